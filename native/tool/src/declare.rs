@@ -1,0 +1,184 @@
+//! A tool's declaration, derived from its Rust types.
+
+use std::sync::Arc;
+
+use rmcp::model::{JsonObject, MetaObject, Tool, ToolAnnotations};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The key in a tool's `_meta` that names its [`Toolset`].
+pub const TOOLSET_KEY: &str = "patchbay/toolset";
+
+/// A group of tools that is listed or left out as one. Unlisted tools can still be called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Toolset {
+    /// What an agent needs for everyday work. Listed by default.
+    Core,
+    /// Looking after Patchbay itself.
+    Admin,
+    /// A class browser's view of the workspace.
+    Browse,
+}
+
+/// What a call may do, from which a tool's annotations follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Changes nothing, so the hub may repeat it after a crash.
+    ReadOnly,
+    /// Changes only state that Patchbay can rebuild, such as its cache.
+    Maintenance,
+    /// May change or delete the user's data.
+    Destructive,
+}
+
+/// Declares a tool that takes `A` plus `format`, and gives `R`.
+///
+/// Doc comments on the fields of `A` become the descriptions that a model reads in every
+/// conversation, so keep them short. Those on types and enum variants are left out.
+pub fn declare<A: JsonSchema, R: JsonSchema>(
+    name: &'static str,
+    description: &'static str,
+    toolset: Toolset,
+    effect: Effect,
+) -> Tool {
+    let annotations = match effect {
+        Effect::ReadOnly => ToolAnnotations::new().read_only(true),
+        Effect::Maintenance => ToolAnnotations::new().destructive(false).idempotent(true),
+        Effect::Destructive => ToolAnnotations::new().destructive(true),
+    };
+    let mut tool = Tool::new(name, description, input_schema::<A>());
+    tool.output_schema = Some(Arc::new(root_schema::<R>(SchemaSettings::draft2020_12().for_serialize())));
+    tool.annotations = Some(annotations.open_world(false));
+    tool.meta = Some(MetaObject(JsonObject::from_iter([(TOOLSET_KEY.to_owned(), json!(toolset))])));
+    tool
+}
+
+fn root_schema<T: JsonSchema>(mut settings: SchemaSettings) -> JsonObject {
+    settings.meta_schema = None;
+    let mut schema = std::mem::take(settings.into_generator().into_root_schema_for::<T>().ensure_object());
+    schema.shift_remove("title");
+    schema.shift_remove("description");
+    schema
+}
+
+fn input_schema<A: JsonSchema>() -> JsonObject {
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.inline_subschemas = true)
+        .with_transform(RecursiveTransform(simplify));
+    let mut schema = root_schema::<A>(settings);
+    schema.entry("properties").or_insert_with(|| json!({}))["format"] =
+        json!({"type": "string", "enum": ["text", "json"]});
+    schema.insert("additionalProperties".into(), false.into());
+    schema
+}
+
+/// Rewrites one level of a schema into the plain form that every client accepts.
+fn simplify(schema: &mut Schema) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    unwrap_nullable(schema);
+    merge_constants(schema);
+    if let Some(items) = schema.get_mut("items").and_then(Value::as_object_mut) {
+        items.shift_remove("description");
+    }
+    schema.retain(|keyword, value| match keyword.as_str() {
+        "format" => false,
+        "default" => !(value.is_null() || *value == false || *value == "" || *value == json!([])),
+        _ => true,
+    });
+    if let Some(Value::String(description)) = schema.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+}
+
+/// An optional argument is left out, not null.
+fn unwrap_nullable(schema: &mut JsonObject) {
+    for keyword in ["type", "enum", "anyOf"] {
+        let Some(Value::Array(choices)) = schema.get_mut(keyword) else { continue };
+        choices.retain(|choice| match keyword {
+            "type" => choice != "null",
+            "enum" => !choice.is_null(),
+            _ => choice["type"] != "null",
+        });
+        match (keyword, choices.as_slice()) {
+            ("type", [only]) => schema["type"] = only.clone(),
+            ("anyOf", [Value::Object(only)]) => {
+                let mut only = only.clone();
+                only.shift_remove("description");
+                schema.shift_remove("anyOf");
+                schema.extend(only);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// schemars writes an enum whose variants have doc comments as a `oneOf` of constants.
+fn merge_constants(schema: &mut JsonObject) {
+    let Some(Value::Array(variants)) = schema.get("oneOf") else { return };
+    let values: Option<Vec<&[Value]>> = variants
+        .iter()
+        .map(|variant| match variant.get("const") {
+            Some(constant) => Some(std::slice::from_ref(constant)),
+            None => variant["enum"].as_array().map(Vec::as_slice),
+        })
+        .collect();
+    if let Some(values) = values.map(|values| values.concat()) {
+        schema.shift_remove("oneOf");
+        schema.extend([("type".into(), "string".into()), ("enum".into(), values.into())]);
+    }
+}
+
+#[cfg(test)]
+#[expect(dead_code, reason = "these types exist for their schemas")]
+mod tests {
+    use super::*;
+    use crate::Strings;
+
+    /// Not for the model.
+    #[derive(JsonSchema)]
+    #[serde(rename_all = "lowercase")]
+    enum Kind {
+        /// Nor this.
+        Call,
+        Read,
+    }
+
+    /// Nor this.
+    #[derive(JsonSchema)]
+    #[serde(rename_all = "camelCase")]
+    struct Arguments {
+        /// A name
+        /// or a position.
+        symbol_id: String,
+        scope: Option<Strings>,
+        kind: Option<Kind>,
+        #[serde(default)]
+        kinds: Vec<Kind>,
+        #[schemars(range(min = 1, max = 10))]
+        limit: Option<u32>,
+    }
+
+    #[test]
+    fn the_input_schema_is_flat() {
+        let tool = declare::<Arguments, Arguments>("find", "Finds.", Toolset::Core, Effect::ReadOnly);
+        let kind = json!({"type": "string", "enum": ["read", "call"]});
+        let expected = json!({
+            "type": "object",
+            "properties": {
+                "symbolId": {"description": "A name or a position.", "type": "string"},
+                "scope": {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]},
+                "kind": kind,
+                "kinds": {"type": "array", "items": kind},
+                "limit": {"type": "integer", "minimum": 1, "maximum": 10},
+                "format": {"type": "string", "enum": ["text", "json"]},
+            },
+            "required": ["symbolId"],
+            "additionalProperties": false,
+        });
+        assert_eq!(json!(tool.input_schema), expected);
+        assert_eq!(json!(tool.meta), json!({"patchbay/toolset": "core"}));
+        assert_eq!(json!(tool.annotations), json!({"readOnlyHint": true, "openWorldHint": false}));
+    }
+}

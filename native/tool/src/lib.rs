@@ -1,0 +1,16 @@
+//! The conventions that all of Patchbay's own tools follow, whichever process serves them.
+//!
+//! A tool is an argument type and a result type. [`declare`] derives its schemas from them,
+//! [`parse`] reads a call's arguments, and [`respond`] renders the outcome: as the result's
+//! `Display` text for a model, or as JSON when the call says `format: "json"`.
+//!
+//! This crate knows no tool in particular, and does no IO.
+#![warn(missing_docs)]
+
+mod call;
+mod declare;
+mod failure;
+
+pub use call::{Format, NoArguments, Strings, parse, respond};
+pub use declare::{Effect, TOOLSET_KEY, Toolset, declare};
+pub use failure::{ErrorCode, Failure, near_names};
