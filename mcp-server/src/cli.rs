@@ -1,0 +1,222 @@
+//! The command line. A query's flags serialize to the arguments of the tool behind it.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use patchbay_hub::{Connection, Home, Launcher, Toolsets, Workspace, log::Record};
+use serde::Serialize;
+
+use crate::output;
+
+#[derive(Parser)]
+#[command(name = "patchbay", version, about)]
+pub struct Cli {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Options {
+    /// The project's folder [default: the nearest one upward with .git or .patchbay.json]
+    #[arg(long, global = true, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Log requests, times, cache use and errors to stderr
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
+}
+
+impl Options {
+    pub fn workspace(&self) -> Result<Workspace> {
+        let home = Home::from_env()?;
+        Ok(match &self.workspace {
+            Some(folder) => Workspace::at(folder, home)?,
+            None => Workspace::containing(
+                &std::env::current_dir().context("cannot read the working folder")?,
+                home,
+            )?,
+        })
+    }
+
+    pub fn launcher(&self) -> Result<Launcher> {
+        let binary = std::env::current_exe().context("cannot find the path of this program")?;
+        Ok(Launcher { workspace: self.workspace()?, binary })
+    }
+
+    /// Connects to the workspace's hub, starting one if need be.
+    pub async fn connect(&self) -> Result<Connection> {
+        Ok(Connection::open(&self.launcher()?, self.on_log()).await?)
+    }
+
+    pub fn on_log(&self) -> Option<fn(Record)> {
+        self.verbose.then_some(output::log)
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Index the workspace, and show how to connect an agent
+    Init,
+    /// Serve MCP on stdio; this is the command that agents run
+    Mcp {
+        /// The toolsets to list, separated by commas: core, admin, browse or all
+        #[arg(long, value_name = "NAMES")]
+        toolsets: Option<Toolsets>,
+        /// Use the hub that listens on this socket, and never start one
+        #[arg(long, value_name = "PATH")]
+        proxy_socket: Option<PathBuf>,
+    },
+    /// Find symbols by name
+    Search(Search),
+    /// List the uses of a symbol
+    References(References),
+    /// Show what a change to a symbol, or a git diff, affects
+    Impact(Impact),
+    /// Show the modules, their dependencies and their cycles
+    Architecture(Architecture),
+    /// List every tool
+    Tools,
+    /// Call any tool
+    Call {
+        tool: String,
+        /// One JSON object, or any number of key=value
+        arguments: Vec<String>,
+    },
+    /// Show who serves the workspace and who is connected; fails if nobody serves it
+    Status,
+    /// Check that Patchbay works here, with a fix for each problem
+    Doctor,
+    /// Print the URL of the HTTP endpoint, with its token
+    Url,
+    /// Run a headless hub in the foreground
+    Serve {
+        /// Exit after this long with no client
+        #[arg(long, value_name = "SECONDS")]
+        idle_timeout: Option<u32>,
+        /// Started by another command: report on stdout, log to a file, and exit when idle
+        #[arg(long, hide = true)]
+        detached: bool,
+    },
+    /// Stop the workspace's hub
+    Stop,
+    /// Look after the index cache
+    #[command(subcommand)]
+    Cache(Cache),
+    /// Run the code engine as a child of a hub
+    #[command(hide = true)]
+    Engine {
+        #[arg(long)]
+        cache_dir: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Cache {
+    /// Index the workspace and write the cache
+    Warm,
+    /// Delete entries that are no longer used
+    Prune {
+        /// Delete every entry
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show the cache's size
+    Stats,
+}
+
+#[derive(Args, Serialize)]
+pub struct Scope {
+    /// Look only in this module, path or glob; a leading ! excludes. May be repeated
+    #[arg(long)]
+    scope: Vec<String>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Listing {
+    #[command(flatten)]
+    #[serde(flatten)]
+    scope: Scope,
+    /// The most results to show
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+    /// Continue a list that was cut
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Search {
+    /// A name, a prefix or camel humps
+    query: Option<String>,
+    /// Only these kinds, such as class,function
+    #[arg(long, value_delimiter = ',')]
+    kinds: Vec<String>,
+    /// Only exported symbols
+    #[arg(long)]
+    exported: bool,
+    /// Only symbols that nothing uses
+    #[arg(long)]
+    unused: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct References {
+    /// A name such as Observable.subscribe, path#Name, path:line or path:line:column
+    #[arg(value_name = "SYMBOL")]
+    symbol_id: String,
+    /// Only these kinds of use, such as call,write
+    #[arg(long, value_delimiter = ',')]
+    kinds: Vec<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Impact {
+    /// A name such as Observable.subscribe, path#Name, path:line or path:line:column
+    #[arg(value_name = "SYMBOL", required_unless_present = "diff", conflicts_with = "diff")]
+    symbol_id: Option<String>,
+    /// Start from what has changed since this git revision
+    #[arg(long, value_name = "REVISION")]
+    diff: Option<String>,
+    /// How many callers away to look
+    #[arg(long, value_name = "N")]
+    depth: Option<u32>,
+    /// List callers in tests too
+    #[arg(long)]
+    include_tests: bool,
+}
+
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Architecture {
+    /// How many folders deep a module may be
+    #[arg(long, value_name = "N")]
+    depth: Option<u32>,
+    /// Show third-party packages too
+    #[arg(long)]
+    include_external: bool,
+    /// Add a Mermaid diagram
+    #[arg(long)]
+    mermaid: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    scope: Scope,
+}
+
+#[test]
+fn the_command_line_is_consistent() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
+}

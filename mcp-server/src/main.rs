@@ -1,0 +1,55 @@
+//! The `patchbay` binary: the CLI, the stdio proxy, the headless hub and the code engine.
+
+mod cli;
+mod output;
+mod queries;
+mod services;
+mod setup;
+
+use std::{io, process::ExitCode};
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::cli::{Cli, Command, Options};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let Cli { options, command } = Cli::parse();
+    let result = match command {
+        Command::Engine { cache_dir } => services::engine(&options, cache_dir),
+        command => block_on(run(command, &options)),
+    };
+    result.unwrap_or_else(|error| match error.downcast_ref::<io::Error>() {
+        // Whoever was reading has what they wanted, as with `patchbay tools | head`.
+        Some(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        _ => output::error(&error, &options),
+    })
+}
+
+/// One thread is enough to route messages, and saves a wake-up on each of them.
+fn block_on(work: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+}
+
+async fn run(command: Command, options: &Options) -> Result<ExitCode> {
+    match command {
+        Command::Mcp { toolsets, proxy_socket } => services::proxy(options, toolsets, proxy_socket).await,
+        Command::Serve { idle_timeout, detached } => services::serve(options, idle_timeout, detached).await,
+        Command::Stop => services::stop(options).await,
+        Command::Status => setup::status(options).await,
+        Command::Doctor => setup::doctor(options).await,
+        Command::Init => setup::init(options).await,
+        Command::Url => setup::url(options).await,
+        Command::Tools => queries::tools(options).await,
+        Command::Call { tool, arguments } => queries::call(options, &tool, &arguments).await,
+        Command::Search(arguments) => queries::ask(options, "search_symbols", arguments).await,
+        Command::References(arguments) => queries::ask(options, "find_references", arguments).await,
+        Command::Impact(arguments) => queries::ask(options, "analyze_impact", arguments).await,
+        Command::Architecture(arguments) => queries::ask(options, "get_architecture", arguments).await,
+        Command::Cache(action) => queries::cache(options, action).await,
+        Command::Engine { .. } => unreachable!("the engine makes its own runtime"),
+    }
+}

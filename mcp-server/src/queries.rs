@@ -1,0 +1,83 @@
+//! Commands that call a tool and print its result.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use patchbay_hub::{Connection, ToolReply, arguments_from_text};
+use patchbay_tool::TOOLSET_KEY;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    cli::{Cache, Options},
+    output,
+};
+
+pub async fn tools(options: &Options) -> Result<ExitCode> {
+    let tools = options.connect().await?.tools().await?;
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let width = tools.iter().map(|tool| text(&tool["name"]).len()).max().unwrap_or_default();
+    let row = |tool: &Value| {
+        let (name, toolset) = (text(&tool["name"]), text(&tool["_meta"][TOOLSET_KEY]));
+        let description = text(&tool["description"]);
+        let summary = description.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        format!("{name:width$}  {toolset:6} {summary}\n")
+    };
+    output::result(options, &json!({"tools": tools}), tools.iter().map(row).collect::<String>())
+}
+
+pub async fn call(options: &Options, tool: &str, words: &[String]) -> Result<ExitCode> {
+    let hub = options.connect().await?;
+    let arguments = match words {
+        [object] if object.trim_start().starts_with('{') => {
+            serde_json::from_str(object).context("the arguments are not valid JSON")?
+        }
+        _ => {
+            let advice = |word| format!("`{word}` is not an argument; write key=value, or one JSON object");
+            let pairs = words.iter().map(|word| word.split_once('=').with_context(|| advice(word)));
+            let pairs = pairs.collect::<Result<Vec<_>>>()?;
+            arguments_from_text(&hub.input_schema(tool).await?, pairs).into()
+        }
+    };
+    output::reply(options, call_tool(&hub, tool, arguments, options.json).await?)
+}
+
+pub async fn cache(options: &Options, action: Cache) -> Result<ExitCode> {
+    match action {
+        Cache::Warm => ask(options, "warm_cache", json!({})).await,
+        Cache::Prune { all } => ask(options, "prune_cache", json!({"all": all})).await,
+        Cache::Stats => ask(options, "cache_stats", json!({})).await,
+    }
+}
+
+/// Calls a tool with the flags that were given, leaving the rest to the tool's defaults.
+pub async fn ask(options: &Options, tool: &str, flags: impl Serialize) -> Result<ExitCode> {
+    let mut arguments = json!(flags);
+    if let Some(arguments) = arguments.as_object_mut() {
+        arguments.retain(|_, value| !(value.is_null() || *value == false || *value == json!([])));
+    }
+    output::reply(options, call_tool(&options.connect().await?, tool, arguments, options.json).await?)
+}
+
+/// Shows a progress bar on a terminal if the call has to wait for the index.
+pub async fn call_tool(
+    hub: &Connection,
+    tool: &str,
+    mut arguments: Value,
+    as_json: bool,
+) -> Result<ToolReply> {
+    if as_json {
+        arguments["format"] = "json".into();
+    }
+    let bar =
+        ProgressBar::no_length().with_style(ProgressStyle::with_template("Indexing {bar:30} {pos}/{len}")?);
+    let shown = bar.clone();
+    let reply = hub.call_with_progress(tool, &arguments, move |update| {
+        shown.set_length(update.total.unwrap_or(update.progress) as u64);
+        shown.set_position(update.progress as u64);
+    });
+    let reply = reply.await;
+    bar.finish_and_clear();
+    Ok(reply?)
+}

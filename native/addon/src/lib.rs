@@ -1,0 +1,49 @@
+//! Node-API bindings over the hub, and nothing else.
+//!
+//! The editor's thread only ever queues work. The hub runs on a thread of its own, and a panic
+//! there rejects a promise instead of taking the extension host down.
+
+pub mod editor;
+pub mod window;
+
+use napi::{
+    bindgen_prelude::{create_custom_tokio_runtime, spawn},
+    threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode},
+};
+use napi_derive::{module_init, napi};
+use patchbay_hub::log;
+use tracing_subscriber::prelude::*;
+
+/// A JavaScript function of one argument, callable from any thread, that lets Node exit.
+type Callback<T, R = ()> = ThreadsafeFunction<T, R, T, napi::Status, false, true>;
+
+fn notify<T: napi::bindgen_prelude::ToNapiValue>(callback: &Callback<T>, value: T) {
+    callback.call(value, ThreadsafeFunctionCallMode::NonBlocking);
+}
+
+#[module_init]
+fn use_one_thread() {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .thread_name("patchbay")
+        .enable_all()
+        .build();
+    // Without this, napi falls back on a runtime of its own.
+    runtime.into_iter().for_each(create_custom_tokio_runtime);
+}
+
+#[napi(object)]
+pub struct LogRecord {
+    #[napi(ts_type = "'error' | 'warn' | 'info' | 'debug'")]
+    pub level: String,
+    pub message: String,
+}
+
+/// Sends the log of every hub in this process to `listener`.
+#[napi(catch_unwind, ts_args_type = "listener: (record: LogRecord) => void")]
+pub fn follow_log(listener: Callback<LogRecord>) {
+    if tracing_subscriber::registry().with(log::layer()).try_init().is_ok() {
+        log::record_panics();
+    }
+    spawn(log::follow(move |log::Record { level, message }| notify(&listener, LogRecord { level, message })));
+}

@@ -1,0 +1,53 @@
+//! The `status` tool.
+
+use std::{fmt, time::Duration};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use crate::{
+    hub::Core,
+    protocol::method,
+    status::{ServerState, Status},
+    wire::Object,
+};
+
+const ENGINE_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The hub's status, with what only the engine knows.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Overview {
+    #[serde(flatten)]
+    status: Status,
+    /// The sources of answers about code, as `ast_index_status` gives them.
+    backends: Value,
+}
+
+pub(super) async fn gather(core: &Core) -> Overview {
+    let backends = index_report(core).await.map(|mut report| report["backends"].take());
+    Overview { status: core.status(), backends: backends.unwrap_or_else(|| json!([])) }
+}
+
+/// The engine's own account of its index, if it can give one promptly.
+pub(super) async fn index_report(core: &Core) -> Option<Value> {
+    if core.engine.status().state != ServerState::Running {
+        return None;
+    }
+    let params =
+        Object::default().with("name", "ast_index_status").with("arguments", &json!({"format": "json"}));
+    let result = timeout(ENGINE_TIMEOUT, core.engine.request(method::CALL_TOOL, params, None, false)).await;
+    let result = Object::parse(&result.ok()?.ok()?).filter(|result| result.get("isError") != Some(true))?;
+    result.get("structuredContent").filter(Value::is_object)
+}
+
+impl fmt::Display for Overview {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.status.fmt(f)?;
+        let backends = self.backends.as_array().into_iter().flatten();
+        let names: Vec<_> = backends.filter_map(Value::as_str).collect();
+        if names.is_empty() { Ok(()) } else { write!(f, "\nbackends: {}", names.join(", ")) }
+    }
+}

@@ -1,0 +1,171 @@
+//! How the CLI and editor windows use a hub: through its socket, like any agent.
+
+use std::{sync::Arc, time::Duration};
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+use tokio::time::{sleep, timeout};
+
+use crate::{
+    Launcher, Workspace,
+    control::{self, Attach, Stop},
+    endpoint::socket::{self, ClientStream},
+    error::{Error, Result},
+    launcher::{PATIENCE, pauses},
+    log::Record,
+    ownership::{Ownership, describe_owner, recorded_owner},
+    protocol::method,
+    registry::snake_case,
+    status::{Owner, Status},
+    wire::{Incoming, Link, LinkError, Notification, Object, OnProgress, raw, too_large},
+};
+
+/// A hub answers these requests from memory, so silence means that it is stuck.
+const CONTROL_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How far a call has got.
+#[derive(Debug, Deserialize)]
+pub struct Progress {
+    pub progress: f64,
+    pub total: Option<f64>,
+}
+
+/// A tool's result.
+#[derive(Debug)]
+pub struct ToolReply {
+    pub text: String,
+    /// The typed value, when JSON was asked for or the call failed.
+    pub value: Option<Value>,
+    pub is_error: bool,
+}
+
+pub struct Connection {
+    link: Link,
+    workspace: Workspace,
+}
+
+impl Connection {
+    /// Connects to the workspace's hub, if one is listening.
+    pub async fn to_running(workspace: &Workspace) -> Result<Option<Self>> {
+        let stream = socket::connect(&socket::address(workspace)?).await.ok();
+        Ok(stream.map(|stream| Self::over(stream, workspace, None)))
+    }
+
+    /// Connects to the workspace's hub, starting one if need be. `on_log` is given the hub's log.
+    pub async fn open(launcher: &Launcher, on_log: Option<fn(Record)>) -> Result<Self> {
+        Ok(Self::over(launcher.connect().await?, &launcher.workspace, on_log))
+    }
+
+    fn over(stream: ClientStream, workspace: &Workspace, on_log: Option<fn(Record)>) -> Self {
+        let (input, output) = tokio::io::split(stream);
+        let link = Link::over("the hub".into(), input, output, move |incoming| {
+            if let (Incoming::Notification(notice), Some(on_log)) = (incoming, on_log)
+                && notice.method == control::LOG
+            {
+                notice.params.decode().map(on_log);
+            }
+        });
+        let attach =
+            Attach { version: control::VERSION, operator: true, logs: on_log.is_some(), ..Attach::default() };
+        link.notify(&Notification::new(control::ATTACH, &attach));
+        Self { link, workspace: workspace.clone() }
+    }
+
+    pub async fn status(&self) -> Result<Status> {
+        self.control(control::STATUS, Object::default()).await
+    }
+
+    /// The HTTP endpoint's URL, with its token.
+    pub async fn url(&self) -> Result<String> {
+        self.control(control::URL, Object::default()).await
+    }
+
+    /// Every tool's declaration, with its toolset and output schema.
+    pub async fn tools(&self) -> Result<Vec<Value>> {
+        self.request(control::TOOLS, Object::default(), None).await
+    }
+
+    /// The input schema of the tool that `name` stands for, or null if there is none.
+    pub async fn input_schema(&self, name: &str) -> Result<Value> {
+        let mut tools = self.tools().await?;
+        let tool = tools.iter_mut().find(|tool| tool["name"] == name || tool["name"] == snake_case(name));
+        Ok(tool.map(|tool| tool["inputSchema"].take()).unwrap_or_default())
+    }
+
+    pub async fn call(&self, tool: &str, arguments: &Value) -> Result<ToolReply> {
+        self.call_tool(tool, arguments, None).await
+    }
+
+    pub async fn call_with_progress(
+        &self,
+        tool: &str,
+        arguments: &Value,
+        on_progress: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<ToolReply> {
+        let on_progress = move |params: Object| params.decode().into_iter().for_each(&on_progress);
+        self.call_tool(tool, arguments, Some(Arc::new(on_progress))).await
+    }
+
+    /// Stops the hub and waits until it has let go of the workspace. Returns who it was.
+    pub async fn stop(self) -> Result<Owner> {
+        let owner = self.ask_to_stop(Stop { successor: false }).await?;
+        let released = async {
+            for pause in pauses() {
+                let is_replaced = recorded_owner(&self.workspace).is_some_and(|current| current != owner);
+                if is_replaced || !Ownership::is_held(&self.workspace) {
+                    break;
+                }
+                sleep(pause).await;
+            }
+        };
+        timeout(PATIENCE, released).await.map_err(|_| self.unresponsive())?;
+        Ok(owner)
+    }
+
+    pub(crate) async fn ask_to_stop(&self, stop: Stop) -> Result<Owner> {
+        self.control(control::STOP, Object::parse(&raw(&stop)).unwrap_or_default()).await
+    }
+
+    async fn call_tool(
+        &self,
+        tool: &str,
+        arguments: &Value,
+        on_progress: Option<OnProgress>,
+    ) -> Result<ToolReply> {
+        let params = Object::default().with("name", tool).with("arguments", arguments);
+        let result: Object = self.request(method::CALL_TOOL, params, on_progress).await?;
+        let blocks: Vec<Object> = result.get("content").unwrap_or_default();
+        let texts: Vec<String> = blocks.iter().filter_map(|block| block.get("text")).collect();
+        Ok(ToolReply {
+            text: texts.join("\n"),
+            value: result.get("structuredContent"),
+            is_error: result.get("isError").unwrap_or(false),
+        })
+    }
+
+    async fn control<T: DeserializeOwned>(&self, method: &str, params: Object) -> Result<T> {
+        timeout(CONTROL_TIMEOUT, self.request(method, params, None)).await.map_err(|_| self.unresponsive())?
+    }
+
+    async fn request<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Object,
+        on_progress: Option<OnProgress>,
+    ) -> Result<T> {
+        let result = self.link.request(method, params, on_progress).await.map_err(|error| match error {
+            LinkError::Closed => Error::Disconnected,
+            LinkError::TooLarge(what) => Error::Refused(too_large(what).to_string()),
+            LinkError::Rpc(error) => Error::Refused(error.to_string()),
+        })?;
+        serde_json::from_str(result.get()).map_err(|error| {
+            Error::Refused(format!(
+                "cannot read the hub's answer ({error}); `patchbay stop` ends an older hub"
+            ))
+        })
+    }
+
+    fn unresponsive(&self) -> Error {
+        Error::Unresponsive { owner: describe_owner(&self.workspace) }
+    }
+}

@@ -1,0 +1,44 @@
+//! MCP's own HTTP headers.
+
+use axum::http::HeaderMap;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rmcp::model::ErrorCode;
+
+use crate::{
+    protocol::{meta, method},
+    wire::{Request, RpcError},
+};
+
+pub(super) const SESSION: &str = "mcp-session-id";
+pub(super) const REVISION: &str = "mcp-protocol-version";
+
+pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// A stateless request repeats parts of its body in headers, and the two must agree.
+pub(super) fn check_mirrors(headers: &HeaderMap, request: &Request) -> Result<(), RpcError> {
+    let name = match request.method.as_str() {
+        method::CALL_TOOL | method::GET_PROMPT => request.params.get("name"),
+        method::READ_RESOURCE => request.params.get("uri"),
+        _ => None,
+    };
+    let revision = request.params.meta().get(meta::VERSION);
+    for (header, in_body) in
+        [(REVISION, revision), ("mcp-method", Some(request.method.clone())), ("mcp-name", name)]
+    {
+        if in_body.is_some() && text(headers, header).and_then(decode) != in_body {
+            let message = format!("the header `{header}` is missing, or differs from the body");
+            return Err(RpcError::new(ErrorCode::HEADER_MISMATCH, message));
+        }
+    }
+    Ok(())
+}
+
+/// A value that is not plain ASCII travels as `=?base64?…?=`.
+fn decode(value: &str) -> Option<String> {
+    match value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
+        Some(encoded) => String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok(),
+        None => Some(value.to_owned()),
+    }
+}

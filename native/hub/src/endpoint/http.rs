@@ -1,0 +1,294 @@
+//! Streamable HTTP on loopback, for clients of both eras.
+//!
+//! rmcp's HTTP server would retype every payload, so this one frames messages itself.
+
+use std::{
+    convert::Infallible,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    body::{Body, HttpBody},
+    extract::{Request as HttpRequest, State},
+    http::{HeaderMap, Method, StatusCode, header},
+    response::{
+        IntoResponse, Response as HttpResponse,
+        sse::{Event, KeepAlive, Sse},
+    },
+    routing::any,
+    serve::ListenerExt,
+};
+use futures_util::{StreamExt, stream};
+use rmcp::model::ErrorCode;
+use serde::{Deserialize, Serialize};
+use tokio::{net::TcpListener, time::sleep};
+
+use super::{
+    DRAIN_TIMEOUT, access, headers,
+    sessions::{Session, Sessions},
+};
+use crate::{
+    Workspace,
+    error::{IoContext, Result},
+    home::{random_id, read_state, write_state},
+    hub::Core,
+    protocol::{self, Era, Identity, REVISIONS, STATELESS_REVISION, meta, method},
+    router::{self, Caller},
+    wire::{Id, MAX_MESSAGE_BYTES, Message, Outbox, Queue, Request, Response, RpcError, too_large},
+};
+
+const FIRST_PORT: u16 = 27101;
+const PORTS_TRIED: u16 = 100;
+const EXPIRY_INTERVAL: Duration = Duration::from_secs(30);
+const FORMAT: u32 = 1;
+
+/// Kept for each workspace, so that a URL in an agent's config stays right.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Address {
+    format: u32,
+    port: u16,
+    token: String,
+}
+
+pub(crate) struct Listener {
+    listener: TcpListener,
+    address: Address,
+}
+
+impl Listener {
+    pub fn bind(workspace: &Workspace) -> Result<Self> {
+        let file = workspace.state_dir().join("http.json");
+        let remembered = read_state::<Address>(&file).filter(|address| !address.token.is_empty());
+        let preferred =
+            remembered.iter().map(|address| address.port).chain(FIRST_PORT..FIRST_PORT + PORTS_TRIED);
+        let bind = |port| std::net::TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+        let listen = || {
+            let listener = preferred.map(bind).find(Result::is_ok).unwrap_or_else(|| bind(0))?;
+            listener.set_nonblocking(true)?;
+            Ok((listener.local_addr()?.port(), TcpListener::from_std(listener)?))
+        };
+        let (port, listener) = listen().cannot("listen on", "127.0.0.1")?;
+        let token = remembered.as_ref().map_or_else(random_id, |address| address.token.clone());
+        let address = Address { format: FORMAT, port, token };
+        if remembered.as_ref() != Some(&address) {
+            write_state(&file, &address)?;
+        }
+        Ok(Self { listener, address })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/mcp", self.address.port)
+    }
+
+    pub fn secret_url(&self) -> String {
+        format!("{}?token={}", self.url(), self.address.token)
+    }
+
+    /// Serves until the hub stops and the calls in flight have drained.
+    pub async fn serve(self, core: Arc<Core>) {
+        let sessions = Sessions::new(core.clients.clone());
+        let endpoint = Arc::new(Endpoint { core: core.clone(), sessions, token: self.address.token });
+        let routes = Router::new().route("/mcp", any(handle)).with_state(endpoint.clone());
+        // Without this, each call on a kept-alive connection waits 40 ms for a delayed ACK.
+        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let server = axum::serve(listener, routes).with_graceful_shutdown(async move {
+            core.stopping().await;
+        });
+        let expire = async {
+            loop {
+                sleep(EXPIRY_INTERVAL).await;
+                endpoint.sessions.expire();
+            }
+        };
+        let overdue = async {
+            endpoint.core.stopping().await;
+            sleep(DRAIN_TIMEOUT).await;
+        };
+        tokio::select! {
+            _ = server => {}
+            () = expire => {}
+            () = overdue => {}
+        }
+    }
+}
+
+struct Endpoint {
+    core: Arc<Core>,
+    sessions: Sessions,
+    token: String,
+}
+
+/// A request that does not reach the router.
+struct Rejection(StatusCode, Response);
+
+impl Rejection {
+    fn new(status: StatusCode, message: &str) -> Self {
+        Self(status, Response { id: None, outcome: Err(RpcError::new(ErrorCode::INVALID_REQUEST, message)) })
+    }
+
+    fn bad_request(id: &Id, error: RpcError) -> Self {
+        Self(StatusCode::BAD_REQUEST, Response::to(id.clone(), Err(error)))
+    }
+}
+
+impl IntoResponse for Rejection {
+    fn into_response(self) -> HttpResponse {
+        json(self.0, self.1.line())
+    }
+}
+
+async fn handle(
+    State(endpoint): State<Arc<Endpoint>>,
+    request: HttpRequest,
+) -> Result<HttpResponse, Rejection> {
+    let (head, body) = request.into_parts();
+    access::check(&head, &endpoint.token).map_err(|(status, message)| Rejection::new(status, message))?;
+    let session_id = headers::text(&head.headers, headers::SESSION);
+    match (head.method, session_id) {
+        (Method::POST, _) => endpoint.post(&head.headers, read_message(body).await?).await,
+        (Method::GET, Some(_)) => Ok(endpoint.announce(endpoint.session(&head.headers)?)),
+        (Method::DELETE, Some(id)) => {
+            endpoint.session(&head.headers)?;
+            endpoint.sessions.end(id);
+            Ok(StatusCode::OK.into_response())
+        }
+        _ => Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response()),
+    }
+}
+
+async fn read_message(body: Body) -> Result<Message, Rejection> {
+    let oversized = || {
+        let outcome = Err(protocol::failure_as_error(too_large("request")));
+        Rejection(StatusCode::PAYLOAD_TOO_LARGE, Response { id: None, outcome })
+    };
+    if body.size_hint().lower() > MAX_MESSAGE_BYTES as u64 {
+        return Err(oversized());
+    }
+    let bytes = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await.map_err(|_| oversized())?;
+    Message::parse(&bytes).map_err(|response| Rejection(StatusCode::BAD_REQUEST, response))
+}
+
+impl Endpoint {
+    async fn post(&self, headers: &HeaderMap, message: Message) -> Result<HttpResponse, Rejection> {
+        let Message::Request(request) = message else {
+            if headers.contains_key(headers::SESSION) {
+                let session = self.session(headers)?;
+                if let Message::Notification(notice) = message
+                    && notice.method == method::CANCELLED
+                {
+                    protocol::cancelled_id(&notice).into_iter().for_each(|id| session.cancel(id));
+                }
+            }
+            return Ok(StatusCode::ACCEPTED.into_response());
+        };
+        let meta = request.params.meta();
+        let names_revision = meta.get_raw(meta::VERSION).is_some();
+        if request.method == method::INITIALIZE && !names_revision {
+            let (id, session) = self.sessions.begin();
+            let response = self.respond(session, request, Era::Handshake).await;
+            return Ok(([(headers::SESSION, id)], response).into_response());
+        }
+        let reject = |error| Rejection::bad_request(&request.id, error);
+        if names_revision {
+            headers::check_mirrors(headers, &request).map_err(reject)?;
+        }
+        let era = Era::of(&request.method, &meta).map_err(reject)?;
+        let session = match (era, headers::text(headers, headers::REVISION)) {
+            (Era::Stateless, _) => self
+                .sessions
+                .stateless(&meta.get::<Identity>(meta::CLIENT).map(|it| it.name).unwrap_or_default()),
+            (_, Some(STATELESS_REVISION)) => {
+                return Err(reject(RpcError::invalid_params(format!("`_meta` needs `{}`", meta::VERSION))));
+            }
+            (_, Some(revision)) if !REVISIONS.contains(&revision) => {
+                return Err(reject(protocol::unsupported_revision(revision)));
+            }
+            _ => self.session(headers)?,
+        };
+        Ok(self.respond(session, request, era).await)
+    }
+
+    fn session(&self, headers: &HeaderMap) -> Result<Arc<Session>, Rejection> {
+        let id = headers::text(headers, headers::SESSION).ok_or_else(|| {
+            Rejection::new(StatusCode::BAD_REQUEST, "send `initialize` first, then its Mcp-Session-Id header")
+        })?;
+        let expired =
+            || Rejection::new(StatusCode::NOT_FOUND, "this session has ended; send `initialize` again");
+        self.sessions.get(id).ok_or_else(expired)
+    }
+
+    /// Answers with plain JSON, unless a notification has to go first.
+    async fn respond(&self, session: Arc<Session>, request: Request, era: Era) -> HttpResponse {
+        let (outbox, mut queue) = Outbox::new();
+        let caller = Caller { client: session.client.clone(), outbox: outbox.clone(), in_doubt: false };
+        let (core, id) = (self.core.clone(), request.id.clone());
+        let (cancelled, is_endless) = (session.cancelled(id.clone()), request.method == method::LISTEN);
+        let mut answer = Box::pin(async move {
+            tokio::select! {
+                outcome = router::answer(&core, &caller, request) => Some(Response::to(id, outcome)),
+                _ = core.stopping(), if is_endless => None,
+                () = cancelled => None,
+                () = session.ended() => None,
+            }
+        });
+        tokio::select! {
+            biased;
+            first = queue.next() => {
+                tokio::spawn(async move {
+                    let finish = async { answer.await.iter().for_each(|response| outbox.send(response.line())) };
+                    while_read(&outbox, finish).await;
+                });
+                events(first, queue)
+            }
+            response = &mut answer => match (response, queue.next_now()) {
+                (Some(response), None) => json(status_of(&response, era), response.line()),
+                (response, first) => {
+                    response.iter().for_each(|response| outbox.send(response.line()));
+                    events(first, queue)
+                }
+            },
+        }
+    }
+
+    /// The stream on which a client of the handshake era hears of changed lists.
+    fn announce(&self, session: Arc<Session>) -> HttpResponse {
+        let (outbox, queue) = Outbox::new();
+        let core = self.core.clone();
+        tokio::spawn(async move {
+            tokio::select! {
+                () = while_read(&outbox, router::announce_list_changes(&core, &outbox)) => {}
+                () = session.ended() => {}
+                _ = core.stopping() => {}
+            }
+        });
+        events(None, queue)
+    }
+}
+
+/// Runs `work` until the client closes the stream that it writes to.
+async fn while_read(outbox: &Outbox, work: impl Future<Output = ()>) {
+    tokio::select! {
+        () = work => {}
+        () = outbox.closed() => {}
+    }
+}
+
+fn status_of(response: &Response, era: Era) -> StatusCode {
+    match (era, response.outcome.as_ref().err().and_then(RpcError::code)) {
+        (Era::Stateless, Some(ErrorCode::METHOD_NOT_FOUND)) => StatusCode::NOT_FOUND,
+        _ => StatusCode::OK,
+    }
+}
+
+fn json(status: StatusCode, body: String) -> HttpResponse {
+    (status, [(header::CONTENT_TYPE, "application/json")], body).into_response()
+}
+
+fn events(first: Option<String>, queue: Queue) -> HttpResponse {
+    let rest = stream::unfold(queue, async |mut queue| Some((queue.next().await?, queue)));
+    let events = stream::iter(first).chain(rest).map(|line| Ok::<_, Infallible>(Event::default().data(line)));
+    Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+}

@@ -1,0 +1,13 @@
+//! The ways in which clients reach the router.
+
+mod access;
+mod headers;
+pub(crate) mod http;
+mod sessions;
+pub(crate) mod socket;
+mod stream;
+
+use std::time::Duration;
+
+/// How long a stopping hub lets calls in flight run on.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);

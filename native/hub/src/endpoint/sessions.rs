@@ -1,0 +1,123 @@
+//! HTTP clients, who hold no connection and so are remembered until they go quiet.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use tokio::{
+    sync::{broadcast, watch},
+    time::Instant,
+};
+
+use crate::{
+    clients::{Client, Clients, printable},
+    home::random_id,
+    status::Transport,
+    wire::Id,
+};
+
+const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 60);
+/// A stateless client loses nothing by being forgotten, and has no way to say that it has left.
+const STATELESS_LIFETIME: Duration = Duration::from_secs(2 * 60);
+const MAX_SESSIONS: usize = 1024;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Session(String),
+    Stateless { name: String },
+}
+
+pub(super) struct Session {
+    pub client: Arc<Client>,
+    cancellations: broadcast::Sender<Id>,
+    ended: watch::Sender<bool>,
+    last_used: Mutex<Instant>,
+}
+
+impl Session {
+    pub fn cancel(&self, id: Id) {
+        let _ = self.cancellations.send(id);
+    }
+
+    /// Resolves when the client cancels this request, counting from now.
+    pub fn cancelled(&self, id: Id) -> impl Future<Output = ()> + use<> {
+        let mut cancellations = self.cancellations.subscribe();
+        async move {
+            loop {
+                match cancellations.recv().await {
+                    Ok(cancelled) if cancelled == id => return,
+                    Err(broadcast::error::RecvError::Closed) => return,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    pub async fn ended(&self) {
+        let _ = self.ended.subscribe().wait_for(|ended| *ended).await;
+    }
+}
+
+pub(super) struct Sessions {
+    clients: Arc<Clients>,
+    open: Mutex<HashMap<Key, Arc<Session>>>,
+}
+
+impl Sessions {
+    pub fn new(clients: Arc<Clients>) -> Self {
+        Self { clients, open: Mutex::default() }
+    }
+
+    pub fn begin(&self) -> (String, Arc<Session>) {
+        let id = random_id();
+        (id.clone(), self.get_or_add(Key::Session(id)))
+    }
+
+    /// Stateless clients are told apart by name, which serves only to show them.
+    pub fn stateless(&self, name: &str) -> Arc<Session> {
+        self.get_or_add(Key::Stateless { name: printable(name) })
+    }
+
+    pub fn get(&self, id: &str) -> Option<Arc<Session>> {
+        let session = self.open.lock().get(&Key::Session(id.to_owned()))?.clone();
+        *session.last_used.lock() = Instant::now();
+        Some(session)
+    }
+
+    pub fn end(&self, id: &str) {
+        if let Some(session) = self.open.lock().remove(&Key::Session(id.to_owned())) {
+            session.ended.send_replace(true);
+        }
+    }
+
+    /// Forgets clients that have been quiet, with no request or stream open.
+    pub fn expire(&self) {
+        self.open.lock().retain(|key, session| {
+            let mut last_used = session.last_used.lock();
+            if Arc::strong_count(session) > 1 {
+                *last_used = Instant::now();
+            }
+            last_used.elapsed()
+                < if matches!(key, Key::Session(_)) { SESSION_LIFETIME } else { STATELESS_LIFETIME }
+        });
+    }
+
+    fn get_or_add(&self, key: Key) -> Arc<Session> {
+        let mut open = self.open.lock();
+        if open.len() >= MAX_SESSIONS
+            && let Some((oldest, _)) = open.iter().min_by_key(|(_, session)| *session.last_used.lock())
+        {
+            let oldest = oldest.clone();
+            open.remove(&oldest);
+        }
+        let session = open.entry(key).or_insert_with(|| {
+            Arc::new(Session {
+                client: Arc::new(self.clients.add(Some(Transport::Http), None)),
+                cancellations: broadcast::Sender::new(256),
+                ended: watch::Sender::new(false),
+                last_used: Mutex::new(Instant::now()),
+            })
+        });
+        *session.last_used.lock() = Instant::now();
+        session.clone()
+    }
+}

@@ -1,0 +1,207 @@
+//! One client on the socket, from its first message to its last.
+
+use std::{collections::HashMap, sync::Arc};
+
+use patchbay_tool::{ErrorCode, Failure};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    task::{AbortHandle, JoinSet},
+    time::timeout,
+};
+
+use super::DRAIN_TIMEOUT;
+use crate::{
+    clients::Client,
+    control::{self, Attach, Goodbye, Stop},
+    hub::{Core, StopReason},
+    log,
+    protocol::{self, method},
+    registry::Registry,
+    router::{self, Caller},
+    status::Transport,
+    wire::{FrameReader, Id, Message, Notification, Outbox, Outcome, Request, Response, RpcError, raw},
+};
+
+const MAX_IN_FLIGHT: usize = 4096;
+
+pub(super) async fn serve(core: Arc<Core>, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
+    let (input, output) = tokio::io::split(stream);
+    let mut frames = FrameReader::new(input);
+    let first = tokio::select! {
+        frame = frames.next() => frame.map(protocol::admit),
+        _ = core.stopping() => None,
+    };
+    // A client that comes without a proxy sends no `attach`.
+    let (attach, first) = match first {
+        Some(Ok(Message::Notification(notice))) if notice.method == control::ATTACH => {
+            (notice.params.decode().unwrap_or_default(), None)
+        }
+        Some(first) => (Attach::default(), Some(first)),
+        None => return,
+    };
+    let (outbox, mut writer) = Outbox::writing_to(output);
+    let mut connection = Connection::new(core.clone(), outbox, attach);
+    first.into_iter().for_each(|message| connection.receive(message));
+
+    let mut stopping = std::pin::pin!(core.stopping());
+    loop {
+        tokio::select! {
+            biased;
+            reason = &mut stopping => break connection.say_goodbye(reason).await,
+            () = connection.calls.reply_to_next(&connection.outbox) => {}
+            () = connection.outbox.closed() => break drop(connection),
+            frame = frames.next() => match frame {
+                Some(frame) => connection.receive(protocol::admit(frame)),
+                None => break drop(connection),
+            },
+        }
+    }
+    if timeout(DRAIN_TIMEOUT, &mut writer).await.is_err() {
+        writer.abort();
+    }
+}
+
+struct Connection {
+    core: Arc<Core>,
+    client: Arc<Client>,
+    outbox: Outbox,
+    in_doubt: Vec<Id>,
+    calls: Calls,
+    /// Streams of notifications, which end with the connection.
+    feeds: JoinSet<()>,
+    has_shaken_hands: bool,
+}
+
+impl Connection {
+    fn new(core: Arc<Core>, outbox: Outbox, attach: Attach) -> Self {
+        let client =
+            Arc::new(core.clients.add((!attach.operator).then_some(Transport::Stdio), attach.toolsets));
+        let (calls, feeds) = Default::default();
+        let mut connection =
+            Self { core, client, outbox, in_doubt: attach.in_doubt, calls, feeds, has_shaken_hands: false };
+        if attach.logs {
+            let outbox = connection.outbox.clone();
+            let send = move |record| outbox.send(Notification::new(control::LOG, &record).line());
+            connection.feeds.spawn(log::follow(send));
+        }
+        if let Some(handshake) = attach.handshake {
+            router::shake_hands(&connection.client, &handshake);
+            connection.announce_list_changes();
+        }
+        connection
+    }
+
+    fn announce_list_changes(&mut self) {
+        if !std::mem::replace(&mut self.has_shaken_hands, true) {
+            let (core, outbox) = (self.core.clone(), self.outbox.clone());
+            self.feeds.spawn(async move { router::announce_list_changes(&core, &outbox).await });
+        }
+    }
+
+    fn receive(&mut self, message: Result<Message, Response>) {
+        match message {
+            Ok(Message::Request(request)) => self.begin(request),
+            Ok(Message::Notification(notice)) => match notice.method.as_str() {
+                method::INITIALIZED => self.announce_list_changes(),
+                method::CANCELLED => {
+                    protocol::cancelled_id(&notice).iter().for_each(|id| self.calls.cancel(id))
+                }
+                _ => {}
+            },
+            Ok(Message::Response(_)) => {}
+            Err(refusal) => self.outbox.send(refusal.line()),
+        }
+    }
+
+    fn begin(&mut self, request: Request) {
+        let refusal = if self.calls.running.contains_key(&request.id) {
+            Some(Err(protocol::id_in_use()))
+        } else if self.calls.running.len() >= MAX_IN_FLIGHT {
+            let failure =
+                Failure::new(ErrorCode::TooLarge, format!("over {MAX_IN_FLIGHT} requests are in flight"));
+            Some(protocol::refuse(&request, failure.fix("Wait for some answers, then send it again.")))
+        } else {
+            None
+        };
+        if let Some(outcome) = refusal {
+            return self.outbox.send(Response::to(request.id, outcome).line());
+        }
+        let doubted = self.in_doubt.iter().position(|id| *id == request.id);
+        let in_doubt = doubted.map(|at| self.in_doubt.swap_remove(at)).is_some();
+        let caller = Caller { client: self.client.clone(), outbox: self.outbox.clone(), in_doubt };
+        let core = self.core.clone();
+        self.calls.spawn(request.id.clone(), request.method == method::LISTEN, async move {
+            match answer_control(&core, &request).await {
+                Some(outcome) => outcome,
+                None => router::answer(&core, &caller, request).await,
+            }
+        });
+    }
+
+    /// Finishes what it can, and tells the proxy what it could not.
+    async fn say_goodbye(mut self, reason: StopReason) {
+        let drain = async {
+            while self.calls.running.values().any(|call| !call.is_endless) {
+                self.calls.reply_to_next(&self.outbox).await;
+            }
+        };
+        let _ = timeout(DRAIN_TIMEOUT, drain).await;
+        let unfinished = self.calls.running.keys().chain(&self.in_doubt).cloned().collect();
+        let goodbye = Goodbye { successor: reason == StopReason::HandOver, unfinished };
+        self.outbox.send(Notification::new(control::GOODBYE, &goodbye).line());
+    }
+}
+
+/// The requests in flight on one connection. Dropping them cancels them.
+#[derive(Default)]
+struct Calls {
+    running: HashMap<Id, Call>,
+    tasks: JoinSet<(Id, Outcome)>,
+}
+
+struct Call {
+    abort: AbortHandle,
+    is_endless: bool,
+}
+
+impl Calls {
+    fn spawn(&mut self, id: Id, is_endless: bool, answer: impl Future<Output = Outcome> + Send + 'static) {
+        let key = id.clone();
+        let abort = self.tasks.spawn(async move { (id, answer.await) });
+        self.running.insert(key, Call { abort, is_endless });
+    }
+
+    fn cancel(&mut self, id: &Id) {
+        if let Some(call) = self.running.remove(id) {
+            call.abort.abort();
+        }
+    }
+
+    /// Waits for a call to end, for ever if there is none, and sends its response.
+    async fn reply_to_next(&mut self, outbox: &Outbox) {
+        let Some(ended) = self.tasks.join_next().await else { return std::future::pending().await };
+        if let Ok((id, outcome)) = ended
+            && self.running.remove(&id).is_some()
+        {
+            outbox.send(Response::to(id, outcome).line());
+        }
+    }
+}
+
+/// Answers Patchbay's own requests, which are offered on the socket alone.
+async fn answer_control(core: &Core, request: &Request) -> Option<Outcome> {
+    Some(match request.method.as_str() {
+        control::STATUS => Ok(raw(&core.status())),
+        control::URL => core.secret_url.as_ref().map(raw).map_err(RpcError::invalid_params),
+        control::TOOLS => {
+            core.settled().await;
+            Ok(raw(&Registry::of(&core.servers).tools().map(|tool| &tool.declaration).collect::<Vec<_>>()))
+        }
+        control::STOP => {
+            let Stop { successor } = request.params.decode().unwrap_or_default();
+            core.stop(if successor { StopReason::HandOver } else { StopReason::Requested });
+            Ok(raw(&core.owner))
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,89 @@
+//! The folder that holds Patchbay's config, cache and state, and private writes into it.
+
+use std::{
+    env, fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::error::{Error, IoContext, Result};
+
+/// `~/.patchbay`, or `PATCHBAY_HOME`.
+///
+/// Every path derives from this alone. Agents pass their servers different environments, so a
+/// path that depended on `TMPDIR` or `XDG_RUNTIME_DIR` would give one workspace several hubs.
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub(crate) const VARIABLE: &str = "PATCHBAY_HOME";
+
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn from_env() -> Result<Self> {
+        let path = match env::var_os(Self::VARIABLE).filter(|path| !path.is_empty()) {
+            Some(path) => PathBuf::from(path),
+            None => env::home_dir().ok_or(Error::NoHome)?.join(".patchbay"),
+        };
+        std::path::absolute(&path).map(Self).cannot("resolve", path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn cache_dir(&self) -> PathBuf {
+        self.0.join("cache")
+    }
+
+    pub(crate) fn config_file(&self) -> PathBuf {
+        self.0.join("config.json")
+    }
+}
+
+/// Creates a folder, and its parents, that only the user can enter.
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).cannot("create", path)
+}
+
+/// Opens a file that only the user can read, creating it if need be.
+pub(crate) fn open_private(path: &Path) -> Result<fs::File> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).read(true).append(true).open(path).cannot("open", path)
+}
+
+/// Replaces a state file in one step, readable by the user alone.
+pub(crate) fn write_state(path: &Path, state: &impl Serialize) -> Result<()> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.write_all(&serde_json::to_vec_pretty(state)?)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().cannot("write", path)
+}
+
+/// Reads a state file. One that is missing or damaged is `None`, and will be written afresh.
+pub(crate) fn read_state<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// 128 bits from the system's generator, as hexadecimal.
+pub(crate) fn random_id() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
+    hex(&bytes)
+}

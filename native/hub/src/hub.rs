@@ -1,0 +1,260 @@
+//! Starting a hub, and taking it down in order.
+
+use std::{ffi::OsString, path::Path, sync::Arc, time::Duration};
+
+use futures_util::future::join_all;
+use tokio::{
+    sync::watch,
+    task::JoinHandle,
+    time::{sleep, timeout},
+};
+
+use crate::{
+    Result, VERSION, Workspace,
+    clients::Clients,
+    editor::{self, Editor},
+    endpoint::{http, socket},
+    ownership::Ownership,
+    status::{IndexStatus, Owner, OwnerKind, Status},
+    supervisor::{Event, OnEvent, Server, ServerSpec, Timing},
+    wire::{Incoming, Response},
+};
+
+/// How long a request waits for servers that are starting for the first time.
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct HubOptions {
+    pub workspace: Workspace,
+    /// The code engine, or any server that stands in its place.
+    pub engine: ServerSpec,
+    /// The window that this hub runs in, if any.
+    pub editor: Option<Arc<dyn Editor>>,
+    /// Stop after this long with no client.
+    pub idle_timeout: Option<Duration>,
+}
+
+impl ServerSpec {
+    /// The code engine inside the `patchbay` binary at `binary`.
+    pub fn engine(binary: &Path, workspace: &Workspace) -> Self {
+        let args: [OsString; 5] = [
+            "engine".into(),
+            "--workspace".into(),
+            workspace.root().into(),
+            "--cache-dir".into(),
+            workspace.home().cache_dir().into(),
+        ];
+        Self {
+            name: "engine".into(),
+            program: binary.into(),
+            args: args.into(),
+            cwd: workspace.root().into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopReason {
+    Requested,
+    /// Another hub is about to start, so proxies should wait for it.
+    HandOver,
+    Idle,
+}
+
+/// What a hub's endpoints and tools share.
+pub(crate) struct Core {
+    pub workspace: Workspace,
+    pub owner: Owner,
+    /// The HTTP endpoint's URL with its token, or why there is none.
+    pub secret_url: Result<String, String>,
+    pub engine: Arc<Server>,
+    /// Every supervised server, the engine included.
+    pub servers: Vec<Arc<Server>>,
+    pub clients: Arc<Clients>,
+    /// Marked when the lists of tools, resources or prompts may have changed.
+    pub relisted: watch::Sender<()>,
+    /// Marked when the [`Status`] may have changed.
+    changed: watch::Sender<()>,
+    index: watch::Sender<Option<IndexStatus>>,
+    stop: watch::Sender<Option<StopReason>>,
+}
+
+impl Core {
+    pub fn status(&self) -> Status {
+        Status {
+            workspace: self.workspace.root().into(),
+            owner: self.owner.clone(),
+            clients: self.clients.agents(),
+            index: self.index.borrow().clone(),
+            servers: self.servers.iter().map(|server| server.status()).collect(),
+        }
+    }
+
+    pub async fn settled(&self) {
+        if !self.servers.iter().all(|server| server.is_known()) {
+            let _ =
+                timeout(SETTLE_TIMEOUT, join_all(self.servers.iter().map(|server| server.settled()))).await;
+        }
+    }
+
+    /// Begins to stop. The first reason given is the one that counts.
+    pub fn stop(&self, reason: StopReason) {
+        self.stop.send_modify(|current| *current = current.or(Some(reason)));
+    }
+
+    pub async fn stopping(&self) -> StopReason {
+        let mut stop = self.stop.subscribe();
+        let reason = stop.wait_for(Option::is_some).await.ok().and_then(|reason| *reason);
+        reason.unwrap_or(StopReason::Requested)
+    }
+
+    async fn idle_for(&self, duration: Duration) {
+        let mut changed = self.changed.subscribe();
+        loop {
+            tokio::select! {
+                () = sleep(duration), if self.clients.is_empty() => return,
+                _ = changed.changed() => {}
+            }
+        }
+    }
+}
+
+/// A running hub. Dropping it begins to stop it.
+pub struct Hub {
+    core: Arc<Core>,
+    changed: watch::Receiver<()>,
+    finished: watch::Receiver<Option<StopReason>>,
+}
+
+impl Hub {
+    /// Takes the workspace's lock, starts the engine, and listens. Call it inside a tokio runtime.
+    ///
+    /// Fails with [`Error::Owned`](crate::Error::Owned) if the workspace has a hub already.
+    pub fn start(options: HubOptions) -> Result<Self> {
+        let HubOptions { workspace, engine, editor, idle_timeout } = options;
+        let ownership = Ownership::acquire(&workspace)?;
+        let socket = socket::Listener::bind(&workspace)?;
+        // Agents on stdio are served even where no port can be had.
+        let http = http::Listener::bind(&workspace).map_err(|error| error.to_string());
+        let owner = Owner {
+            kind: if editor.is_some() { OwnerKind::Window } else { OwnerKind::Headless },
+            pid: std::process::id(),
+            version: VERSION.into(),
+            socket: socket.path().into(),
+            url: http.as_ref().ok().map(http::Listener::url),
+        };
+        ownership.publish(&workspace, owner.clone())?;
+        tracing::info!("serving {} as {owner}", workspace.root().display());
+
+        let (changed, relisted, index) =
+            (watch::Sender::new(()), watch::Sender::new(()), watch::Sender::new(None));
+        let on_event = engine_events(editor, changed.clone(), relisted.clone(), index.clone());
+        let engine = Arc::new(Server::start(engine, Timing::default(), on_event));
+        let core = Arc::new(Core {
+            workspace,
+            owner,
+            secret_url: http.as_ref().map(http::Listener::secret_url).map_err(String::clone),
+            servers: vec![engine.clone()],
+            engine,
+            clients: Clients::new(changed.clone()),
+            relisted,
+            changed,
+            index,
+            stop: watch::Sender::new(None),
+        });
+
+        let mut endpoints = vec![tokio::spawn(socket.serve(core.clone()))];
+        match http {
+            Ok(http) => endpoints.push(tokio::spawn(http.serve(core.clone()))),
+            Err(error) => tracing::warn!("no HTTP endpoint: {error}"),
+        }
+        let (finish, finished) = watch::channel(None);
+        let hub = Self { core: core.clone(), changed: core.changed.subscribe(), finished };
+        tokio::spawn(async move {
+            let reason = run(&core, endpoints, idle_timeout).await;
+            drop(ownership);
+            finish.send_replace(Some(reason));
+        });
+        Ok(hub)
+    }
+
+    pub fn status(&self) -> Status {
+        self.core.status()
+    }
+
+    /// Tells the engine a file's unsaved text, or with `None` that the file on disk is current.
+    pub fn set_buffer(&self, path: &str, text: Option<&str>) {
+        let (notice, unsaved) = editor::buffer_notice(path, text);
+        self.core.engine.notify_retained(path.to_owned(), notice, unsaved);
+    }
+
+    /// Waits until the status may have changed, or returns why the hub has stopped.
+    pub async fn changed(&mut self) -> Option<StopReason> {
+        tokio::select! {
+            reason = finished(self.finished.clone()) => Some(reason),
+            _ = self.changed.changed() => None,
+        }
+    }
+
+    /// Lets calls in flight finish, stops every child, and releases the workspace.
+    pub async fn stop(&self, reason: StopReason) {
+        self.core.stop(reason);
+        self.stopped().await;
+    }
+
+    pub async fn stopped(&self) -> StopReason {
+        finished(self.finished.clone()).await
+    }
+}
+
+impl Drop for Hub {
+    fn drop(&mut self) {
+        self.core.stop(StopReason::Requested);
+    }
+}
+
+async fn finished(mut finished: watch::Receiver<Option<StopReason>>) -> StopReason {
+    let reason = finished.wait_for(Option::is_some).await.ok().and_then(|reason| *reason);
+    reason.unwrap_or(StopReason::Requested)
+}
+
+async fn run(core: &Core, endpoints: Vec<JoinHandle<()>>, idle_timeout: Option<Duration>) -> StopReason {
+    if let Some(idle_timeout) = idle_timeout {
+        tokio::select! {
+            _ = core.stopping() => {}
+            () = core.idle_for(idle_timeout) => core.stop(StopReason::Idle),
+        }
+    }
+    let reason = core.stopping().await;
+    tracing::info!("stopping ({reason:?})");
+    join_all(endpoints).await;
+    join_all(core.servers.iter().map(|server| server.stop())).await;
+    reason
+}
+
+fn engine_events(
+    editor: Option<Arc<dyn Editor>>,
+    changed: watch::Sender<()>,
+    relisted: watch::Sender<()>,
+    index: watch::Sender<Option<IndexStatus>>,
+) -> OnEvent {
+    Arc::new(move |event| {
+        match event {
+            Event::Changed => {}
+            Event::Ended => drop(index.send_replace(None)),
+            Event::Relisted => relisted.send_replace(()),
+            Event::Incoming(Incoming::Notification(notice)) if notice.method == editor::INDEX_PROGRESS => {
+                index.send_replace(notice.params.decode());
+            }
+            Event::Incoming(Incoming::Notification(_)) => return,
+            Event::Incoming(Incoming::Request(request, outbox)) => {
+                let editor = editor.clone();
+                tokio::spawn(async move {
+                    let outcome = editor::answer(editor, &request).await;
+                    outbox.send(Response::to(request.id, outcome).line());
+                });
+                return;
+            }
+        }
+        changed.send_replace(());
+    })
+}

@@ -1,0 +1,111 @@
+//! Reaching a workspace's hub, by starting a headless one if there is none.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::Stdio,
+    time::Duration,
+};
+
+use process_wrap::tokio::CommandWrap;
+use serde::{Deserialize, Serialize};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::Command,
+    time::{sleep, timeout},
+};
+
+use crate::{
+    Home, Workspace,
+    endpoint::socket::{self, ClientStream},
+    error::{Error, IoContext, Result},
+    ownership::{Ownership, describe_owner},
+};
+
+#[cfg(windows)]
+pub(crate) const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+/// Long enough for a hub that is stopping to drain its calls and let go.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(20);
+
+/// The one line that a detached hub prints for whoever started it.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Report {
+    Listening,
+    Owned,
+    Failed(String),
+}
+
+/// Tells the [`Launcher`] that started this process how starting the hub went.
+pub fn report_launch<T>(started: &Result<T>) {
+    let report = match started {
+        Ok(_) => Report::Listening,
+        Err(Error::Owned { .. }) => Report::Owned,
+        Err(error) => Report::Failed(error.to_string()),
+    };
+    // The launcher may have gone, and the hub serves others all the same.
+    let _ = writeln!(io::stdout(), "{}", serde_json::json!(report));
+}
+
+/// Pauses that start short, since a hub is usually a moment away, and grow.
+pub(crate) fn pauses() -> impl Iterator<Item = Duration> {
+    const LONGEST: Duration = Duration::from_millis(500);
+    std::iter::successors(Some(Duration::from_millis(1)), |pause| Some(pause.mul_f32(1.5).min(LONGEST)))
+}
+
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    pub workspace: Workspace,
+    /// The `patchbay` binary.
+    pub binary: PathBuf,
+}
+
+impl Launcher {
+    pub(crate) async fn connect(&self) -> Result<ClientStream> {
+        let address = socket::address(&self.workspace)?;
+        let attempts = async {
+            let mut pauses = pauses();
+            loop {
+                if let Ok(stream) = socket::connect(&address).await {
+                    return Ok(stream);
+                }
+                // Whoever holds the lock is starting or stopping, so there is only waiting to do.
+                if Ownership::is_held(&self.workspace) || !self.spawn().await? {
+                    sleep(pauses.next().unwrap_or_default()).await;
+                }
+            }
+        };
+        let unresponsive = |_| Error::Unresponsive { owner: describe_owner(&self.workspace) };
+        timeout(PATIENCE, attempts).await.map_err(unresponsive)?
+    }
+
+    /// Starts a hub that outlives this process. Returns false if another got there first.
+    async fn spawn(&self) -> Result<bool> {
+        let mut command = Command::new(&self.binary);
+        command.args(["serve", "--detached", "--workspace"]).arg(self.workspace.root());
+        command.env(Home::VARIABLE, self.workspace.home().path()).current_dir(self.workspace.root());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessSession);
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW));
+        let mut child = command.spawn().cannot("run", &self.binary)?;
+
+        let mut line = String::new();
+        if let Some(stdout) = child.stdout().take() {
+            BufReader::new(stdout).read_line(&mut line).await.cannot("hear from", &self.binary)?;
+        }
+        // Reaps the hub if it ends before this process does.
+        tokio::spawn(async move { child.inner_mut().wait().await });
+        match serde_json::from_str(&line) {
+            Ok(Report::Listening) => Ok(true),
+            Ok(Report::Owned) => Ok(false),
+            Ok(Report::Failed(reason)) => Err(Error::Launch(reason)),
+            Err(_) => {
+                Err(Error::Launch(format!("it ended at once; see {}", self.workspace.log_file().display())))
+            }
+        }
+    }
+}

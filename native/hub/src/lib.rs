@@ -1,0 +1,50 @@
+//! One MCP endpoint for a workspace. The same [`Hub`] runs inside an editor window and headless.
+//!
+//! ```text
+//! proxy ── socket ──┐
+//!                   ├─ endpoint ─ router ─ registry ─┬─ builtin tools
+//! client ── HTTP ───┘                                └─ supervisor ─ child MCP servers
+//! ```
+//!
+//! The hub knows nothing about source code, and links no parser. It routes on a message's
+//! envelope and forwards the payload as raw JSON, so fields that it has never heard of arrive whole.
+
+mod arguments;
+mod builtin;
+mod catalogue;
+mod clients;
+mod config;
+mod connection;
+mod control;
+mod editor;
+mod endpoint;
+mod error;
+mod home;
+mod hub;
+mod launcher;
+pub mod log;
+mod ownership;
+mod protocol;
+pub mod proxy;
+mod registry;
+mod router;
+pub mod status;
+mod supervisor;
+mod window;
+mod wire;
+mod workspace;
+
+pub use arguments::{Parameter, arguments_from_text, parameters};
+pub use config::Toolsets;
+pub use connection::{Connection, Progress, ToolReply};
+pub use editor::Editor;
+pub use error::{Error, Result};
+pub use home::Home;
+pub use hub::{Hub, HubOptions, StopReason};
+pub use launcher::{Launcher, report_launch};
+pub use supervisor::ServerSpec;
+pub use window::{Window, WindowOptions, WindowPhase, WindowState};
+pub use workspace::Workspace;
+
+/// The version of this build.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

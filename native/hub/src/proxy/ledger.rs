@@ -1,0 +1,132 @@
+//! What the proxy must remember in order to change hubs unnoticed.
+
+use indexmap::IndexMap;
+use patchbay_tool::{ErrorCode, Failure};
+
+use crate::{
+    control::Goodbye,
+    protocol::{self, method},
+    wire::{Id, MAX_MESSAGE_BYTES, Object, Request, Response, too_large},
+};
+
+/// A request that this many hubs died under may be what kills them.
+const MAX_INTERRUPTIONS: u8 = 2;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    handshake: Option<Object>,
+    unanswered: IndexMap<Id, Entry>,
+}
+
+struct Entry {
+    request: Request,
+    interruptions: u8,
+}
+
+impl Entry {
+    /// A subscription is never answered, and is renewed with every hub.
+    fn is_call(&self) -> bool {
+        self.request.method != method::LISTEN
+    }
+}
+
+impl Ledger {
+    /// Enters a request, and returns it as a line.
+    pub fn open(&mut self, request: Request) -> Result<String, Response> {
+        let line = request.line();
+        if self.unanswered.contains_key(&request.id) {
+            return Err(Response::to(request.id, Err(protocol::id_in_use())));
+        }
+        if line.len() > MAX_MESSAGE_BYTES {
+            return Err(refusal(&request, &too_large("request")));
+        }
+        if request.method == method::INITIALIZE {
+            self.handshake = Some(request.params.clone());
+        }
+        self.unanswered.insert(request.id.clone(), Entry { request, interruptions: 0 });
+        Ok(line)
+    }
+
+    pub fn close(&mut self, id: &Id) -> Option<Request> {
+        self.unanswered.shift_remove(id).map(|entry| entry.request)
+    }
+
+    pub fn handshake(&self) -> Option<Object> {
+        self.handshake.clone()
+    }
+
+    pub fn unanswered(&self) -> impl Iterator<Item = &Request> {
+        self.unanswered.values().map(|entry| &entry.request)
+    }
+
+    pub fn awaits_answers(&self) -> bool {
+        self.unanswered.values().any(Entry::is_call)
+    }
+
+    /// The requests that a hub may have begun. The next one repeats only those that are read-only.
+    pub fn in_doubt(&self) -> Vec<Id> {
+        self.unanswered
+            .iter()
+            .filter(|(_, entry)| entry.interruptions > 0)
+            .map(|(id, _)| id.clone())
+            .collect()
+    }
+
+    /// Notes that the hub has gone, and answers the calls that will not be sent again.
+    pub fn lose_hub(&mut self, goodbye: Option<Goodbye>) -> Vec<Response> {
+        for (id, entry) in self.unanswered.iter_mut().filter(|(_, entry)| entry.is_call()) {
+            if goodbye.as_ref().is_none_or(|goodbye| goodbye.unfinished.contains(id)) {
+                entry.interruptions += 1;
+            }
+        }
+        let message = "the hub ended twice while it ran this call, so the outcome is unknown";
+        let failure = Failure::new(ErrorCode::ServerUnavailable, message).fix("Call `doctor`.");
+        self.fail(&failure, |entry| entry.interruptions >= MAX_INTERRUPTIONS)
+    }
+
+    pub fn fail_all(&mut self, failure: &Failure) -> Vec<Response> {
+        self.fail(failure, Entry::is_call)
+    }
+
+    fn fail(&mut self, failure: &Failure, which: impl Fn(&Entry) -> bool) -> Vec<Response> {
+        let failed = self.unanswered.extract_if(.., |_, entry| which(entry));
+        failed.map(|(_, entry)| refusal(&entry.request, failure)).collect()
+    }
+}
+
+fn refusal(request: &Request, failure: &Failure) -> Response {
+    Response::to(request.id.clone(), protocol::refuse(request, failure.clone()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ledger(methods: &[&str]) -> Ledger {
+        let mut ledger = Ledger::default();
+        for (id, method) in (0..).zip(methods) {
+            let request =
+                Request { id: Id::from(id), method: (*method).to_owned(), params: Object::default() };
+            ledger.open(request).unwrap();
+        }
+        ledger
+    }
+
+    #[test]
+    fn a_goodbye_clears_the_calls_that_were_never_begun() {
+        let mut ledger = ledger(&[method::CALL_TOOL, method::CALL_TOOL]);
+        assert!(ledger.lose_hub(Some(Goodbye { successor: true, unfinished: vec![1.into()] })).is_empty());
+        assert_eq!(ledger.in_doubt(), [1.into()]);
+        assert_eq!(ledger.unanswered().count(), 2);
+    }
+
+    #[test]
+    fn a_call_survives_one_crash_and_a_subscription_any_number() {
+        let mut ledger = ledger(&[method::CALL_TOOL, method::LISTEN]);
+        assert!(ledger.lose_hub(None).is_empty());
+        assert_eq!(ledger.in_doubt(), [0.into()]);
+        assert_eq!(ledger.lose_hub(None).len(), 1);
+        assert!(!ledger.awaits_answers());
+        assert_eq!(ledger.unanswered().count(), 1);
+    }
+}

@@ -1,0 +1,144 @@
+//! A hub's state as plain data, for the `status` tool, the CLI and the sidebar.
+
+use std::{fmt, path::PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A hub at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub workspace: PathBuf,
+    pub owner: Owner,
+    /// The agents that are connected.
+    pub clients: Vec<ClientStatus>,
+    pub index: Option<IndexStatus>,
+    pub servers: Vec<ServerStatus>,
+}
+
+/// The process that serves a workspace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Owner {
+    pub kind: OwnerKind,
+    pub pid: u32,
+    pub version: String,
+    pub socket: PathBuf,
+    /// The HTTP endpoint, without its token.
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OwnerKind {
+    Window,
+    Headless,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ClientStatus {
+    pub id: u64,
+    pub name: String,
+    pub version: Option<String>,
+    pub transport: Transport,
+    /// The revision of MCP that it speaks.
+    pub protocol: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    Stdio,
+    Http,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct IndexStatus {
+    pub state: IndexState,
+    /// Files read so far.
+    pub done: u64,
+    pub total: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum IndexState {
+    Indexing,
+    Ready,
+}
+
+/// A supervised MCP server, with what it last said that it offers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ServerStatus {
+    pub name: String,
+    pub state: ServerState,
+    pub pid: Option<u32>,
+    pub restarts: u32,
+    /// Why it last ended unasked.
+    pub last_error: Option<String>,
+    pub capabilities: Vec<String>,
+    pub tools: Vec<String>,
+    /// URIs and URI templates.
+    pub resources: Vec<String>,
+    pub prompts: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ServerState {
+    Starting,
+    Running,
+    Restarting,
+    Stopped,
+    Failed,
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind {
+            OwnerKind::Window => write!(f, "an editor window (pid {})", self.pid),
+            OwnerKind::Headless => write!(f, "a headless hub (pid {})", self.pid),
+        }
+    }
+}
+
+impl fmt::Display for ServerStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.name)?;
+        self.state.serialize(&mut *f)?;
+        write!(f, ", {} tools", self.tools.len())?;
+        if self.restarts > 0 {
+            write!(f, ", restarts: {}", self.restarts)?;
+        }
+        self.last_error.iter().try_for_each(|error| write!(f, ", last error: {error}"))
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "workspace: {}", self.workspace.display())?;
+        write!(f, "\nowner: {}, Patchbay {}", self.owner, self.owner.version)?;
+        write!(f, "\nsocket: {}", self.owner.socket.display())?;
+        if let Some(url) = &self.owner.url {
+            write!(f, "\nurl: {url}")?;
+        }
+        for client in &self.clients {
+            write!(f, "\nagent: {} over ", client.name)?;
+            client.transport.serialize(&mut *f)?;
+        }
+        for server in &self.servers {
+            write!(f, "\nserver {server}")?;
+        }
+        match &self.index {
+            Some(IndexStatus { state: IndexState::Ready, total, .. }) => {
+                write!(f, "\nindex: ready, {total} files")
+            }
+            Some(IndexStatus { done, total, .. }) => write!(f, "\nindex: building, {done} of {total} files"),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Which folder a hub serves, and where that hub keeps its state.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use sha2::{Digest, Sha256};
+
+use crate::{
+    error::{Error, IoContext, Result},
+    home::{Home, hex},
+};
+
+const CONFIG_FILE: &str = ".patchbay.json";
+
+/// A canonical project folder, which has at most one hub.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    root: PathBuf,
+    home: Home,
+    id: String,
+}
+
+impl Workspace {
+    /// The workspace whose root is exactly `folder`.
+    pub fn at(folder: &Path, home: Home) -> Result<Self> {
+        let root = dunce::canonicalize(folder).cannot("open the workspace", folder)?;
+        if let Some(reason) = unfit(&root) {
+            return Err(Error::NotAWorkspace { path: root, reason });
+        }
+        let id = hex(&Sha256::digest(root.as_os_str().as_encoded_bytes())[..8]);
+        Ok(Self { root, home, id })
+    }
+
+    /// The nearest folder from `folder` upward that holds `.git` or `.patchbay.json`, else `folder`.
+    pub fn containing(folder: &Path, home: Home) -> Result<Self> {
+        let folder = dunce::canonicalize(folder).cannot("open the workspace", folder)?;
+        let is_marked = |path: &&Path| path.join(".git").exists() || path.join(CONFIG_FILE).exists();
+        let marked = folder.ancestors().filter(is_marked).find(|path| unfit(path).is_none());
+        Self::at(marked.unwrap_or(&folder), home)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The path under [`root`](Self::root) of a file that an editor may have reached through a link.
+    pub fn locate(&self, file: &str) -> Option<String> {
+        let file = Path::new(file);
+        // The file itself may have been deleted.
+        let path = dunce::canonicalize(file.parent()?).ok()?.join(file.file_name()?);
+        path.starts_with(&self.root).then(|| path.into_os_string().into_string().ok())?
+    }
+
+    /// Where a headless hub writes its log.
+    pub fn log_file(&self) -> PathBuf {
+        self.state_dir().join("hub.log")
+    }
+
+    pub(crate) fn state_dir(&self) -> PathBuf {
+        self.home.path().join("workspaces").join(&self.id)
+    }
+
+    pub(crate) fn config_file(&self) -> PathBuf {
+        self.root.join(CONFIG_FILE)
+    }
+
+    /// A name that is the same for every process with this workspace and home.
+    pub(crate) fn short_name(&self) -> String {
+        hex(&Sha256::digest(self.state_dir().as_os_str().as_encoded_bytes())[..12])
+    }
+}
+
+/// Why a canonical path cannot be a workspace.
+fn unfit(path: &Path) -> Option<&'static str> {
+    let user_home = env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+    if !path.is_dir() {
+        Some("it is not a folder")
+    } else if path.parent().is_none() {
+        Some("it is the root of the file system")
+    } else if user_home.is_some_and(|home| home == path) {
+        Some("it is your home folder")
+    } else if path.to_str().is_none() {
+        Some("its path is not valid Unicode")
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn the_nearest_marked_folder_is_the_workspace() {
+        let temp = tempfile::tempdir().unwrap();
+        let top = dunce::canonicalize(temp.path()).unwrap();
+        for folder in ["repo/.git", "repo/src/deep", "repo/worktree/src", "repo/app/src", "plain/src"] {
+            fs::create_dir_all(top.join(folder)).unwrap();
+        }
+        fs::write(top.join("repo/worktree/.git"), "gitdir: elsewhere").unwrap();
+        fs::write(top.join("repo/app/.patchbay.json"), "{}").unwrap();
+
+        for (folder, root) in [
+            ("repo/src/deep", "repo"),
+            ("repo/worktree/src", "repo/worktree"),
+            ("repo/app/src/../src", "repo/app"),
+            ("plain/src", "plain/src"),
+        ] {
+            let workspace = Workspace::containing(&top.join(folder), Home::at(&top)).unwrap();
+            assert_eq!(workspace.root(), top.join(root));
+        }
+    }
+
+    #[test]
+    fn the_root_is_never_a_workspace() {
+        let error = Workspace::at(Path::new("/"), Home::at("unused")).unwrap_err();
+        assert!(error.to_string().contains("--workspace"), "{error}");
+    }
+}
