@@ -1,0 +1,74 @@
+// Installs what is missing, builds everything into dist/, and with --package makes the VSIX.
+import { copyFileSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { binaryName, dist, fail, root, run, vsix, which } from "./common.mjs";
+
+const { values } = parseArgs({
+  options: { package: { type: "boolean" }, profile: { type: "string", default: "release" } },
+});
+
+installPackages();
+buildNative(values.profile);
+await bundle();
+if (values.package) await pack();
+
+function installPackages() {
+  const modified = (/** @type {string} */ path) =>
+    statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
+    run(which("npm") ?? fail("npm is not on the PATH."), ["ci", "--include=dev", "--ignore-scripts"]);
+  }
+}
+
+/** @param {string} profile */
+function buildNative(profile) {
+  const cargo =
+    which("cargo") ?? fail("Building Patchbay needs Rust. Install it with rustup, then try again.");
+  run(cargo, ["build", "--workspace", "--locked", "--profile", profile]);
+
+  const built = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", profile);
+  const library =
+    process.platform === "win32"
+      ? "patchbay_addon.dll"
+      : `libpatchbay_addon.${process.platform === "darwin" ? "dylib" : "so"}`;
+  mkdirSync(dist, { recursive: true });
+  replace(join(built, library), join(dist, "patchbay.node"));
+  replace(join(built, binaryName), join(dist, binaryName));
+}
+
+/**
+ * Writing into a program that is running fails, or crashes it; renaming over it does neither.
+ * @param {string} source
+ * @param {string} destination
+ */
+function replace(source, destination) {
+  copyFileSync(source, `${destination}.new`);
+  renameSync(`${destination}.new`, destination);
+}
+
+async function bundle() {
+  const { build } = await import("esbuild");
+  const common = { absWorkingDir: root, outdir: dist, bundle: true, sourcemap: true };
+  await build({
+    ...common,
+    entryPoints: ["extension/src/extension.ts"],
+    platform: "node",
+    external: ["vscode"],
+  });
+  await build({ ...common, entryPoints: ["extension/webview/architecture.ts"], minify: true });
+}
+
+async function pack() {
+  const { createVSIX } = await import("@vscode/vsce");
+  await createVSIX({
+    cwd: root,
+    packagePath: vsix,
+    target: `${process.platform}-${process.arch}`,
+    dependencies: false,
+    allowMissingRepository: true,
+    rewriteRelativeLinks: false,
+    // vsce looks for one file named LICENSE, and there are two licences.
+    skipLicense: true,
+  });
+}

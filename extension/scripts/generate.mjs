@@ -1,0 +1,64 @@
+// Derives the addon's types, the tools' types and docs/tools.md from the Rust code.
+// With --check it writes nothing, and fails if a file is out of date.
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { generateTypeDef } from "@napi-rs/cli";
+import { compile } from "json-schema-to-typescript";
+import { format, resolveConfig } from "prettier";
+import { binary, fail, root, run } from "./common.mjs";
+import { toolReference } from "./toolReference.mjs";
+
+const NOTICE = "Generated from the Rust code by `npm run generate`. Do not edit.";
+/** The tools whose results TypeScript reads. */
+const TYPED_TOOLS = ["status", "search_symbols", "find_references", "get_architecture", "query_ast_context"];
+
+const scratch = mkdtempSync(join(tmpdir(), "patchbay-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+const tools = declaredTools();
+await write("extension/src/generated/addon.d.ts", `// ${NOTICE}\n\n${await addonTypes()}`);
+await write("extension/src/generated/tools.d.ts", `// ${NOTICE}\n\n${await toolTypes()}`);
+await write("docs/tools.md", `<!-- ${NOTICE} -->\n\n${toolReference(tools)}`);
+
+function declaredTools() {
+  const cwd = join(scratch, "empty");
+  mkdirSync(cwd);
+  const env = { ...process.env, PATCHBAY_HOME: join(scratch, "home") };
+  const patchbay = (/** @type {string} */ command) =>
+    run(binary, [command, "--json", "--workspace", cwd], { env, stdio: ["ignore", "pipe", "inherit"] });
+  /** @type {unknown} */
+  const listing = JSON.parse(patchbay("tools"));
+  patchbay("stop");
+  return /** @type {{ tools: import("./toolReference.mjs").Tool[] }} */ (listing).tools;
+}
+
+async function addonTypes() {
+  // napi's macros write their definitions here, and a new value makes cargo run them again.
+  const typeDefDir = join(scratch, "napi");
+  mkdirSync(typeDefDir);
+  const env = { ...process.env, NAPI_TYPE_DEF_TMP_FOLDER: typeDefDir };
+  run("cargo", ["build", "--workspace", "--locked", "--release"], { env });
+  return (await generateTypeDef({ typeDefDir, cwd: root, noDtsHeader: true })).dts;
+}
+
+async function toolTypes() {
+  const options = { bannerComment: "", additionalProperties: false, format: false };
+  const namespaces = TYPED_TOOLS.map(async (name) => {
+    const tool = tools.find((tool) => tool.name === name) ?? fail(`The binary has no tool ${name}.`);
+    return `export namespace ${name} {\n${await compile(tool.outputSchema, "Result", options)}}`;
+  });
+  return (await Promise.all(namespaces)).join("\n\n");
+}
+
+/**
+ * @param {string} name
+ * @param {string} text
+ */
+async function write(name, text) {
+  const filepath = join(root, name);
+  const formatted = await format(text, { ...(await resolveConfig(filepath)), filepath });
+  if (existsSync(filepath) && readFileSync(filepath, "utf8") === formatted) return;
+  if (process.argv.includes("--check")) fail(`${name} is out of date. Run "npm run generate".`);
+  writeFileSync(filepath, formatted);
+}

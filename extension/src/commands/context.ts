@@ -1,0 +1,44 @@
+/** Query AST Context: a question in plain words, answered with definitions to jump to. */
+import { join } from "node:path";
+import * as vscode from "vscode";
+import type { query_ast_context } from "../generated/tools";
+import type { Workspace } from "../workspaces";
+import { callForValue } from "./call";
+
+export async function queryAstContext(workspace: Workspace, question?: string): Promise<void> {
+  const intent =
+    question ??
+    (await vscode.window.showInputBox({
+      title: "Query AST Context",
+      prompt: "Describe the code that you are looking for",
+      placeHolder: "where are failed requests retried",
+    }));
+  if (!intent) return;
+  const { matches } = (await callForValue(workspace, "query_ast_context", {
+    intent,
+  })) as query_ast_context.Result;
+  if (matches.length === 0) {
+    void vscode.window.showInformationMessage(
+      "No definition matches. Try words that the code itself would use.",
+    );
+    return;
+  }
+  const items = matches.map(({ symbol: { qualifiedName, signature, location } }) => ({
+    label: qualifiedName,
+    description: `${location.fileId}:${location.startLine}`,
+    detail: signature,
+    location,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { title: intent, matchOnDescription: true });
+  if (!picked) return;
+
+  const { fileId, startLine, startColumn } = picked.location;
+  const document = await vscode.workspace.openTextDocument(vscode.Uri.file(join(workspace.root, fileId)));
+  const line = document.lineAt(Math.min(startLine, document.lineCount) - 1);
+  // Patchbay counts characters, and the editor UTF-16 units.
+  const column = Array.from(line.text)
+    .slice(0, startColumn - 1)
+    .join("").length;
+  const position = new vscode.Position(line.lineNumber, column);
+  await vscode.window.showTextDocument(document, { selection: new vscode.Range(position, position) });
+}

@@ -1,0 +1,96 @@
+import * as vscode from "vscode";
+import type { Addon } from "./addon";
+import { UnsavedBuffers } from "./buffers";
+import type { Window, WindowState } from "./generated/addon";
+import { languageFeatures } from "./languageFeatures";
+
+/** One workspace that this window has a folder of. */
+export interface Workspace {
+  readonly root: string;
+  readonly window: Window;
+  state: WindowState;
+}
+
+/** Keeps one of the addon's windows open for each workspace among the editor's folders. */
+export class Workspaces {
+  private readonly open = new Map<string, Workspace>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly buffers = new UnsavedBuffers((path, text) => {
+    for (const { window } of this.all) window.setBuffer(path, text);
+  });
+  private readonly listener = vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders());
+  private lastUpdate = Promise.resolve();
+
+  readonly onDidChange = this.changed.event;
+
+  constructor(
+    private readonly addon: Addon,
+    private readonly binary: string,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  get all(): Workspace[] {
+    return [...this.open.values()];
+  }
+
+  /** The workspace that a command is for, asking the user if there are several. */
+  async choose(root?: string): Promise<Workspace | undefined> {
+    this.buffers.flush();
+    if (root !== undefined) return this.open.get(root);
+    if (this.open.size === 0) throw new Error("Open a project's folder first.");
+    if (this.open.size === 1) return this.all[0];
+    const chosen = await vscode.window.showQuickPick([...this.open.keys()], { title: "Which workspace?" });
+    return chosen === undefined ? undefined : this.open.get(chosen);
+  }
+
+  followFolders(): Promise<void> {
+    this.lastUpdate = this.lastUpdate.then(() => this.update()).catch((error: unknown) => this.report(error));
+    return this.lastUpdate;
+  }
+
+  async close(): Promise<void> {
+    this.listener.dispose();
+    this.buffers.dispose();
+    await this.lastUpdate;
+    await Promise.all(this.all.map(({ window }) => window.close()));
+  }
+
+  private async update(): Promise<void> {
+    const roots = new Set<string>();
+    for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+      if (uri.scheme !== "file") continue;
+      try {
+        roots.add(await this.addon.workspaceRoot(uri.fsPath));
+      } catch (error) {
+        // Opening the home folder is no mistake, and deserves no popup.
+        this.log.warn((error as Error).message);
+      }
+    }
+    for (const { root, window } of this.all.filter(({ root }) => !roots.has(root))) {
+      this.open.delete(root);
+      await window.close();
+    }
+    for (const root of roots) {
+      if (!this.open.has(root)) await this.add(root);
+    }
+    this.changed.fire();
+  }
+
+  private async add(root: string): Promise<void> {
+    const window = await this.addon.openWindow(root, this.binary, languageFeatures, (state) => {
+      const workspace = this.open.get(root);
+      if (workspace) workspace.state = state;
+      this.changed.fire();
+    });
+    this.open.set(root, { root, window, state: { phase: "stopped" } });
+    this.buffers.resend();
+    if (vscode.workspace.getConfiguration("patchbay").get("autoStart")) {
+      window.start().catch((error: unknown) => this.report(error));
+    }
+  }
+
+  private report(error: unknown): void {
+    this.log.error(error as Error);
+    void vscode.window.showErrorMessage(`Patchbay: ${(error as Error).message}`);
+  }
+}
