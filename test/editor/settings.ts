@@ -1,0 +1,16 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+const SETTINGS = {
+  // A browser editor saves by itself, which would leave no buffer unsaved.
+  "files.autoSave": "off",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "typescript.disableAutomaticTypeAcquisition": true,
+};
+
+export function writeSettings(userData: string): void {
+  mkdirSync(join(userData, "User"), { recursive: true });
+  writeFileSync(join(userData, "User/settings.json"), JSON.stringify(SETTINGS));
+}

@@ -1,0 +1,104 @@
+/** Uses the editor as a person does, by keyboard and mouse. Set SCREENSHOTS to a folder to keep pictures. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { uses } from "../support/agents";
+import { Project } from "../support/project";
+import { USES_OF_TOTAL } from "../support/shop";
+import { eventually, skipWithout } from "../support/waiting";
+import { CodeServer, REQUIREMENTS } from "./codeServer";
+
+test("a window", async (t) => {
+  const project = Project.for(t);
+  const server = await CodeServer.start(project);
+  if (!server) {
+    skipWithout(t, REQUIREMENTS);
+    return;
+  }
+  const early = await project.stdio({ name: "terminal-agent" });
+  const page = await server.newPage();
+  const picker = page.locator(".quick-input-widget");
+  const sees = (text: string | RegExp, within = "body") =>
+    page.locator(within).getByText(text).first().waitFor();
+  const answer = async (title: string, text: string) => {
+    await picker.locator(".quick-input-title").getByText(title, { exact: true }).waitFor();
+    await picker.locator("input[type=text]").fill(text);
+  };
+  const pick = (label: string) =>
+    picker.locator(".label-name").getByText(label, { exact: true }).first().click();
+  const command = async (title: string) => {
+    await page.keyboard.press("F1");
+    await picker.locator("input[type=text]").fill(`>Patchbay: ${title}`);
+    await pick(`Patchbay: ${title}`);
+  };
+  const photograph = async (name: string) => {
+    if (process.env.SCREENSHOTS)
+      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+  };
+
+  await t.test("takes over from a headless hub, and shows its agents", async () => {
+    await server.open(page);
+    await page.locator(".statusbar").getByText("Patchbay: 1 agent").click();
+    const late = await project.http({ name: "http-agent", stateless: true });
+    assert.deepEqual(await uses(early, "Cart.total"), USES_OF_TOTAL);
+    assert.deepEqual(await uses(late, "Cart.total"), USES_OF_TOTAL);
+    for (const text of ["This window", "terminal-agent", "http-agent", "No sessions", "find_references"]) {
+      await sees(text, ".part.sidebar");
+    }
+  });
+
+  await t.test("runs a tool with the arguments typed", async () => {
+    await command("List Available Tools");
+    await answer("Patchbay tools", "find_references");
+    await pick("find_references");
+    await answer("find_references: symbolId", "Cart.total");
+    await page.keyboard.press("Enter");
+    await pick("Run");
+    await sees(/checkout\.ts/, ".editor-instance");
+    await photograph("sidebar");
+  });
+
+  await t.test("jumps to the answer of a question", async () => {
+    await command("Query AST Context");
+    await answer("Query AST Context", "add up the price of the basket");
+    await page.keyboard.press("Enter");
+    await pick("Cart.total");
+    await sees("cart.ts", ".tab.active");
+    await sees("Ln 5, Col 3", ".statusbar");
+  });
+
+  await t.test("draws the architecture, and opens a module on a click", async () => {
+    await command("Show Architecture");
+    const diagram = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await diagram.locator(".dependency").first().waitFor({ state: "attached" });
+    await photograph("architecture");
+    await diagram.getByRole("link", { name: /checkout/ }).click();
+    await sees("checkout", ".explorer-folders-view .selected");
+  });
+
+  await t.test("warms and prunes the cache", async () => {
+    for (const [title, tool] of [
+      ["Warm Cache", "warm_cache"],
+      ["Prune Cache", "prune_cache"],
+    ] as const) {
+      const log = project.raw("mcp", "--verbose");
+      await command(title);
+      await eventually(() => assert.match(log.stderr, new RegExp(`operator: tools/call ${tool} answered`)));
+    }
+  });
+
+  await t.test("shows the hub's log", async () => {
+    await command("Show Log");
+    await sees(/engine\sis\srunning/, ".part.panel");
+  });
+
+  await t.test("reloads without disconnecting an agent", async () => {
+    const before = (await project.status()).owner.pid;
+    await page.reload();
+    await eventually(async () => {
+      const { kind, pid } = (await project.status()).owner;
+      assert.ok(kind === "window" && pid !== before);
+    });
+    assert.deepEqual(await uses(early, "Cart.total"), USES_OF_TOTAL);
+  });
+});

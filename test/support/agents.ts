@@ -1,0 +1,56 @@
+/** The official TypeScript MCP client, standing where an agent would. */
+import assert from "node:assert/strict";
+import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
+import type { find_references } from "../../extension/src/generated/tools";
+
+export const STATELESS = "2026-07-28";
+
+export interface AgentOptions {
+  name?: string;
+  /** Speak the revision that has no handshake. */
+  stateless?: boolean;
+}
+
+export interface Failure {
+  code: string;
+  message: string;
+  suggestedFixes: string[];
+}
+
+export function overStdio(server: StdioServerParameters, options: AgentOptions): Promise<Client> {
+  return connect(new StdioClientTransport({ ...server, maxBufferSize: 64 << 20 }), options);
+}
+
+export function overHttp(url: string, options: AgentOptions): Promise<Client> {
+  return connect(new StreamableHTTPClientTransport(new URL(url)), options);
+}
+
+async function connect(transport: Transport, { name = "test", stateless }: AgentOptions): Promise<Client> {
+  const mode = stateless ? { pin: STATELESS } : "legacy";
+  const client = new Client({ name, version: "1.0.0" }, { versionNegotiation: { mode } });
+  await client.connect(transport);
+  return client;
+}
+
+/** A tool's typed result. */
+export async function value<T>(client: Client, name: string, args: object = {}): Promise<T> {
+  const result = await client.callTool({ name, arguments: { ...args, format: "json" } });
+  assert.ok(!result.isError, JSON.stringify(result.content));
+  return result.structuredContent as T;
+}
+
+export async function failure(client: Client, name: string, args: Record<string, unknown>): Promise<Failure> {
+  const result = await client.callTool({ name, arguments: args });
+  assert.equal(result.isError, true);
+  return result.structuredContent as Failure;
+}
+
+/** The uses of a symbol, each as `file:line`. */
+export async function uses(client: Client, symbolId: string, args: object = {}): Promise<string[]> {
+  return lines(await value(client, "find_references", { symbolId, ...args }));
+}
+
+export function lines({ references }: find_references.Result): string[] {
+  return references.map(({ location }) => `${location.fileId}:${location.startLine}`).sort();
+}
