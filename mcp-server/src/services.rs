@@ -81,8 +81,8 @@ pub fn engine(options: &Options, cache_dir: PathBuf) -> Result<ExitCode> {
     let printer = fmt::layer().without_time().with_target(false).with_writer(io::stderr);
     tracing_subscriber::registry().with(printer.with_filter(log::filter(Level::DEBUG))).init();
     let workspace = options.workspace()?.root().to_owned();
-    // With `patchbay-engine` as a dependency, this is `patchbay_engine::run(Options { workspace, cache_dir })`.
-    anyhow::bail!("this build has no engine to index {} into {}", workspace.display(), cache_dir.display())
+    patchbay_engine::run(patchbay_engine::Options { workspace, cache_dir })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Resolves when the user or the system asks this process to end.

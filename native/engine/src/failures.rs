@@ -1,0 +1,63 @@
+//! Reads the arguments that name code, and says how to mend those that name none.
+
+use patchbay_index::query::{LocateError, Scope, ScopeError};
+use patchbay_index::{DefRef, Query};
+use patchbay_tool::{ErrorCode, Failure, Strings};
+
+use crate::render::Heading;
+
+const MAX_CANDIDATES: usize = 20;
+const MAX_ID_LENGTH: usize = 2000;
+
+pub fn locate(query: &mut Query, id: &str) -> Result<DefRef, Failure> {
+    if id.trim().is_empty() || id.len() > MAX_ID_LENGTH {
+        return Err(Failure::invalid_argument("symbolId", "expected a name, `path#Name` or `path:line`"));
+    }
+    let not_found = |message: String| Failure::new(ErrorCode::SymbolNotFound, message);
+    query.locate(id).map_err(|error| match error {
+        LocateError::NoFile { path, near } if near.is_empty() => {
+            not_found(format!("`{path}` is not an indexed file"))
+                .fix("give the path from the workspace's root; ast_index_status lists skipped files")
+        }
+        LocateError::NoFile { path, near } => {
+            not_found(format!("`{path}` is not an indexed file; did you mean one of these?")).fixes(near)
+        }
+        LocateError::Outside { name } => {
+            not_found(format!("`{name}` at {id} is declared outside the workspace"))
+                .fix("use grep for a library's names")
+        }
+        LocateError::NoSymbol { near } if near.is_empty() => not_found(format!("no symbol matches `{id}`"))
+            .fix("try search_symbols with part of the name, or query_ast_context"),
+        LocateError::NoSymbol { near } => {
+            not_found(format!("no symbol matches `{id}`; did you mean one of these?"))
+                .fixes(candidates(query, &near[..near.len().min(5)]))
+        }
+        LocateError::Ambiguous(all) => {
+            let more =
+                all.len().checked_sub(MAX_CANDIDATES).filter(|&more| more > 0).map(|more| {
+                    format!("and {more} more: qualify the name, as in `Class.name` or `path#name`")
+                });
+            let message = format!("`{id}` fits {} symbols; pass the path:line of one", all.len());
+            Failure::new(ErrorCode::AmbiguousSymbol, message).fixes(candidates(query, &all)).fixes(more)
+        }
+    })
+}
+
+fn candidates(query: &mut Query, defs: &[DefRef]) -> Vec<String> {
+    let mut defs = defs.to_vec();
+    defs.sort_by_key(|&def| query.is_test(def));
+    defs.iter().take(MAX_CANDIDATES).map(|&def| Heading(&query.symbol(def)).to_string()).collect()
+}
+
+pub fn scope(query: &Query, patterns: Option<&Strings>) -> Result<Scope, Failure> {
+    query.scope(patterns.map_or(&[], |patterns| patterns)).map_err(|error| match error {
+        ScopeError::BadGlob { pattern, problem } => {
+            Failure::invalid_argument("scope", format!("`{pattern}` is not a valid glob: {problem}"))
+        }
+        ScopeError::NoFiles { pattern } => {
+            Failure::invalid_argument("scope", format!("`{pattern}` matches no indexed file")).fix(
+                "give a path, module or glob from the workspace's root; get_architecture lists the folders",
+            )
+        }
+    })
+}

@@ -1,0 +1,93 @@
+//! The pieces that answers are written from: lines like grep's, grouped by file.
+
+use std::fmt::{self, Display, Write};
+
+use patchbay_index::query::{SourceLines, Symbol};
+use serde::Serialize;
+
+/// A rough rule that holds for code in most tokenizers.
+const BYTES_PER_TOKEN: usize = 4;
+
+/// An enum's variant, as it is spelled in JSON.
+pub struct Word<T>(pub T);
+
+impl<T: Serialize> Display for Word<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.serialize(f)
+    }
+}
+
+/// `path:line kind Name`.
+pub struct Heading<'a>(pub &'a Symbol);
+
+impl Display for Heading<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Symbol { location, kind, qualified_name, .. } = self.0;
+        write!(f, "{}:{} {} {qualified_name}", location.file_id, location.start_line, Word(kind))
+    }
+}
+
+/// `1 file`, `2 files`.
+pub struct Count(pub usize, pub &'static str);
+
+impl Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}{}", self.0, self.1, if self.0 == 1 { "" } else { "s" })
+    }
+}
+
+/// Writes each file's path once, above its rows.
+#[derive(Default)]
+pub struct ByFile<'a>(Option<&'a str>);
+
+impl<'a> ByFile<'a> {
+    /// Starts a row, and says whether it is the first of its file.
+    pub fn row(&mut self, f: &mut fmt::Formatter<'_>, path: &'a str) -> Result<bool, fmt::Error> {
+        let is_new = self.0.replace(path) != Some(path);
+        if is_new {
+            write!(f, "\n{path}")?;
+        }
+        f.write_str("\n  ")?;
+        Ok(is_new)
+    }
+}
+
+/// Writes `items` with `separator` between them.
+pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// How much more an answer may say.
+pub struct Budget(usize);
+
+impl Budget {
+    pub fn of_tokens(tokens: usize) -> Self {
+        Self(tokens.saturating_mul(BYTES_PER_TOKEN))
+    }
+
+    pub fn remaining(&self) -> usize {
+        self.0
+    }
+
+    /// Takes `bytes` if that many are left.
+    pub fn spend(&mut self, bytes: usize) -> bool {
+        self.0.checked_sub(bytes).map(|left| self.0 = left).is_some()
+    }
+}
+
+/// Numbered lines without their shared indentation, as many as `budget` allows. Says whether it cut.
+pub fn numbered(source: &SourceLines, budget: &mut Budget) -> (String, bool) {
+    let indent_of = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let indent = source.lines.iter().filter(|line| !line.trim().is_empty()).map(indent_of).min().unwrap_or(0);
+    let mut text = String::new();
+    for (number, line) in (source.first_line..).zip(&source.lines).filter(|(_, line)| !line.trim().is_empty())
+    {
+        let separator = if text.is_empty() { "" } else { "\n" };
+        if !budget.spend(line.len() - indent + 6) {
+            write!(text, "{separator}… to line {}", source.first_line as usize + source.lines.len() - 1).ok();
+            return (text, true);
+        }
+        write!(text, "{separator}{number} {}", line[indent..].trim_end()).ok();
+    }
+    (text, false)
+}

@@ -1,0 +1,91 @@
+//! `search_symbols`.
+
+use std::fmt;
+
+use patchbay_index::Query;
+use patchbay_index::query::{Filter, Symbol, SymbolKind};
+use patchbay_tool::{Failure, Strings};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Tool};
+use crate::failures;
+use crate::page::Page;
+use crate::render::{ByFile, Count};
+
+const MAX_QUERY_LENGTH: usize = 300;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SearchSymbols {
+    query: Option<String>,
+    /// Paths, modules or globs; ! excludes.
+    scope: Option<Strings>,
+    #[serde(default)]
+    kinds: Vec<SymbolKind>,
+    exported: Option<bool>,
+    /// Dead code: no use, and not public API.
+    unused: Option<bool>,
+    /// Default 50.
+    #[schemars(range(min = 1, max = 10_000))]
+    limit: Option<usize>,
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Answer {
+    symbols: Vec<Symbol>,
+    total: usize,
+    #[serde(flatten)]
+    page: Page,
+}
+
+impl Tool for SearchSymbols {
+    const NAME: &str = "search_symbols";
+    const DESCRIPTION: &str = "Finds definitions by name: exact, prefix, camel humps, then fuzzy. With no query, lists all that pass the filters.";
+    type Answer = Answer;
+
+    async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
+        if self.query.as_ref().is_some_and(|query| query.len() > MAX_QUERY_LENGTH) {
+            return Err(Failure::invalid_argument("query", "too long for a name")
+                .fix("ask query_ast_context instead"));
+        }
+        context.query(|query| self.answer(query)).await
+    }
+}
+
+impl SearchSymbols {
+    fn answer(self, query: &mut Query) -> Result<Answer, Failure> {
+        let scope = failures::scope(query, self.scope.as_ref())?;
+        let found = query.search(
+            self.query.as_deref(),
+            &Filter { scope, kinds: self.kinds, exported: self.exported, unused: self.unused },
+        );
+        let page = Page::new(
+            found.len(),
+            self.cursor.as_deref(),
+            self.limit.unwrap_or(50),
+            "narrow by scope or kinds",
+        )?;
+        Ok(Answer {
+            symbols: found[page.range.clone()].iter().map(|&def| query.symbol(def)).collect(),
+            total: found.len(),
+            page,
+        })
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", Count(self.total, "symbol"))?;
+        let mut files = ByFile::default();
+        for symbol in &self.symbols {
+            files.row(f, &symbol.location.file_id)?;
+            write!(f, "{} ", symbol.location.start_line)?;
+            if let Some((owner, _)) = symbol.qualified_name.rsplit_once('.') {
+                write!(f, "{owner}: ")?;
+            }
+            f.write_str(&symbol.signature)?;
+        }
+        self.page.fmt(f)
+    }
+}

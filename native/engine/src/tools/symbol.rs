@@ -1,0 +1,311 @@
+//! `get_symbol`.
+
+use std::fmt;
+
+use patchbay_index::query::{Location, Symbol, SymbolKind};
+use patchbay_index::{DefRef, Query};
+use patchbay_tool::Failure;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Tool};
+use crate::failures;
+use crate::render::{Budget, Heading, Word, joined, numbered};
+
+const MAX_IDS: usize = 50;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GetSymbol {
+    /// Name, Class.method, path, path#Name or path:line[:column].
+    symbol_id: Option<String>,
+    #[serde(default)]
+    symbol_ids: Vec<String>,
+    /// Levels of callees to list.
+    #[schemars(range(max = 6))]
+    calls: Option<u32>,
+    /// Default 4000.
+    max_tokens: Option<usize>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Answer {
+    /// For `symbolId`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symbol: Option<Detail>,
+    /// For `symbolIds`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    symbols: Vec<Detail>,
+    /// Those of `symbolIds` that named no one symbol.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    errors: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Detail {
+    #[serde(flatten)]
+    symbol: Symbol,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    doc: Option<String>,
+    #[serde(skip)]
+    source_has_doc: bool,
+    /// What it extends or implements; for a member, what it overrides.
+    supertypes: Vec<Symbol>,
+    /// Numbered lines, for anything without members.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    outline: Vec<Member>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<Callee>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Member {
+    #[serde(flatten)]
+    symbol: Symbol,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    members: Vec<Member>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Callee {
+    /// As it is written at the call.
+    name: String,
+    line: u32,
+    /// Absent if the call could not be resolved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symbol: Option<Symbol>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<Callee>,
+}
+
+impl Tool for GetSymbol {
+    const NAME: &str = "get_symbol";
+    const DESCRIPTION: &str = "Reads definitions without their files: a function's numbered source, or the outline of a class or file.";
+    type Answer = Answer;
+
+    async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
+        if self.symbol_id.is_none() && self.symbol_ids.is_empty() {
+            return Err(Failure::invalid_argument("symbolId", "give it, or `symbolIds`"));
+        } else if self.symbol_ids.len() > MAX_IDS {
+            return Err(Failure::invalid_argument("symbolIds", format!("at most {MAX_IDS} in one call")));
+        }
+        context.query(|query| self.answer(query)).await
+    }
+}
+
+impl GetSymbol {
+    fn answer(self, query: &mut Query) -> Result<Answer, Failure> {
+        let budget = Budget::of_tokens(self.max_tokens.unwrap_or(4000));
+        let mut reader =
+            Reader { query, budget, depth: self.calls.unwrap_or(0), expanded: Vec::new(), truncated: false };
+        let mut answer = Answer::default();
+        if let Some(id) = &self.symbol_id {
+            let def = failures::locate(reader.query, id)?;
+            answer.symbol = Some(reader.detail(def));
+        }
+        let mut failed = Vec::new();
+        for id in &self.symbol_ids {
+            match failures::locate(reader.query, id) {
+                Ok(def) => answer.symbols.push(reader.detail(def)),
+                Err(failure) => failed.push(failure),
+            }
+        }
+        if answer.symbol.is_none() && answer.symbols.is_empty() {
+            return Err(failed.swap_remove(0));
+        }
+        Ok(Answer {
+            errors: failed.iter().map(Failure::to_string).collect(),
+            truncated: reader.truncated,
+            ..answer
+        })
+    }
+}
+
+/// Reads symbols within one budget.
+struct Reader<'q, 'a> {
+    query: &'q mut Query<'a>,
+    budget: Budget,
+    depth: u32,
+    /// Functions whose calls have been listed once already.
+    expanded: Vec<DefRef>,
+    truncated: bool,
+}
+
+impl Reader<'_, '_> {
+    fn spend(&mut self, bytes: usize) -> bool {
+        let spent = self.budget.spend(bytes);
+        self.truncated |= !spent;
+        spent
+    }
+
+    fn detail(&mut self, def: DefRef) -> Detail {
+        let symbol = self.query.symbol(def);
+        let is_container = matches!(
+            symbol.kind,
+            SymbolKind::Module
+                | SymbolKind::Class
+                | SymbolKind::Interface
+                | SymbolKind::Type
+                | SymbolKind::Enum
+        );
+        let outline =
+            if is_container { self.outline(def, symbol.kind == SymbolKind::Module) } else { Vec::new() };
+        let source = outline.is_empty().then(|| {
+            let (text, cut) = numbered(&self.query.source(def), &mut self.budget);
+            self.truncated |= cut;
+            text
+        });
+        let source_has_doc = source.is_some() && self.query.has_docstring(def);
+        let calls = self.calls(def, self.depth);
+        // The first paragraph, where the whole would crowd out the code.
+        let doc = self.query.doc(def).and_then(|doc| {
+            let shown = if source_has_doc || doc.len() < self.budget.remaining() / 8 {
+                &doc
+            } else {
+                doc.split("\n\n").next()?
+            };
+            (source_has_doc || self.spend(shown.len())).then(|| shown.to_owned())
+        });
+        let supertypes = self.query.supertypes(def).into_iter().map(|base| self.query.symbol(base)).collect();
+        Detail { symbol, doc, source_has_doc, supertypes, source, outline, calls }
+    }
+
+    /// The top level is paid for first, so that a long class cannot hide those after it.
+    fn outline(&mut self, owner: DefRef, nested: bool) -> Vec<Member> {
+        let mut listed = Vec::new();
+        for def in self.query.members(owner) {
+            let symbol = self.query.symbol(def);
+            if !self.spend(symbol.signature.len() + 10) {
+                break;
+            }
+            listed.push((def, symbol));
+        }
+        let with_members = |(def, symbol): (DefRef, Symbol)| {
+            let mut members = if nested && symbol.kind != SymbolKind::Module {
+                self.outline(def, false)
+            } else {
+                Vec::new()
+            };
+            // Methods that stand outside their type are in the file's own list.
+            let lines = symbol.location.start_line..=symbol.location.end_line.unwrap_or_default();
+            members.retain(|it| {
+                it.symbol.location.file_id == symbol.location.file_id
+                    && lines.contains(&it.symbol.location.start_line)
+            });
+            Member { symbol, members }
+        };
+        listed.into_iter().map(with_members).collect()
+    }
+
+    fn calls(&mut self, caller: DefRef, depth: u32) -> Vec<Callee> {
+        if depth == 0 || self.expanded.contains(&caller) {
+            return Vec::new();
+        }
+        self.expanded.push(caller);
+        let mut listed = Vec::new();
+        for call in self.query.calls(caller) {
+            let symbol = call.target.map(|def| self.query.symbol(def));
+            if !self.spend(
+                symbol
+                    .as_ref()
+                    .map_or(call.spelled.len(), |it| it.qualified_name.len() + it.location.file_id.len())
+                    + 10,
+            ) {
+                break;
+            }
+            listed.push((call, symbol));
+        }
+        let deeper = |(call, symbol): (patchbay_index::query::Call, Option<Symbol>)| {
+            let is_function = symbol.as_ref().is_some_and(|it| it.kind != SymbolKind::Class);
+            let calls =
+                call.target.filter(|_| is_function).map(|def| self.calls(def, depth - 1)).unwrap_or_default();
+            Callee { name: call.spelled, line: call.line, symbol, calls }
+        };
+        listed.into_iter().map(deeper).collect()
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let details = self.symbol.iter().chain(&self.symbols).map(Detail::to_string);
+        f.write_str(&joined(details.chain(self.errors.iter().cloned()), "\n\n"))?;
+        if self.truncated { f.write_str("\ncut short: raise maxTokens") } else { Ok(()) }
+    }
+}
+
+impl fmt::Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Heading(&self.symbol).fmt(f)?;
+        let relation = if matches!(self.symbol.kind, SymbolKind::Method | SymbolKind::Field) {
+            "overrides"
+        } else {
+            "extends"
+        };
+        self.supertypes.iter().try_for_each(|base| write!(f, "\n{relation} {}", Heading(base)))?;
+        if let Some(doc) = self.doc.as_ref().filter(|_| !self.source_has_doc) {
+            write!(f, "\n{doc}")?;
+        }
+        match &self.source {
+            Some(source) => write!(f, "\n{source}")?,
+            None if self.symbol.kind == SymbolKind::Module => {}
+            None => write!(f, "\n{} {}", lines(&self.symbol.location), self.symbol.signature)?,
+        }
+        write_outline(f, &self.outline, &self.symbol, usize::from(self.symbol.kind != SymbolKind::Module))?;
+        if !self.calls.is_empty() {
+            f.write_str("\ncalls:")?;
+        }
+        write_calls(f, &self.calls, &self.symbol.location.file_id, 1)
+    }
+}
+
+fn lines(location: &Location) -> String {
+    match location.end_line.filter(|&end| end > location.start_line) {
+        Some(end) => format!("{}-{end}", location.start_line),
+        None => location.start_line.to_string(),
+    }
+}
+
+fn write_outline(
+    f: &mut fmt::Formatter<'_>,
+    members: &[Member],
+    owner: &Symbol,
+    level: usize,
+) -> fmt::Result {
+    for Member { symbol, members } in members {
+        write!(f, "\n{:1$}", "", level * 2)?;
+        if symbol.location.file_id != owner.location.file_id {
+            write!(f, "{}:", symbol.location.file_id)?;
+        }
+        write!(f, "{} ", lines(&symbol.location))?;
+        // A method outside its type says whose it is, unless its signature does.
+        match symbol
+            .qualified_name
+            .rsplit_once('.')
+            .filter(|(own, _)| level == 0 && *own != owner.qualified_name && !symbol.signature.contains(own))
+        {
+            Some((own, _)) => write!(f, "{own}: {}", symbol.signature)?,
+            None => f.write_str(&symbol.signature)?,
+        }
+        write_outline(f, members, symbol, level + 1)?;
+    }
+    Ok(())
+}
+
+fn write_calls(f: &mut fmt::Formatter<'_>, calls: &[Callee], file: &str, level: usize) -> fmt::Result {
+    for (symbol, call) in calls.iter().filter_map(|call| Some((call.symbol.as_ref()?, call))) {
+        let path = if symbol.location.file_id == file { "" } else { &symbol.location.file_id };
+        write!(f, "\n{:1$}{2} {path}:{3}", "", level * 2, symbol.qualified_name, symbol.location.start_line)?;
+        if !matches!(symbol.kind, SymbolKind::Function | SymbolKind::Method) {
+            write!(f, " {}", Word(symbol.kind))?;
+        }
+        write_calls(f, &call.calls, &symbol.location.file_id, level + 1)?;
+    }
+    match joined(calls.iter().filter(|call| call.symbol.is_none()).map(|call| &call.name), ", ") {
+        names if names.is_empty() => Ok(()),
+        names => write!(f, "\n{:1$}unresolved: {names}", "", level * 2),
+    }
+}

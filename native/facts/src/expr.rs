@@ -1,0 +1,211 @@
+//! The expression language that every front end lowers values and types to.
+
+use std::ops::BitOr;
+
+use bitcode::{Decode, Encode};
+
+use crate::model::{DefId, List, NodeId, ScopeId, Sym};
+
+/// The namespaces that a definition is in, or that a use looks in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
+pub struct Spaces(u8);
+
+impl Spaces {
+    pub const VALUE: Self = Self(1);
+    pub const TYPE: Self = Self(1 << 1);
+    /// Apart from values in Java, and after a dot in Rust.
+    pub const METHOD: Self = Self(1 << 2);
+    /// Apart from values in Rust.
+    pub const FIELD: Self = Self(1 << 3);
+    pub const MACRO: Self = Self(1 << 4);
+    pub const ALL: Self = Self(0b1_1111);
+    /// Cannot be looked up by name.
+    pub const NONE: Self = Self(0);
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl BitOr for Spaces {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// What a use does with its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
+pub enum Role {
+    Call,
+    Read,
+    Write,
+    Import,
+    Reexport,
+    Type,
+    Extends,
+    /// Not spelled in the source, like the `__enter__` of a `with`.
+    Implicit,
+}
+
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub enum Expr {
+    Unknown,
+    /// `null`, `None`, `void`, `never`: adds nothing to a union.
+    Nothing,
+    Name {
+        name: Sym,
+        scope: ScopeId,
+        spaces: Spaces,
+        role: Role,
+    },
+    Member {
+        object: NodeId,
+        name: Sym,
+        spaces: Spaces,
+        role: Role,
+    },
+    /// A keyword argument, or an entry of a record. In a Go map or a Java `case`, a name in `scope`.
+    Key {
+        name: Sym,
+        value: NodeId,
+        scope: ScopeId,
+        role: Role,
+    },
+    /// A module, by the text that names it in an import.
+    Module(Sym),
+    /// A standard type that no declaration can shadow, or a value of it.
+    Builtin(Sym),
+    /// A short string literal, or its type.
+    Text(Sym),
+    This(ScopeId),
+    Super(ScopeId),
+    /// A function, class or object that is written in place.
+    Def(DefId),
+    Call {
+        callee: NodeId,
+        arguments: List,
+        construct: bool,
+    },
+    /// A struct or object literal. Without `ty`, it has the type that its place expects.
+    Record {
+        ty: NodeId,
+        entries: List,
+    },
+    /// A literal of the standard collection `class`. A map's items are tuples.
+    Collection {
+        class: Sym,
+        items: List,
+    },
+    /// A collection whose item type, where it is open, is that of `items`.
+    Filled {
+        collection: NodeId,
+        items: List,
+    },
+    Tuple(List),
+    Union(List),
+    Intersection(List),
+    /// A generic with its arguments.
+    Apply {
+        base: NodeId,
+        arguments: List,
+    },
+    Index {
+        object: NodeId,
+        key: NodeId,
+    },
+    /// One position of a tuple, or of the fields of a pattern's variant.
+    Element {
+        of: NodeId,
+        index: u32,
+    },
+    /// What a loop over the operand yields.
+    Iterate(NodeId),
+    Await(NodeId),
+    Spread(NodeId),
+    /// A value whose type is stated: a cast, or an annotated initialiser.
+    Typed {
+        value: NodeId,
+        ty: NodeId,
+    },
+    /// A value that should have the type of `target`.
+    Assigned {
+        value: NodeId,
+        target: NodeId,
+    },
+    Returned {
+        value: NodeId,
+        function: DefId,
+    },
+    /// `value`, seen as the variant or struct that a pattern names.
+    Matched {
+        value: NodeId,
+        pattern: NodeId,
+    },
+    /// One level up: the type of a value, or the type of a class itself.
+    TypeOf(NodeId),
+    /// `check extends bound ? yes : no`, in that order.
+    Conditional(List),
+}
+
+impl Expr {
+    /// The identifier that the expression spells, and what it does with it.
+    pub fn spelling(self) -> Option<(Sym, Role)> {
+        match self {
+            Self::Name { name, role, .. }
+            | Self::Member { name, role, .. }
+            | Self::Key { name, role, .. } => Some((name, role)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub struct Node {
+    pub expr: Expr,
+    /// Where its identifier is, if it has one.
+    pub pos: u32,
+    /// The expression that takes this one as an operand, from which its expected type follows.
+    pub up: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub enum Test {
+    Assigned(NodeId),
+    /// An instance test against a type.
+    Is {
+        ty: NodeId,
+        holds: bool,
+    },
+    /// A call that may be a type predicate, with the subject as an argument or the receiver.
+    Guard {
+        call: NodeId,
+        holds: bool,
+    },
+    /// `subject.property === value`, where `value` may be a union of cases.
+    Tagged {
+        property: Sym,
+        value: NodeId,
+        holds: bool,
+    },
+    /// `"property" in subject`.
+    Has {
+        property: Sym,
+        holds: bool,
+    },
+}
+
+/// Something learnt about a variable or a path of fields, for a stretch of the source.
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub struct Flow {
+    /// The last name of `subject`.
+    pub name: Sym,
+    pub subject: NodeId,
+    pub test: Test,
+    pub start: u32,
+    /// Up to here, every path of execution has passed through it.
+    pub certain_until: u32,
+    /// Up to here, some path may have.
+    pub until: u32,
+}

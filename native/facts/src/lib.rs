@@ -1,0 +1,44 @@
+//! Language front ends: the text of one source file in, its [`Facts`] out.
+//!
+//! A front end lowers its language to one small vocabulary of definitions, scopes and expressions.
+//! It never sees another file, a path or the disk, so its output can be cached by content.
+
+mod builder;
+mod cst;
+mod embedded;
+mod expr;
+mod go;
+mod java;
+mod language;
+mod model;
+mod narrowing;
+mod python;
+mod rust;
+mod tags;
+mod typescript;
+
+pub use expr::{Expr, Flow, Node, Role, Spaces, Test};
+pub use language::{Dialect, Language};
+pub use model::{
+    Def, DefId, Facts, Flags, Kind, List, Name, NodeId, Scope, ScopeId, ScopeKind, Star, Sym, SyntaxError,
+};
+
+/// Changes whenever the same text could give different facts.
+pub const EXTRACTOR_VERSION: &str = env!("EXTRACTOR_VERSION");
+
+/// Parses `text`. Broken code gives the facts of what could be read, and its errors.
+pub fn extract(dialect: Dialect, text: &str) -> Facts {
+    let mut builder = builder::Builder::new(dialect.language(), text);
+    match dialect {
+        Dialect::TypeScript | Dialect::Tsx | Dialect::JavaScript => {
+            typescript::lower(&mut builder, text, dialect)
+        }
+        Dialect::Vue | Dialect::Svelte => embedded::lower(&mut builder, text),
+        Dialect::Python => python::lower(&mut builder, text),
+        Dialect::Go => go::lower(&mut builder, text),
+        Dialect::Rust => rust::lower(&mut builder, text),
+        Dialect::Java => java::lower(&mut builder, text),
+        Dialect::Tagged(grammar) => tags::lower(&mut builder, text, &tags::GRAMMARS[usize::from(grammar)]),
+    }
+    builder.finish()
+}

@@ -1,0 +1,353 @@
+//! The facts of one file: flat tables that refer to each other by index. Positions are byte offsets.
+
+use std::ops::{BitOr, BitOrAssign, Index};
+
+use bitcode::{Decode, Encode};
+
+use crate::expr::{Expr, Flow, Node, Spaces};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $id:ident),*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Encode, Decode)]
+        pub struct $id(pub u32);
+
+        impl $id {
+            pub const NONE: Self = Self(0);
+
+            pub fn is_some(self) -> bool {
+                self.0 != 0
+            }
+
+            pub fn some(self) -> Option<Self> {
+                self.is_some().then_some(self)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A string in one file's table. `NONE` is the empty string.
+    Sym,
+    /// `NONE` is an expression about which nothing is known.
+    NodeId,
+    /// `NONE` is the file itself.
+    DefId,
+    /// `NONE` is the file's top level.
+    ScopeId,
+    /// A run of node or definition ids. `NONE` is empty.
+    List
+}
+
+impl ScopeId {
+    pub const TOP: Self = Self(0);
+    /// Names that other files see and this one does not, as in `export { a as b }`.
+    pub const EXPORTS: Self = Self(1);
+}
+
+/// An identifier that can be compared across files: a hash, so that files need no shared table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Encode, Decode)]
+pub struct Name(u64);
+
+impl Name {
+    pub const fn of(text: &str) -> Self {
+        Self(xxhash_rust::const_xxh3::xxh3_64(text.as_bytes()))
+    }
+
+    /// The same as [`Name::of`], and faster outside constants.
+    pub fn new(text: &str) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
+pub enum Kind {
+    Module,
+    Class,
+    Interface,
+    Enum,
+    /// A nominal type that is no class: a Go named type, a Rust struct.
+    Struct,
+    Alias,
+    Function,
+    Method,
+    Field,
+    Constant,
+    Variable,
+    /// An enum's member.
+    Variant,
+    Macro,
+    Parameter,
+    TypeParameter,
+    /// Another name for what `value` means.
+    Import,
+    /// Members added to the type `ty` from outside: an `impl` block, a Go receiver, a prototype.
+    Impl,
+    /// An object literal, or a structural type without a name.
+    Object,
+}
+
+impl Kind {
+    pub fn is_callable(self) -> bool {
+        matches!(self, Self::Function | Self::Method)
+    }
+
+    pub fn has_members(self) -> bool {
+        matches!(self, Self::Class | Self::Interface | Self::Enum | Self::Struct | Self::Object)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct Flags(u32);
+
+impl Flags {
+    pub const NONE: Self = Self(0);
+    pub const EXPORTED: Self = Self(1);
+    pub const PRIVATE: Self = Self(1 << 1);
+    pub const PROTECTED: Self = Self(1 << 2);
+    pub const STATIC: Self = Self(1 << 3);
+    pub const ASYNC: Self = Self(1 << 4);
+    pub const GENERATOR: Self = Self(1 << 5);
+    /// A function without a body.
+    pub const SIGNATURE: Self = Self(1 << 6);
+    pub const CONSTRUCTOR: Self = Self(1 << 7);
+    /// A parameter that may be left out.
+    pub const OPTIONAL: Self = Self(1 << 8);
+    /// A parameter that takes the remaining arguments; its `ty` is the collection of them.
+    pub const REST: Self = Self(1 << 9);
+    pub const KEYWORD_ONLY: Self = Self(1 << 10);
+    /// The parameter that a method call fills: `self`, `cls`, `this`.
+    pub const RECEIVER: Self = Self(1 << 11);
+    /// A local that is in scope only after its `end`.
+    pub const SEQUENTIAL: Self = Self(1 << 12);
+    /// A function whose `ty` is what it proves of an argument, and the parameter that it tests.
+    pub const PREDICATE: Self = Self(1 << 13);
+    /// Declared inside a function, or made up by the front end: no symbol of the workspace.
+    pub const LOCAL: Self = Self(1 << 14);
+    /// A default export that stands for the whole module, as `module.exports =` makes it.
+    pub const WHOLE_MODULE: Self = Self(1 << 15);
+    /// A trait's associated type, or an `impl` block's choice for it.
+    pub const ASSOCIATED: Self = Self(1 << 16);
+    /// A test, or a module of tests.
+    pub const TEST: Self = Self(1 << 17);
+    /// Has a decorator, attribute or annotation, through which a framework may reach it.
+    pub const DECORATED: Self = Self(1 << 18);
+    /// A Go field that lends its members to the struct.
+    pub const EMBEDDED: Self = Self(1 << 19);
+    /// On a file: its top-level names are global, as in a script with no imports or exports.
+    pub const GLOBAL: Self = Self(1 << 20);
+    /// A field that `self.x = …` declares.
+    pub const ASSIGNED: Self = Self(1 << 21);
+    /// On a file: it runs as a program.
+    pub const MAIN: Self = Self(1 << 22);
+
+    /// Whether any of `other` is set.
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+impl BitOr for Flags {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Flags {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+/// Anything that binds a name, and the nameless functions and objects that expressions make.
+#[derive(Clone, Debug, Encode, Decode)]
+pub struct Def {
+    pub name: Sym,
+    pub kind: Kind,
+    pub flags: Flags,
+    pub spaces: Spaces,
+    /// Where the name is.
+    pub pos: u32,
+    /// The whole declaration, with decorators and without comments.
+    pub start: u32,
+    pub end: u32,
+    /// Where the signature ends and the body begins.
+    pub header_end: u32,
+    /// Where the name is bound.
+    pub scope: ScopeId,
+    /// The scope of its parameters or members.
+    pub body: ScopeId,
+    /// The declared type; a function's return type; a type parameter's bound; what a type stands for.
+    pub ty: NodeId,
+    /// The initial value; what a function returns; a type parameter's default.
+    pub value: NodeId,
+    /// The expression that a function or object literal is.
+    pub node: NodeId,
+    pub supertypes: List,
+    pub parameters: List,
+    pub type_parameters: List,
+    /// The definition that stands for this one, such as an overload's body. Usually itself.
+    pub primary: DefId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub enum ScopeKind {
+    Module,
+    Members,
+    Function,
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub parent: ScopeId,
+    /// The nearest definition around it.
+    pub owner: DefId,
+}
+
+/// Brings every name of `source` into `scope`.
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub struct Star {
+    pub scope: ScopeId,
+    pub source: NodeId,
+}
+
+#[derive(Clone, Debug, Encode, Decode)]
+pub struct SyntaxError {
+    pub pos: u32,
+    pub message: String,
+}
+
+#[derive(Debug, Default, Encode, Decode)]
+pub struct Facts {
+    pub defs: Vec<Def>,
+    pub nodes: Vec<Node>,
+    pub scopes: Vec<Scope>,
+    pub stars: Vec<Star>,
+    pub errors: Vec<SyntaxError>,
+    /// The Go or Java package that the file declares.
+    pub package: Sym,
+    /// The names in Python's `__all__`.
+    pub public_names: Vec<Sym>,
+    /// Sorted by name, then start.
+    pub(crate) flows: Vec<Flow>,
+    /// Each list is its length, then its items.
+    pub(crate) lists: Vec<u32>,
+    pub(crate) strings: String,
+    pub(crate) string_ends: Vec<u32>,
+    pub(crate) names: Vec<Name>,
+    pub(crate) syms_by_name: Vec<Sym>,
+    pub(crate) defs_by_scope: Vec<DefId>,
+}
+
+impl Facts {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        bitcode::encode(self)
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        bitcode::decode(bytes).ok()
+    }
+
+    pub fn text(&self, sym: Sym) -> &str {
+        let index = sym.0 as usize;
+        let start = index.checked_sub(1).map_or(0, |previous| self.string_ends[previous]);
+        &self.strings[start as usize..self.string_ends[index] as usize]
+    }
+
+    pub fn name(&self, sym: Sym) -> Name {
+        self.names[sym.0 as usize]
+    }
+
+    /// The file's own handle for `name`, if the file mentions it at all.
+    pub fn sym(&self, name: Name) -> Option<Sym> {
+        let found = self.syms_by_name.binary_search_by_key(&name, |&sym| self.name(sym));
+        found.ok().map(|index| self.syms_by_name[index])
+    }
+
+    fn list(&self, list: List) -> &[u32] {
+        let start = list.0 as usize + 1;
+        &self.lists[start..start + self.lists[start - 1] as usize]
+    }
+
+    pub fn nodes_in(&self, list: List) -> impl ExactSizeIterator<Item = NodeId> + Clone {
+        self.list(list).iter().map(|&id| NodeId(id))
+    }
+
+    pub fn defs_in(&self, list: List) -> impl ExactSizeIterator<Item = DefId> + Clone {
+        self.list(list).iter().map(|&id| DefId(id))
+    }
+
+    pub fn def_ids(&self) -> impl Iterator<Item = DefId> + use<> {
+        (1..self.defs.len() as u32).map(DefId)
+    }
+
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (1..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// The definitions of `name` directly in `scope`, in source order.
+    pub fn bound(&self, scope: ScopeId, name: Sym) -> &[DefId] {
+        equal_range(&self.defs_by_scope, (scope, name), |&id| (self[id].scope, self[id].name))
+    }
+
+    /// Every definition directly in `scope`.
+    pub fn bound_in(&self, scope: ScopeId) -> &[DefId] {
+        equal_range(&self.defs_by_scope, scope, |&id| self[id].scope)
+    }
+
+    /// What the control flow says about paths that end in `name`, in source order.
+    pub fn flows(&self, name: Sym) -> &[Flow] {
+        equal_range(&self.flows, name, |flow| flow.name)
+    }
+
+    pub fn expr(&self, node: NodeId) -> Expr {
+        self[node].expr
+    }
+
+    /// The definition around `def`; `NONE` at the top level.
+    pub fn owner(&self, def: DefId) -> DefId {
+        self[self[def].scope].owner
+    }
+
+    /// Whether `def` is something that a user would search for.
+    pub fn is_symbol(&self, id: DefId) -> bool {
+        let def = &self[id];
+        let binds_only = matches!(def.kind, Kind::Import | Kind::Impl | Kind::Object | Kind::Parameter);
+        !binds_only && def.name.is_some() && def.primary == id && !def.flags.has(Flags::LOCAL)
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = DefId> {
+        self.def_ids().filter(|&id| self.is_symbol(id))
+    }
+}
+
+fn equal_range<T, K: Ord>(sorted: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
+    let rest = &sorted[sorted.partition_point(|item| key(item) < wanted)..];
+    &rest[..rest.iter().take_while(|item| key(item) == wanted).count()]
+}
+
+macro_rules! tables {
+    ($($id:ty => $table:ident: $row:ty),*) => {$(
+        impl Index<$id> for Facts {
+            type Output = $row;
+
+            fn index(&self, id: $id) -> &$row {
+                &self.$table[id.0 as usize]
+            }
+        }
+    )*};
+}
+
+tables!(DefId => defs: Def, NodeId => nodes: Node, ScopeId => scopes: Scope);

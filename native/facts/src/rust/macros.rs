@@ -1,0 +1,181 @@
+//! Macro calls. Nothing is expanded: arguments that read as code are lowered as code.
+
+use ra_ap_syntax::ast::{self, HasModuleItem};
+use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxToken, T};
+
+use super::{EDITION, Lowering, children};
+use crate::builder::Builder;
+use crate::{NodeId, Role, Spaces};
+
+const FORMATTING: [&str; 22] = [
+    "format",
+    "format_args",
+    "print",
+    "println",
+    "eprint",
+    "eprintln",
+    "write",
+    "writeln",
+    "panic",
+    "unreachable",
+    "todo",
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "debug_assert",
+    "trace",
+    "debug",
+    "info",
+    "warn",
+    "error",
+    "bail",
+    "anyhow",
+];
+
+/// The text between a token tree's delimiters.
+fn contents(tree: &ast::TokenTree) -> String {
+    let text = tree.syntax().to_string();
+    text.get(1..text.len().saturating_sub(1)).unwrap_or_default().to_owned()
+}
+
+impl Lowering<'_> {
+    /// Runs `lower` on a tree whose text starts at `offset` in the file.
+    fn shifted<R>(&mut self, offset: u32, lower: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.offset, offset);
+        let result = lower(self);
+        self.offset = outer;
+        result
+    }
+
+    pub(super) fn item_macro(&mut self, call: &ast::MacroCall) {
+        let Some(tree) = call.token_tree() else { return };
+        let parsed = SourceFile::parse(&contents(&tree), EDITION);
+        if !parsed.errors().is_empty() {
+            self.expression_macro(Some(call.clone()));
+            return;
+        }
+        self.path(call.path(), Spaces::MACRO, Role::Call);
+        self.shifted(self.start(&tree) + 1, |this| parsed.tree().items().for_each(|item| this.item(&item)));
+    }
+
+    pub(super) fn expression_macro(&mut self, call: Option<ast::MacroCall>) -> NodeId {
+        let Some((call, tree)) = call.and_then(|call| Some((call.clone(), call.token_tree()?))) else {
+            return NodeId::NONE;
+        };
+        self.path(call.path(), Spaces::MACRO, Role::Call);
+        let name = call
+            .path()
+            .and_then(|path| path.segment()?.name_ref())
+            .map(|name| name.text().to_owned())
+            .unwrap_or_default();
+        if FORMATTING.contains(&name.as_str()) {
+            self.captured_names(&tree);
+        }
+        let value = self.macro_arguments(&name, &tree).unwrap_or_else(|| {
+            self.loose_tokens(&tree);
+            NodeId::NONE
+        });
+        match name.as_str() {
+            "format" => self.b.builtin("String"),
+            "concat" | "stringify" | "env" | "include_str" => self.b.builtin("str"),
+            "matches" | "cfg" => self.b.builtin("bool"),
+            "write" | "writeln" => self.b.builtin("Result"),
+            "panic" | "unreachable" | "todo" | "unimplemented" | "bail" => Builder::NOTHING,
+            _ => value,
+        }
+    }
+
+    /// Parses the arguments as a list of expressions, as `value, pattern`, or as statements.
+    fn macro_arguments(&mut self, name: &str, tree: &ast::TokenTree) -> Option<NodeId> {
+        let (text, start) = (contents(tree), self.start(tree));
+        let parse = |text: String| {
+            Some(ast::Expr::parse(&text, EDITION)).filter(|it| it.errors().is_empty()).map(|it| it.tree())
+        };
+        if name.ends_with("matches") {
+            let comma = tree.syntax().children_with_tokens().find(|token| token.kind() == T![,])?;
+            let (value, pattern) =
+                text.split_at((self.offset + u32::from(comma.text_range().start()) - start - 1) as usize);
+            let pattern = pattern[1..].trim_end().trim_end_matches(',');
+            let arm = parse(format!("match {value}{{{pattern}\n=> ()}}"))?;
+            return Some(self.shifted(start + 1 - "match ".len() as u32, |this| this.expression(Some(arm))));
+        }
+        if let Some(ast::Expr::ArrayExpr(list)) = parse(format!("[{text}]")) {
+            return Some(self.shifted(start, |this| match name {
+                "vec" | "smallvec" => this.array(&list, "Vec"),
+                _ => {
+                    let values: Vec<_> =
+                        children(list.syntax()).map(|argument| this.macro_argument(argument)).collect();
+                    values
+                        .first()
+                        .copied()
+                        .filter(|_| matches!(name, "dbg" | "pin" | "ready"))
+                        .unwrap_or_default()
+                }
+            }));
+        }
+        let block = parse(format!("{{{text}}}"))?;
+        self.shifted(start, |this| this.expression(Some(block)));
+        Some(NodeId::NONE)
+    }
+
+    /// In `name = value`, the name is the macro's own.
+    fn macro_argument(&mut self, argument: ast::Expr) -> NodeId {
+        match &argument {
+            ast::Expr::BinExpr(it) if it.op_kind() == Some(ast::BinaryOp::Assignment { op: None }) => {
+                self.expression(it.rhs())
+            }
+            _ => self.expression(Some(argument)),
+        }
+    }
+
+    /// The `name` of each `{name}` in a format string.
+    fn captured_names(&mut self, tree: &ast::TokenTree) {
+        let mut tokens = tree.syntax().children_with_tokens().filter_map(|element| element.into_token());
+        let Some(template) = tokens.find(|token| token.kind() == SyntaxKind::STRING) else { return };
+        let text = template.text().replace("{{", "  ");
+        for (brace, _) in text.match_indices('{') {
+            let name = text[brace + 1..].split(['}', ':']).next().unwrap_or_default();
+            if name.starts_with(char::is_alphabetic)
+                && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+            {
+                let pos = self.offset + u32::from(template.text_range().start()) + brace as u32 + 1;
+                self.b.name(name, pos, Spaces::VALUE, Role::Read);
+            }
+        }
+    }
+
+    /// Finds paths and members in tokens that are no code by themselves, such as a macro's rules.
+    pub(super) fn loose_tokens(&mut self, tree: &ast::TokenTree) {
+        let tokens = tree.syntax().descendants_with_tokens().filter_map(|element| element.into_token());
+        let tokens: Vec<SyntaxToken> = tokens.filter(|token| !token.kind().is_trivia()).collect();
+        let kind = |index: usize| tokens.get(index).map_or(SyntaxKind::EOF, SyntaxToken::kind);
+        let is_path_separator = |index: usize| kind(index) == T![:] && kind(index.wrapping_add(1)) == T![:];
+        let mut last = (usize::MAX, NodeId::NONE);
+        for (index, token) in tokens.iter().enumerate() {
+            if !matches!(token.kind(), SyntaxKind::IDENT | T![crate] | T![super] | T![Self] | T![self]) {
+                continue;
+            }
+            let before = |distance: usize| index.wrapping_sub(distance);
+            let left = |distance| if last.0 == before(distance) { last.1 } else { NodeId::NONE };
+            let called = kind(index + 1) == T!['('];
+            let (qualifier, spaces) = match kind(before(1)) {
+                T![$] if token.kind() != T![crate] => continue,
+                T![fn] | T![let] | T![struct] | T![enum] | T![mod] => continue,
+                T![.] if kind(before(2)) != T![.] => {
+                    (Some(left(2)), if called { Spaces::METHOD } else { Spaces::FIELD })
+                }
+                _ if is_path_separator(before(2)) => (Some(left(3)), Spaces::ALL),
+                _ if kind(index + 1) == T![!] && kind(index + 2) != T![=] => (None, Spaces::MACRO),
+                _ if is_path_separator(index + 1) => (None, Spaces::TYPE),
+                // A field of a struct literal, or a parameter.
+                _ if kind(index + 1) == T![:] => (Some(NodeId::NONE), Spaces::FIELD),
+                _ => (None, Spaces::VALUE | Spaces::TYPE),
+            };
+            let pos = self.offset + u32::from(token.text_range().start());
+            last = (
+                index,
+                self.word(qualifier, token.text(), pos, spaces, if called { Role::Call } else { Role::Read }),
+            );
+        }
+    }
+}

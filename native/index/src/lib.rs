@@ -1,0 +1,16 @@
+//! Source → facts → resolved uses → answers.
+//!
+//! A [`Workspace`] keeps the facts of a folder's files fresh, and a [`Query`] answers questions about
+//! them with plain data. This crate knows nothing of MCP, and has no async code.
+
+mod paths;
+pub mod query;
+mod resolve;
+mod sources;
+mod text;
+mod workspace;
+
+pub use query::Query;
+pub use sources::DefRef;
+pub use workspace::cache::{CacheStats, Pruned};
+pub use workspace::{STACK_SIZE, Skipped, Status, Workspace};

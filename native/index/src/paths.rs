@@ -1,0 +1,62 @@
+//! Paths from the workspace's root, with forward slashes. The root itself is the empty path.
+
+/// Joins two paths, and resolves the `.` and `..` in the second.
+pub fn join(base: &str, relative: &str) -> String {
+    let mut path = base.to_owned();
+    for part in relative.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && !path.is_empty() && !path.ends_with("..") {
+            path.truncate(parent(&path).len());
+        } else {
+            path.extend([if path.is_empty() { "" } else { "/" }, part]);
+        }
+    }
+    path
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn stem(path: &str) -> &str {
+    file_name(without_extension(path))
+}
+
+pub fn without_extension(path: &str) -> &str {
+    path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(path, |(rest, _)| rest)
+}
+
+/// `folder`, then each folder above it up to the root.
+pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))
+}
+
+/// Whether `path` is `folder` or lies under it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty()
+        || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// How many leading parts two paths share.
+pub fn shared_length(a: &str, b: &str) -> usize {
+    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+}
+
+/// Whether the path is where some language's conventions put tests.
+pub fn is_test(path: &str) -> bool {
+    let name = stem(path);
+    let in_test_folder =
+        parent(path).split('/').any(|part| matches!(part, "tests" | "__tests__" | "spec" | "e2e"));
+    // `test` is also what a framework calls the library that it offers to tests.
+    let is_test_root = path.starts_with("test/") || path.contains("src/test/");
+    in_test_folder
+        || is_test_root
+        || name.starts_with("test_")
+        || matches!(name, "tests" | "conftest")
+        || ["_test", ".test", ".spec", "-spec", "_spec", "Test", "Tests"]
+            .iter()
+            .any(|suffix| name.ends_with(suffix))
+}

@@ -1,0 +1,149 @@
+//! Which file depends on which, through which names.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Language, NodeId, Role, ScopeId};
+
+use super::Query;
+use crate::paths;
+use crate::resolve::{Target, Type};
+use crate::sources::{DefRef, FileId, NodeRef};
+
+pub(super) struct Edge {
+    pub from: NodeRef,
+    pub to: FileId,
+    /// What is imported, unless it is the whole module.
+    pub symbol: Option<DefRef>,
+}
+
+#[derive(Default)]
+pub(super) struct Graph {
+    pub edges: Vec<Edge>,
+    /// Imports of libraries, by the library's name.
+    pub external: Vec<(FileId, String)>,
+    /// Programs, and the roots of libraries.
+    pub entry_points: BTreeSet<FileId>,
+    /// Files whose exports an entry point offers to the outside.
+    pub offered: BTreeSet<FileId>,
+}
+
+/// The nodes through which a file reaches other files.
+fn reaching_nodes(facts: &Facts, language: Language) -> impl Iterator<Item = NodeId> {
+    let is_import = |name| {
+        facts.bound(ScopeId::TOP, name).iter().any(|&id| {
+            facts[id].kind == Kind::Import && matches!(facts.expr(facts[id].value), Expr::Module(_))
+        })
+    };
+    let mut qualifiers = BTreeSet::new();
+    let mut nodes: Vec<_> = facts
+        .node_ids()
+        .filter(|&id| match facts.expr(id) {
+            Expr::Module(_) => true,
+            Expr::Member { object, role: Role::Import | Role::Reexport, .. } => {
+                qualifiers.insert(object);
+                true
+            }
+            Expr::Member { object, .. } => {
+                matches!(facts.expr(object), Expr::Name { name, .. } if is_import(name))
+            }
+            Expr::Name { role: Role::Call | Role::Type, .. } => matches!(language, Language::Named(_)),
+            _ => false,
+        })
+        .collect();
+    nodes.retain(|id| !qualifiers.contains(id));
+    nodes.into_iter()
+}
+
+/// The library that an import path belongs to.
+fn library_name(facts: &Facts, mut node: NodeId, language: Language) -> Option<String> {
+    while let Expr::Member { object, role: Role::Import | Role::Reexport, .. } = facts.expr(node) {
+        node = object;
+    }
+    let (Expr::Module(path) | Expr::Name { name: path, role: Role::Import | Role::Reexport, .. }) =
+        facts.expr(node)
+    else {
+        return None;
+    };
+    let path = facts.text(path);
+    let (separator, parts) = match language {
+        Language::Python => (".", 1),
+        Language::Java => (".", 2),
+        Language::Go if path.contains('.') => ("/", 3),
+        _ => ("/", 1 + usize::from(path.starts_with('@'))),
+    };
+    Some(path.split(separator).take(parts).collect::<Vec<_>>().join(separator))
+}
+
+impl Query<'_> {
+    pub(super) fn graph(&mut self) -> Rc<Graph> {
+        if let Some(graph) = &self.cache.graph {
+            return graph.clone();
+        }
+        let mut graph = Graph::default();
+        self.sources.ids().for_each(|file| self.add_edges(&mut graph, file));
+        let (sources, declared) = (self.sources, self.resolver.package_entries());
+        let is_root = |file: FileId| {
+            let (path, folder) = (sources.path(file), sources.folder(file));
+            let is_top = |name| sources.id(&paths::join(paths::parent(folder), name)).is_none();
+            match paths::file_name(path) {
+                "lib.rs" | "__main__.py" => true,
+                "__init__.py" => is_top("__init__.py"),
+                _ => paths::stem(path) == "index" && matches!(folder, "" | "src"),
+            }
+        };
+        let runs = |file: FileId| sources.facts(file)[DefId::NONE].flags.has(Flags::MAIN);
+        graph.entry_points = sources
+            .ids()
+            .filter(|&file| (is_root(file) || runs(file)) && !paths::is_test(sources.path(file)))
+            .chain(declared)
+            .collect();
+        let mut waiting: Vec<_> = graph.entry_points.iter().copied().filter(|&file| !runs(file)).collect();
+        while let Some(file) = waiting.pop() {
+            if graph.offered.insert(file) {
+                let stars = sources.facts(file).stars.iter().map(|star| file.node(star.source));
+                waiting.extend(
+                    stars
+                        .flat_map(|source| graph.edges.iter().filter(move |edge| edge.from == source))
+                        .map(|edge| edge.to),
+                );
+            }
+        }
+        self.cache.graph.insert(Rc::new(graph)).clone()
+    }
+
+    fn add_edges(&mut self, graph: &mut Graph, file: FileId) {
+        let (facts, language) = (self.sources.facts(file), self.sources.language(file));
+        for from in reaching_nodes(facts, language).map(|id| file.node(id)) {
+            let meaning = self.resolver.resolve(from);
+            let own = match meaning.targets.first() {
+                _ if meaning.undecided => continue,
+                Some(&Target::Def { def, .. }) if !def.file.is_prelude() => {
+                    Some((def.file, def.id.some().map(|_| self.sources.primary(def))))
+                }
+                Some(&Target::Other(ty)) => match self.resolver.kind(ty) {
+                    Type::Package(package) => {
+                        self.resolver.package_files(package).first().map(|&first| (first, None))
+                    }
+                    _ => None,
+                },
+                Some(Target::Def { .. }) => None,
+                _ => continue,
+            };
+            match own {
+                // `mod name;` says where a module is, not that it is used.
+                Some((to, symbol))
+                    if to != file
+                        && !(language == Language::Rust
+                            && matches!(facts.expr(from.id), Expr::Module(_))) =>
+                {
+                    graph.edges.push(Edge { from, to, symbol });
+                }
+                Some(_) => {}
+                None => {
+                    graph.external.extend(library_name(facts, from.id, language).map(|name| (file, name)))
+                }
+            }
+        }
+    }
+}

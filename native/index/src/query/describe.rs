@@ -1,0 +1,283 @@
+//! A definition as a [`Symbol`].
+
+use patchbay_facts::{DefId, Facts, Flags, Kind, Language, ScopeId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Query;
+use super::excerpt::one_line;
+use crate::paths;
+use crate::sources::{DefRef, FileId};
+
+const MAX_SIGNATURE: usize = 200;
+
+/// Lines and columns start at 1, and columns count characters.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Location {
+    /// The path from the workspace's root, with forward slashes.
+    pub file_id: String,
+    pub start_line: u32,
+    pub start_column: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SymbolKind {
+    Module,
+    Class,
+    Interface,
+    Enum,
+    Type,
+    Function,
+    Method,
+    Field,
+    Constant,
+    Variable,
+    Macro,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Visibility {
+    Public,
+    Protected,
+    /// Seen in its own package or crate.
+    Internal,
+    Private,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Symbol {
+    /// Survives restarts, and edits elsewhere in the file.
+    pub stable_id: String,
+    pub name: String,
+    pub qualified_name: String,
+    pub kind: SymbolKind,
+    pub signature: String,
+    /// At the name; `endLine` is where the definition ends.
+    pub location: Location,
+    pub module_id: String,
+    pub visibility: Visibility,
+}
+
+/// Five characters that stand for `text` in a stable id.
+pub(super) fn digest(text: &str) -> String {
+    let hash = xxh3_64(text.as_bytes());
+    (0..5).filter_map(|digit| char::from_digit((hash >> (5 * digit) & 31) as u32, 32)).collect()
+}
+
+fn name_of(facts: &Facts, id: DefId) -> &str {
+    match facts.text(facts[id].name) {
+        "export=" => "exports",
+        name => name,
+    }
+}
+
+impl<'a> Query<'a> {
+    pub fn symbol(&self, def: DefRef) -> Symbol {
+        let (it, text) = (self.sources.def(def), self.sources.text(def.file));
+        let end_line = Some(text.line_of(it.end.saturating_sub(1).max(it.pos)));
+        Symbol {
+            stable_id: self.stable_id(def),
+            name: self.name(def).to_owned(),
+            qualified_name: self.qualified_name(def),
+            kind: self.kind(def),
+            signature: self.signature(def),
+            location: Location { end_line, ..self.location(def.file, it.pos) },
+            module_id: self.module_id(def.file).to_owned(),
+            visibility: self.visibility(def),
+        }
+    }
+
+    pub(super) fn location(&self, file: FileId, offset: u32) -> Location {
+        let text = self.sources.text(file);
+        let start_column = text.line_before(offset).chars().count() as u32 + 1;
+        Location {
+            file_id: self.sources.path(file).to_owned(),
+            start_line: text.line_of(offset),
+            start_column,
+            end_line: None,
+        }
+    }
+
+    pub(super) fn name(&self, def: DefRef) -> &'a str {
+        if def.id == DefId::NONE {
+            paths::file_name(self.module_id(def.file))
+        } else {
+            name_of(self.sources.facts(def.file), def.id)
+        }
+    }
+
+    /// The name after those of the definitions around it.
+    pub fn qualified_name(&self, def: DefRef) -> String {
+        let facts = self.sources.facts(def.file);
+        let outward = std::iter::successors(def.id.some(), |&id| facts.owner(id).some());
+        let mut parts: Vec<_> =
+            outward.map(|id| name_of(facts, id)).filter(|name| !name.is_empty()).collect();
+        parts.reverse();
+        if parts.is_empty() { self.name(def).to_owned() } else { parts.join(".") }
+    }
+
+    /// The path without its extension, or the folder where that is what gets imported.
+    pub(super) fn module_id(&self, file: FileId) -> &'a str {
+        let path = self.sources.path(file);
+        let is_folder = self.sources.language(file) == Language::Go
+            || matches!(paths::stem(path), "index" | "__init__" | "mod");
+        Some(paths::parent(path))
+            .filter(|folder| is_folder && !folder.is_empty())
+            .unwrap_or(paths::without_extension(path))
+    }
+
+    pub(super) fn stable_id(&self, def: DefRef) -> String {
+        let (facts, name) = (self.sources.facts(def.file), self.qualified_name(def));
+        let namesakes = (1..def.id.0)
+            .map(DefId)
+            .filter(|&id| facts[id].name == facts[def.id].name && facts[id].primary == id);
+        let earlier = namesakes
+            .filter(|&id| {
+                facts.is_symbol(id) == facts.is_symbol(def.id)
+                    && self.qualified_name(def.file.def(id)) == name
+            })
+            .count();
+        // A file shares its name with the class in it.
+        let key = if def.id == DefId::NONE {
+            String::new()
+        } else {
+            format!("{name}#{earlier}{}", facts.is_symbol(def.id))
+        };
+        format!("@{}{}", digest(self.sources.path(def.file)), digest(&key))
+    }
+
+    pub fn kind(&self, def: DefRef) -> SymbolKind {
+        let it = self.sources.def(def);
+        match it.kind {
+            Kind::Module => SymbolKind::Module,
+            Kind::Class => SymbolKind::Class,
+            Kind::Interface => SymbolKind::Interface,
+            Kind::Enum => SymbolKind::Enum,
+            Kind::Struct if !it.ty.is_some() => SymbolKind::Class,
+            Kind::Struct | Kind::Alias | Kind::TypeParameter | Kind::Impl | Kind::Object => SymbolKind::Type,
+            Kind::Function => SymbolKind::Function,
+            Kind::Method => SymbolKind::Method,
+            Kind::Field => SymbolKind::Field,
+            Kind::Constant | Kind::Variant => SymbolKind::Constant,
+            Kind::Variable | Kind::Parameter | Kind::Import => SymbolKind::Variable,
+            Kind::Macro => SymbolKind::Macro,
+        }
+    }
+
+    /// The declaration up to its body, without decorators, on one line.
+    pub fn signature(&self, def: DefRef) -> String {
+        let (it, text) = (self.sources.def(def), self.sources.text(def.file));
+        if def.id == DefId::NONE {
+            return self.sources.path(def.file).to_owned();
+        }
+        let start = it.start.max(text.line_start(text.line_of(it.pos)));
+        let end = if it.kind.is_callable() || it.kind.has_members() || it.kind == Kind::Alias {
+            it.header_end
+        } else {
+            it.header_end.min(text.line_start(text.line_of(it.pos) + 1))
+        };
+        let header =
+            one_line(text.slice(start, end.max(it.pos + self.name(def).len() as u32)), MAX_SIGNATURE);
+        header.trim_end_matches("=>").trim_end_matches([';', ',', ' ']).to_owned()
+    }
+
+    pub(super) fn visibility(&self, def: DefRef) -> Visibility {
+        let (facts, it) = (self.sources.facts(def.file), self.sources.def(def));
+        let language = self.sources.language(def.file);
+        let is_in_export_list = || {
+            let exported = facts.bound_in(ScopeId::EXPORTS).iter().map(|&id| facts.expr(facts[id].value));
+            it.scope == ScopeId::EXPORTS
+                || it.scope == ScopeId::TOP
+                    && exported.filter_map(|value| value.spelling()).any(|(name, _)| name == it.name)
+        };
+        match () {
+            () if it.flags.has(Flags::LOCAL) => Visibility::Private,
+            () if def.id == DefId::NONE || it.flags.has(Flags::EXPORTED) || is_in_export_list() => {
+                Visibility::Public
+            }
+            () if it.flags.has(Flags::PROTECTED) => Visibility::Protected,
+            () if it.flags.has(Flags::PRIVATE) || language == Language::TypeScript => Visibility::Private,
+            () => Visibility::Internal,
+        }
+    }
+
+    /// The innermost symbol whose declaration covers `offset`, or else the file.
+    pub(super) fn enclosing(&self, file: FileId, offset: u32) -> DefRef {
+        let facts = self.sources.facts(file);
+        let covers = |(id, def): &(usize, &patchbay_facts::Def)| {
+            // An assignment that declares a field is still a statement of its method.
+            let is_statement = def.flags.has(Flags::ASSIGNED) && !def.kind.is_callable();
+            def.start <= offset
+                && offset < def.end
+                && !is_statement
+                && *id > 0
+                && facts.is_symbol(def.primary)
+        };
+        let innermost =
+            facts.defs.iter().enumerate().filter(covers).min_by_key(|(_, def)| def.end - def.start);
+        file.def(innermost.map_or(DefId::NONE, |(_, def)| def.primary))
+    }
+
+    /// What a class, module or file declares, in source order. A type's outside blocks are included.
+    pub fn members(&mut self, def: DefRef) -> Vec<DefRef> {
+        let (sources, it) = (self.sources, self.sources.def(def));
+        if it.kind == Kind::Module {
+            // A Rust `mod name;` is shown as its file.
+            let module = it
+                .value
+                .some()
+                .and_then(|value| self.resolver.resolve(def.file.node(value)).defs().next())
+                .unwrap_or(def);
+            let facts = sources.facts(module.file);
+            let is_direct = |member: &DefRef| {
+                let owner = facts.owner(member.id);
+                owner == module.id || facts[owner].kind == Kind::Impl && facts.owner(owner) == module.id
+            };
+            return self.symbols_of(module.file).filter(is_direct).collect();
+        }
+        let mut owners = vec![def];
+        owners.extend(self.resolver.blocks_of(def));
+        let facts = sources.facts(def.file);
+        let literals =
+            facts.bound_in(it.body).iter().filter(|&&id| it.body.is_some() && facts[id].kind == Kind::Object);
+        owners.extend(literals.map(|&id| def.file.def(id)));
+        owners
+            .into_iter()
+            .flat_map(|owner| sources.members(owner))
+            .filter(|member| sources.facts(member.file).is_symbol(member.id))
+            .collect()
+    }
+
+    /// What `def` extends or implements; for a member, what it overrides.
+    pub fn supertypes(&mut self, def: DefRef) -> Vec<DefRef> {
+        if self.sources.def(def).kind.has_members() {
+            self.resolver.supertypes_of(def)
+        } else {
+            self.resolver.bases_of(def)
+        }
+    }
+
+    pub fn module_of(&self, def: DefRef) -> &'a str {
+        self.module_id(def.file)
+    }
+
+    pub fn is_indexed(&self, path: &str) -> bool {
+        self.sources.id(path).is_some()
+    }
+
+    pub fn is_constructor(&self, def: DefRef) -> bool {
+        self.sources.def(def).flags.has(Flags::CONSTRUCTOR)
+    }
+
+    /// The definition around `def`.
+    pub fn owner(&self, def: DefRef) -> DefRef {
+        self.sources.owner(def)
+    }
+}

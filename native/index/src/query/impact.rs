@@ -1,0 +1,161 @@
+//! What a change can reach: callers by distance, overrides, and the tests among them.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
+
+use patchbay_facts::{DefId, Flags, Kind, Language};
+
+use super::Query;
+use super::references::{ReferenceKind, Use, Uses};
+use crate::paths;
+use crate::sources::DefRef;
+
+/// How many symbols are followed to their callers. Tests are looked for beyond the depth asked for.
+const MAX_FOLLOWED: usize = 3000;
+/// Past the first step, a name with more unresolved uses than this says nothing about one symbol.
+const MAX_DISTANT_POSSIBLE: usize = 12;
+
+/// A definition that uses a changed one, or uses one that does.
+pub struct Affected {
+    pub def: DefRef,
+    pub distance: u32,
+    /// Some step on the way to it is only a possible use.
+    pub possible: bool,
+    /// What it uses, one step nearer to the change.
+    pub through: DefRef,
+    pub uses: Vec<Use>,
+}
+
+#[derive(Default)]
+pub struct Impact {
+    /// Outside tests, nearest first.
+    pub callers: Vec<Affected>,
+    pub tests: Vec<Affected>,
+    /// Members that override or implement a changed one, and the types that extend a changed type.
+    pub overrides: Vec<DefRef>,
+    /// Members that a changed one overrides or implements.
+    pub bases: Vec<DefRef>,
+    /// Whether the search stopped before it had followed everything.
+    pub cut_short: bool,
+}
+
+/// The changed lines of each file, by its path.
+pub type ChangedLines = BTreeMap<String, Vec<RangeInclusive<u32>>>;
+
+impl Query<'_> {
+    /// The innermost symbols that hold the changed lines. A change outside all of them is the file's.
+    pub fn changed_symbols(&self, changes: &ChangedLines) -> Vec<DefRef> {
+        let mut changed = BTreeSet::new();
+        for (file, ranges) in
+            changes.iter().filter_map(|(path, ranges)| Some((self.sources.id(path)?, ranges)))
+        {
+            let text = self.sources.text(file);
+            for line in ranges.iter().flat_map(|range| *range.start()..=text.line_count().min(*range.end())) {
+                let code = text.line(line).trim_end();
+                let is_comment =
+                    ["//", "/*", "*", "# "].iter().any(|marker| code.trim_start().starts_with(marker));
+                if !code.is_empty() && !is_comment {
+                    let (start, indent) =
+                        (text.line_start(line), (code.len() - code.trim_start().len()) as u32);
+                    let def = self.enclosing(file, start + indent);
+                    changed.insert(if def.id.is_some() {
+                        def
+                    } else {
+                        self.enclosing(file, start + code.len() as u32 - 1)
+                    });
+                }
+            }
+        }
+        changed.into_iter().collect()
+    }
+
+    pub fn is_test(&self, def: DefRef) -> bool {
+        let facts = self.sources.facts(def.file);
+        let mut outward = std::iter::successors(def.id.some(), |&id| facts.owner(id).some());
+        // Elsewhere a name alone marks a test, which holds only in a test file.
+        let is_marked = matches!(self.sources.language(def.file), Language::Rust | Language::Java)
+            && outward.any(|id| facts[id].flags.has(Flags::TEST));
+        is_marked || paths::is_test(self.sources.path(def.file))
+    }
+
+    /// Whether a test runner can be told to run `def` by its name.
+    pub fn is_test_case(&self, def: DefRef) -> bool {
+        self.sources.def(def).flags.has(Flags::TEST) && self.sources.def(def).kind.is_callable()
+    }
+
+    pub fn impact(&mut self, changed: &[DefRef], depth: u32) -> Impact {
+        let mut impact = Impact::default();
+        for &def in changed.iter().filter(|def| def.id != DefId::NONE) {
+            impact.bases.extend(self.resolver.bases_of(def));
+            impact.overrides.extend(self.resolver.overrides_of(def));
+            let heirs: Vec<_> = self
+                .uses(def)
+                .resolved
+                .iter()
+                .filter(|it| it.kind == ReferenceKind::Extends)
+                .map(|it| self.enclosing(it.node.file, it.pos))
+                .collect();
+            impact.overrides.extend(heirs.into_iter().filter(|heir| heir.id.is_some()));
+        }
+        let has_tests = self.sources.ids().any(|file| {
+            paths::is_test(self.sources.path(file)) || self.sources.language(file) == Language::Rust
+        });
+        let mut seen: BTreeSet<DefRef> = changed.iter().copied().collect();
+        let mut waiting: VecDeque<_> = changed.iter().map(|&def| (def, 0, false)).collect();
+        for _ in 0..MAX_FOLLOWED {
+            let Some((through, distance, possible)) = waiting.pop_front() else { break };
+            for (def, (uses, only_possible)) in self.users_of(through, distance) {
+                if !seen.insert(def) {
+                    continue;
+                }
+                let affected = Affected {
+                    def,
+                    distance: distance + 1,
+                    possible: possible || only_possible,
+                    through,
+                    uses,
+                };
+                // A guess that rests on a guess is not followed further.
+                let goes_on = (affected.distance < depth || has_tests)
+                    && !(possible && only_possible)
+                    && def.id.is_some();
+                if goes_on && !self.is_test_case(def) {
+                    waiting.push_back((def, affected.distance, affected.possible));
+                }
+                if self.is_test(def) {
+                    impact.tests.push(affected);
+                } else if affected.distance <= depth {
+                    impact.callers.push(affected);
+                }
+            }
+        }
+        impact.cut_short = !waiting.is_empty();
+        impact.callers.sort_by_key(|it| (it.distance, it.possible, it.def));
+        impact
+    }
+
+    /// The definitions that use `def`, each with its uses and whether all of those are only possible.
+    fn users_of(&mut self, def: DefRef, distance: u32) -> Vec<(DefRef, (Vec<Use>, bool))> {
+        let mut uses = Uses::clone(&self.uses(def));
+        let it = self.sources.def(def);
+        if it.flags.has(Flags::CONSTRUCTOR) && self.sources.language(def.file) == Language::Python {
+            uses.resolved.extend(self.constructions(def).resolved);
+        }
+        if distance > 0 && uses.possible.len() > MAX_DISTANT_POSSIBLE {
+            uses.possible.clear();
+        }
+        let mut users: BTreeMap<DefRef, (Vec<Use>, bool)> = BTreeMap::new();
+        let marked =
+            uses.resolved.iter().map(|it| (it, false)).chain(uses.possible.iter().map(|it| (it, true)));
+        for (found, possible) in
+            marked.filter(|(found, _)| !found.kind.is_import() || it.kind == Kind::Module)
+        {
+            users
+                .entry(self.enclosing(found.node.file, found.pos))
+                .or_insert_with(|| (Vec::new(), possible))
+                .0
+                .push(*found);
+        }
+        users.into_iter().collect()
+    }
+}

@@ -1,0 +1,249 @@
+//! Finds the symbol that a caller means.
+
+use patchbay_facts::{DefId, Expr, Flags, Kind, Name, Role};
+
+use super::Query;
+use super::describe::digest;
+use crate::paths;
+use crate::sources::{DefRef, FileId, NodeRef};
+
+#[derive(Debug)]
+pub enum LocateError {
+    NoFile {
+        path: String,
+        near: Vec<String>,
+    },
+    /// Nothing has that name or position. `near` has a similar name.
+    NoSymbol {
+        near: Vec<DefRef>,
+    },
+    /// The position is on a name that a library declares.
+    Outside {
+        name: String,
+    },
+    Ambiguous(Vec<DefRef>),
+}
+
+type Located = Result<DefRef, LocateError>;
+
+fn one_of(mut found: Vec<DefRef>) -> Located {
+    found.sort_unstable();
+    found.dedup();
+    match found[..] {
+        [] => Err(LocateError::NoSymbol { near: Vec::new() }),
+        [only] => Ok(only),
+        _ => Err(LocateError::Ambiguous(found)),
+    }
+}
+
+/// Splits `:12` off the end.
+fn split_number(text: &str) -> Option<(&str, u32)> {
+    let (rest, digits) = text.rsplit_once(':')?;
+    Some((rest, digits.split('-').next()?.parse().ok()?))
+}
+
+impl Query<'_> {
+    /// Takes a stable id, a name, a path, `path#Name`, `path:line` or `path:line:column`.
+    pub fn locate(&mut self, id: &str) -> Located {
+        let id = id.trim();
+        if id.starts_with('@')
+            && id.len() == 11
+            && id.bytes().skip(1).all(|byte| byte.is_ascii_alphanumeric())
+        {
+            return self.by_stable_id(id);
+        }
+        if let Some((rest, last)) = split_number(id) {
+            return match split_number(rest) {
+                Some((path, line)) => self.at_column(self.find_file(path)?, line, last),
+                None => self.on_line(self.find_file(rest)?, last),
+            };
+        }
+        match (id.split_once('#').map(|(path, name)| (self.find_file(path), name)), self.find_file(id)) {
+            (Some((Ok(file), name)), _) => self.by_name(name, Some(file)),
+            (Some((Err(error), _)), _) if id.contains('/') => Err(error),
+            (_, Ok(file)) if self.sources.id(&self.normal_path(id)).is_some() || id.contains('/') => {
+                Ok(file.def(DefId::NONE))
+            }
+            (_, Err(error)) if id.contains('/') => self.by_module(id).ok_or(error),
+            (_, file) => self.by_name(id, None).or_else(|error| match error {
+                LocateError::NoSymbol { .. } => {
+                    file.ok().map(|file| file.def(DefId::NONE)).or_else(|| self.by_module(id)).ok_or(error)
+                }
+                _ => Err(error),
+            }),
+        }
+    }
+
+    /// The file at `written`, or the only one whose path ends so.
+    fn find_file(&self, written: &str) -> Result<FileId, LocateError> {
+        let path = self.normal_path(written);
+        if let Some(file) = self.sources.id(&path) {
+            return Ok(file);
+        }
+        let ending = |suffix: String| {
+            self.sources.ids().filter(move |&file| self.sources.path(file).ends_with(&suffix))
+        };
+        if let [only] = ending(format!("/{path}")).collect::<Vec<_>>()[..] {
+            return Ok(only);
+        }
+        let near = self.sources.files.iter().filter(|file| paths::stem(&file.path) == paths::stem(&path));
+        Err(LocateError::NoFile { near: near.take(10).map(|file| file.path.clone()).collect(), path })
+    }
+
+    fn by_module(&self, id: &str) -> Option<DefRef> {
+        let path = if id.contains('/') { self.normal_path(id) } else { id.replace('.', "/") };
+        self.sources.ids().find(|&file| self.module_id(file) == path).map(|file| file.def(DefId::NONE))
+    }
+
+    fn by_stable_id(&self, id: &str) -> Located {
+        let files = self.sources.ids().filter(|&file| digest(self.sources.path(file)) == id[1..6]);
+        let defs = files.flat_map(|file| {
+            (0..self.sources.facts(file).defs.len() as u32).map(move |index| file.def(DefId(index)))
+        });
+        let mut defs: Vec<_> = defs.filter(|&def| self.sources.primary(def) == def).collect();
+        defs.sort_by_key(|def| !self.sources.facts(def.file).is_symbol(def.id));
+        one_of(defs.into_iter().find(|&def| self.stable_id(def) == id).into_iter().collect())
+    }
+
+    fn by_name(&mut self, written: &str, within: Option<FileId>) -> Located {
+        let dotted = written.trim_end_matches("()").replace("::", ".").replace(".prototype.", ".");
+        // `Class#method`, unless the `#` is part of a private name.
+        let dotted =
+            if dotted.starts_with('#') || dotted.contains(".#") { dotted } else { dotted.replace('#', ".") };
+        let name = dotted.rsplit('.').next().unwrap_or_default();
+        let hash = Name::new(name);
+        let files = self.sources.ids().filter(|&file| within.is_none_or(|only| only == file));
+        let all: Vec<_> = files
+            .flat_map(|file| self.sources.named_in(file, hash))
+            .filter(|def| self.sources.facts(def.file).is_symbol(def.id))
+            .collect();
+        let mut found: Vec<_> = all.iter().copied().filter(|&def| self.is_called(def, &dotted)).collect();
+        if found.is_empty() {
+            found.extend(self.inherited(&dotted, within));
+        }
+        if found.is_empty() {
+            let near = if all.is_empty() { self.near_symbols(name) } else { all };
+            return Err(LocateError::NoSymbol { near });
+        }
+        // A class outranks its constructor, a body its prototype, and in one file the whole name a part of it.
+        prefer(&mut found, |def| !self.sources.def(def).flags.has(Flags::CONSTRUCTOR));
+        if !self.is_resolved_by_type(found[0]) {
+            prefer(&mut found, |def| !self.sources.def(def).flags.has(Flags::SIGNATURE));
+            found.dedup_by_key(|def| (def.file, self.qualified_name(*def)));
+        }
+        prefer(&mut found, |def| {
+            !self.sources.def(def).value.is_some() || self.sources.def(def).kind != Kind::Module
+        });
+        prefer(&mut found, |def| within.is_some() && self.qualified_name(def) == dotted);
+        one_of(found)
+    }
+
+    /// Whether `dotted` is the end of the symbol's full name, module included.
+    fn is_called(&self, def: DefRef, dotted: &str) -> bool {
+        let (module, name) = (self.module_id(def.file).replace('/', "."), self.qualified_name(def));
+        let folder = self.sources.folder(def.file).replace('/', ".");
+        [module, folder].iter().any(|prefix| format!(".{prefix}.{name}").ends_with(&format!(".{dotted}")))
+    }
+
+    /// `Class.member`, where the class inherits it.
+    fn inherited(&mut self, dotted: &str, within: Option<FileId>) -> Option<DefRef> {
+        let (class, name) = dotted.rsplit_once('.').filter(|(class, _)| class.len() < 200)?;
+        let mut classes = vec![self.by_name(class, within).ok()?];
+        for index in 0.. {
+            let class = *classes.get(index)?;
+            if let Some(member) = self.members(class).into_iter().find(|&member| self.name(member) == name) {
+                return Some(member);
+            }
+            let bases: Vec<_> =
+                self.supertypes(class).into_iter().filter(|base| !classes.contains(base)).collect();
+            classes.extend(bases);
+        }
+        None
+    }
+
+    fn at_column(&mut self, file: FileId, line: u32, column: u32) -> Located {
+        let (facts, text) = (self.sources.facts(file), self.sources.text(file));
+        let offset = text.offset(line, column.saturating_sub(1), |_| 1);
+        let touches = |pos: u32, name| {
+            (pos..=pos + facts.text(name).len() as u32).contains(&offset)
+                && patchbay_facts::Sym::is_some(name)
+        };
+        let declared = facts.def_ids().filter(|&id| {
+            touches(facts[id].pos, facts[id].name) && !matches!(facts[id].kind, Kind::Import | Kind::Impl)
+        });
+        // A parameter property is a field first; a shorthand property is a use first.
+        let declared = declared.min_by_key(|&id| !facts.is_symbol(facts[id].primary));
+        let used = self.uses_in(file, offset.saturating_sub(200)..offset + 1).filter(|node| {
+            facts.expr(node.id).spelling().is_some_and(|(name, _)| touches(facts[node.id].pos, name))
+        });
+        let used: Vec<_> = used.collect();
+        match declared.map(|id| file.def(facts[id].primary)) {
+            Some(def) if used.is_empty() || facts.is_symbol(def.id) => Ok(def),
+            _ if used.is_empty() => self.on_line(file, line),
+            declared => {
+                let first = used
+                    .iter()
+                    .min_by_key(|node| matches!(facts.expr(node.id), Expr::Key { .. }))
+                    .copied()
+                    .unwrap_or(used[0]);
+                self.targets_of(first).or_else(|error| declared.ok_or(error))
+            }
+        }
+    }
+
+    /// The symbol that the line declares, or else the one that it uses.
+    fn on_line(&mut self, file: FileId, line: u32) -> Located {
+        let (facts, text) = (self.sources.facts(file), self.sources.text(file));
+        let range = text.line_start(line)..text.line_start(line.saturating_add(1));
+        let declared = facts
+            .def_ids()
+            .filter(|&id| range.contains(&facts[id].pos) && facts.is_symbol(facts[id].primary));
+        if let Some(id) = declared.min_by_key(|&id| facts[id].pos) {
+            return Ok(file.def(facts[id].primary));
+        }
+        let uses: Vec<_> = self.uses_in(file, range.clone()).collect();
+        let mut used: Vec<_> = uses.into_iter().filter_map(|node| self.targets_of(node).ok()).collect();
+        used.retain(|def| self.sources.facts(def.file).is_symbol(def.id));
+        if used.is_empty() && !range.is_empty() {
+            let around = self.enclosing(file, range.end - 1);
+            return Err(LocateError::NoSymbol {
+                near: around.id.some().map(|_| around).into_iter().collect(),
+            });
+        }
+        one_of(used)
+    }
+
+    /// The spelled uses that start in `range`.
+    pub(super) fn uses_in(&self, file: FileId, range: std::ops::Range<u32>) -> impl Iterator<Item = NodeRef> {
+        let facts = self.sources.facts(file);
+        let is_inside = move |&id: &patchbay_facts::NodeId| {
+            range.contains(&facts[id].pos)
+                && facts.expr(id).spelling().is_some_and(|(_, role)| role != Role::Implicit)
+        };
+        facts.node_ids().filter(is_inside).map(move |id| file.node(id))
+    }
+
+    fn targets_of(&mut self, node: NodeRef) -> Located {
+        let (meaning, facts) = (self.resolver.resolve(node), self.sources.facts(node.file));
+        let found: Vec<_> = meaning
+            .defs()
+            .filter(|def| !def.file.is_prelude())
+            .map(|def| self.sources.primary(def))
+            .collect();
+        let name = facts.expr(node.id).spelling().map_or("", |(name, _)| facts.text(name));
+        match (found.is_empty(), meaning.is_unsure()) {
+            (true, true) => {
+                self.by_name(name, None).and_then(|only| Err(LocateError::NoSymbol { near: vec![only] }))
+            }
+            (true, false) => Err(LocateError::Outside { name: name.to_owned() }),
+            (false, _) => one_of(found),
+        }
+    }
+}
+
+/// Keeps the candidates that pass, if any do.
+fn prefer(found: &mut Vec<DefRef>, passes: impl Fn(DefRef) -> bool) {
+    if found.iter().any(|&def| passes(def)) {
+        found.retain(|&def| passes(def));
+    }
+}

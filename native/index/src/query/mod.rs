@@ -1,0 +1,135 @@
+//! Questions about one state of the workspace, answered with plain data.
+
+mod architecture;
+mod calls;
+mod dependencies;
+mod describe;
+mod excerpt;
+mod impact;
+mod locate;
+mod references;
+mod relevance;
+mod scip;
+mod scope;
+mod search;
+mod unused;
+mod words;
+
+use std::path::Path;
+use std::rc::Rc;
+
+use patchbay_facts::Language;
+use rustc_hash::FxHashMap;
+
+pub use self::architecture::{Architecture, Dependency, KeySymbol, Module};
+pub use self::calls::Call;
+pub use self::describe::{Location, Symbol, SymbolKind, Visibility};
+pub use self::excerpt::SourceLines;
+pub use self::impact::{Affected, ChangedLines, Impact};
+pub use self::locate::LocateError;
+pub use self::references::{Reference, ReferenceKind, Use, Uses};
+pub(crate) use self::relevance::Terms;
+pub use self::scope::{Scope, ScopeError};
+pub use self::search::Filter;
+use crate::resolve::{Memo, Resolver};
+use crate::sources::{DefRef, FileId, Sources};
+
+/// Answers that are worth keeping between queries.
+#[derive(Default)]
+pub(crate) struct QueryCache {
+    uses: FxHashMap<DefRef, Rc<Uses>>,
+    graph: Option<Rc<dependencies::Graph>>,
+    scip: scip::State,
+}
+
+impl QueryCache {
+    /// What still holds once the sources have changed.
+    pub fn after_change(self) -> Self {
+        Self { scip: self.scip.after_change(), ..Self::default() }
+    }
+}
+
+pub struct Query<'a> {
+    root: &'a Path,
+    sources: &'a Sources,
+    resolver: Resolver<'a>,
+    cache: &'a mut QueryCache,
+}
+
+/// A place as editors count it: from 0, in UTF-16 units.
+pub struct EditorPosition {
+    pub path: std::path::PathBuf,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl<'a> Query<'a> {
+    pub(crate) fn new(
+        root: &'a Path,
+        sources: &'a Sources,
+        memo: &'a mut Memo,
+        cache: &'a mut QueryCache,
+    ) -> Self {
+        Self { root, sources, resolver: Resolver::new(sources, memo), cache }
+    }
+
+    /// Whether uses of `def` are resolved by type, and not just by scope and name.
+    pub fn is_resolved_by_type(&self, def: DefRef) -> bool {
+        !matches!(self.sources.language(def.file), Language::Named(_))
+    }
+
+    /// The path from the workspace's root, if `path` lies in it.
+    pub fn file_id(&self, path: &Path) -> Option<String> {
+        let inside =
+            |path: &Path| Some(path.strip_prefix(self.root).ok()?.to_string_lossy().replace('\\', "/"));
+        inside(path).or_else(|| inside(&path.canonicalize().ok()?))
+    }
+
+    pub fn editor_position(&self, def: DefRef) -> EditorPosition {
+        let (text, pos) = (self.sources.text(def.file), self.sources.def(def).pos);
+        let column = text.line_before(pos).encode_utf16().count() as u32;
+        EditorPosition {
+            path: self.root.join(self.sources.path(def.file)),
+            line: text.line_of(pos) - 1,
+            column,
+        }
+    }
+
+    fn editor_offset(&self, position: &EditorPosition) -> Option<(FileId, u32)> {
+        let file = self.sources.id(&self.file_id(&position.path)?)?;
+        Some((
+            file,
+            self.sources.text(file).offset(position.line.saturating_add(1), position.column, char::len_utf16),
+        ))
+    }
+
+    /// An editor's position as a location. In a file that is not indexed, a unit counts as a character.
+    pub fn location_of(&self, position: &EditorPosition) -> Option<Location> {
+        Some(match self.editor_offset(position) {
+            Some((file, offset)) => self.location(file, offset),
+            None => Location {
+                file_id: self.file_id(&position.path)?,
+                start_line: position.line.saturating_add(1),
+                start_column: position.column.saturating_add(1),
+                end_line: None,
+            },
+        })
+    }
+
+    /// What the parsers could not read, with their messages.
+    pub fn syntax_errors(&self, scope: &Scope) -> Vec<(Location, String)> {
+        let errors = self
+            .files_in(scope)
+            .flat_map(|file| self.sources.facts(file).errors.iter().map(move |error| (file, error)));
+        errors.map(|(file, error)| (self.location(file, error.pos), error.message.clone())).collect()
+    }
+
+    fn files_in<'s>(&self, scope: &'s Scope) -> impl Iterator<Item = FileId> + use<'a, 's> {
+        let sources = self.sources;
+        sources.ids().filter(move |&file| scope.contains(sources.path(file)))
+    }
+
+    fn symbols_of(&self, file: FileId) -> impl Iterator<Item = DefRef> + use<'a> {
+        self.sources.facts(file).symbols().map(move |id| file.def(id))
+    }
+}

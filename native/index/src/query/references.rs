@@ -1,0 +1,357 @@
+//! The uses of a symbol. Only those spelled like it, or like one of its aliases, are resolved.
+
+use std::rc::Rc;
+
+use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Language, Name, NodeId, Role, ScopeId, ScopeKind};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::excerpt::SourceLines;
+use super::{EditorPosition, Location, Query, Scope};
+use crate::paths;
+use crate::resolve::Meaning;
+use crate::sources::{DefRef, FileId, NodeRef};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ReferenceKind {
+    Call,
+    Read,
+    Write,
+    Import,
+    Reexport,
+    Type,
+    Extends,
+}
+
+impl ReferenceKind {
+    fn of(role: Role) -> Option<Self> {
+        Some(match role {
+            Role::Call => Self::Call,
+            Role::Read => Self::Read,
+            Role::Write => Self::Write,
+            Role::Import => Self::Import,
+            Role::Reexport => Self::Reexport,
+            Role::Type => Self::Type,
+            Role::Extends => Self::Extends,
+            Role::Implicit => return None,
+        })
+    }
+
+    /// Whether it only passes the name on.
+    pub fn is_import(self) -> bool {
+        matches!(self, Self::Import | Self::Reexport)
+    }
+}
+
+/// One use, cheap to keep. [`Query::reference`] describes it.
+#[derive(Clone, Copy, Debug)]
+pub struct Use {
+    pub(super) node: NodeRef,
+    pub(super) pos: u32,
+    pub kind: ReferenceKind,
+    /// The overridden or overriding member that the use resolves to, if not the symbol itself.
+    pub(super) via: Option<DefRef>,
+}
+
+impl Use {
+    pub(super) fn place(&self) -> (FileId, u32) {
+        (self.node.file, self.pos)
+    }
+}
+
+/// Direct uses come first, then those through a related member, then imports; tests after other code.
+#[derive(Clone, Default)]
+pub struct Uses {
+    pub resolved: Vec<Use>,
+    /// The name is the same, and the receiver is unknown.
+    pub possible: Vec<Use>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Reference {
+    pub location: Location,
+    pub kind: ReferenceKind,
+    /// The definition that the use is in; empty at the top of a file.
+    pub container: String,
+    /// The line, or the whole call, capped.
+    pub text: String,
+    /// The overridden or overriding member that this use names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
+}
+
+/// What a search for one symbol's uses is looking for.
+struct Search {
+    def: DefRef,
+    /// The members that it overrides, and those that override it.
+    family: Vec<DefRef>,
+    /// Its own name, then the aliases found so far.
+    names: Vec<Name>,
+    uses: Uses,
+}
+
+impl<'a> Query<'a> {
+    pub fn uses(&mut self, def: DefRef) -> Rc<Uses> {
+        if let Some(uses) = self.cache.uses.get(&def) {
+            return uses.clone();
+        }
+        let mut uses = match self.sources.def(def) {
+            _ if def.id == DefId::NONE => self.imports_of(def.file),
+            it if it.flags.has(Flags::CONSTRUCTOR) && self.sources.language(def.file) != Language::Python => {
+                self.constructions(def)
+            }
+            _ => self.search_uses(def, |_| false),
+        };
+        self.arrange(&mut uses);
+        self.cache.uses.entry(def).or_insert(Rc::new(uses)).clone()
+    }
+
+    pub(super) fn arrange(&self, uses: &mut Uses) {
+        for list in [&mut uses.resolved, &mut uses.possible] {
+            list.sort_by_key(|it| (it.place(), it.via.is_some(), it.node.id));
+            list.dedup_by_key(|it| it.place());
+            let mut tests = (None, false);
+            list.sort_by_cached_key(|it| {
+                if tests.0 != Some(it.node.file) {
+                    tests = (Some(it.node.file), paths::is_test(self.sources.path(it.node.file)));
+                }
+                (it.kind.is_import(), it.via.is_some(), tests.1)
+            });
+        }
+        let mut resolved: Vec<_> = uses.resolved.iter().map(Use::place).collect();
+        resolved.sort_unstable();
+        uses.possible.retain(|it| resolved.binary_search(&it.place()).is_err());
+    }
+
+    /// Searches until `enough` says so.
+    pub(super) fn search_uses(&mut self, def: DefRef, enough: impl Fn(&Uses) -> bool) -> Uses {
+        let (facts, it) = (self.sources.facts(def.file), self.sources.def(def));
+        let family = [self.resolver.bases_of(def), self.resolver.overrides_of(def)].concat();
+        let mut search = Search { def, family, names: vec![facts.name(it.name)], uses: Uses::default() };
+        let stays_in_file = it.flags.has(Flags::LOCAL) && facts[it.scope].kind != ScopeKind::Members;
+        let others = self
+            .sources
+            .ids_in(self.sources.language(def.file))
+            .filter(|&file| file != def.file && !stays_in_file);
+        let files: Vec<_> = std::iter::once(def.file).chain(others).collect();
+        let mut next = 0;
+        while let Some(&name) = search.names.get(next) {
+            for &file in &files {
+                self.search_file(&mut search, file, name);
+                if enough(&search.uses) {
+                    return search.uses;
+                }
+            }
+            next += 1;
+        }
+        search.uses
+    }
+
+    fn search_file(&mut self, search: &mut Search, file: FileId, name: Name) {
+        let facts = self.sources.facts(file);
+        let Some(sym) = facts.sym(name) else { return };
+        for (index, node) in facts.nodes.iter().enumerate() {
+            let Some((_, role)) = node.expr.spelling().filter(|(spelled, _)| *spelled == sym) else {
+                continue;
+            };
+            let at = file.node(NodeId(index as u32));
+            let meaning = self.resolver.resolve(at);
+            let target = self.target_among(&meaning, search);
+            if target.is_some() && matches!(role, Role::Import | Role::Reexport | Role::Implicit) {
+                search.note_aliases(facts, at.id);
+            }
+            let declares = |def: DefRef| def.file == file && self.sources.def(def).pos == node.pos;
+            let Some(kind) = ReferenceKind::of(role).filter(|_| !declares(search.def)) else { continue };
+            let found = Use { node: at, pos: node.pos, kind, via: target.filter(|&def| def != search.def) };
+            match target {
+                Some(_) if !meaning.undecided => search.uses.resolved.push(found),
+                Some(_) => search.uses.possible.push(found),
+                None if meaning.is_unsure() && name == search.names[0] && self.could_mean(at, search.def) => {
+                    search.uses.possible.push(found)
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn target_among(&self, meaning: &Meaning, search: &Search) -> Option<DefRef> {
+        let defs = || meaning.defs().map(|def| self.sources.primary(def));
+        defs().find(|&def| def == search.def).or_else(|| defs().find(|def| search.family.contains(def)))
+    }
+
+    /// Whether a use that could not be resolved has the right shape to be a use of `def`.
+    fn could_mean(&self, node: NodeRef, def: DefRef) -> bool {
+        let (facts, it, language) =
+            (self.sources.facts(def.file), self.sources.def(def), self.sources.language(def.file));
+        let is_member = facts[it.scope].kind == ScopeKind::Members;
+        let (shaped, spaces) = match self.sources.facts(node.file).expr(node.id) {
+            Expr::Name { spaces, .. } => (!is_member || language == Language::Java, spaces),
+            // A module that was imported from somewhere unknown.
+            Expr::Member { spaces, role: Role::Import | Role::Reexport, .. } => {
+                (!is_member || language != Language::TypeScript, spaces)
+            }
+            Expr::Member { spaces, .. } => (is_member || self.is_on_unknown_import(node), spaces),
+            _ => (is_member && (it.kind == Kind::Field || language != Language::Rust), it.spaces),
+        };
+        let is_reachable = match language {
+            Language::Java | Language::TypeScript if it.flags.has(Flags::PRIVATE) => node.file == def.file,
+            Language::Go if !it.flags.has(Flags::EXPORTED) => {
+                self.sources.folder(node.file) == self.sources.folder(def.file)
+            }
+            _ => !it.flags.has(Flags::LOCAL) || node.file == def.file,
+        };
+        let counts_arguments =
+            it.kind.is_callable() && matches!(language, Language::Go | Language::Java | Language::Rust);
+        shaped
+            && is_reachable
+            && spaces.meets(it.spaces)
+            && (!counts_arguments || self.resolver.takes_arguments_of(node, def))
+    }
+
+    fn is_on_unknown_import(&self, node: NodeRef) -> bool {
+        let facts = self.sources.facts(node.file);
+        let Expr::Member { object, .. } = facts.expr(node.id) else { return false };
+        matches!(facts.expr(object), Expr::Name { name, .. } if facts.bound(ScopeId::TOP, name).iter().any(|&id| facts[id].kind == Kind::Import))
+    }
+
+    /// The calls of a class, and of its heirs, that run this constructor.
+    pub(super) fn constructions(&mut self, constructor: DefRef) -> Uses {
+        let (mut classes, mut uses) = (vec![self.sources.owner(constructor)], Uses::default());
+        let mut next = 0;
+        while let Some(&class) = classes.get(next) {
+            next += 1;
+            for &found in &self.uses(class).resolved {
+                if found.kind == ReferenceKind::Call
+                    && self.resolver.constructor_called(found.node) == Some(constructor)
+                {
+                    uses.resolved.push(found);
+                }
+                let heir = self.enclosing(found.node.file, found.pos);
+                if found.kind == ReferenceKind::Extends && !classes.contains(&heir) {
+                    classes.push(heir);
+                }
+            }
+        }
+        for class in classes {
+            uses.resolved.extend(self.resolver.delegations_in(class, constructor).into_iter().map(|node| {
+                Use {
+                    node,
+                    pos: self.sources.facts(node.file)[node.id].pos,
+                    kind: ReferenceKind::Call,
+                    via: None,
+                }
+            }));
+        }
+        uses
+    }
+
+    fn imports_of(&mut self, module: FileId) -> Uses {
+        let graph = self.graph();
+        let imports = graph.edges.iter().filter(|edge| edge.to == module);
+        let mut resolved: Vec<_> = imports
+            .map(|edge| Use {
+                kind: ReferenceKind::Import,
+                ..self.use_at(edge.from.file, self.sources.facts(edge.from.file)[edge.from.id].pos)
+            })
+            .collect();
+        resolved.dedup_by_key(|it| (it.node.file, self.sources.text(it.node.file).line_of(it.pos)));
+        Uses { resolved, possible: Vec::new() }
+    }
+
+    /// A use that another backend found, with what the facts know about that place.
+    pub(super) fn use_at(&self, file: FileId, pos: u32) -> Use {
+        let node = self.uses_in(file, pos..pos + 1).next().unwrap_or(file.node(NodeId::NONE));
+        let kind =
+            self.sources.facts(file).expr(node.id).spelling().and_then(|(_, role)| ReferenceKind::of(role));
+        Use { node, pos, kind: kind.unwrap_or(ReferenceKind::Read), via: None }
+    }
+
+    /// Adds what an editor's language server found. Returns how many of its places were usable.
+    pub fn merge_editor_uses(&self, def: DefRef, uses: &mut Uses, positions: &[EditorPosition]) -> usize {
+        let is_declaration = |&(file, pos): &(FileId, u32)| {
+            let facts = self.sources.facts(file);
+            facts
+                .defs
+                .iter()
+                .any(|it| it.pos == pos && it.kind != Kind::Import && facts.text(it.name) == self.name(def))
+        };
+        let places: Vec<_> = positions.iter().filter_map(|position| self.editor_offset(position)).collect();
+        let known: Vec<_> = uses.resolved.iter().map(Use::place).collect();
+        let new = places.iter().filter(|place| !is_declaration(place) && !known.contains(place));
+        uses.resolved.extend(new.map(|&(file, pos)| self.use_at(file, pos)));
+        self.arrange(uses);
+        places.len()
+    }
+
+    pub fn path_of(&self, found: &Use) -> &'a str {
+        self.sources.path(found.node.file)
+    }
+
+    pub fn is_in(&self, found: &Use, scope: &Scope) -> bool {
+        scope.contains(self.path_of(found))
+    }
+
+    pub fn reference(&self, found: &Use) -> Reference {
+        let (file, pos) = found.place();
+        let container = self.enclosing(file, pos);
+        Reference {
+            location: self.location(file, pos),
+            kind: found.kind,
+            container: if container.id.is_some() { self.qualified_name(container) } else { String::new() },
+            text: self.use_text(file, pos, found.kind == ReferenceKind::Call),
+            via: found.via.map(|def| self.qualified_name(def)),
+        }
+    }
+
+    /// The line of a use, with `radius` lines on each side.
+    pub fn lines_around(&self, found: &Use, radius: u32) -> SourceLines<'a> {
+        let line = self.sources.text(found.node.file).line_of(found.pos);
+        self.lines(found.node.file, line.saturating_sub(radius), line + radius)
+    }
+
+    /// What the name hangs on, such as `model._meta.`; empty for a bare name.
+    pub fn receiver(&self, found: &Use) -> String {
+        let facts = self.sources.facts(found.node.file);
+        match facts.expr(found.node.id) {
+            Expr::Member { object, .. } => format!("{}.", spelled_path(facts, object, 2)),
+            _ => String::new(),
+        }
+    }
+}
+
+impl Search {
+    /// An import that binds the use at `node` under another name makes that name worth searching for.
+    fn note_aliases(&mut self, facts: &Facts, node: NodeId) {
+        for import in facts.defs.iter().filter(|def| def.value == node && def.kind == Kind::Import) {
+            let name = facts.name(import.name);
+            // What `module.exports` is set to is also the default export.
+            let names =
+                if name == Name::of("export=") { vec![name, Name::of("default")] } else { vec![name] };
+            self.names
+                .extend(names.into_iter().filter(|name| !self.names.contains(name)).collect::<Vec<_>>());
+        }
+    }
+}
+
+/// The last `length` names of an expression such as `a.b().c`.
+pub(super) fn spelled_path(facts: &Facts, node: NodeId, length: usize) -> String {
+    match facts.expr(node) {
+        Expr::Member { name, .. } if length == 1 => facts.text(name).to_owned(),
+        Expr::Member { object, name, .. } => {
+            format!("{}.{}", spelled_path(facts, object, length - 1), facts.text(name))
+        }
+        Expr::Name { name, .. } => facts.text(name).to_owned(),
+        Expr::This(_) => "this".to_owned(),
+        Expr::Super(_) => "super".to_owned(),
+        Expr::Call { callee, .. } if facts.expr(callee).spelling().is_some() => {
+            format!("{}()", spelled_path(facts, callee, 1))
+        }
+        Expr::Index { object, .. } | Expr::Element { of: object, .. }
+            if facts.expr(object).spelling().is_some() =>
+        {
+            format!("{}[]", spelled_path(facts, object, 1))
+        }
+        _ => "(…)".to_owned(),
+    }
+}

@@ -1,0 +1,175 @@
+//! A compiler's own index, `index.scip` at the workspace's root, for files unchanged since it was made.
+
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use protobuf::Message;
+use rustc_hash::FxHashMap;
+use scip::types::{Index, Occurrence, PositionEncoding, SymbolRole};
+
+use super::Query;
+use super::references::{Use, Uses};
+use crate::sources::{DefRef, FileId};
+use crate::text::Text;
+
+const FILE_NAME: &str = "index.scip";
+
+struct Occurs {
+    line: u32,
+    start: u32,
+    symbol: u32,
+    defines: bool,
+}
+
+struct Document {
+    path: String,
+    /// How many of the indexer's column units a character takes.
+    width: fn(char) -> usize,
+    occurrences: Vec<Occurs>,
+}
+
+struct Loaded {
+    made: SystemTime,
+    documents: Vec<Document>,
+}
+
+/// The documents that still describe their files, by their index.
+type Fresh = FxHashMap<FileId, usize>;
+
+#[derive(Default)]
+pub(super) struct State {
+    loaded: Option<Rc<Loaded>>,
+    fresh: Option<Rc<Fresh>>,
+}
+
+impl State {
+    pub fn after_change(self) -> Self {
+        Self { fresh: None, ..self }
+    }
+}
+
+fn read(bytes: &[u8]) -> Result<Vec<Document>, protobuf::Error> {
+    let mut ids = FxHashMap::<String, u32>::default();
+    let mut convert = |it: Occurrence| {
+        // Three numbers are a range within one line, as every identifier's is.
+        let &[line, start, end] = &it.range[..] else { return None };
+        let next = ids.len() as u32;
+        let defines = it.symbol_roles & SymbolRole::Definition as i32 != 0;
+        (start < end && !it.symbol.starts_with("local ")).then(|| Occurs {
+            line: line as u32,
+            start: start as u32,
+            symbol: *ids.entry(it.symbol).or_insert(next),
+            defines,
+        })
+    };
+    let documents = Index::parse_from_bytes(bytes)?.documents.into_iter().map(|document| Document {
+        path: document.relative_path.replace('\\', "/"),
+        width: match document.position_encoding.enum_value_or_default() {
+            PositionEncoding::UTF8CodeUnitOffsetFromLineStart => char::len_utf8,
+            PositionEncoding::UTF32CodeUnitOffsetFromLineStart => |_| 1,
+            _ => char::len_utf16,
+        },
+        occurrences: document.occurrences.into_iter().filter_map(&mut convert).collect(),
+    });
+    Ok(documents.collect())
+}
+
+impl Document {
+    fn offset(&self, text: &Text, occurs: &Occurs) -> u32 {
+        text.offset(occurs.line.saturating_add(1), occurs.start, self.width)
+    }
+
+    /// An index from CI can be newer than a file and still describe another version of it.
+    fn lines_up_with(&self, text: &Text) -> bool {
+        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        self.occurrences.iter().all(|occurs| {
+            let offset = self.offset(text, occurs) as usize;
+            let (before, after) = text.as_str().split_at(offset);
+            after.starts_with(|letter: char| !letter.is_whitespace())
+                && !(before.ends_with(is_word) && after.starts_with(is_word))
+        })
+    }
+}
+
+impl Query<'_> {
+    fn scip(&mut self) -> Option<(Rc<Loaded>, Rc<Fresh>)> {
+        let (path, state) = (self.root.join(FILE_NAME), &mut self.cache.scip);
+        let made = path.metadata().and_then(|metadata| metadata.modified()).ok();
+        if made != state.loaded.as_ref().map(|loaded| loaded.made) {
+            let documents = || {
+                let parsed =
+                    std::fs::read(&path).map_err(protobuf::Error::from).and_then(|bytes| read(&bytes));
+                parsed
+                    .inspect_err(|error| tracing::warn!("{FILE_NAME} is not used: {error}"))
+                    .unwrap_or_default()
+            };
+            *state = State {
+                loaded: made.map(|made| Rc::new(Loaded { made, documents: documents() })),
+                fresh: None,
+            };
+        }
+        let (loaded, sources) = (state.loaded.clone()?, self.sources);
+        let fresh = state.fresh.get_or_insert_with(|| {
+            let fresh = loaded.documents.iter().enumerate().filter_map(|(index, document)| {
+                let id = sources.id(&document.path)?;
+                let file = sources.file(id);
+                (file.stamp?.modified <= loaded.made && document.lines_up_with(&file.text))
+                    .then_some((id, index))
+            });
+            Rc::new(fresh.collect())
+        });
+        Some((loaded, fresh.clone()))
+    }
+
+    /// How many files the SCIP index still describes, of how many that it has.
+    pub fn scip_coverage(&mut self) -> Option<(usize, usize)> {
+        self.scip().map(|(loaded, fresh)| (fresh.len(), loaded.documents.len()))
+    }
+
+    /// Lets the SCIP index answer for its fresh files, in place of `uses` or, with `union`, beside them.
+    /// `None` if it does not know `def`; else whether some of the built-in engine's uses remain.
+    pub fn merge_scip_uses(&mut self, def: DefRef, uses: &mut Uses, union: bool) -> Option<bool> {
+        let (loaded, fresh) = self.scip()?;
+        let (home, text) = (&loaded.documents[*fresh.get(&def.file)?], self.sources.text(def.file));
+        let pos = self.sources.def(def).pos;
+        let symbol = home
+            .occurrences
+            .iter()
+            .find(|it| it.line + 1 == text.line_of(pos) && home.offset(text, it) == pos)?
+            .symbol;
+        let mut found = Vec::new();
+        for (&file, &index) in fresh.iter() {
+            let document = &loaded.documents[index];
+            let offsets = document
+                .occurrences
+                .iter()
+                .filter(|it| it.symbol == symbol && !it.defines)
+                .map(|it| document.offset(self.sources.text(file), it));
+            found.extend(
+                offsets
+                    .filter(|&offset| (file, offset) != (def.file, pos))
+                    .map(|offset| self.use_at(file, offset)),
+            );
+        }
+        // Where the compiler resolved a use to something else, it is no longer possible.
+        let is_settled = |it: &Use| {
+            let (text, document) = (
+                self.sources.text(it.node.file),
+                fresh.get(&it.node.file).map(|&index| &loaded.documents[index]),
+            );
+            let line = text.line_of(it.pos);
+            document.is_some_and(|document| {
+                document
+                    .occurrences
+                    .iter()
+                    .any(|occurs| occurs.line + 1 == line && document.offset(text, occurs) == it.pos)
+            })
+        };
+        uses.possible.retain(|it| !is_settled(it));
+        uses.resolved.retain(|it| union || it.via.is_some() || !fresh.contains_key(&it.node.file));
+        let is_mixed = union || !uses.resolved.is_empty() || !uses.possible.is_empty();
+        uses.resolved.extend(found);
+        self.arrange(uses);
+        Some(is_mixed)
+    }
+}

@@ -1,0 +1,415 @@
+//! Calls: what can be called, which parameter an argument fills, and what comes back.
+
+use patchbay_facts::{Expr, Flags, Kind, Language, Spaces};
+use smallvec::SmallVec;
+
+use super::types::{Bindings, Env, Tys, bound_to};
+use super::{Ident, Resolver, Target, Ty, Type};
+use crate::sources::{DefRef, NodeRef};
+
+/// One way to call something.
+#[derive(Clone, Copy)]
+pub(super) struct Signature {
+    /// Holds the parameters.
+    pub def: DefRef,
+    pub env: Env,
+    /// The receiver is filled already.
+    pub bound: bool,
+    /// The class that a constructor makes an instance of.
+    pub constructs: Option<(DefRef, Env)>,
+}
+
+impl Resolver<'_> {
+    /// The signatures that describe `function`: its overloads, if it has any.
+    pub(super) fn overloads(&self, function: DefRef) -> Vec<DefRef> {
+        let (facts, it) = (self.facts(function.file), self.def(function));
+        if !it.name.is_some()
+            || !matches!(self.language(function.file), Language::TypeScript | Language::Python)
+        {
+            return vec![function];
+        }
+        let declared = facts.bound(it.scope, it.name).iter().filter(|&&id| {
+            facts[id].primary == it.primary
+                && facts[id].kind.is_callable()
+                && facts[id].flags.has(Flags::SIGNATURE)
+        });
+        let declared: Vec<_> = declared.map(|&id| function.file.def(id)).collect();
+        if declared.is_empty() { vec![function] } else { declared }
+    }
+
+    pub(super) fn signatures(&mut self, callee: Ty, language: Language) -> Vec<Signature> {
+        self.bounded(Vec::new(), |this| match this.kind(callee) {
+            Type::Function { def, env, .. } if this.def(def).kind == Kind::Variant => {
+                vec![Signature { def, env, bound: false, constructs: Some((this.sources.owner(def), env)) }]
+            }
+            Type::Function { def, env, bound } => this
+                .overloads(def)
+                .into_iter()
+                .map(|def| Signature { def, env, bound, constructs: None })
+                .collect(),
+            Type::Static(instance) => this.constructors(instance, language),
+            Type::Union(parts) | Type::Intersection(parts) => parts
+                .iter()
+                .map(|&part| this.signatures(part, language))
+                .find(|found| !found.is_empty())
+                .unwrap_or_default(),
+            Type::Parameter(parameter) => {
+                let bound = this.declared_type(parameter);
+                this.signatures(bound, language)
+            }
+            Type::Instance(..) | Type::This(_) => {
+                this.call_member(callee, language).map(|it| this.signatures(it, language)).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// The function that runs when an instance is called.
+    fn call_member(&mut self, instance: Ty, language: Language) -> Option<Ty> {
+        match language {
+            Language::TypeScript | Language::Python => [Ident::of("__call__"), Ident::of("__new__")]
+                .into_iter()
+                .find_map(|name| self.member_type(instance, name, language)),
+            // A functional interface has one abstract method.
+            Language::Java => self.ancestors(instance).iter().find_map(|&ancestor| {
+                let Type::Instance(class, env) = self.kind(ancestor) else { return None };
+                let def = self.sources.members(class).find(|&it| self.def(it).flags.has(Flags::SIGNATURE))?;
+                (self.def(class).kind == Kind::Interface)
+                    .then(|| self.intern(Type::Function { def, env, bound: true }))
+            }),
+            Language::Go => self
+                .ancestors(instance)
+                .iter()
+                .copied()
+                .find(|&ancestor| matches!(self.kind(ancestor), Type::Function { .. })),
+            _ => {
+                let target = self.member_type(instance, Ident::of("Target"), language)?;
+                Some(self.as_type(target))
+            }
+        }
+    }
+
+    fn constructors(&mut self, instance: Ty, language: Language) -> Vec<Signature> {
+        let (class, class_env) = match self.kind(instance) {
+            Type::Instance(class, env) => (class, env),
+            Type::This(class) => (class, Env::EMPTY),
+            _ => return Vec::new(),
+        };
+        let constructs = Some((class, class_env));
+        // Inherited constructors are seen with the class's own parameters, so that those can be inferred.
+        let own = if class_env == Env::EMPTY { self.own_instance(class) } else { instance };
+        let ancestors = if matches!(language, Language::TypeScript | Language::Python) {
+            self.ancestors(own)
+        } else {
+            [own].into()
+        };
+        for &ancestor in ancestors.iter() {
+            let Type::Instance(owner, env) = self.kind(ancestor) else { continue };
+            let mut found: Vec<_> = self
+                .sources
+                .members(owner)
+                .filter(|&it| self.def(it).flags.has(Flags::CONSTRUCTOR))
+                .collect();
+            if language != Language::Java {
+                found = found.first().map(|&first| self.overloads(first)).unwrap_or_default();
+            }
+            if !found.is_empty() {
+                return found
+                    .into_iter()
+                    .map(|def| Signature { def, env, bound: true, constructs })
+                    .collect();
+            }
+        }
+        vec![Signature { def: class, env: class_env, bound: false, constructs }]
+    }
+
+    /// The parameters that a caller has to fill.
+    pub(super) fn parameters(&self, signature: &Signature) -> SmallVec<[DefRef; 6]> {
+        let all = self.defs(signature.def.file, self.def(signature.def).parameters);
+        all.filter(|&parameter| !(signature.bound && self.def(parameter).flags.has(Flags::RECEIVER)))
+            .collect()
+    }
+
+    pub(super) fn arguments(&self, call: NodeRef) -> SmallVec<[NodeRef; 6]> {
+        match self.expr(call) {
+            Expr::Call { arguments, .. } => self.nodes(call.file, arguments).collect(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// The parameter that the argument at `index` fills.
+    pub(super) fn parameter_for(
+        &self,
+        parameters: &[DefRef],
+        argument: NodeRef,
+        index: usize,
+    ) -> Option<DefRef> {
+        let flags = |parameter: &DefRef| self.def(*parameter).flags;
+        if let Expr::Key { name, .. } = self.expr(argument) {
+            let name = self.facts(argument.file).name(name);
+            return parameters.iter().copied().find(|&it| self.ident_of(it).name == name);
+        }
+        let rest = parameters.iter().take(index + 1).find(|it| flags(it).has(Flags::REST));
+        rest.or(parameters.get(index)).filter(|it| !flags(it).has(Flags::KEYWORD_ONLY)).copied()
+    }
+
+    /// The type of one argument for `parameter`, in terms of the signature's own type parameters.
+    pub(super) fn argument_type(&mut self, signature: &Signature, parameter: DefRef) -> Ty {
+        let it = self.def(parameter);
+        if !it.ty.is_some() {
+            return Ty::UNKNOWN;
+        }
+        let declared = self.declared_type(parameter);
+        let declared = self.substitute(declared, signature.env);
+        if it.flags.has(Flags::REST) {
+            self.element(declared, 0, self.language(parameter.file))
+        } else {
+            declared
+        }
+    }
+
+    /// Infers type arguments from the arguments of `call`. With `before`, that argument is the one
+    /// being typed, so later ones count only if they need no context themselves.
+    pub(super) fn infer(&mut self, call: NodeRef, signature: &Signature, before: Option<usize>) -> Bindings {
+        let (parameters, language) = (self.parameters(signature), self.language(call.file));
+        let mut bindings = Bindings::new();
+        let mut arguments: SmallVec<[_; 6]> = self.arguments(call).into_iter().enumerate().collect();
+        arguments.sort_by_key(|&(_, argument)| self.is_lambda(argument));
+        for (index, argument) in arguments {
+            let is_simple = !self.is_lambda(argument)
+                && !matches!(self.expr(argument), Expr::Call { .. } | Expr::Record { .. });
+            let in_reach = before.is_none_or(|typed| index < typed || index > typed && is_simple);
+            let Some(parameter) = self.parameter_for(&parameters, argument, index).filter(|_| in_reach)
+            else {
+                continue;
+            };
+            let pattern = self.argument_type(signature, parameter);
+            if self.has_unbound(pattern, &bindings) {
+                let actual = self.value(argument);
+                self.unify(pattern, actual, &mut bindings, language);
+            }
+        }
+        // The caller's own type parameters are not the call's to bind.
+        let own = self.inferable(signature);
+        bindings
+            .retain(|(parameter, _)| own.contains(parameter) || self.is_free_variable(*parameter, signature));
+        bindings
+    }
+
+    /// The type parameters that a call decides.
+    pub(super) fn inferable(&mut self, signature: &Signature) -> SmallVec<[DefRef; 4]> {
+        let mut own: SmallVec<_> = self.type_parameters(signature.def).iter().copied().collect();
+        own.retain(|parameter| self.binding(signature.env, *parameter).is_none());
+        if let Some((class, env)) = signature.constructs {
+            own.extend(
+                self.type_parameters(class).iter().copied().filter(|&it| self.binding(env, it).is_none()),
+            );
+        }
+        let owner = self.sources.owner(signature.def);
+        if self.def(owner).kind == Kind::Impl {
+            own.extend(
+                self.type_parameters(owner)
+                    .iter()
+                    .copied()
+                    .filter(|&it| self.binding(signature.env, it).is_none()),
+            );
+        }
+        own
+    }
+
+    /// Python's type variables belong to whichever function mentions them.
+    fn is_free_variable(&self, parameter: DefRef, signature: &Signature) -> bool {
+        self.language(parameter.file) == Language::Python && self.binding(signature.env, parameter).is_none()
+    }
+
+    pub(super) fn is_lambda(&self, node: NodeRef) -> bool {
+        match self.expr(node) {
+            Expr::Def(def) => self.facts(node.file)[def].kind.is_callable(),
+            Expr::Key { value, .. } => self.is_lambda(node.with(value)),
+            _ => false,
+        }
+    }
+
+    /// What the signature gives, with its own type parameters still open.
+    pub(super) fn plain_result(&mut self, signature: &Signature) -> Ty {
+        match signature.constructs {
+            Some((class, env)) => {
+                let own = self.own_instance(class);
+                self.substitute(own, env)
+            }
+            None => {
+                let returned = self.return_type(signature.def);
+                self.substitute(returned, signature.env)
+            }
+        }
+    }
+
+    /// What a type predicate proves.
+    pub(super) fn proven_type(&mut self, signature: &Signature) -> Ty {
+        let it = self.def(signature.def);
+        let proven = if it.flags.has(Flags::PREDICATE) {
+            self.type_at(signature.def.file.node(it.ty))
+        } else {
+            Ty::UNKNOWN
+        };
+        self.substitute(proven, signature.env)
+    }
+
+    /// What calling `callee` gives, whatever the arguments.
+    pub(super) fn result_of(&mut self, callee: Ty, language: Language) -> Ty {
+        self.map_options(callee, |this, callee| match this.signatures(callee, language).first() {
+            Some(signature) => this.plain_result(signature),
+            None => Ty::UNKNOWN,
+        })
+    }
+
+    pub(super) fn call_result(&mut self, call: NodeRef) -> Ty {
+        let Expr::Call { callee, construct, .. } = self.expr(call) else { return Ty::UNKNOWN };
+        let (callee, language) = (call.with(callee), self.language(call.file));
+        let callable = match self.value(callee) {
+            Ty::NOTHING => Ty::UNKNOWN,
+            callable => callable,
+        };
+        self.map_options(callable, |this, callable| match this.kind(callable) {
+            Type::Function { def, .. } if construct && this.def(def).name.is_some() => this.constructed_by(def),
+            // Nothing about the arguments can change these.
+            Type::Static(instance) if !matches!(this.kind(instance), Type::Instance(class, Env::EMPTY) if !this.type_parameters(class).is_empty()) => instance,
+            Type::Library { .. } | Type::Foreign { .. } => this.library_result(call, callee, callable, construct),
+            _ => match this.select(call, callable) {
+                Some(signature) => this.instantiated_result(call, &signature),
+                None if language == Language::Go => this.opaque_result(&[callable]),
+                None => Ty::UNKNOWN,
+            },
+        })
+    }
+
+    fn library_result(&mut self, call: NodeRef, callee: NodeRef, callable: Ty, construct: bool) -> Ty {
+        let language = self.language(call.file);
+        let mut inputs: Tys = self.arguments(call).into_iter().map(|argument| self.value(argument)).collect();
+        inputs.push(callable);
+        let (spelled, kind) = (
+            self.expr(callee).spelling().map_or("", |(name, _)| self.facts(call.file).text(name)),
+            self.kind(callable),
+        );
+        let result = match (language, &kind) {
+            // Go's library has no generic methods, and few generic functions outside two packages.
+            (Language::Go, Type::Foreign { leaks: false, .. }) => Ty::FOREIGN,
+            (Language::Go, Type::Library { standard: true, .. }) if !self.is_generic_go_package(callee) => {
+                Ty::FOREIGN
+            }
+            _ => self.opaque_result(&inputs),
+        };
+        match kind {
+            Type::Library { name, .. }
+                if construct || language == Language::Python && spelled.starts_with(char::is_uppercase) =>
+            {
+                // What a constructor is given stays inside, so its own members are the library's.
+                let leaks = result == Ty::UNKNOWN && language != Language::TypeScript;
+                self.intern(Type::Foreign { name, language: Some(language), leaks })
+            }
+            _ => result,
+        }
+    }
+
+    fn is_generic_go_package(&self, callee: NodeRef) -> bool {
+        let package = self.expr(self.path_root(callee)).spelling();
+        package.is_some_and(|(name, _)| {
+            matches!(self.facts(callee.file).text(name), "slices" | "maps" | "cmp" | "sync" | "iter")
+        })
+    }
+
+    fn instantiated_result(&mut self, call: NodeRef, signature: &Signature) -> Ty {
+        let result = self.plain_result(signature);
+        if !self.is_generic(result) {
+            return result;
+        }
+        let (mut bindings, language) = (self.infer(call, signature, None), self.language(call.file));
+        let open: SmallVec<[_; 4]> =
+            self.inferable(signature).into_iter().filter(|&it| bound_to(&bindings, it).is_none()).collect();
+        // `into()`, `collect()` and the like give what their place asks for.
+        if matches!(self.kind(result), Type::Parameter(it) if open.contains(&it))
+            && language != Language::Python
+        {
+            let expected = self.expected(call);
+            self.unify(result, expected, &mut bindings, language);
+        }
+        for parameter in open {
+            let it = self.def(parameter);
+            let fallback =
+                if language == Language::Rust { it.value } else { it.value.some().unwrap_or(it.ty) };
+            bindings.push((parameter, self.type_at(parameter.file.node(fallback))));
+        }
+        let env = self.env(bindings);
+        let result = self.substitute(result, env);
+        if signature.def.file.is_prelude()
+            && language == Language::Rust
+            && self.ident_of(signature.def).text == "collect"
+        {
+            return self.collected(result, signature);
+        }
+        result
+    }
+
+    fn collected(&mut self, collection: Ty, signature: &Signature) -> Ty {
+        let iterator = self.binding(signature.env, Env::SELF).unwrap_or(Ty::UNKNOWN);
+        let item = self.iterate(iterator, Language::Rust);
+        let collection = if collection == Ty::UNKNOWN {
+            self.standard(Language::Rust, Ident::of("Vec"), &[])
+        } else {
+            collection
+        };
+        self.fill(collection, item)
+    }
+
+    /// The constructor that a call of a class runs.
+    pub(crate) fn constructor_called(&mut self, class_use: NodeRef) -> Option<DefRef> {
+        self.begin(class_use.file);
+        let call = self.call_of(class_use)?;
+        let class = self.value(class_use);
+        self.select(call, class).filter(|it| it.constructs.is_some()).map(|it| self.sources.primary(it.def))
+    }
+
+    /// The `super(…)` and `this(…)` calls in `class` that run `constructor`.
+    pub(crate) fn delegations_in(&mut self, class: DefRef, constructor: DefRef) -> Vec<NodeRef> {
+        let (facts, it) = (self.facts(class.file), self.def(class));
+        let is_keyword = |id| matches!(facts.expr(id), Expr::This(_) | Expr::Super(_));
+        let mut found = Vec::new();
+        for call in facts
+            .node_ids()
+            .filter(|&id| (it.start..it.end).contains(&facts[id].pos))
+            .map(|id| class.file.node(id))
+        {
+            let Expr::Call { callee, .. } = self.expr(call) else { continue };
+            if matches!(facts.expr(callee), Expr::TypeOf(inner) if is_keyword(inner))
+                && self.constructor_called(call.with(callee)) == Some(constructor)
+            {
+                found.push(call);
+            }
+        }
+        found
+    }
+
+    /// The call in which `node` is what is called.
+    pub(super) fn call_of(&self, node: NodeRef) -> Option<NodeRef> {
+        let parent = self.parent(node);
+        match self.expr(parent) {
+            Expr::Call { callee, .. } if callee == node.id => Some(parent),
+            Expr::Apply { base, .. } if base == node.id => self.call_of(parent),
+            _ => None,
+        }
+    }
+
+    /// A Python keyword argument sets a field where the class takes its fields as arguments.
+    pub(super) fn keyword_meaning(&mut self, call: NodeRef, key: NodeRef, name: Ident) -> super::Meaning {
+        let Expr::Call { callee, .. } = self.expr(call) else { return Target::Unknown.into() };
+        let class = self.value(call.with(callee));
+        if let (Type::Static(instance), Some(signature)) = (self.kind(class), self.select(call, class))
+            && self.parameter_for(&self.parameters(&signature), key, 0).is_none()
+        {
+            let mut fields = self.member(instance, name, Spaces::ALL, Language::Python);
+            fields.targets.retain(|it| matches!(it, Target::Def { def, .. } if self.def(*def).kind == Kind::Field && !self.def(*def).flags.has(Flags::ASSIGNED)));
+            return fields;
+        }
+        super::Meaning::default()
+    }
+}

@@ -1,0 +1,232 @@
+//! TypeScript's and JavaScript's modules, found from the sources alone: nothing need be installed or built.
+
+use std::rc::Rc;
+
+use patchbay_facts::{DefId, Flags, Kind, Language, ScopeId, Spaces};
+use serde_json::Value;
+
+use super::module_target;
+use super::tsconfig::{parse_json, strings_in, substitutions};
+use crate::paths::{self, ancestors, join};
+use crate::resolve::{Ident, Meaning, Resolver, Target, Ty, Type};
+use crate::sources::FileId;
+
+const EXTENSIONS: [&str; 11] =
+    ["ts", "tsx", "js", "jsx", "mts", "cts", "mjs", "cjs", "d.ts", "vue", "svelte"];
+const WHOLE_MODULE: Ident = Ident::of("export=");
+
+pub(super) struct Package {
+    pub folder: String,
+    manifest: Value,
+}
+
+pub(super) type Packages = [Rc<Package>];
+
+impl Resolver<'_> {
+    fn node_packages(&mut self) -> Rc<Packages> {
+        let manifests = self.sources.manifests("package.json");
+        let read = |(path, text): (&str, &str)| {
+            Some(Rc::new(Package { folder: paths::parent(path).to_owned(), manifest: parse_json(text)? }))
+        };
+        self.memo.layout.node.get_or_insert_with(|| manifests.filter_map(read).collect()).clone()
+    }
+
+    /// The workspace's package that `specifier` starts with, and the rest of it.
+    pub(super) fn workspace_package(&mut self, specifier: &str, from: &str) -> Option<(Rc<Package>, String)> {
+        let packages = self.node_packages();
+        let matching = packages.iter().filter_map(|package| {
+            let rest = specifier.strip_prefix(package.manifest["name"].as_str()?)?;
+            (rest.is_empty() || rest.starts_with('/'))
+                .then(|| (package.clone(), rest.trim_start_matches('/').to_owned()))
+        });
+        matching.max_by_key(|(package, _)| paths::shared_length(&package.folder, from))
+    }
+
+    /// The source file for `path`, which may leave out its extension or name the compiled one.
+    fn script_at(&self, path: &str) -> Option<FileId> {
+        let compiled = [".d.ts", ".d.mts", ".d.cts", ".js", ".jsx", ".mjs", ".cjs"]
+            .into_iter()
+            .find_map(|suffix| path.strip_suffix(suffix));
+        let exact = self.sources.id(path).filter(|&file| self.language(file) == Language::TypeScript);
+        let with_extension = |stem: &str, extensions: &[&str]| {
+            extensions.iter().find_map(|it| self.sources.id(&format!("{stem}.{it}")))
+        };
+        compiled
+            .and_then(|stem| with_extension(stem, &["ts", "tsx", "mts", "cts"]))
+            .or(exact)
+            .or_else(|| with_extension(compiled.unwrap_or(path), &EXTENSIONS))
+            .or_else(|| with_extension(&join(path, "index"), &EXTENSIONS))
+    }
+
+    /// The source of a file that a manifest names, which is often a build's output.
+    fn script_behind(&mut self, package: &Package, target: &str) -> Option<FileId> {
+        let path = join(&package.folder, target);
+        let projects = self.projects_for(&package.folder);
+        let configured = projects.iter().find_map(|project| {
+            let inside = path.strip_prefix(project.out_dir.as_deref()?)?.strip_prefix('/')?;
+            self.script_at(&join(project.root_dir.as_deref()?, inside))
+        });
+        let target = target.trim_start_matches("./");
+        let tails =
+            std::iter::once(target).chain(target.match_indices('/').map(|(slash, _)| &target[slash + 1..]));
+        let in_sources =
+            || tails.take(3).find_map(|tail| self.script_at(&join(&join(&package.folder, "src"), tail)));
+        configured.or_else(in_sources).or_else(|| self.script_at(&path))
+    }
+
+    fn package_entry(&mut self, package: &Package, subpath: &str) -> Option<FileId> {
+        let manifest = &package.manifest;
+        let mut targets =
+            match manifest["exports"].as_object().filter(|map| map.keys().any(|key| key.starts_with('.'))) {
+                Some(map) => substitutions(map, format!("./{subpath}").trim_end_matches('/')),
+                None => strings_in(&manifest["exports"])
+                    .into_iter()
+                    .filter(|_| subpath.is_empty())
+                    .map(str::to_owned)
+                    .collect(),
+            };
+        if subpath.is_empty() {
+            targets.extend(
+                ["source", "types", "module", "main"]
+                    .into_iter()
+                    .filter_map(|key| manifest[key].as_str())
+                    .map(str::to_owned),
+            );
+        }
+        targets.push(if subpath.is_empty() { "index" } else { subpath }.to_owned());
+        targets.iter().find_map(|target| self.script_behind(package, target))
+    }
+
+    /// The files that packages offer to the outside, as libraries or as programs.
+    pub(crate) fn package_entries(&mut self) -> Vec<FileId> {
+        let mut entries = Vec::new();
+        for package in self.node_packages().iter() {
+            entries.extend(self.package_entry(package, ""));
+            for target in ["exports", "bin"].into_iter().flat_map(|key| strings_in(&package.manifest[key])) {
+                entries.extend(self.script_behind(package, target));
+            }
+        }
+        entries
+    }
+
+    pub(super) fn node_import(&mut self, from: FileId, specifier: &str) -> Target {
+        let (folder, specifier) =
+            (self.sources.folder(from), specifier.split('?').next().unwrap_or_default());
+        if specifier.starts_with('.') {
+            let path = join(folder, specifier);
+            let package = self.node_packages().iter().find(|package| package.folder == path).cloned();
+            let is_folder = specifier.ends_with(['/', '.']);
+            let file = if is_folder { self.script_at(&join(&path, "index")) } else { self.script_at(&path) };
+            return file
+                .or_else(|| self.package_entry(&*package?, ""))
+                .map_or(Target::Unknown, module_target);
+        }
+        let mapped: Vec<_> =
+            self.projects_for(folder).iter().flat_map(|project| project.candidates(specifier)).collect();
+        let found = mapped
+            .iter()
+            .find_map(|path| self.script_at(path))
+            .or_else(|| self.own_import(folder, specifier))
+            .or_else(|| {
+                let (package, rest) = self.workspace_package(specifier, folder)?;
+                self.package_entry(&package, &rest)
+            });
+        match found.map(module_target).or_else(|| self.ambient_module(specifier)) {
+            Some(target) => target,
+            // No library is named like this: it is an alias that some bundler defines.
+            None if specifier.starts_with("@/") || specifier.starts_with(['~', '#', '/']) => Target::Unknown,
+            None => self.library_target(
+                Language::TypeScript,
+                specifier,
+                matches!(specifier, "react" | "preact/hooks" | "vue"),
+            ),
+        }
+    }
+
+    /// A package's `imports`, and the aliases that bundlers and frameworks give to its sources.
+    fn own_import(&mut self, folder: &str, specifier: &str) -> Option<FileId> {
+        let packages = self.node_packages();
+        let package =
+            ancestors(folder).find_map(|folder| packages.iter().find(|package| package.folder == folder));
+        if let Some((package, map)) = package.and_then(|it| Some((it, it.manifest["imports"].as_object()?)))
+            && let Some(file) =
+                substitutions(map, specifier).iter().find_map(|target| self.script_behind(package, target))
+        {
+            return Some(file);
+        }
+        let inside = match specifier.split_once('/')? {
+            ("@" | "~", rest) => rest.to_owned(),
+            ("$lib", rest) => join("lib", rest),
+            _ => return None,
+        };
+        let root = package.map_or("", |it| &it.folder);
+        self.script_at(&join(&join(root, "src"), &inside)).or_else(|| self.script_at(&join(root, &inside)))
+    }
+
+    fn ambient_module(&self, specifier: &str) -> Option<Target> {
+        let mut declared = self.sources.named(Language::TypeScript, patchbay_facts::Name::new(specifier));
+        // In a module, the same syntax only adds to a library.
+        let is_script = |file| self.facts(file)[DefId::NONE].flags.has(Flags::GLOBAL);
+        declared
+            .find(|&def| {
+                self.def(def).kind == Kind::Module
+                    && self.def(def).spaces == Spaces::NONE
+                    && is_script(def.file)
+            })
+            .map(Target::plain)
+    }
+
+    pub(super) fn node_export(&mut self, file: FileId, name: Ident, spaces: Spaces) -> Meaning {
+        let mut found = self.declared_in(file, ScopeId::EXPORTS, name, spaces);
+        let is_ambient = self.sources.path(file).ends_with(".d.ts");
+        for def in self.sources.bound(file, ScopeId::TOP, name.name) {
+            let it = self.def(def);
+            if it.spaces.meets(spaces)
+                && (it.flags.has(Flags::EXPORTED) || is_ambient && it.kind != Kind::Import)
+            {
+                found.add(self.through_import(def, spaces));
+            }
+        }
+        found
+    }
+
+    /// `require` and a default import give `module.exports`, whose members are the named exports.
+    pub(super) fn common_js_export(&mut self, file: FileId, name: Ident, spaces: Spaces) -> Meaning {
+        let whole = self.declared_in(file, ScopeId::EXPORTS, WHOLE_MODULE, Spaces::ALL);
+        if matches!(name.text, "default" | "export=") {
+            return whole.or(module_target(file));
+        }
+        match self.type_of_meaning(&whole) {
+            Ty::UNKNOWN => Meaning::default(),
+            ty if self.kind(ty) == Type::Module(file, ScopeId::TOP) => Meaning::default(),
+            ty => self.member(ty, name, spaces, Language::TypeScript),
+        }
+    }
+
+    /// A name that a script, or a `declare global` block, gives to every file.
+    pub(in crate::resolve) fn script_global(&mut self, from: FileId, name: Ident, spaces: Spaces) -> Meaning {
+        let sources = self.sources;
+        let collect = || {
+            let scopes = sources.ids_in(Language::TypeScript).flat_map(|file| {
+                let facts = sources.facts(file);
+                let modules = std::iter::once(&DefId::NONE).chain(facts.bound_in(ScopeId::TOP));
+                modules
+                    .filter(|&&id| facts[id].flags.has(Flags::GLOBAL))
+                    .map(move |&id| (file, facts[id].body))
+            });
+            scopes.collect()
+        };
+        // Declarations of a standard name add to it, and do not replace it.
+        if self.standard_def(Language::TypeScript, name.name).is_some() {
+            return Meaning::default();
+        }
+        let scopes = self.memo.layout.scripts.get_or_insert_with(collect).clone();
+        let declared = scopes
+            .iter()
+            .flat_map(|&(file, scope)| sources.bound(file, scope, name.name))
+            .filter(|&def| sources.def(def).spaces.meets(spaces));
+        let nearest =
+            declared.max_by_key(|def| paths::shared_length(sources.path(def.file), sources.path(from)));
+        nearest.map(|def| self.through_import(sources.primary(def), spaces)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,176 @@
+//! Rust's module tree, and the crates that `Cargo.toml` files name.
+
+use std::rc::Rc;
+
+use patchbay_facts::{DefId, Expr, Kind, Language, ScopeId, ScopeKind, Spaces};
+use rustc_hash::FxHashMap;
+use toml::{Table, Value};
+
+use super::module_target;
+use crate::paths::{self, join};
+use crate::resolve::{Ident, Meaning, Resolver, Target};
+use crate::sources::{DefRef, FileId, NodeRef, Sources};
+
+#[derive(Default)]
+pub(super) struct Crates {
+    /// The root file of each library, by every name under which it is used.
+    libraries: FxHashMap<String, Vec<FileId>>,
+    /// The `mod name;` that brings a file in.
+    declarations: FxHashMap<FileId, DefRef>,
+    /// The file of each `mod name;`, by the node of its path.
+    files: FxHashMap<NodeRef, FileId>,
+}
+
+impl Crates {
+    fn read(sources: &Sources) -> Self {
+        let mut crates = Self::default();
+        let manifests: Vec<_> = sources
+            .manifests("Cargo.toml")
+            .filter_map(|(path, text)| Some((path, text.parse::<Table>().ok()?)))
+            .collect();
+        for (path, manifest) in &manifests {
+            let field = |table: &str, key: &str| manifest.get(table)?.get(key)?.as_str();
+            let root = sources.id(&join(paths::parent(path), field("lib", "path").unwrap_or("src/lib.rs")));
+            for name in [field("lib", "name"), field("package", "name")].into_iter().flatten() {
+                crates.libraries.entry(name.replace('-', "_")).or_default().extend(root);
+            }
+        }
+        for (_, manifest) in &manifests {
+            let tables = [
+                manifest.get("dependencies"),
+                manifest.get("dev-dependencies"),
+                manifest.get("workspace").and_then(|it| it.get("dependencies")),
+            ];
+            for (alias, dependency) in tables.into_iter().flatten().filter_map(Value::as_table).flatten() {
+                let renamed = dependency
+                    .get("package")
+                    .and_then(Value::as_str)
+                    .and_then(|name| crates.libraries.get(&name.replace('-', "_")));
+                if let Some(roots) = renamed.cloned() {
+                    crates.libraries.insert(alias.replace('-', "_"), roots);
+                }
+            }
+        }
+        for file in sources.ids_in(Language::Rust) {
+            let facts = sources.facts(file);
+            for id in
+                facts.def_ids().filter(|&id| facts[id].kind == Kind::Module && facts[id].value.is_some())
+            {
+                if let Some(child) = declared_file(sources, file.def(id)).filter(|&child| child != file) {
+                    crates.declarations.entry(child).or_insert(file.def(id));
+                    crates.files.insert(file.node(facts[id].value), child);
+                }
+            }
+        }
+        crates
+    }
+}
+
+fn declared_file(sources: &Sources, declaration: DefRef) -> Option<FileId> {
+    let facts = sources.facts(declaration.file);
+    let Expr::Module(specifier) = facts.expr(facts[declaration.id].value) else { return None };
+    let mut relative = facts.text(specifier).to_owned();
+    let inline = std::iter::successors(facts.owner(declaration.id).some(), |&id| facts.owner(id).some());
+    inline
+        .filter(|&id| facts[id].kind == Kind::Module)
+        .for_each(|id| relative = format!("{}/{relative}", facts.text(facts[id].name)));
+    let path = sources.path(declaration.file);
+    let (folder, stem) = (paths::parent(path), paths::stem(path));
+    if relative.ends_with(".rs") {
+        return sources.id(&join(folder, &relative));
+    }
+    // A crate's root may have any name, and keeps its modules beside it.
+    let bases =
+        [(!matches!(stem, "lib" | "main" | "mod")).then(|| join(folder, stem)), Some(folder.to_owned())];
+    let candidates = bases.into_iter().flatten().flat_map(|base| {
+        [join(&base, &format!("{relative}.rs")), join(&base, &format!("{relative}/mod.rs"))]
+    });
+    candidates.into_iter().find_map(|path| sources.id(&path))
+}
+
+impl Resolver<'_> {
+    fn crates(&mut self) -> Rc<Crates> {
+        let sources = self.sources;
+        self.memo.layout.rust.get_or_insert_with(|| Rc::new(Crates::read(sources))).clone()
+    }
+
+    pub(super) fn rust_module_file(&mut self, path: NodeRef) -> Option<FileId> {
+        self.crates().files.get(&path).copied()
+    }
+
+    pub(super) fn rust_crate_root(&mut self, file: FileId) -> FileId {
+        let crates = self.crates();
+        let outward = std::iter::successors(Some(file), |file| {
+            crates.declarations.get(file).map(|declaration| declaration.file)
+        });
+        outward.take(64).last().unwrap_or(file)
+    }
+
+    /// What `crate`, `self` or `super` means in `scope`.
+    pub(in crate::resolve) fn rust_relative_module(
+        &mut self,
+        file: FileId,
+        mut scope: ScopeId,
+        keyword: &str,
+    ) -> Target {
+        let facts = self.facts(file);
+        while facts[scope].kind != ScopeKind::Module {
+            scope = facts[scope].parent;
+        }
+        match (keyword, facts[scope].owner) {
+            ("crate", _) => module_target(self.rust_crate_root(file)),
+            ("self", module) => Target::plain(file.def(module)),
+            (_, DefId::NONE) => match self.crates().declarations.get(&file) {
+                Some(&declaration) => {
+                    self.rust_relative_module(declaration.file, self.def(declaration).scope, "self")
+                }
+                None => Target::Unknown,
+            },
+            (_, module) => self.rust_relative_module(file, facts[module].scope, "self"),
+        }
+    }
+
+    pub(in crate::resolve) fn rust_crate(&mut self, from: FileId, name: Ident) -> Option<Target> {
+        let crates = self.crates();
+        let closeness =
+            |root: &&FileId| paths::shared_length(self.sources.path(**root), self.sources.path(from));
+        let own =
+            crates.libraries.get(name.text).and_then(|roots| roots.iter().max_by_key(closeness)).copied();
+        let is_standard = matches!(name.text, "std" | "core" | "alloc");
+        own.map(module_target)
+            .or_else(|| is_standard.then(|| self.library_target(Language::Rust, name.text, true)))
+    }
+
+    pub(in crate::resolve) fn rust_global(&mut self, file: FileId, name: Ident, spaces: Spaces) -> Meaning {
+        if spaces.meets(Spaces::TYPE)
+            && let Some(library) = self.rust_crate(file, name)
+        {
+            return library.into();
+        }
+        if spaces.meets(Spaces::MACRO) {
+            return self.rust_macro(file, name);
+        }
+        // The 2015 edition starts the paths of imports at the crate's root.
+        let root = self.rust_crate_root(file);
+        let is_module = |def: &DefRef| self.def(*def).kind == Kind::Module && spaces == Spaces::TYPE;
+        self.sources.bound(root, ScopeId::TOP, name.name).filter(is_module).map(Target::plain).collect()
+    }
+
+    /// A `macro_rules!` reaches wherever `#[macro_use]` or `#[macro_export]` takes it: its crate's comes first.
+    pub(super) fn rust_macro(&mut self, file: FileId, name: Ident) -> Meaning {
+        let all: Vec<_> = self
+            .sources
+            .named(Language::Rust, name.name)
+            .filter(|&def| self.def(def).kind == Kind::Macro)
+            .collect();
+        let root = self.rust_crate_root(file);
+        let (own, others): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|def| self.rust_crate_root(def.file) == root);
+        let exported =
+            others.into_iter().filter(|&def| self.def(def).flags.has(patchbay_facts::Flags::EXPORTED));
+        own.into_iter()
+            .map(Target::plain)
+            .collect::<Meaning>()
+            .or_else(|| exported.map(Target::plain).collect())
+    }
+}

@@ -1,0 +1,310 @@
+//! Types, interned so that they are cheap to copy and compare.
+
+use std::rc::Rc;
+
+use patchbay_facts::{DefId, Language, Name, ScopeId, Spaces};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::modules::PackageId;
+use super::{Ident, Resolver};
+use crate::sources::{DefRef, FileId, NodeRef};
+
+/// Types nested deeper than this come from recursion that would not end.
+const MAX_NESTING: u8 = 14;
+const MAX_UNION: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Ty(u32);
+
+impl Ty {
+    pub const UNKNOWN: Self = Self(0);
+    pub const NOTHING: Self = Self(1);
+    /// Some library's value, which holds none of the workspace's types.
+    pub const FOREIGN: Self = Self(2);
+}
+
+/// What type parameters stand for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Env(u32);
+
+pub(super) type Bindings = SmallVec<[(DefRef, Ty); 4]>;
+pub(super) type Tys = SmallVec<[Ty; 4]>;
+
+impl Env {
+    pub const EMPTY: Self = Self(0);
+    /// The key under which an environment holds the type of the receiver.
+    pub const SELF: DefRef = DefRef { file: FileId::prelude(0), id: DefId::NONE };
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Type {
+    Unknown,
+    Nothing,
+    /// An instance of a library's type. It `leaks` if its members may give the workspace's types back.
+    Foreign {
+        name: Name,
+        language: Option<Language>,
+        leaks: bool,
+    },
+    /// A library's module, function or class. The prelude may know the members of a `standard` one.
+    Library {
+        name: Name,
+        language: Language,
+        standard: bool,
+    },
+    Instance(DefRef, Env),
+    /// The receiver inside a class, which may be an instance of a subclass.
+    This(DefRef),
+    Parameter(DefRef),
+    /// A type used as a value: the class itself.
+    Static(Ty),
+    /// A `bound` method has its receiver already.
+    Function {
+        def: DefRef,
+        env: Env,
+        bound: bool,
+    },
+    Module(FileId, ScopeId),
+    Package(PackageId),
+    /// A string literal.
+    Text(Name),
+    Tuple(Rc<[Ty]>),
+    Union(Rc<[Ty]>),
+    Intersection(Rc<[Ty]>),
+    /// A conditional or indexed type that waits for its parameters.
+    Deferred(NodeRef, Env),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    nesting: u8,
+    /// Substitution can change it.
+    is_generic: bool,
+    /// It may be, or hold, one of the workspace's types.
+    is_local: bool,
+}
+
+pub(super) struct Interner {
+    types: Vec<(Type, Summary)>,
+    type_ids: FxHashMap<Type, Ty>,
+    envs: Vec<Rc<[(DefRef, Ty)]>>,
+    env_ids: FxHashMap<Rc<[(DefRef, Ty)]>, Env>,
+}
+
+impl Default for Interner {
+    fn default() -> Self {
+        let fixed = [
+            Type::Unknown,
+            Type::Nothing,
+            Type::Foreign { name: Name::of(""), language: None, leaks: false },
+        ];
+        let summary = |ty: &Type| Summary { is_local: *ty == Type::Unknown, ..Summary::default() };
+        Self {
+            types: fixed.iter().map(|ty| (ty.clone(), summary(ty))).collect(),
+            type_ids: fixed.into_iter().zip((0..).map(Ty)).collect(),
+            envs: vec![Rc::new([])],
+            env_ids: FxHashMap::default(),
+        }
+    }
+}
+
+impl Resolver<'_> {
+    pub(crate) fn kind(&self, ty: Ty) -> Type {
+        self.memo.interner.types[ty.0 as usize].0.clone()
+    }
+
+    fn summary(&self, ty: Ty) -> Summary {
+        self.memo.interner.types[ty.0 as usize].1
+    }
+
+    pub(super) fn is_generic(&self, ty: Ty) -> bool {
+        self.summary(ty).is_generic
+    }
+
+    pub(super) fn may_be_local(&self, ty: Ty) -> bool {
+        self.summary(ty).is_local
+    }
+
+    pub(super) fn intern(&mut self, ty: Type) -> Ty {
+        if let Some(&id) = self.memo.interner.type_ids.get(&ty) {
+            return id;
+        }
+        let bound = |env: &Env| self.bindings(*env).iter().map(|&(_, ty)| ty).collect();
+        let (parts, is_generic, is_local): (Tys, _, _) = match &ty {
+            Type::Instance(def, env) => (bound(env), !self.def(*def).name.is_some(), !def.file.is_prelude()),
+            Type::Function { env, .. } | Type::Deferred(_, env) => (bound(env), true, true),
+            Type::Tuple(parts) | Type::Union(parts) | Type::Intersection(parts) => {
+                (parts.iter().copied().collect(), false, false)
+            }
+            Type::Static(inner) => (Tys::from_slice(&[*inner]), false, false),
+            Type::This(_) | Type::Parameter(_) => (Tys::new(), true, true),
+            Type::Module(..) | Type::Package(_) | Type::Foreign { leaks: true, .. } => {
+                (Tys::new(), false, true)
+            }
+            _ => (Tys::new(), false, false),
+        };
+        let summary = parts.into_iter().map(|part| self.summary(part)).fold(
+            Summary { nesting: 0, is_generic, is_local },
+            |all, part| Summary {
+                nesting: all.nesting.max(part.nesting + 1),
+                is_generic: all.is_generic || part.is_generic,
+                is_local: all.is_local || part.is_local,
+            },
+        );
+        if summary.nesting > MAX_NESTING {
+            return Ty::UNKNOWN;
+        }
+        let interner = &mut self.memo.interner;
+        let id = Ty(interner.types.len() as u32);
+        interner.types.push((ty.clone(), summary));
+        interner.type_ids.insert(ty, id);
+        id
+    }
+
+    pub(super) fn bindings(&self, env: Env) -> Rc<[(DefRef, Ty)]> {
+        self.memo.interner.envs[env.0 as usize].clone()
+    }
+
+    pub(super) fn binding(&self, env: Env, parameter: DefRef) -> Option<Ty> {
+        bound_to(&self.memo.interner.envs[env.0 as usize], parameter)
+    }
+
+    /// Of two bindings for one parameter, the first counts.
+    pub(super) fn env(&mut self, mut bindings: Bindings) -> Env {
+        if bindings.is_empty() {
+            return Env::EMPTY;
+        }
+        bindings.sort_by_key(|&(parameter, _)| parameter);
+        bindings.dedup_by_key(|&mut (parameter, _)| parameter);
+        let interner = &mut self.memo.interner;
+        if let Some(&env) = interner.env_ids.get(&bindings[..]) {
+            return env;
+        }
+        let (env, shared) = (Env(interner.envs.len() as u32), Rc::<[_]>::from(&bindings[..]));
+        interner.envs.push(shared.clone());
+        interner.env_ids.insert(shared, env);
+        env
+    }
+
+    /// `env` with more bindings, which take precedence.
+    pub(super) fn extended(&mut self, env: Env, more: impl IntoIterator<Item = (DefRef, Ty)>) -> Env {
+        let bindings = more.into_iter().chain(self.bindings(env).iter().copied()).collect();
+        self.env(bindings)
+    }
+
+    pub(super) fn instance(&mut self, def: DefRef, env: Env) -> Ty {
+        self.intern(Type::Instance(def, env))
+    }
+
+    pub(super) fn static_of(&mut self, instance: Ty) -> Ty {
+        if instance == Ty::UNKNOWN { instance } else { self.intern(Type::Static(instance)) }
+    }
+
+    pub(super) fn library(&mut self, name: Name, language: Language, standard: bool) -> Ty {
+        self.intern(Type::Library { name, language, standard })
+    }
+
+    /// The prelude's definition of a standard type.
+    pub(super) fn standard_def(&self, language: Language, name: Name) -> Option<DefRef> {
+        let file = FileId::prelude_of(language)?;
+        let facts = self.facts(file);
+        let found = facts
+            .bound(ScopeId::TOP, facts.sym(name)?)
+            .iter()
+            .find(|&&id| facts[id].spaces.meets(Spaces::TYPE));
+        found.map(|&id| file.def(id))
+    }
+
+    /// An instance of a standard type.
+    pub(super) fn standard(&mut self, language: Language, name: Ident, arguments: &[Ty]) -> Ty {
+        let Some(def) = self.standard_def(language, name.name) else {
+            return self.intern(Type::Foreign { name: name.name, language: Some(language), leaks: false });
+        };
+        let env = self.env_of(def, arguments, Env::EMPTY);
+        self.instance(def, env)
+    }
+
+    /// The alternatives of a union; any other type is its own.
+    pub(super) fn options(&self, ty: Ty) -> Tys {
+        match self.kind(ty) {
+            Type::Union(options) => options.iter().copied().collect(),
+            Type::Nothing => Tys::new(),
+            _ => Tys::from_slice(&[ty]),
+        }
+    }
+
+    pub(super) fn union(&mut self, types: impl IntoIterator<Item = Ty>) -> Ty {
+        let mut options = Tys::new();
+        for ty in types {
+            for option in self.options(ty) {
+                if !options.contains(&option) && !self.merge_into(&mut options, option) {
+                    options.push(option);
+                }
+            }
+            if options.len() > MAX_UNION {
+                options.push(Ty::UNKNOWN);
+                break;
+            }
+        }
+        match options[..] {
+            [] => Ty::NOTHING,
+            [only] => only,
+            _ => self.intern(Type::Union(options[..].into())),
+        }
+    }
+
+    /// `List<A> | List<B>` is kept as `List<A | B>`, which keeps unions short.
+    fn merge_into(&mut self, options: &mut Tys, new: Ty) -> bool {
+        let Type::Instance(def, env) = self.kind(new) else { return false };
+        if !def.file.is_prelude() {
+            return false;
+        }
+        let same_class = options.iter().enumerate().find_map(|(index, &option)| match self.kind(option) {
+            Type::Instance(other, other_env) if other == def => Some((index, other_env)),
+            _ => None,
+        });
+        let Some((index, other_env)) = same_class else { return false };
+        // Where a compiler would insist on one type, what is known of it is all of it.
+        let is_exact = !matches!(self.language(def.file), Language::Python | Language::TypeScript);
+        let mut merged = Bindings::new();
+        for &(parameter, ty) in self.bindings(other_env).iter() {
+            let both = [ty, self.binding(env, parameter).unwrap_or(Ty::UNKNOWN)];
+            merged.push((parameter, if is_exact { self.best_known(&both) } else { self.union(both) }));
+        }
+        let env = self.extended(env, merged);
+        options[index] = self.instance(def, env);
+        true
+    }
+
+    /// The union of those of `types` that are known, if any are.
+    pub(super) fn best_known(&mut self, types: &[Ty]) -> Ty {
+        match self.union(types.iter().copied().filter(|&ty| ty != Ty::UNKNOWN)) {
+            Ty::NOTHING if types.contains(&Ty::UNKNOWN) => Ty::UNKNOWN,
+            known => known,
+        }
+    }
+
+    pub(super) fn intersection(&mut self, parts: &[Ty]) -> Ty {
+        match parts {
+            [] => Ty::UNKNOWN,
+            [only] => *only,
+            _ => self.intern(Type::Intersection(parts.into())),
+        }
+    }
+
+    /// The union of what `each` gives for every alternative of `ty`.
+    pub(super) fn map_options(&mut self, ty: Ty, mut each: impl FnMut(&mut Self, Ty) -> Ty) -> Ty {
+        let mapped: Tys = self.options(ty).into_iter().map(|option| each(self, option)).collect();
+        self.union(mapped)
+    }
+
+    /// What a library gives back: it cannot be the workspace's unless something of that went in.
+    pub(super) fn opaque_result(&self, inputs: &[Ty]) -> Ty {
+        if inputs.iter().any(|&input| self.may_be_local(input)) { Ty::UNKNOWN } else { Ty::FOREIGN }
+    }
+}
+
+pub(super) fn bound_to(bindings: &[(DefRef, Ty)], parameter: DefRef) -> Option<Ty> {
+    bindings.iter().find(|(key, _)| *key == parameter).map(|&(_, ty)| ty)
+}

@@ -1,0 +1,415 @@
+//! The type of an expression, and of a definition.
+//!
+//! Types are evaluated as values too: the name of a class is a value of type `Static(instance)`.
+
+use patchbay_facts::{Expr, Flags, Kind, Language, List, ScopeId, ScopeKind, Spaces};
+
+use super::memo::Question;
+use super::types::{Bindings, Env, Tys};
+use super::{Ident, Resolver, Target, Ty, Type};
+use crate::sources::{DefRef, FileId, NodeRef};
+
+/// A literal's type is taken from this many of its items.
+const MAX_ITEMS: usize = 48;
+
+impl Resolver<'_> {
+    pub(super) fn value(&mut self, node: NodeRef) -> Ty {
+        match self.expr(node) {
+            Expr::Unknown => Ty::UNKNOWN,
+            Expr::Nothing => Ty::NOTHING,
+            _ => self.remembered(Question::Value(node), |this| this.evaluate(node)),
+        }
+    }
+
+    /// The type that a type expression denotes.
+    pub(super) fn type_at(&mut self, node: NodeRef) -> Ty {
+        let value = self.value(node);
+        self.as_type(value)
+    }
+
+    /// The instances of a class that was evaluated as a value.
+    pub(super) fn as_type(&mut self, value: Ty) -> Ty {
+        match self.kind(value) {
+            Type::Static(inner) => self.with_defaults(inner),
+            Type::Library { name, language, .. } => {
+                self.intern(Type::Foreign { name, language: Some(language), leaks: false })
+            }
+            Type::Union(_) => self.map_options(value, Self::as_type),
+            Type::Tuple(_) | Type::Intersection(_) => self.map_parts(value, Self::as_type),
+            _ => value,
+        }
+    }
+
+    fn values(&mut self, file: FileId, list: List) -> Tys {
+        self.nodes(file, list).map(|node| self.value(node)).collect()
+    }
+
+    fn evaluate(&mut self, node: NodeRef) -> Ty {
+        let (file, language) = (node.file, self.language(node.file));
+        match self.expr(node) {
+            Expr::Unknown => Ty::UNKNOWN,
+            Expr::Nothing => Ty::NOTHING,
+            Expr::Name { .. } | Expr::Member { .. } => self.narrowed_value(node),
+            Expr::Module(_) | Expr::Def(_) => {
+                let meaning = self.meaning(node);
+                self.type_of_meaning(&meaning)
+            }
+            Expr::Key { value, .. } | Expr::Assigned { value, .. } | Expr::Returned { value, .. } => {
+                self.value(node.with(value))
+            }
+            Expr::Builtin(name) => self.standard(language, self.ident(file, name), &[]),
+            Expr::Text(text) => self.intern(Type::Text(self.facts(file).name(text))),
+            Expr::This(scope) => self.this_of(file.def(self.facts(file)[scope].owner)),
+            Expr::Super(scope) => self.super_of(file, scope),
+            Expr::Call { .. } => self.call_result(node),
+            Expr::Record { .. } => self.record_value(node),
+            Expr::Collection { class, items } => self.collection(file, self.ident(file, class), items),
+            Expr::Filled { collection, items } => {
+                let (collection, items) = (self.value(node.with(collection)), self.values(file, items));
+                let item = self.union(items);
+                self.fill(collection, item)
+            }
+            Expr::Tuple(items) => {
+                let items = self.values(file, items);
+                self.intern(Type::Tuple(items[..].into()))
+            }
+            Expr::Union(options) => {
+                let options = self.values(file, options);
+                // The branches of a Rust or Go expression all have one type.
+                if matches!(language, Language::Rust | Language::Go) {
+                    self.best_known(&options)
+                } else {
+                    self.union(options)
+                }
+            }
+            Expr::Intersection(parts) => {
+                let parts = self.values(file, parts);
+                self.intersection(&parts)
+            }
+            Expr::Apply { base, arguments } => {
+                self.apply(node.with(base), self.nodes(file, arguments).collect())
+            }
+            Expr::Index { object, key } => self.index(node, node.with(object), node.with(key)),
+            Expr::Element { of, index } => {
+                let whole = self.value(node.with(of));
+                self.element(whole, index as usize, language)
+            }
+            Expr::Iterate(iterable) | Expr::Spread(iterable) => {
+                let iterable = self.value(node.with(iterable));
+                self.iterate(iterable, language)
+            }
+            Expr::Await(value) => {
+                let value = self.value(node.with(value));
+                self.awaited(value, language)
+            }
+            Expr::Typed { value, ty } => {
+                let stated = self.type_at(node.with(ty));
+                if language == Language::Rust { self.completed(stated, node.with(value)) } else { stated }
+            }
+            Expr::Matched { value, pattern } => self.matched(node.with(value), node.with(pattern)),
+            Expr::TypeOf(value) => {
+                let value = self.value(node.with(value));
+                self.map_options(value, Self::static_of)
+            }
+            Expr::Conditional(_) => self.deferred_value(node),
+        }
+    }
+
+    fn super_of(&mut self, file: FileId, mut scope: ScopeId) -> Ty {
+        let facts = self.facts(file);
+        while facts[scope].kind != ScopeKind::Members && scope.is_some() {
+            scope = facts[scope].parent;
+        }
+        let instance = self.own_instance(file.def(facts[scope].owner));
+        let bases = self.supertypes(instance);
+        match (self.language(file), bases.first()) {
+            (Language::Python, _) => {
+                // Without a base, what comes next depends on the class that it is mixed into.
+                self.intersection(&bases)
+            }
+            (_, Some(&base)) => base,
+            _ => Ty::FOREIGN,
+        }
+    }
+
+    fn collection(&mut self, file: FileId, class: Ident, items: List) -> Ty {
+        let language = self.language(file);
+        let items: Tys = self.nodes(file, items).take(MAX_ITEMS).map(|node| self.value(node)).collect();
+        let item = if language == Language::Rust { self.best_known(&items) } else { self.union(items) };
+        let empty = self.standard(language, class, &[]);
+        self.fill(empty, item)
+    }
+
+    fn record_value(&mut self, node: NodeRef) -> Ty {
+        let ty = self.record_type(node);
+        let Type::Instance(def, env) = self.kind(ty) else { return ty };
+        let env = self.infer_from_fields(node, def, env);
+        let class = if self.def(def).kind == Kind::Variant { self.sources.owner(def) } else { def };
+        self.instance(class, env)
+    }
+
+    /// The struct or variant whose fields a record literal sets.
+    pub(super) fn record_type(&mut self, node: NodeRef) -> Ty {
+        match self.expr(node) {
+            Expr::Record { ty, .. } if ty.is_some() => self.constructed_type(node.with(ty)),
+            _ => self.expected(node),
+        }
+    }
+
+    /// What the path in a literal or a pattern names, with its type arguments left open.
+    fn constructed_type(&mut self, path: NodeRef) -> Ty {
+        if self.expr(path).spelling().is_some()
+            && let Some(variant) = self.meaning(path).defs().find(|&def| self.def(def).kind == Kind::Variant)
+        {
+            return self.instance(variant, Env::EMPTY);
+        }
+        let value = self.value(path);
+        if let Type::Static(instance) = self.kind(value) { instance } else { self.as_type(value) }
+    }
+
+    fn matched(&mut self, value: NodeRef, pattern: NodeRef) -> Ty {
+        let named = self.constructed_type(pattern);
+        let Type::Instance(def, _) = self.kind(named) else {
+            let value = self.value(value);
+            return self.opaque_result(&[value, named]);
+        };
+        let class = if self.def(def).kind == Kind::Variant { self.sources.owner(def) } else { def };
+        if self.type_parameters(class).is_empty() {
+            return named;
+        }
+        let value = self.value(value);
+        let env = self.options(value).into_iter().find_map(|option| self.as_instance_of(option, class));
+        let fallback = if value == Ty::FOREIGN { value } else { Ty::UNKNOWN };
+        let open: Bindings =
+            self.type_parameters(class).iter().map(|&parameter| (parameter, fallback)).collect();
+        let open = self.env(open);
+        let env = self.extended(open, self.bindings(env.unwrap_or_default()).iter().copied());
+        self.instance(def, env)
+    }
+
+    /// The type of a name that refers to `def`.
+    pub(super) fn type_of_def(&mut self, def: DefRef, env: Env, on_instance: bool) -> Ty {
+        let it = self.def(def);
+        match it.kind {
+            Kind::Variable if def.file.is_prelude() && self.ident_of(def).text == "Self" => {
+                self.intern(Type::This(def))
+            }
+            Kind::Module if it.value.is_some() => self.value(def.file.node(it.value)),
+            Kind::Module => self.intern(Type::Module(def.file, it.body)),
+            Kind::Object | Kind::Impl => self.instance(def, Env::EMPTY),
+            Kind::Class | Kind::Interface | Kind::Enum | Kind::Struct => {
+                let instance = self.instance(def, Env::EMPTY);
+                self.static_of(instance)
+            }
+            Kind::Alias => {
+                let env = self.env_of(def, &[], env);
+                let aliased = self.declared_type(def);
+                let aliased = self.substitute(aliased, env);
+                self.static_of(aliased)
+            }
+            Kind::TypeParameter => {
+                let parameter = self.binding(env, def).unwrap_or_else(|| self.intern(Type::Parameter(def)));
+                self.static_of(parameter)
+            }
+            Kind::Function | Kind::Method => {
+                let bound =
+                    on_instance || it.flags.has(Flags::RECEIVER) || self.language(def.file) == Language::Go;
+                self.intern(Type::Function { def, env, bound })
+            }
+            Kind::Variant => self.type_of_variant(def, env),
+            Kind::Macro | Kind::Import => Ty::UNKNOWN,
+            Kind::Field | Kind::Constant | Kind::Variable | Kind::Parameter => {
+                let declared = self.declared_type(def);
+                let ty = self.substitute(declared, env);
+                if it.kind == Kind::Field && self.language(def.file) == Language::Python {
+                    self.python_attribute(def, ty, env)
+                } else {
+                    ty
+                }
+            }
+        }
+    }
+
+    fn type_of_variant(&mut self, variant: DefRef, env: Env) -> Ty {
+        match self.language(variant.file) {
+            // Each member is a type of its own, by which a union can be narrowed.
+            Language::TypeScript => self.instance(variant, Env::EMPTY),
+            _ if self.def(variant).parameters.is_some() => {
+                self.intern(Type::Function { def: variant, env, bound: false })
+            }
+            _ => {
+                let instance = self.instance(self.sources.owner(variant), Env::EMPTY);
+                self.with_defaults(instance)
+            }
+        }
+    }
+
+    /// A class attribute may be a member of an enum, or a descriptor.
+    fn python_attribute(&mut self, field: DefRef, ty: Ty, env: Env) -> Ty {
+        const ENUM: Ident = Ident::of("Enum");
+        let it = self.def(field);
+        if it.flags.has(Flags::ASSIGNED) || it.body.is_some() || field.file.is_prelude() {
+            return ty;
+        }
+        let owner = self.instance(self.sources.owner(field), Env::EMPTY);
+        if self
+            .standard_def(Language::Python, ENUM.name)
+            .is_some_and(|class| self.as_instance_of(owner, class).is_some())
+        {
+            return owner;
+        }
+        let is_instance = matches!(self.kind(ty), Type::Instance(class, _) if !class.file.is_prelude());
+        match self
+            .binding(env, Env::SELF)
+            .filter(|_| is_instance)
+            .and_then(|_| self.member_type(ty, Ident::of("__get__"), Language::Python))
+        {
+            Some(getter) => self.result_of(getter, Language::Python),
+            None => ty,
+        }
+    }
+
+    /// The type that `def` is declared with, or else that of its values.
+    pub(super) fn declared_type(&mut self, def: DefRef) -> Ty {
+        self.remembered(Question::Declared(def), |this| {
+            let it = this.def(def);
+            match it.kind {
+                Kind::Field
+                    if it.body.is_some() && this.facts(def.file)[it.body].kind == ScopeKind::Function =>
+                {
+                    this.return_type(def)
+                }
+                _ if it.ty.is_some() => this.type_at(def.file.node(it.ty)),
+                Kind::TypeParameter => Ty::UNKNOWN,
+                Kind::Parameter => this.parameter_type(def),
+                _ => this.inferred_type(def),
+            }
+        })
+    }
+
+    fn inferred_type(&mut self, def: DefRef) -> Ty {
+        let it = self.def(def);
+        if it.kind == Kind::Field
+            && self.language(def.file) == Language::Python
+            && let Some(annotated) =
+                self.overridden(def).into_iter().find(|&base| self.def(base).ty.is_some())
+        {
+            return self.declared_type(annotated);
+        }
+        let value = match self.value(def.file.node(it.value)) {
+            // It is given its real value somewhere else.
+            Ty::NOTHING => Ty::UNKNOWN,
+            value => value,
+        };
+        match self.constructed_by(def) {
+            Ty::UNKNOWN => value,
+            added => self.intersection(&[added, value]),
+        }
+    }
+
+    /// What a call of `function` gives, before its type parameters are known.
+    pub(super) fn return_type(&mut self, function: DefRef) -> Ty {
+        self.remembered(Question::Returned(function), |this| {
+            let (it, language) = (this.def(function), this.language(function.file));
+            if it.flags.has(Flags::PREDICATE) {
+                return Ty::FOREIGN;
+            }
+            let mut ty = if it.ty.is_some() {
+                this.type_at(function.file.node(it.ty))
+            } else {
+                this.value(function.file.node(it.value))
+            };
+            if it.flags.has(Flags::GENERATOR) {
+                return if it.ty.is_some() {
+                    ty
+                } else {
+                    this.standard(language, Ident::of("Iterator"), &[ty])
+                };
+            }
+            // TypeScript writes the promise out in the annotation.
+            if it.flags.has(Flags::ASYNC) && !(language == Language::TypeScript && it.ty.is_some()) {
+                let wrapper = if language == Language::TypeScript {
+                    Ident::of("Promise")
+                } else {
+                    Ident::of("Awaitable")
+                };
+                ty = this.standard(language, wrapper, &[ty]);
+            }
+            ty
+        })
+    }
+
+    /// A generic with its arguments: a class, an alias or a function.
+    pub(super) fn apply(&mut self, base: NodeRef, arguments: Vec<NodeRef>) -> Ty {
+        let (mut positional, mut named) = (Tys::new(), Vec::new());
+        for argument in arguments {
+            let ty = self.type_at(argument);
+            match self.expr(argument) {
+                Expr::Key { name, .. } => named.push((self.facts(base.file).name(name), ty)),
+                _ => positional.push(ty),
+            }
+        }
+        let meaning = self.meaning(base);
+        let Some(&Target::Def { def, env, on_instance }) = meaning.targets.first() else {
+            let value = self.value(base);
+            let Type::Library { name, language, .. } = self.kind(value) else { return Ty::UNKNOWN };
+            let leaks =
+                positional.iter().chain(named.iter().map(|(_, ty)| ty)).any(|&ty| self.may_be_local(ty));
+            let foreign = self.intern(Type::Foreign { name, language: Some(language), leaks });
+            return self.static_of(foreign);
+        };
+        let def = self.sources.primary_unless_other_kind(def);
+        match self.def(def).kind {
+            kind if kind.has_members() => {
+                let mut env = self.env_of(def, &positional, Env::EMPTY);
+                for (name, ty) in named {
+                    let bare = self.instance(def, Env::EMPTY);
+                    let parameter = self
+                        .member(bare, Ident { name, text: "" }, Spaces::TYPE, Language::Rust)
+                        .defs()
+                        .next();
+                    env = self.extended(env, parameter.map(|parameter| (parameter, ty)));
+                }
+                let instance = self.instance(def, env);
+                if matches!(self.expr(base), Expr::Builtin(_)) { instance } else { self.static_of(instance) }
+            }
+            Kind::Alias | Kind::Function | Kind::Method => {
+                // Each overload has type parameters of its own.
+                let overloads =
+                    if self.def(def).kind.is_callable() { self.overloads(def) } else { vec![def] };
+                let mut given = Bindings::new();
+                for overload in overloads {
+                    given.extend(
+                        self.type_parameters(overload).iter().copied().zip(positional.iter().copied()),
+                    );
+                }
+                given.retain(|(_, ty)| *ty != Ty::UNKNOWN || self.language(def.file) != Language::Rust);
+                let env = self.extended(env, given);
+                self.type_of_def(def, env, on_instance)
+            }
+            _ => self.apply_to_value(base, &positional),
+        }
+    }
+
+    /// Python's aliases are variables, and a TypeScript variable may hold a generic function.
+    fn apply_to_value(&mut self, base: NodeRef, arguments: &[Ty]) -> Ty {
+        let value = self.value(base);
+        match self.kind(value) {
+            Type::Static(inner) => match self.kind(inner) {
+                Type::Instance(class, Env::EMPTY) => {
+                    let env = self.env_of(class, arguments, Env::EMPTY);
+                    let instance = self.instance(class, env);
+                    self.static_of(instance)
+                }
+                _ => value,
+            },
+            Type::Function { def, env, bound } => {
+                let given: Bindings =
+                    self.type_parameters(def).iter().copied().zip(arguments.iter().copied()).collect();
+                let env = self.extended(env, given);
+                self.intern(Type::Function { def, env, bound })
+            }
+            _ => value,
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! One state of the workspace: its files with their facts, its manifests, and the preludes.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use patchbay_facts::{Def, DefId, Dialect, Facts, Kind, Language, Name, NodeId, ScopeId};
+
+use crate::paths;
+use crate::text::Text;
+
+/// What each language's standard library does with the workspace's types, in that language.
+const PRELUDES: [(Dialect, &str); 5] = [
+    (Dialect::TypeScript, include_str!("../prelude/typescript.txt")),
+    (Dialect::Python, include_str!("../prelude/python.txt")),
+    (Dialect::Go, include_str!("../prelude/go.txt")),
+    (Dialect::Rust, include_str!("../prelude/rust.txt")),
+    (Dialect::Java, include_str!("../prelude/java.txt")),
+];
+
+fn prelude(index: usize) -> &'static Facts {
+    static FACTS: [OnceLock<Facts>; PRELUDES.len()] = [const { OnceLock::new() }; PRELUDES.len()];
+    FACTS[index].get_or_init(|| patchbay_facts::extract(PRELUDES[index].0, PRELUDES[index].1))
+}
+
+/// Valid for one state of the sources. The preludes come first, then the files in path order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(u32);
+
+/// A definition, valid until the workspace next changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DefRef {
+    pub(crate) file: FileId,
+    pub(crate) id: DefId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct NodeRef {
+    pub file: FileId,
+    pub id: NodeId,
+}
+
+impl FileId {
+    pub(crate) const fn prelude(index: u32) -> Self {
+        Self(index)
+    }
+
+    pub(crate) fn prelude_of(language: Language) -> Option<Self> {
+        PRELUDES
+            .iter()
+            .position(|(dialect, _)| dialect.language() == language)
+            .map(|index| Self(index as u32))
+    }
+
+    fn of_index(index: usize) -> Self {
+        Self((index + PRELUDES.len()) as u32)
+    }
+
+    pub(crate) fn is_prelude(self) -> bool {
+        (self.0 as usize) < PRELUDES.len()
+    }
+
+    pub(crate) fn def(self, id: DefId) -> DefRef {
+        DefRef { file: self, id }
+    }
+
+    pub(crate) fn node(self, id: NodeId) -> NodeRef {
+        NodeRef { file: self, id }
+    }
+}
+
+impl NodeRef {
+    /// Another node of the same file.
+    pub fn with(self, id: NodeId) -> Self {
+        self.file.node(id)
+    }
+}
+
+/// What the file system says of a file. While it stays the same, the file is not read again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub modified: SystemTime,
+    pub size: u64,
+}
+
+pub(crate) struct File {
+    pub path: String,
+    pub dialect: Dialect,
+    pub text: Text,
+    pub facts: Arc<Facts>,
+    /// Names the facts in the cache.
+    pub key: u128,
+    /// `None` for an editor's unsaved buffer.
+    pub stamp: Option<Stamp>,
+    pub terms: OnceLock<crate::query::Terms>,
+}
+
+#[derive(Default)]
+pub(crate) struct Sources {
+    /// The name of the workspace's folder.
+    pub name: String,
+    /// Sorted by path.
+    pub files: Vec<File>,
+    pub manifests: BTreeMap<String, String>,
+}
+
+impl Sources {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn file(&self, file: FileId) -> &File {
+        &self.files[file.0 as usize - PRELUDES.len()]
+    }
+
+    pub fn facts(&self, file: FileId) -> &Facts {
+        if file.is_prelude() { prelude(file.0 as usize) } else { &self.file(file).facts }
+    }
+
+    pub fn language(&self, file: FileId) -> Language {
+        if file.is_prelude() { PRELUDES[file.0 as usize].0 } else { self.file(file).dialect }.language()
+    }
+
+    pub fn path(&self, file: FileId) -> &str {
+        if file.is_prelude() { "" } else { &self.file(file).path }
+    }
+
+    pub fn folder(&self, file: FileId) -> &str {
+        paths::parent(self.path(file))
+    }
+
+    pub fn text(&self, file: FileId) -> &Text {
+        &self.file(file).text
+    }
+
+    pub fn position(&self, path: &str) -> Result<usize, usize> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path))
+    }
+
+    pub fn id(&self, path: &str) -> Option<FileId> {
+        self.position(path).ok().map(FileId::of_index)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len()).map(FileId::of_index)
+    }
+
+    pub fn ids_in(&self, language: Language) -> impl Iterator<Item = FileId> {
+        self.ids().filter(move |&file| self.language(file) == language)
+    }
+
+    pub fn ids_under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let start = self.files.partition_point(|file| file.path < prefix);
+        (start..start + self.files[start..].partition_point(|file| file.path.starts_with(&prefix)))
+            .map(FileId::of_index)
+    }
+
+    pub fn ids_directly_in<'s>(&'s self, folder: &'s str) -> impl Iterator<Item = FileId> {
+        self.ids_under(folder).filter(move |&file| self.folder(file) == folder)
+    }
+
+    pub fn manifest(&self, path: &str) -> Option<&str> {
+        self.manifests.get(path).map(String::as_str)
+    }
+
+    /// The path and text of every manifest with this file name.
+    pub fn manifests(&self, name: &'static str) -> impl Iterator<Item = (&str, &str)> {
+        self.manifests
+            .iter()
+            .map(|(path, text)| (path.as_str(), text.as_str()))
+            .filter(move |(path, _)| paths::file_name(path) == name)
+    }
+
+    pub fn def(&self, def: DefRef) -> &Def {
+        &self.facts(def.file)[def.id]
+    }
+
+    pub fn owner(&self, def: DefRef) -> DefRef {
+        def.file.def(self.facts(def.file).owner(def.id))
+    }
+
+    /// The definition that stands for all the declarations of one symbol.
+    pub fn primary(&self, def: DefRef) -> DefRef {
+        def.file.def(self.def(def).primary)
+    }
+
+    /// The same, but a declaration of another kind keeps its own type, as a record's accessor does.
+    pub fn primary_unless_other_kind(&self, def: DefRef) -> DefRef {
+        let primary = self.primary(def);
+        let is_merged =
+            self.def(primary).kind == self.def(def).kind || self.language(def.file) != Language::Java;
+        if is_merged { primary } else { def }
+    }
+
+    pub fn bound(&self, file: FileId, scope: ScopeId, name: Name) -> impl Iterator<Item = DefRef> + use<'_> {
+        let facts = self.facts(file);
+        facts.sym(name).map_or(&[][..], |sym| facts.bound(scope, sym)).iter().map(move |&id| file.def(id))
+    }
+
+    /// What the body of `owner` declares, in source order.
+    pub fn members(&self, owner: DefRef) -> impl Iterator<Item = DefRef> + use<> {
+        let facts = self.facts(owner.file);
+        let has_body = self.def(owner).body.is_some() || owner.id == DefId::NONE;
+        let mut ids = if has_body { facts.bound_in(self.def(owner).body).to_vec() } else { Vec::new() };
+        ids.retain(|&id| facts[id].name.is_some() && facts[id].kind != Kind::Parameter);
+        ids.sort_unstable();
+        ids.into_iter().map(move |id| owner.file.def(id))
+    }
+
+    /// Every definition of `name` in the files of one language.
+    pub fn named(&self, language: Language, name: Name) -> impl Iterator<Item = DefRef> {
+        self.ids_in(language).flat_map(move |file| self.named_in(file, name))
+    }
+
+    pub fn named_in(&self, file: FileId, name: Name) -> impl Iterator<Item = DefRef> {
+        let facts = self.facts(file);
+        facts.sym(name).into_iter().flat_map(move |sym| {
+            facts.def_ids().filter(move |&id| facts[id].name == sym).map(move |id| file.def(id))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_preludes_parse() {
+        for (index, (_, text)) in PRELUDES.iter().enumerate() {
+            let errors: Vec<_> = prelude(index)
+                .errors
+                .iter()
+                .map(|it| (&it.message, text[it.pos as usize..].lines().next()))
+                .collect();
+            assert!(errors.is_empty(), "{errors:?}");
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Keeps the sources in step with the disk and with the editor's unsaved buffers.
+
+pub mod cache;
+mod load;
+mod scan;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::cache::{Cache, CacheStats, Pruned, Writer};
+use self::load::{Job, Loaded, Outcome};
+use self::scan::{Class, Scanner};
+use self::watch::Watcher;
+use crate::paths;
+use crate::query::{Query, QueryCache};
+use crate::resolve::Memo;
+use crate::sources::{Sources, Stamp};
+
+/// What a thread that parses or resolves should have: deep syntax recurses. Only touched pages cost memory.
+pub const STACK_SIZE: usize = 256 << 20;
+
+/// A source file that is not indexed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Skipped {
+    pub file_id: String,
+    pub reason: String,
+}
+
+pub struct Status {
+    pub files: usize,
+    pub symbols: usize,
+    pub files_with_errors: usize,
+    /// The number of files in each language.
+    pub languages: BTreeMap<&'static str, usize>,
+    pub skipped: Vec<Skipped>,
+    pub cache_hits: usize,
+    pub cache_misses: usize,
+    pub unsaved_buffers: usize,
+    /// Whether changes are found by polling, because the system's watches ran out.
+    pub polling: bool,
+}
+
+pub struct Workspace {
+    root: PathBuf,
+    cache: Arc<Cache>,
+    writer: Writer,
+    watcher: Arc<Watcher>,
+    sources: Sources,
+    /// Every source file and manifest that was found on disk, indexed or not.
+    on_disk: BTreeMap<String, Stamp>,
+    skipped: BTreeMap<String, String>,
+    buffers: BTreeMap<String, String>,
+    stale_buffers: BTreeSet<String>,
+    next_poll: Instant,
+    memo: Memo,
+    derived: QueryCache,
+    cache_hits: usize,
+    cache_misses: usize,
+}
+
+impl Workspace {
+    /// Indexes `root`, and calls `progress` with the files done and their total.
+    pub fn open(root: &Path, cache_folder: &Path, progress: &(dyn Fn(usize, usize) + Sync)) -> Self {
+        let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let cache = Arc::new(Cache::new(cache_folder));
+        let mut workspace = Self {
+            root: root.to_owned(),
+            writer: Writer::new(cache.clone()),
+            cache,
+            watcher: Arc::new(Watcher::new(root)),
+            sources: Sources { name, ..Sources::default() },
+            on_disk: BTreeMap::new(),
+            skipped: BTreeMap::new(),
+            buffers: BTreeMap::new(),
+            stale_buffers: BTreeSet::new(),
+            next_poll: Instant::now(),
+            memo: Memo::default(),
+            derived: QueryCache::default(),
+            cache_hits: 0,
+            cache_misses: 0,
+        };
+        let changed = workspace.rescan(vec![String::new()]);
+        workspace.reload(changed, progress);
+        workspace
+    }
+
+    /// Takes in every change so far, and gives access to the result.
+    pub fn query(&mut self) -> Query<'_> {
+        self.refresh();
+        Query::new(&self.root, &self.sources, &mut self.memo, &mut self.derived)
+    }
+
+    fn refresh(&mut self) {
+        let changes = self.watcher.drain();
+        let mut changed = std::mem::take(&mut self.stale_buffers);
+        let mut to_scan = Vec::new();
+        if changes.overflowed || self.watcher.is_exhausted() && self.next_poll <= Instant::now() {
+            to_scan.push(String::new());
+        }
+        for path in changes.paths.iter().filter_map(|path| scan::relative(&self.root, path)) {
+            if self.on_disk.contains_key(&path) {
+                changed.insert(path);
+            } else if let Some(folder) = scan::ruled_by(&path) {
+                to_scan.push(folder.to_owned());
+            } else if Class::of(&path).is_some() || !self.root.join(&path).is_file() {
+                to_scan.push(path);
+            }
+        }
+        changed.extend(self.rescan(to_scan));
+        self.reload(changed, &|_, _| {});
+    }
+
+    /// Sets the unsaved text of a file, or goes back to what is on disk.
+    pub fn set_buffer(&mut self, path: &Path, text: Option<String>) {
+        let Some(path) = scan::relative(&self.root, path)
+            .or_else(|| scan::relative(&self.root, &path.canonicalize().ok()?))
+        else {
+            return;
+        };
+        match text {
+            Some(text) => self.buffers.insert(path.clone(), text),
+            None => self.buffers.remove(&path),
+        };
+        self.stale_buffers.insert(path);
+    }
+
+    /// Work for an idle moment: takes in changes, and starts to write what the cache lacks.
+    pub fn catch_up(&mut self) {
+        if !self.watcher.is_exhausted() {
+            self.refresh();
+        }
+        self.writer.start();
+    }
+
+    /// Drops everything that was worked out from the facts.
+    pub fn forget_derived(&mut self) {
+        (self.memo, self.derived) = (Memo::default(), std::mem::take(&mut self.derived).after_change());
+    }
+
+    /// Returns once the cache holds the facts of every saved file.
+    pub fn finish_caching(&mut self) {
+        let missing = self.sources.files.iter().filter(|file| file.stamp.is_some());
+        missing.for_each(|file| self.writer.add(file.key, file.facts.clone()));
+        self.writer.finish();
+    }
+
+    pub fn cache_stats(&mut self) -> CacheStats {
+        self.writer.finish();
+        self.cache.stats()
+    }
+
+    /// Removes what has long been unused, or else `all`.
+    pub fn prune_cache(&mut self, all: bool) -> Pruned {
+        self.writer.finish();
+        let in_use: Vec<_> = self.sources.files.iter().map(|file| file.key).collect();
+        self.cache.prune((!all).then_some(&in_use))
+    }
+
+    pub fn status(&self) -> Status {
+        let files = &self.sources.files;
+        let mut languages = BTreeMap::new();
+        files.iter().for_each(|file| *languages.entry(file.dialect.name()).or_default() += 1);
+        Status {
+            files: files.len(),
+            symbols: files.iter().map(|file| file.facts.symbols().count()).sum(),
+            files_with_errors: files.iter().filter(|file| !file.facts.errors.is_empty()).count(),
+            languages,
+            skipped: self
+                .skipped
+                .iter()
+                .map(|(path, reason)| Skipped { file_id: path.clone(), reason: reason.clone() })
+                .collect(),
+            cache_hits: self.cache_hits,
+            cache_misses: self.cache_misses,
+            unsaved_buffers: files.iter().filter(|file| file.stamp.is_none()).count(),
+            polling: self.watcher.is_exhausted(),
+        }
+    }
+
+    /// Walks these files and folders again, and returns the files that came, went or changed.
+    fn rescan(&mut self, targets: Vec<String>) -> BTreeSet<String> {
+        if targets.is_empty() {
+            return BTreeSet::new();
+        }
+        let started = Instant::now();
+        let scanner = Scanner::new(&self.root, targets);
+        let found = scanner.run(&self.watcher);
+        let gone = self.on_disk.extract_if(.., |path, _| scanner.covers(path) && !found.contains_key(path));
+        let mut changed: BTreeSet<String> = gone.map(|(path, _)| path).collect();
+        for (path, stamp) in found {
+            if self.on_disk.insert(path.clone(), stamp) != Some(stamp) {
+                changed.insert(path);
+            }
+        }
+        // Polling takes at most a fifth of the time.
+        self.next_poll = Instant::now() + started.elapsed() * 4;
+        changed
+    }
+
+    fn reload(&mut self, changed: BTreeSet<String>, progress: &(dyn Fn(usize, usize) + Sync)) {
+        if changed.is_empty() {
+            return;
+        }
+        let started = Instant::now();
+        let job = |path: &String| Job {
+            path: path.clone(),
+            size: self.on_disk.get(path).map(|stamp| stamp.size),
+            buffer: self.buffers.get(path).cloned(),
+        };
+        let outcomes = load::all(&self.root, &self.cache, changed.iter().map(job).collect(), progress);
+        let (hits, misses) = (self.cache_hits, self.cache_misses);
+        self.sources.files.retain(|file| !changed.contains(&file.path));
+        outcomes.into_iter().for_each(|loaded| self.take_in(loaded));
+        self.sources.files.sort_by(|a, b| a.path.cmp(&b.path));
+        self.forget_derived();
+        let (hits, misses, elapsed) = (self.cache_hits - hits, self.cache_misses - misses, started.elapsed());
+        tracing::info!(
+            "indexed {} files in {elapsed:.1?}: {hits} cache hits, {misses} misses",
+            changed.len()
+        );
+    }
+
+    fn take_in(&mut self, Loaded { path, stamp, outcome }: Loaded) {
+        self.skipped.remove(&path);
+        self.sources.manifests.remove(&path);
+        if let (Some(stamp), Some(known)) = (stamp, self.on_disk.get_mut(&path)) {
+            *known = stamp;
+        }
+        match outcome {
+            Outcome::Gone => drop(self.on_disk.remove(&path)),
+            Outcome::Skipped(reason) => drop(self.skipped.insert(path, reason)),
+            Outcome::Manifest(text) => drop(self.sources.manifests.insert(path, text)),
+            Outcome::Source { file, cached } => {
+                if cached {
+                    self.cache_hits += 1;
+                } else if file.stamp.is_some() {
+                    self.cache_misses += 1;
+                    self.writer.add(file.key, file.facts.clone());
+                }
+                self.sources.files.push(file);
+            }
+        }
+    }
+}
+
+/// Whether `path` is one of `targets` or lies under one.
+fn is_under_any(path: &str, targets: &BTreeSet<String>) -> bool {
+    paths::ancestors(path).any(|folder| targets.contains(folder))
+}

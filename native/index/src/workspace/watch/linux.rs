@@ -1,0 +1,73 @@
+//! inotify, read when asked. With no thread in between, every finished write is already in the queue.
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use inotify::{EventMask, Inotify, WatchMask, Watches};
+
+use super::Changes;
+
+pub struct Watcher {
+    queue: Option<(Mutex<Inotify>, Watches)>,
+    folders: Mutex<HashMap<i32, PathBuf>>,
+    exhausted: AtomicBool,
+}
+
+impl Watcher {
+    pub fn new(_root: &Path) -> Self {
+        let queue = Inotify::init().ok().map(|inotify| {
+            let watches = inotify.watches();
+            (Mutex::new(inotify), watches)
+        });
+        Self { exhausted: AtomicBool::new(queue.is_none()), queue, folders: Mutex::default() }
+    }
+
+    /// Whether some changes go unseen, so that the caller has to poll.
+    pub fn is_exhausted(&self) -> bool {
+        self.exhausted.load(Ordering::Relaxed)
+    }
+
+    pub fn watch(&self, folder: &Path) {
+        let Some((_, watches)) = &self.queue else { return };
+        let events =
+            WatchMask::MODIFY | WatchMask::ATTRIB | WatchMask::CREATE | WatchMask::DELETE | WatchMask::MOVE;
+        match watches.clone().add(folder, events | WatchMask::ONLYDIR) {
+            Ok(watch) => drop(
+                self.folders
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(watch.get_watch_descriptor_id(), folder.to_owned()),
+            ),
+            Err(error) if error.kind() == ErrorKind::StorageFull => {
+                self.exhausted.store(true, Ordering::Relaxed)
+            }
+            // The folder is gone again, or cannot be read.
+            Err(_) => {}
+        }
+    }
+
+    pub fn drain(&self) -> Changes {
+        let mut changes = Changes::default();
+        let Some((queue, _)) = &self.queue else { return changes };
+        let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut buffer = [0; 4096];
+        while let Ok(events) = queue.read_events(&mut buffer) {
+            for event in events {
+                let watch = event.wd.get_watch_descriptor_id();
+                changes.overflowed |= event.mask.contains(EventMask::Q_OVERFLOW);
+                if event.mask.contains(EventMask::IGNORED) {
+                    folders.remove(&watch);
+                } else if let (Some(folder), Some(name)) = (folders.get(&watch), event.name) {
+                    changes.paths.push(folder.join(name));
+                }
+            }
+        }
+        changes.paths.sort_unstable();
+        changes.paths.dedup();
+        changes
+    }
+}
