@@ -18,10 +18,9 @@ const EDITED = "django/core/handlers/base.py";
 
 export async function benchmarkDjango(project: Project, withCodegraph: boolean): Promise<Row[]> {
   unpackDjango(project);
-  const calls =
-    ripgrep(project, ["-nP", "-tpy", `(?<!def )\\b${NAME}\\(`])
-      .match(/^[^:]+:\d+/gm)
-      ?.sort() ?? [];
+  // Every call by that name, leaving out the definition and one sentence in a docstring.
+  const matches = ripgrep(project, ["-nP", "-tpy", `^(?!def |\\s+This isn't).*\\b${NAME}\\(`]);
+  const calls = matches.match(/^[^:]+:\d+/gm)?.sort() ?? [];
   assert.ok(calls.length > 20);
 
   // Rounds alternate between the contenders, so that a busy moment weighs on all of them.

@@ -20,7 +20,7 @@ export async function showArchitecture(workspace: Workspace, extension: vscode.U
       return;
     }
     const module = architecture.modules.find(({ id }) => id === message.module);
-    if (module) await open(vscode.Uri.file(join(workspace.root, module.path)));
+    if (module?.path != null) await open(vscode.Uri.file(join(workspace.root, module.path)));
   });
   panel.onDidDispose(() => void listener.dispose());
 

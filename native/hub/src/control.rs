@@ -11,6 +11,8 @@ use crate::{
 
 /// To the hub, first on a connection: [`Attach`].
 pub(crate) const ATTACH: &str = "patchbay/attach";
+/// From the hub, first on a connection that began with [`ATTACH`].
+pub(crate) const ATTACHED: &str = "patchbay/attached";
 /// To the hub: asks for its [`Status`](crate::status::Status).
 pub(crate) const STATUS: &str = "patchbay/status";
 /// To the hub: asks for the URL of its HTTP endpoint, with the token.

@@ -125,6 +125,7 @@ async fn a_call_in_doubt_runs_again_only_if_it_is_read_only() {
     for (tool, is_refused) in [("write_and_crash", true), ("echo", false)] {
         let mut client = Client::of(&hub).await;
         client.send(json!({"method": "patchbay/attach", "params": {"inDoubt": ["1"]}})).await;
+        assert_eq!(client.receive().await["method"], "patchbay/attached");
         assert_eq!(client.call(tool, json!({})).await["code"] == "SERVER_UNAVAILABLE", is_refused);
     }
     assert!(!folder.path().join("crashed").exists());

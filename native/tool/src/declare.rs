@@ -49,7 +49,7 @@ pub fn declare<A: JsonSchema, R: JsonSchema>(
         Effect::Destructive => ToolAnnotations::new().destructive(true),
     };
     let mut tool = Tool::new(name, description, input_schema::<A>());
-    tool.output_schema = Some(Arc::new(root_schema::<R>(SchemaSettings::draft2020_12().for_serialize())));
+    tool.output_schema = Some(Arc::new(output_schema::<R>()));
     tool.annotations = Some(annotations.open_world(false));
     tool.meta = Some(MetaObject(JsonObject::from_iter([(TOOLSET_KEY.to_owned(), json!(toolset))])));
     tool
@@ -60,6 +60,17 @@ fn root_schema<T: JsonSchema>(mut settings: SchemaSettings) -> JsonObject {
     let mut schema = std::mem::take(settings.into_generator().into_root_schema_for::<T>().ensure_object());
     schema.shift_remove("title");
     schema.shift_remove("description");
+    schema
+}
+
+fn output_schema<R: JsonSchema>() -> JsonObject {
+    let mut schema = root_schema::<R>(SchemaSettings::draft2020_12().for_serialize());
+    // A newtype's schema is a bare reference, and MCP wants an object at the root.
+    let target = schema.get("$ref").and_then(Value::as_str).and_then(|path| path.strip_prefix("#/$defs/"));
+    if let Some(Value::Object(target)) = target.map(|name| schema["$defs"][name].clone()) {
+        schema.shift_remove("$ref");
+        schema.extend(target);
+    }
     schema
 }
 

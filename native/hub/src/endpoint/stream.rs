@@ -19,7 +19,9 @@ use crate::{
     registry::Registry,
     router::{self, Caller},
     status::Transport,
-    wire::{FrameReader, Id, Message, Notification, Outbox, Outcome, Request, Response, RpcError, raw},
+    wire::{
+        FrameReader, Id, Message, Notification, Object, Outbox, Outcome, Request, Response, RpcError, raw,
+    },
 };
 
 const MAX_IN_FLIGHT: usize = 4096;
@@ -40,6 +42,9 @@ pub(super) async fn serve(core: Arc<Core>, stream: impl AsyncRead + AsyncWrite +
         None => return,
     };
     let (outbox, mut writer) = Outbox::writing_to(output);
+    if first.is_none() {
+        outbox.send(Notification::new(control::ATTACHED, &Object::default()).line());
+    }
     let mut connection = Connection::new(core.clone(), outbox, attach);
     first.into_iter().for_each(|message| connection.receive(message));
 

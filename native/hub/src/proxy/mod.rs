@@ -14,7 +14,7 @@ use std::{
 use patchbay_tool::{ErrorCode, Failure};
 use tokio::{
     sync::mpsc,
-    time::{Instant, sleep},
+    time::{Instant, sleep, timeout},
 };
 
 use self::ledger::Ledger;
@@ -23,7 +23,7 @@ use crate::{
     control::{self, Attach, Goodbye},
     endpoint::socket::{self, ClientStream},
     error::{IoContext, Result},
-    launcher::pauses,
+    launcher::{PATIENCE, pauses},
     log::Record,
     protocol::{self, method},
     wire::{Frame, FrameReader, Message, Notification, Outbox, Response, too_large},
@@ -31,6 +31,8 @@ use crate::{
 
 /// How long a promised successor has to appear before the proxy starts a hub itself.
 const SUCCESSOR_GRACE: Duration = Duration::from_secs(3);
+const MAX_UNANSWERED_ATTACHES: u32 = 3;
+const ATTACH_PAUSE: Duration = Duration::from_millis(50);
 
 /// Where a proxy finds its hub.
 pub enum Route {
@@ -53,7 +55,13 @@ pub async fn run(options: Options) -> Result<()> {
         Route::Workspace(launcher) => socket::address(&launcher.workspace)?,
         Route::Socket(path) => path.clone(),
     };
-    let mut proxy = Proxy { options, address, input: Some(read_stdin()), ledger: Ledger::default() };
+    let mut proxy = Proxy {
+        options,
+        address,
+        input: Some(read_stdin()),
+        ledger: Ledger::default(),
+        unanswered_attaches: 0,
+    };
     let first = proxy.connect().await?;
     match proxy.serve(first).await {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).cannot("write to", "stdout"),
@@ -84,6 +92,8 @@ struct Proxy {
     /// `None` once stdin has ended.
     input: Option<mpsc::Receiver<Frame>>,
     ledger: Ledger,
+    /// Connections in a row on which no hub spoke.
+    unanswered_attaches: u32,
 }
 
 impl Proxy {
@@ -126,6 +136,19 @@ impl Proxy {
             in_doubt: self.ledger.in_doubt(),
         };
         to_hub.send(Notification::new(control::ATTACH, &attach).line());
+        // A dying hub's socket still accepts for a moment. Requests sent into it would be in doubt.
+        if !matches!(timeout(PATIENCE, from_hub.next()).await, Ok(Some(_))) {
+            self.unanswered_attaches += 1;
+            // Nothing else reads the client meanwhile, and its requests must not wait for ever.
+            if let Ok(frame) = timeout(ATTACH_PAUSE, next_input(&mut self.input)).await {
+                self.accept(frame)?;
+            }
+            if self.unanswered_attaches >= MAX_UNANSWERED_ATTACHES {
+                self.give_up("the hub accepts connections but does not answer")?;
+            }
+            return Ok(Some(Goodbye::default()));
+        }
+        self.unanswered_attaches = 0;
         self.ledger.unanswered().for_each(|request| to_hub.send(request.line()));
 
         while !self.is_done() {
@@ -149,11 +172,7 @@ impl Proxy {
             if self.ledger.awaits_answers() && Instant::now() >= start_after {
                 match self.connect().await {
                     Ok(stream) => return Ok(Some(stream)),
-                    Err(error) => {
-                        let failure = Failure::new(ErrorCode::ServerUnavailable, error.to_string())
-                            .fix("Run `patchbay doctor` in the workspace.");
-                        self.ledger.fail_all(&failure).iter().try_for_each(|it| write_stdout(it.line()))?;
-                    }
+                    Err(error) => self.give_up(&error.to_string())?,
                 }
             } else if let Ok(stream) = socket::connect(&self.address).await {
                 return Ok(Some(stream));
@@ -165,6 +184,13 @@ impl Proxy {
             }
         }
         Ok(None)
+    }
+
+    /// Answers every waiting call with the reason why no hub can be had.
+    fn give_up(&mut self, reason: &str) -> io::Result<()> {
+        let failure =
+            Failure::new(ErrorCode::ServerUnavailable, reason).fix("Run `patchbay doctor` in the workspace.");
+        self.ledger.fail_all(&failure).iter().try_for_each(|response| write_stdout(response.line()))
     }
 
     /// Takes note of what the client sent, and returns the line to pass on.

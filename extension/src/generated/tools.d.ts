@@ -1,0 +1,400 @@
+// Generated from the Rust code by `npm run generate`. Do not edit.
+
+export namespace status {
+  export type OwnerKind = "window" | "headless";
+  export type Transport = "stdio" | "http";
+  export type IndexState = "indexing" | "ready";
+  export type ServerState = "starting" | "running" | "restarting" | "stopped" | "failed";
+
+  export interface Result {
+    workspace: string;
+    owner: Owner;
+    /**
+     * The agents that are connected.
+     */
+    clients: ClientStatus[];
+    index: IndexStatus | null;
+    servers: ServerStatus[];
+    /**
+     * The sources of answers about code, as `ast_index_status` gives them.
+     */
+    backends: {
+      [k: string]: unknown;
+    };
+  }
+  /**
+   * The process that serves a workspace.
+   */
+  export interface Owner {
+    kind: OwnerKind;
+    pid: number;
+    version: string;
+    socket: string;
+    /**
+     * The HTTP endpoint, without its token.
+     */
+    url: string | null;
+  }
+  export interface ClientStatus {
+    id: number;
+    name: string;
+    version: string | null;
+    transport: Transport;
+    /**
+     * The revision of MCP that it speaks.
+     */
+    protocol: string | null;
+  }
+  export interface IndexStatus {
+    state: IndexState;
+    /**
+     * Files read so far.
+     */
+    done: number;
+    total: number;
+  }
+  /**
+   * A supervised MCP server, with what it last said that it offers.
+   */
+  export interface ServerStatus {
+    name: string;
+    state: ServerState;
+    pid: number | null;
+    restarts: number;
+    /**
+     * Why it last ended unasked.
+     */
+    lastError: string | null;
+    capabilities: string[];
+    tools: string[];
+    /**
+     * URIs and URI templates.
+     */
+    resources: string[];
+    prompts: string[];
+  }
+}
+
+export namespace search_symbols {
+  export type SymbolKind =
+    | "module"
+    | "class"
+    | "interface"
+    | "enum"
+    | "type"
+    | "function"
+    | "method"
+    | "field"
+    | "constant"
+    | "variable"
+    | "macro";
+  export type Visibility = ("public" | "protected" | "private") | "internal";
+
+  export interface Result {
+    symbols: Symbol[];
+    total: number;
+    truncated?: boolean;
+    /**
+     * Pass it back as `cursor` for the rest.
+     */
+    nextCursor?: string | null;
+    /**
+     * How to ask for less.
+     */
+    narrow?: string | null;
+  }
+  export interface Symbol {
+    /**
+     * Survives restarts, and edits elsewhere in the file.
+     */
+    stableId: string;
+    name: string;
+    qualifiedName: string;
+    kind: SymbolKind;
+    signature: string;
+    location: Location;
+    moduleId: string;
+    visibility: Visibility;
+  }
+  /**
+   * At the name; `endLine` is where the definition ends.
+   */
+  export interface Location {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+}
+
+export namespace find_references {
+  export type SymbolKind =
+    | "module"
+    | "class"
+    | "interface"
+    | "enum"
+    | "type"
+    | "function"
+    | "method"
+    | "field"
+    | "constant"
+    | "variable"
+    | "macro";
+  export type Visibility = ("public" | "protected" | "private") | "internal";
+  export type ReferenceKind = "call" | "read" | "write" | "import" | "reexport" | "type" | "extends";
+
+  export interface Result {
+    symbol: Symbol;
+    /**
+     * `builtin`, `names` (by scope and name, without types), `scip` or `editor`; several are joined by `+`.
+     */
+    backend: string;
+    /**
+     * Uses that are proven to mean the symbol.
+     */
+    references: Entry[];
+    total: number;
+    /**
+     * Uses of its name whose receiver is unknown. A page holds them after all of `references`.
+     */
+    possible: Entry[];
+    possibleTotal: number;
+    /**
+     * The files with the most references, up to `limit`.
+     */
+    files: FileCount[];
+    fileTotal: number;
+    /**
+     * What the possible uses hang on, the commonest first.
+     */
+    receivers: ReceiverCount[];
+    truncated?: boolean;
+    /**
+     * Pass it back as `cursor` for the rest.
+     */
+    nextCursor?: string | null;
+    /**
+     * How to ask for less.
+     */
+    narrow?: string | null;
+    drilldowns: Drilldown[];
+    note?: string | null;
+  }
+  export interface Symbol {
+    /**
+     * Survives restarts, and edits elsewhere in the file.
+     */
+    stableId: string;
+    name: string;
+    qualifiedName: string;
+    kind: SymbolKind;
+    signature: string;
+    location: Location;
+    moduleId: string;
+    visibility: Visibility;
+  }
+  /**
+   * At the name; `endLine` is where the definition ends.
+   */
+  export interface Location {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+  export interface Entry {
+    location: Location1;
+    kind: ReferenceKind;
+    /**
+     * The definition that the use is in; empty at the top of a file.
+     */
+    container: string;
+    /**
+     * The line, or the whole call, capped.
+     */
+    text: string;
+    /**
+     * The overridden or overriding member that this use names.
+     */
+    via?: string | null;
+    receiver?: string | null;
+    /**
+     * Numbered lines around it, if `context` was asked for.
+     */
+    context?: string | null;
+  }
+  /**
+   * Lines and columns start at 1, and columns count characters.
+   */
+  export interface Location1 {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+  export interface FileCount {
+    fileId: string;
+    count: number;
+  }
+  export interface ReceiverCount {
+    receiver: string;
+    count: number;
+  }
+  /**
+   * A call that is ready to make.
+   */
+  export interface Drilldown {
+    tool: string;
+    arguments: unknown;
+  }
+}
+
+export namespace get_architecture {
+  export type SymbolKind =
+    | "module"
+    | "class"
+    | "interface"
+    | "enum"
+    | "type"
+    | "function"
+    | "method"
+    | "field"
+    | "constant"
+    | "variable"
+    | "macro";
+  export type Visibility = ("public" | "protected" | "private") | "internal";
+
+  export interface Result {
+    modules: Module[];
+    /**
+     * The heaviest first.
+     */
+    dependencies: Dependency[];
+    /**
+     * Groups of modules that all reach each other.
+     */
+    cycles: string[][];
+    entryPoints: string[];
+    keySymbols: KeySymbol[];
+    mermaid?: string | null;
+  }
+  export interface Module {
+    id: string;
+    /**
+     * The folder or file from the workspace's root; absent for a library.
+     */
+    path?: string | null;
+    files: number;
+    symbols: number;
+  }
+  export interface Dependency {
+    from: string;
+    to: string;
+    /**
+     * How many times a name of `to` is imported in `from`.
+     */
+    weight: number;
+  }
+  export interface KeySymbol {
+    /**
+     * Survives restarts, and edits elsewhere in the file.
+     */
+    stableId: string;
+    name: string;
+    qualifiedName: string;
+    kind: SymbolKind;
+    signature: string;
+    location: Location;
+    moduleId: string;
+    visibility: Visibility;
+    /**
+     * How many files import it.
+     */
+    importedBy: number;
+  }
+  /**
+   * At the name; `endLine` is where the definition ends.
+   */
+  export interface Location {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+}
+
+export namespace query_ast_context {
+  export type SymbolKind =
+    | "module"
+    | "class"
+    | "interface"
+    | "enum"
+    | "type"
+    | "function"
+    | "method"
+    | "field"
+    | "constant"
+    | "variable"
+    | "macro";
+  export type Visibility = ("public" | "protected" | "private") | "internal";
+
+  export interface Result {
+    /**
+     * The best first.
+     */
+    matches: Match[];
+    total: number;
+    /**
+     * The budget left some definitions at their signature.
+     */
+    truncated?: boolean;
+  }
+  export interface Match {
+    symbol: Symbol;
+    /**
+     * From 0 to 1.
+     */
+    score: number;
+    /**
+     * The whole definition as numbered lines; a long class as its members; else just the signature.
+     */
+    source: string;
+  }
+  export interface Symbol {
+    /**
+     * Survives restarts, and edits elsewhere in the file.
+     */
+    stableId: string;
+    name: string;
+    qualifiedName: string;
+    kind: SymbolKind;
+    signature: string;
+    location: Location;
+    moduleId: string;
+    visibility: Visibility;
+  }
+  /**
+   * At the name; `endLine` is where the definition ends.
+   */
+  export interface Location {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+}
