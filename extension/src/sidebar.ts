@@ -32,15 +32,12 @@ class View implements vscode.TreeDataProvider<Node> {
 
   getTreeItem({ id, label, description, icon, command, children, expanded }: Node): vscode.TreeItem {
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-    return {
-      id,
-      label,
-      description,
-      tooltip: description,
-      iconPath: icon === undefined ? undefined : new vscode.ThemeIcon(icon),
-      command: command && { title: label, command: command[0], arguments: command.slice(1) },
-      collapsibleState: !children?.length ? None : expanded ? Expanded : Collapsed,
-    };
+    const item = new vscode.TreeItem(label, !children?.length ? None : expanded ? Expanded : Collapsed);
+    item.id = id;
+    item.description = item.tooltip = description;
+    if (icon) item.iconPath = new vscode.ThemeIcon(icon);
+    if (command) item.command = { title: label, command: command[0], arguments: command.slice(1) };
+    return item;
   }
 }
 

@@ -58,7 +58,9 @@ test("a stateless agent keeps its subscription across hubs", async (t) => {
   const project = Project.for(t);
   const agent = await project.stdio({ stateless: true });
   let notices = 0;
-  agent.setNotificationHandler("notifications/tools/list_changed", () => void notices++);
+  agent.setNotificationHandler("notifications/tools/list_changed", () => {
+    notices++;
+  });
   await agent.listen({ toolsListChanged: true });
   await project.run(["stop"]);
   await uses(agent, "tax");
