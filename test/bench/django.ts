@@ -14,12 +14,14 @@ const ROUNDS = 7;
 const QUERIES = 1000;
 /** A function whose name means nothing else in Django, so that a text search gives the right answer. */
 const NAME = "import_string";
+/** The one other name under which it is imported. */
+const ALIAS = "import_dotted_path";
 const EDITED = "django/core/handlers/base.py";
 
 export async function benchmarkDjango(project: Project, withCodegraph: boolean): Promise<Row[]> {
   unpackDjango(project);
-  // Every call by that name, leaving out the definition and one sentence in a docstring.
-  const matches = ripgrep(project, ["-nP", "-tpy", `^(?!def |\\s+This isn't).*\\b${NAME}\\(`]);
+  // Every call by either name, leaving out the definition and one sentence in a docstring.
+  const matches = ripgrep(project, ["-nP", "-tpy", `^(?!def |\\s+This isn't).*\\b(${NAME}|${ALIAS})\\(`]);
   const calls = matches.match(/^[^:]+:\d+/gm)?.sort() ?? [];
   assert.ok(calls.length > 20);
 
