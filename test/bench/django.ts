@@ -46,7 +46,7 @@ export async function benchmarkDjango(project: Project, withCodegraph: boolean):
   await client.initialize();
   await value(client, "warm_cache", {});
   const idle = await peakMemory(project, client);
-  const queries = await timeQueries(client, await sampleSymbols(client));
+  const queries = await timeQueries(client, await sampleSymbols(project));
   const saves = await timeSaves(project, client, calls.length);
   const memory = await peakMemory(project, client);
   const hop = await timeHop(project, client);
@@ -113,13 +113,16 @@ async function timeStart(project: Project, expected: string[]): Promise<number> 
 }
 
 /** Classes, functions and methods spread evenly over each of Django's larger packages. */
-async function sampleSymbols(client: RawClient): Promise<string[]> {
+async function sampleSymbols(project: Project): Promise<string[]> {
+  // A proxy holds each message whole, so these megabytes of set-up go through one that is not measured.
+  const client = project.raw();
   const ids = [];
   for (const scope of ["contrib", "core", "db", "forms", "http", "template", "utils", "views"]) {
     const args = { scope: `django/${scope}`, kinds: ["class", "function", "method"], limit: 10_000 };
     const { symbols } = await value<search_symbols.Result>(client, "search_symbols", args);
     ids.push(...symbols.map(({ stableId }) => stableId));
   }
+  await client.close();
   const step = Math.floor(ids.length / QUERIES);
   return ids.filter((_, index) => index % step === 0).slice(0, QUERIES);
 }
