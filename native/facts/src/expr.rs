@@ -178,7 +178,7 @@ pub enum Test {
         ty: NodeId,
         holds: bool,
     },
-    /// A call that may be a type predicate, with the subject as an argument or the receiver.
+    /// A call, or a union of calls, that may be a type predicate, with the subject as an argument or the receiver.
     Guard {
         call: NodeId,
         holds: bool,

@@ -109,6 +109,9 @@ impl Builder {
                 Test::Tagged { property, value: a, holds: true },
                 Test::Tagged { property: same, value: b, holds: true },
             ) if property == same => Test::Tagged { property, value: self.union(&[a, b]), holds: true },
+            (Test::Guard { call: a, holds: true }, Test::Guard { call: b, holds: true }) => {
+                Test::Guard { call: self.union(&[a, b]), holds: true }
+            }
             _ => return None,
         };
         Some((subject, test))

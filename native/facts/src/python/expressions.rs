@@ -198,6 +198,7 @@ impl<'a> Lowering<'a> {
     fn lambda(&mut self, it: &'a ast::ExprLambda) -> NodeId {
         let defaults = it.parameters.as_ref().map(|parameters| self.defaults(parameters)).unwrap_or_default();
         let def = self.b.anonymous(Kind::Function, span(it));
+        self.b[def].header_end = start(&*it.body);
         let outer = self.b.open_function(def);
         if let Some(parameters) = &it.parameters {
             self.parameters(def, parameters, &defaults);

@@ -37,14 +37,23 @@ impl Lowering<'_> {
     }
 
     fn define_member(&mut self, key: &PropertyKey, kind: Kind, extent: Span, flags: Flags) -> DefId {
-        let (name, pos) = key_name(key, self.source).unwrap_or_else(|| {
-            self.optional(key.as_expression());
-            let iterates = matches!(&self.source[key.span()], "Symbol.iterator" | "Symbol.asyncIterator");
-            (if iterates { "__iter__" } else { "" }, extent.start)
-        });
+        let computed;
+        let (name, pos) = match key_name(key, self.source) {
+            Some(named) => named,
+            None => {
+                self.optional(key.as_expression());
+                computed = match (key, &self.source[key.span()]) {
+                    (_, "Symbol.iterator" | "Symbol.asyncIterator") => "__iter__".to_owned(),
+                    (PropertyKey::Identifier(_), symbol) => format!("[{symbol}]"),
+                    _ => String::new(),
+                };
+                (computed.as_str(), extent.start)
+            }
+        };
         let def = self.b.define(name, pos, kind, extent);
-        let flags =
-            flags | Flags::PRIVATE.when(name.starts_with('#')) | Flags::LOCAL.when(name == "__iter__");
+        let flags = flags
+            | Flags::PRIVATE.when(name.starts_with('#'))
+            | Flags::LOCAL.when(name == "__iter__" || name.starts_with('['));
         self.b[def].flags |= flags | Flags::EXPORTED.when(!flags.has(Flags::PRIVATE | Flags::PROTECTED));
         def
     }
@@ -226,7 +235,8 @@ impl Lowering<'_> {
             self.b[def].value
         };
         let (name, scope) = (self.b[def].name, self.b.scope);
-        self.b.node_at(Expr::Key { name, value, scope, role: Role::Write }, self.b[def].pos)
+        let role = if it.computed { Role::Implicit } else { Role::Write };
+        self.b.node_at(Expr::Key { name, value, scope, role }, self.b[def].pos)
     }
 
     /// `object.key`, where the key is written as in a pattern.

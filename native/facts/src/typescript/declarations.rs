@@ -149,6 +149,8 @@ impl Lowering<'_> {
                 // The initialiser picks one member of a declared union.
                 let subject = self.b.name(&id.name, id.span.start, Spaces::VALUE, Role::Implicit);
                 self.b.reassigned(subject, self.b[def].value, declarator.span.end);
+            } else if self.b[def].value <= crate::builder::Builder::NOTHING {
+                self.uninitialised.push(def);
             }
         }
     }

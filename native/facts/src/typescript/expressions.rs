@@ -294,7 +294,13 @@ impl Lowering<'_> {
                     && let Some(def) = self.b.visible_binding(&id.name)
                     && self.b[def].kind == Kind::Variable
                 {
-                    self.b.add_value(def, value);
+                    let first = self.b[def].value;
+                    if self.javascript || self.uninitialised.contains(&def) {
+                        self.b.add_value(def, value);
+                    } else if !self.b[def].ty.is_some() {
+                        // TypeScript holds a variable to the type of its initialiser.
+                        self.b[def].ty = self.b.node(Expr::TypeOf(first));
+                    }
                 }
                 let target = self.simple_target(target.to_simple_assignment_target());
                 self.b.assign(target, value);

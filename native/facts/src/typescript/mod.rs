@@ -34,6 +34,8 @@ struct Lowering<'a> {
     /// The start of the `export` statement being lowered.
     export_start: Option<u32>,
     is_module: bool,
+    /// Variables that take their type from whatever is assigned to them.
+    uninitialised: Vec<DefId>,
 }
 
 pub fn lower(builder: &mut Builder, source: &str, dialect: Dialect) {
@@ -73,6 +75,7 @@ pub fn lower(builder: &mut Builder, source: &str, dialect: Dialect) {
                 this_is_static: false,
                 export_start: None,
                 is_module: false,
+                uninitialised: Vec::new(),
             };
             lowering.statements(&parsed.program.body);
             let is_script = !lowering.is_module;

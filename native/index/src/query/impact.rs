@@ -134,12 +134,32 @@ impl Query<'_> {
         impact
     }
 
+    /// In `get = options.get_field`, the uses of the local `get`: its calls change with the function.
+    fn uses_through_variable(&mut self, found: &Use) -> Vec<Use> {
+        let (file, facts) = (found.node.file, self.sources.facts(found.node.file));
+        let holds = |&id: &DefId| {
+            facts[id].value == found.node.id
+                && facts[id].flags.has(Flags::LOCAL)
+                && matches!(facts[id].kind, Kind::Variable | Kind::Constant)
+        };
+        let variable = (found.kind == ReferenceKind::Read).then(|| facts.def_ids().find(holds)).flatten();
+        variable.map(|id| self.uses(file.def(id)).resolved.clone()).unwrap_or_default()
+    }
+
     /// The definitions that use `def`, each with its uses and whether all of those are only possible.
     fn users_of(&mut self, def: DefRef, distance: u32) -> Vec<(DefRef, (Vec<Use>, bool))> {
         let mut uses = Uses::clone(&self.uses(def));
         let it = self.sources.def(def);
         if it.flags.has(Flags::CONSTRUCTOR) && self.sources.language(def.file) == Language::Python {
             uses.resolved.extend(self.constructions(def).resolved);
+        }
+        if it.kind.is_callable() {
+            for list in [&mut uses.resolved, &mut uses.possible] {
+                let aliased: Vec<_> =
+                    list.iter().flat_map(|found| self.uses_through_variable(found)).collect();
+                list.extend(aliased);
+                list.sort_by_key(Use::place);
+            }
         }
         if distance > 0 && uses.possible.len() > MAX_DISTANT_POSSIBLE {
             uses.possible.clear();

@@ -157,7 +157,9 @@ impl<'a> Query<'a> {
             };
             let at = file.node(NodeId(index as u32));
             let meaning = self.resolver.resolve(at);
-            let target = self.target_among(&meaning, search);
+            // A literal's key implements the member that it names, and says nothing of its relatives.
+            let is_key = matches!(node.expr, Expr::Key { .. });
+            let target = self.target_among(&meaning, search).filter(|&def| !is_key || def == search.def);
             if target.is_some() && matches!(role, Role::Import | Role::Reexport | Role::Implicit) {
                 search.note_aliases(facts, at.id);
             }

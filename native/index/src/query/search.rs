@@ -7,6 +7,8 @@ use super::{Query, Scope, SymbolKind, Visibility};
 use crate::paths;
 use crate::sources::DefRef;
 
+const MAX_FUZZY: usize = 15;
+
 /// Which symbols a search is among.
 #[derive(Default)]
 pub struct Filter {
@@ -55,11 +57,13 @@ fn plain(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// Whether `wanted` is made of the beginnings of some of `words`, in order.
+/// Whether `wanted` is made of the beginnings of consecutive words, from the first on.
 fn matches_humps(words: &[String], wanted: &str) -> bool {
-    let Some((first, rest)) = words.split_first() else { return wanted.is_empty() };
+    let Some((first, rest)) = words.split_first().filter(|_| !wanted.is_empty()) else {
+        return wanted.is_empty();
+    };
     let shared = first.bytes().zip(wanted.bytes()).take_while(|(a, b)| a == b).count();
-    (0..=shared)
+    (1..=shared)
         .rev()
         .any(|length| wanted.get(length..).is_some_and(|remaining| matches_humps(rest, remaining)))
 }
@@ -114,15 +118,16 @@ impl Query<'_> {
         found.sort_unstable();
         // Scattered letters are a last resort.
         let close = found.partition_point(|((closeness, ..), _)| *closeness < Closeness::Fuzzy);
-        found.truncate(if close > 0 { close } else { found.len() });
-        if found.is_empty() {
-            let near = self.near_names(written);
-            return self
-                .candidates(filter)
-                .filter(|&def| near.contains(&self.name(def)) && is_qualified(def))
-                .collect();
-        }
-        found.into_iter().map(|(_, def)| def).collect()
+        found.truncate(if close > 0 { close } else { MAX_FUZZY });
+        // A slip of the keys is likelier than scattered letters.
+        let near = if close == 0 { self.near_names(written) } else { Vec::new() };
+        let slips = near
+            .iter()
+            .flat_map(|name| self.candidates(filter).filter(move |&def| self.name(def) == *name))
+            .filter(|&def| is_qualified(def));
+        slips
+            .chain(found.into_iter().map(|(_, def)| def).filter(|&def| !near.contains(&self.name(def))))
+            .collect()
     }
 
     fn prominence(&self, def: DefRef) -> u8 {

@@ -250,7 +250,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn has_unseen_ancestor(&mut self, ty: Ty) -> bool {
+    pub(super) fn has_unseen_ancestor(&mut self, ty: Ty) -> bool {
         self.ancestors(ty).iter().any(|&it| matches!(self.kind(it), Type::Foreign { .. } | Type::Unknown))
     }
 }

@@ -284,7 +284,34 @@ impl Resolver<'_> {
         if self.is_generic(target) {
             self.unify(target, ty, &mut bindings, self.language(block.file));
         }
+        // `impl<T: Trait> Trait for Box<T>` must not hide the members of what any other box holds.
+        let is_for_wrapper = !block.file.is_prelude()
+            && matches!(self.kind(target), Type::Instance(class, _) if class.file.is_prelude());
+        if is_for_wrapper && !bindings.iter().all(|&(parameter, actual)| self.meets_bounds(actual, parameter))
+        {
+            return None;
+        }
         Some(self.env(bindings))
+    }
+
+    /// Whether `ty` implements those of the workspace's traits that bound `parameter`.
+    fn meets_bounds(&mut self, ty: Ty, parameter: DefRef) -> bool {
+        let bound = self.declared_type(parameter);
+        let bounds = if let Type::Intersection(parts) = self.kind(bound) { parts } else { Rc::from([bound]) };
+        bounds.iter().all(|&bound| match self.kind(bound) {
+            Type::Instance(required, _) if !required.file.is_prelude() => {
+                self.as_instance_of(ty, required).is_some()
+            }
+            _ => true,
+        })
+    }
+
+    /// Whether the workspace gives a member of this name to any library's type.
+    pub(super) fn extends_library_with(&self, name: Name) -> bool {
+        let impls = self.memo.layout.rust_impls.iter().flatten();
+        let mut blocks =
+            impls.filter(|(key, _)| matches!(key, ImplKey::Foreign(_))).flat_map(|(_, blocks)| blocks.iter());
+        blocks.any(|&block| self.sources.bound(block.file, self.def(block).body, name).next().is_some())
     }
 
     /// The trait of a blanket implementation, if it has the member `name` and `receiver` meets its bounds.
@@ -296,16 +323,7 @@ impl Resolver<'_> {
             .find(|&member| self.def(member).spaces != Spaces::NONE)?;
         let target = self.declared_type(block);
         let Type::Parameter(parameter) = self.kind(target) else { return None };
-        let bound = self.declared_type(parameter);
-        let bounds = if let Type::Intersection(parts) = self.kind(bound) { parts } else { Rc::from([bound]) };
-        for &bound in bounds.iter() {
-            if let Type::Instance(required, _) = self.kind(bound)
-                && !required.file.is_prelude()
-            {
-                self.as_instance_of(receiver, required)?;
-            }
-        }
-        let env = self.apply_impl(block, receiver)?;
+        let env = self.meets_bounds(receiver, parameter).then(|| self.apply_impl(block, receiver))??;
         self.implemented_trait(block, env)
     }
 }

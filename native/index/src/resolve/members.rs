@@ -177,8 +177,13 @@ impl Resolver<'_> {
 
     fn inherited_member(&mut self, ty: Ty, wanted: Wanted) -> Meaning {
         let mut found = self.declared_member(ty, wanted);
-        // Java's overloads add up along the hierarchy.
-        let collects = wanted.language == Language::Java && wanted.spaces == Spaces::METHOD;
+        // Java's overloads add up along the hierarchy, and a spread may replace what a literal sets.
+        let is_literal =
+            matches!(self.kind(ty), Type::Instance(def, _) if self.def(def).kind == Kind::Object);
+        let collects = match wanted.language {
+            Language::Java => wanted.spaces == Spaces::METHOD,
+            language => language == Language::TypeScript && is_literal,
+        };
         if found.is_empty() || collects {
             for &ancestor in self.ancestors(ty).iter().skip(1) {
                 let mut inherited = self.declared_member(ancestor, wanted);
@@ -268,6 +273,11 @@ impl Resolver<'_> {
 
     /// A member that nothing declares is a library's if the type has a library in its ancestry.
     fn missing_member(&mut self, ty: Ty, wanted: Wanted) -> Meaning {
+        let is_vague = ty == Ty::FOREIGN
+            || matches!(self.kind(ty), Type::Instance(def, _) if self.ident_of(def).text == "Number");
+        if wanted.language == Language::Rust && is_vague && self.extends_library_with(wanted.name.name) {
+            return Target::Unknown.into();
+        }
         let mut is_foreign = false;
         for &ancestor in self.ancestors(ty).iter() {
             match self.kind(ancestor) {
@@ -292,7 +302,6 @@ impl Resolver<'_> {
             }
         }
         if wanted.language == Language::TypeScript
-            && wanted.name.text != "__index__"
             && !wanted.name.text.starts_with("__")
             && !is_foreign
             && let Some(entry) = self.member_type(ty, Ident::of("__index__"), wanted.language)

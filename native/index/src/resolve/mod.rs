@@ -106,7 +106,11 @@ struct Ident<'a> {
     text: &'a str,
 }
 
-impl Ident<'_> {
+impl<'a> Ident<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { name: Name::new(text), text }
+    }
+
     const fn of(text: &'static str) -> Self {
         Self { name: Name::of(text), text }
     }

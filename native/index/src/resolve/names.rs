@@ -78,6 +78,10 @@ impl Resolver<'_> {
         if it.flags.has(Flags::SEQUENTIAL) {
             return it.end <= pos;
         }
+        if it.kind == Kind::Parameter && self.language(def.file) == Language::Python {
+            // An annotation does not see the parameters.
+            return pos >= facts[facts.owner(def.id)].header_end;
+        }
         if it.kind == Kind::Import {
             // `use a::a` does not start from itself.
             return self.path_root(node.with(it.value)) != node;

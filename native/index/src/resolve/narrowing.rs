@@ -162,6 +162,13 @@ impl Resolver<'_> {
 
     /// The type that `call` proves, if what it calls is a type predicate.
     fn proven_by(&mut self, call: NodeRef) -> Option<Ty> {
+        if let Expr::Union(calls) = self.expr(call) {
+            let proven: Option<Tys> = self
+                .nodes(call.file, calls)
+                .map(|call| self.bounded(None, |this| this.proven_by(call)))
+                .collect();
+            return Some(self.union(proven?));
+        }
         let Expr::Call { callee, .. } = self.expr(call) else { return None };
         let callee = self.value(call.with(callee));
         let signatures = self.signatures(callee, self.language(call.file));

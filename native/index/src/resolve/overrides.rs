@@ -162,7 +162,7 @@ impl Resolver<'_> {
                     return true;
                 }
                 let found = self.member(ty, self.ident_of(wanted), Spaces::ALL, Language::Go);
-                let Some(own) = found.defs().next() else { return !found.is_empty() };
+                let Some(own) = found.defs().next() else { return self.has_unseen_ancestor(ty) };
                 let (mine, theirs) = (self.return_type(own), self.return_type(wanted));
                 self.same_parameters(own, wanted) && self.same_erasure(mine, theirs)
             },

@@ -87,11 +87,9 @@ impl Resolver<'_> {
                     this.sources.members(def).filter(|&field| this.def(field).kind == Kind::Field).nth(index);
                 field.map_or(Ty::UNKNOWN, |field| this.type_of_def(field, env, true))
             }
-            _ if language == Language::Rust => {
-                let digits = index.to_string();
-                let name = Ident { name: patchbay_facts::Name::new(&digits), text: &digits };
-                this.member_type(ty, name, language).unwrap_or_else(|| this.undescribed(ty))
-            }
+            _ if language == Language::Rust => this
+                .member_type(ty, Ident::new(&index.to_string()), language)
+                .unwrap_or_else(|| this.undescribed(ty)),
             _ => this
                 .entry_of(ty, language)
                 .or_else(|| this.item_of(ty, language))
@@ -115,6 +113,13 @@ impl Resolver<'_> {
 
     pub(super) fn index(&mut self, node: NodeRef, object: NodeRef, key: NodeRef) -> Ty {
         let (container, language) = (self.value(object), self.language(node.file));
+        if let (Language::TypeScript, Expr::Name { name, .. }) = (language, self.expr(key)) {
+            // A member whose key is a symbol is declared under that symbol's name, in brackets.
+            let text = format!("[{}]", self.facts(key.file).text(name));
+            if let Some(member) = self.member_type(container, Ident::new(&text), language) {
+                return member;
+            }
+        }
         match (language, self.kind(container), self.expr(key)) {
             (Language::TypeScript, ..)
                 if self.is_generic(container) || matches!(self.kind(container), Type::Static(_)) =>
