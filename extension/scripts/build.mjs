@@ -27,7 +27,11 @@ function buildNative(profile) {
     which("cargo") ?? fail("Building Patchbay needs Rust. Install it with rustup, then try again.");
   run(cargo, ["build", "--workspace", "--locked", "--profile", profile]);
 
-  const built = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", profile);
+  const built = resolve(
+    root,
+    process.env.CARGO_TARGET_DIR ?? "target",
+    profile === "dev" ? "debug" : profile,
+  );
   const library =
     process.platform === "win32"
       ? "patchbay_addon.dll"
