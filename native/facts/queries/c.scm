@@ -27,3 +27,10 @@
 (field_expression argument: (_) @receiver field: (field_identifier) @member)
 (field_designator (field_identifier) @member)
 (call_expression function: [(identifier) @call (field_expression field: (_) @call)])
+
+(_ type: [(type_identifier) @of (struct_specifier name: (type_identifier) @of)] declarator: [
+  (identifier) @typed
+  (field_identifier) @typed
+  (type_identifier) @typed
+  (pointer_declarator declarator: [(identifier) (field_identifier)] @typed)
+  (init_declarator declarator: [(identifier) @typed (pointer_declarator declarator: (identifier) @typed)])])

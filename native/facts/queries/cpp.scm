@@ -37,3 +37,15 @@
 (field_expression argument: (_) @receiver field: (field_identifier) @member)
 (qualified_identifier scope: (_) @receiver name: [(identifier) (type_identifier)] @member)
 (call_expression function: [(identifier) @call (field_expression field: (_) @call) (qualified_identifier name: (_) @call)])
+
+(_ type: [
+  (type_identifier) @of
+  (struct_specifier name: (type_identifier) @of)
+  (qualified_identifier scope: (namespace_identifier) @namespace name: (type_identifier) @of (#not-eq? @namespace "std"))
+] declarator: [
+  (identifier) @typed
+  (field_identifier) @typed
+  (type_identifier) @typed
+  (pointer_declarator [(identifier) (field_identifier)] @typed)
+  (reference_declarator [(identifier) (field_identifier)] @typed)
+  (init_declarator declarator: [(identifier) @typed (pointer_declarator (identifier) @typed) (reference_declarator (identifier) @typed)])])

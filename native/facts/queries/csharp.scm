@@ -19,3 +19,9 @@
 (member_binding_expression name: (identifier) @member)
 (invocation_expression function: [(identifier) @call (member_access_expression name: (identifier) @call)])
 (object_creation_expression type: (identifier) @call)
+
+(parameter type: [(identifier) @of (nullable_type (identifier) @of)] name: (identifier) @typed)
+(property_declaration type: [(identifier) @of (nullable_type (identifier) @of)] name: (identifier) @typed)
+(variable_declaration type: [(identifier) @of (nullable_type (identifier) @of)] (variable_declarator name: (identifier) @typed))
+(variable_declaration type: (implicit_type)
+  (variable_declarator name: (identifier) @typed (object_creation_expression type: (identifier) @of)))

@@ -11,3 +11,7 @@
 (variable_declaration (identifier) @local)
 (navigation_expression . (_) @receiver (identifier) @member .)
 (call_expression . [(identifier) @call (navigation_expression (identifier) @call .)])
+
+(parameter (identifier) @typed (user_type . (identifier) @of .))
+(class_parameter (identifier) @typed (user_type . (identifier) @of .))
+(variable_declaration (identifier) @typed (user_type . (identifier) @of .))

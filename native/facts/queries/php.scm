@@ -17,3 +17,6 @@
 (class_constant_access_expression . (_) @receiver (name) @member .)
 (function_call_expression function: (name) @call)
 (object_creation_expression (name) @call)
+
+(simple_parameter type: (named_type (name) @of) name: (variable_name (name) @typed))
+(property_declaration type: (named_type (name) @of) (property_element (variable_name (name) @typed)))

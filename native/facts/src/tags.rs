@@ -1,8 +1,9 @@
-//! Languages that are read by a query file: definitions and scopes, and no types.
+//! Languages that are read by a query file: definitions, scopes and declared classes, with no inference.
 //!
 //! A query captures a definition as `@class`, `@interface`, `@enum`, `@module`, `@type`, `@function`,
 //! `@prototype`, `@field`, `@constant`, `@variable` or `@macro`, with its `@name` and, for a method
 //! defined outside its class, its `@owner`. `@local` is the name of a parameter or local variable.
+//! `@of` is the class that the variable or field called `@typed` is declared to hold.
 //! Every other identifier is a use: of a `@member` (with its `@receiver`), a `@call`, or a plain name.
 
 use std::sync::OnceLock;
@@ -54,6 +55,7 @@ struct Mark<'t> {
     member: bool,
     call: bool,
     receiver: Option<Node<'t>>,
+    class: Option<Node<'t>>,
 }
 
 struct Definition<'t> {
@@ -136,6 +138,7 @@ impl<'t> Lowering<'_, 't> {
             match capture {
                 "local" => mark.local = true,
                 "call" => mark.call = true,
+                "typed" => mark.class = captured("of"),
                 "member" => (mark.member, mark.receiver) = (true, captured("receiver").or(mark.receiver)),
                 _ => {}
             }
@@ -182,6 +185,7 @@ impl<'t> Lowering<'_, 't> {
         };
         let pos = it.name.end() - name.len() as u32;
         let def = self.b.define_in(scope, name, pos, kind, whole.span());
+        self.b[def].ty = self.declared_class(self.marks.get(&it.name.id()).and_then(|mark| mark.class));
         let modifiers = &self.source[whole.start_byte()..it.name.start_byte().max(whole.start_byte())];
         let has = |word| modifiers.split_whitespace().any(|it| it == word);
         let private = has("private") || has("static") && !in_class;
@@ -201,6 +205,12 @@ impl<'t> Lowering<'_, 't> {
             _ if kind.is_callable() => _ = self.b.open_body(def, ScopeKind::Function),
             _ => {}
         }
+    }
+
+    fn declared_class(&mut self, name: Option<Node>) -> NodeId {
+        name.map_or(NodeId::NONE, |it| {
+            self.b.name(it.text(self.source), it.start(), Spaces::ALL, Role::Implicit)
+        })
     }
 
     fn class(&self) -> Option<ScopeId> {
@@ -240,8 +250,12 @@ impl<'t> Lowering<'_, 't> {
             };
             self.b.member(object, text, pos, Spaces::ALL, role)
         } else if mark.local && self.b.facts[self.b.scope].kind == ScopeKind::Function {
-            self.b.local(text, pos, pos, NodeId::NONE, NodeId::NONE);
-            return;
+            let class = self.declared_class(mark.class);
+            // In PHP and Ruby, every mention or assignment of a variable looks like its declaration.
+            if class.is_some() || self.b.first_binding(self.b.scope, text).is_none() {
+                self.b.local(text, pos, pos, class, NodeId::NONE);
+            }
+            self.b.name(text, pos, Spaces::ALL, Role::Implicit)
         } else {
             self.b.name(text, pos, Spaces::ALL, role)
         };

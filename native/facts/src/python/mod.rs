@@ -266,8 +266,10 @@ impl<'a> Lowering<'a> {
             Some(name) => (name.as_str(), alias.name.as_str()),
             None => {
                 // `import a.b` binds `a`, and depends on `a.b`.
-                self.b.module(&alias.name, start(alias));
                 let top = alias.name.split('.').next().unwrap_or_default();
+                if top != alias.name.as_str() {
+                    self.b.module(&alias.name, start(alias));
+                }
                 (top, top)
             }
         };

@@ -203,10 +203,9 @@ impl Lowering<'_> {
         let defs = (self.b.function.0..self.b.facts.defs.len() as u32).rev().map(DefId);
         let local = defs.take(200).find(|&def| self.b[def].name == name)?;
         let is_stated = matches!(self.b.facts.expr(self.b[local].value), Expr::Typed { .. });
-        (self.b[local].kind == Kind::Variable
-            && !is_stated
-            && self.b.visible_binding(&self.b.facts.text(name).to_owned()).is_some())
-        .then_some(local)
+        let text = self.b.facts.text(name).to_owned();
+        (self.b[local].kind == Kind::Variable && !is_stated && self.b.visible_binding(&text).is_some())
+            .then_some(local)
     }
 
     fn method_call(&mut self, it: &ast::MethodCallExpr) -> NodeId {

@@ -1,9 +1,10 @@
 //! Macro calls. Nothing is expanded: arguments that read as code are lowered as code.
 
+use ra_ap_parser::TopEntryPoint;
 use ra_ap_syntax::ast::{self, HasModuleItem};
 use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxToken, T};
 
-use super::{EDITION, Lowering, children};
+use super::{Lowering, children, parse};
 use crate::builder::Builder;
 use crate::{NodeId, Role, Spaces};
 
@@ -49,13 +50,12 @@ impl Lowering<'_> {
 
     pub(super) fn item_macro(&mut self, call: &ast::MacroCall) {
         let Some(tree) = call.token_tree() else { return };
-        let parsed = SourceFile::parse(&contents(&tree), EDITION);
-        if !parsed.errors().is_empty() {
+        let Some(parsed) = parse::if_valid::<SourceFile>(TopEntryPoint::SourceFile, &contents(&tree)) else {
             self.expression_macro(Some(call.clone()));
             return;
-        }
+        };
         self.path(call.path(), Spaces::MACRO, Role::Call);
-        self.shifted(self.start(&tree) + 1, |this| parsed.tree().items().for_each(|item| this.item(&item)));
+        self.shifted(self.start(&tree) + 1, |this| parsed.items().for_each(|item| this.item(&item)));
     }
 
     pub(super) fn expression_macro(&mut self, call: Option<ast::MacroCall>) -> NodeId {
@@ -88,9 +88,7 @@ impl Lowering<'_> {
     /// Parses the arguments as a list of expressions, as `value, pattern`, or as statements.
     fn macro_arguments(&mut self, name: &str, tree: &ast::TokenTree) -> Option<NodeId> {
         let (text, start) = (contents(tree), self.start(tree));
-        let parse = |text: String| {
-            Some(ast::Expr::parse(&text, EDITION)).filter(|it| it.errors().is_empty()).map(|it| it.tree())
-        };
+        let parse = |text: String| parse::if_valid::<ast::Expr>(TopEntryPoint::Expr, &text);
         if name.ends_with("matches") {
             let comma = tree.syntax().children_with_tokens().find(|token| token.kind() == T![,])?;
             let (value, pattern) =
@@ -169,7 +167,7 @@ impl Lowering<'_> {
                 _ if is_path_separator(index + 1) => (None, Spaces::TYPE),
                 // A field of a struct literal, or a parameter.
                 _ if kind(index + 1) == T![:] => (Some(NodeId::NONE), Spaces::FIELD),
-                _ => (None, Spaces::VALUE | Spaces::TYPE),
+                _ => (None, Spaces::VALUE | Spaces::TYPE | Spaces::MACRO),
             };
             let pos = self.offset + u32::from(token.text_range().start());
             last = (

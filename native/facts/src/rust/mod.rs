@@ -2,17 +2,16 @@
 
 mod expressions;
 mod macros;
+mod parse;
 mod patterns;
 mod types;
 
+use ra_ap_parser::TopEntryPoint;
 use ra_ap_syntax::ast::{self, HasModuleItem, HasName};
-use ra_ap_syntax::{AstNode, Edition, SourceFile, SyntaxKind, SyntaxNode};
+use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode};
 
 use crate::builder::{Builder, Span};
 use crate::{DefId, Expr, Flags, Kind, NodeId, Role, ScopeId, ScopeKind, Spaces};
-
-/// Reads code of every edition but for `async` as a name, which 2015 allowed.
-const EDITION: Edition = Edition::Edition2021;
 
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -25,12 +24,10 @@ struct Lowering<'a> {
 }
 
 pub fn lower(builder: &mut Builder, source: &str) {
-    let parsed = SourceFile::parse(source, EDITION);
-    for error in parsed.errors() {
-        builder.error(error.range().start().into(), &error);
-    }
+    let (tree, errors) = parse::with_errors(TopEntryPoint::SourceFile, source);
+    errors.into_iter().for_each(|(pos, message)| builder.error(pos as u32, message));
     let mut lowering = Lowering { b: builder, offset: 0, this: None, in_trait: false };
-    parsed.tree().items().for_each(|item| lowering.item(&item));
+    children(&tree).for_each(|item| lowering.item(&item));
 }
 
 fn child<N: AstNode>(node: &SyntaxNode) -> Option<N> {
@@ -232,7 +229,17 @@ impl Lowering<'_> {
         traits.iter().for_each(|&it| self.b.set_role(it, Role::Extends));
         self.b[owner].supertypes = self.b.list(traits);
         self.in_trait = self.b[owner].kind == Kind::Interface || !traits.is_empty();
-        list.iter().flat_map(|list| children(list.syntax())).for_each(|item| self.item(&item));
+        for item in list.iter().flat_map(|list| children::<ast::Item>(list.syntax())) {
+            self.item(&item);
+            // Choosing a trait's type or constant is a use of it.
+            let spaces = if matches!(item, ast::Item::TypeAlias(_)) { Spaces::TYPE } else { Spaces::VALUE };
+            if let (Kind::Impl, [implemented], ast::Item::TypeAlias(_) | ast::Item::Const(_)) =
+                (self.b[owner].kind, traits, &item)
+                && let Some(name) = child::<ast::Name>(item.syntax())
+            {
+                self.b.member(*implemented, name.text(), self.start(&name), spaces, Role::Extends);
+            }
+        }
     }
 
     fn type_alias(&mut self, it: &ast::TypeAlias) {

@@ -34,10 +34,12 @@ impl Lowering<'_> {
 
     /// Lowers an assignment that declares something, and returns its value.
     pub(super) fn declaring_assignment(&mut self, it: &AssignmentExpression) -> Option<NodeId> {
-        let AssignmentTarget::StaticMemberExpression(target) = &it.left else { return None };
         if !it.operator.is_assign() {
             return None;
         }
+        let AssignmentTarget::StaticMemberExpression(target) = &it.left else {
+            return self.hidden_field_assignment(it);
+        };
         if let Some(exported) = self.common_js_export(target, it) {
             return Some(exported);
         }
@@ -77,6 +79,35 @@ impl Lowering<'_> {
         }
         self.initialise(def, None, Some(&it.right));
         Some(if is_function(&it.right) { self.b[def].node } else { self.b[def].value })
+    }
+
+    /// `this.#name = …` and `this[symbol] = …` give the field its type.
+    fn hidden_field_assignment(&mut self, it: &AssignmentExpression) -> Option<NodeId> {
+        let target = it.left.as_member_expression()?;
+        let members = self
+            .this
+            .filter(|_| self.javascript && matches!(target.object(), Expression::ThisExpression(_)))?;
+        let name = match target {
+            MemberExpression::PrivateFieldExpression(it) => self.source[it.field.span].to_owned(),
+            MemberExpression::ComputedMemberExpression(it) => {
+                format!("[{}]", it.expression.get_identifier_reference()?.name)
+            }
+            MemberExpression::StaticMemberExpression(_) => return None,
+        };
+        let field = self.b.first_binding(members, &name).or_else(|| {
+            let field = name
+                .starts_with('[')
+                .then(|| self.b.define_in(members, &name, it.span.start, Kind::Field, span(it)))?;
+            self.b[field].flags |= Flags::LOCAL | Flags::ASSIGNED | Flags::STATIC.when(self.this_is_static);
+            Some(field)
+        })?;
+        let (written, value) = (self.member(target), self.expression(&it.right));
+        self.b.set_role(written, Role::Write);
+        self.b.assign(written, value);
+        if self.b[field].kind == Kind::Field && !self.b[field].parameters.is_some() {
+            self.b.add_value(field, value);
+        }
+        Some(value)
     }
 
     /// Where an assignment to a member of `object` declares it, if it does.

@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
-use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Language, Name, NodeId, Role, ScopeId, ScopeKind};
+use patchbay_facts::{
+    DefId, Expr, Facts, Flags, Kind, Language, Name, NodeId, Role, ScopeId, ScopeKind, Spaces,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::SourceLines;
-use super::{EditorPosition, Location, Query, Scope};
+use super::{EditorPosition, Location, Query, Scope, Visibility};
 use crate::paths;
 use crate::resolve::Meaning;
 use crate::sources::{DefRef, FileId, NodeRef};
@@ -88,6 +90,8 @@ struct Search {
     family: Vec<DefRef>,
     /// Its own name, then the aliases found so far.
     names: Vec<Name>,
+    /// Whether `x.name` on an unknown `x` may mean it, though it is no member. Worked out on first need.
+    is_module_member: Option<bool>,
     uses: Uses,
 }
 
@@ -128,7 +132,13 @@ impl<'a> Query<'a> {
     pub(super) fn search_uses(&mut self, def: DefRef, enough: impl Fn(&Uses) -> bool) -> Uses {
         let (facts, it) = (self.sources.facts(def.file), self.sources.def(def));
         let family = [self.resolver.bases_of(def), self.resolver.overrides_of(def)].concat();
-        let mut search = Search { def, family, names: vec![facts.name(it.name)], uses: Uses::default() };
+        let mut search = Search {
+            def,
+            family,
+            names: vec![facts.name(it.name)],
+            is_module_member: None,
+            uses: Uses::default(),
+        };
         let stays_in_file = it.flags.has(Flags::LOCAL) && facts[it.scope].kind != ScopeKind::Members;
         let others = self
             .sources
@@ -157,8 +167,8 @@ impl<'a> Query<'a> {
             };
             let at = file.node(NodeId(index as u32));
             let meaning = self.resolver.resolve(at);
-            // A literal's key implements the member that it names, and says nothing of its relatives.
-            let is_key = matches!(node.expr, Expr::Key { .. });
+            // What implements the member that it names says nothing of that member's relatives.
+            let is_key = matches!(node.expr, Expr::Key { .. } | Expr::Member { role: Role::Extends, .. });
             let target = self.target_among(&meaning, search).filter(|&def| !is_key || def == search.def);
             if target.is_some() && matches!(role, Role::Import | Role::Reexport | Role::Implicit) {
                 search.note_aliases(facts, at.id);
@@ -169,7 +179,7 @@ impl<'a> Query<'a> {
             match target {
                 Some(_) if !meaning.undecided => search.uses.resolved.push(found),
                 Some(_) => search.uses.possible.push(found),
-                None if meaning.is_unsure() && name == search.names[0] && self.could_mean(at, search.def) => {
+                None if meaning.is_unsure() && name == search.names[0] && self.could_mean(at, search) => {
                     search.uses.possible.push(found)
                 }
                 None => {}
@@ -183,17 +193,29 @@ impl<'a> Query<'a> {
     }
 
     /// Whether a use that could not be resolved has the right shape to be a use of `def`.
-    fn could_mean(&self, node: NodeRef, def: DefRef) -> bool {
+    fn could_mean(&self, node: NodeRef, search: &mut Search) -> bool {
+        let def = search.def;
         let (facts, it, language) =
             (self.sources.facts(def.file), self.sources.def(def), self.sources.language(def.file));
         let is_member = facts[it.scope].kind == ScopeKind::Members;
         let (shaped, spaces) = match self.sources.facts(node.file).expr(node.id) {
+            // Only a macro's tokens leave a bare name unknown, and the macro may put it anywhere.
+            Expr::Name { spaces, .. }
+                if language == Language::Rust && spaces.meets(Spaces::MACRO) && spaces != Spaces::MACRO =>
+            {
+                (true, Spaces::ALL)
+            }
             Expr::Name { spaces, .. } => (!is_member || language == Language::Java, spaces),
             // A module that was imported from somewhere unknown.
             Expr::Member { spaces, role: Role::Import | Role::Reexport, .. } => {
                 (!is_member || language != Language::TypeScript, spaces)
             }
-            Expr::Member { spaces, .. } => (is_member || self.is_on_unknown_import(node), spaces),
+            Expr::Member { spaces, .. } => (
+                is_member
+                    || self.is_on_unknown_import(node)
+                    || *search.is_module_member.get_or_insert_with(|| self.is_only_module_member(def)),
+                spaces,
+            ),
             _ => (is_member && (it.kind == Kind::Field || language != Language::Rust), it.spaces),
         };
         let is_reachable = match language {
@@ -209,6 +231,18 @@ impl<'a> Query<'a> {
             && is_reachable
             && spaces.meets(it.spaces)
             && (!counts_arguments || self.resolver.takes_arguments_of(node, def))
+    }
+
+    /// Modules are values in JavaScript and Python. An unknown receiver may be one, if no class has the name.
+    fn is_only_module_member(&self, def: DefRef) -> bool {
+        let (sources, language) = (self.sources, self.sources.language(def.file));
+        let name = sources.facts(def.file).name(sources.def(def).name);
+        let standard = FileId::prelude_of(language).into_iter().flat_map(|file| sources.named_in(file, name));
+        let is_member = |it: DefRef| sources.facts(it.file)[sources.def(it).scope].kind == ScopeKind::Members;
+        matches!(language, Language::TypeScript | Language::Python)
+            && sources.def(def).kind != Kind::Module
+            && self.visibility(def) == Visibility::Public
+            && !standard.chain(sources.named(language, name)).any(is_member)
     }
 
     fn is_on_unknown_import(&self, node: NodeRef) -> bool {

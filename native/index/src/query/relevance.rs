@@ -4,20 +4,25 @@
 use patchbay_facts::{DefId, Kind};
 use rustc_hash::FxHashMap;
 
-use super::words::{LANGUAGES, Term, Vocabulary, split_identifier};
+use super::words::{LANGUAGES, Term, Trigrams, Vocabulary, split_identifier};
 use super::{Query, Scope, Visibility};
 use crate::paths;
 use crate::sources::{DefRef, FileId};
 
 /// How much a word counts in each part of a definition, and the usual length of that part.
 const NAME: (f32, f32) = (3.0, 3.0);
-const SUMMARY: (f32, f32) = (2.0, 8.0);
-const DOC: (f32, f32) = (0.5, 25.0);
+const SUMMARY: (f32, f32) = (2.0, 6.0);
+const DOC: (f32, f32) = (0.4, 15.0);
 const PLACE: (f32, f32) = (0.7, 5.0);
-const BODY: (f32, f32) = (0.7, 40.0);
+const BODY: (f32, f32) = (0.5, 20.0);
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 2.0;
-const LENGTH_EFFECT: f32 = 0.75;
+const LENGTH_EFFECT: f32 = 0.85;
+/// Below 1, since the rarest word of a question is often only its author's way of putting it.
+const RARITY_EXPONENT: f32 = 0.8;
+const SYNONYM_EMPHASIS: f32 = 0.3;
+/// How much it adds that a name and summary are spelled like the question.
+const SPELLING_BONUS: f32 = 0.7;
 /// How many of the best matches vote for what they call.
 const VOTERS: usize = 12;
 const MAX_QUESTION_TERMS: usize = 64;
@@ -48,9 +53,11 @@ impl<'a> Query<'a> {
                     .map(move |&(_, id, weight)| (file.def(id), weight))
             });
             let postings: Vec<_> = postings.collect();
-            let rarity =
-                emphasis * (1.0 + (total - postings.len() as f32 + 0.5) / (postings.len() as f32 + 0.5)).ln();
-            best_possible += if postings.is_empty() { 0.0 } else { rarity };
+            let rarity = emphasis
+                * (1.0 + (total - postings.len() as f32 + 0.5) / (postings.len() as f32 + 0.5))
+                    .ln()
+                    .powf(RARITY_EXPONENT);
+            best_possible += if postings.is_empty() || emphasis == SYNONYM_EMPHASIS { 0.0 } else { rarity };
             for (def, weight) in postings {
                 *scores.entry(def).or_default() += rarity * weight / (weight + SATURATION);
             }
@@ -59,7 +66,14 @@ impl<'a> Query<'a> {
         let mut ranked: Vec<_> =
             scores.into_iter().map(|(def, score)| (def, score / best_possible)).collect();
         keep_best(&mut ranked, limit * 4 + 100);
-        ranked.iter_mut().for_each(|(def, score)| *score *= self.prior(*def, about_tests));
+        let spelling = Trigrams::of(question_words(question).iter().map(String::as_str));
+        for (def, score) in &mut ranked {
+            let words =
+                split_identifier(self.name(*def)).chain(split_identifier(self.summary_and_rest(*def).0));
+            let likeness = spelling.likeness(&Trigrams::of(words));
+            *score *= self.prior(*def, about_tests) * (1.0 + SPELLING_BONUS * likeness)
+                / (1.0 + SPELLING_BONUS / 2.0);
+        }
         keep_best(&mut ranked, usize::MAX);
         self.spread_over_calls(&mut ranked);
         keep_best(&mut ranked, limit);
@@ -98,21 +112,21 @@ impl<'a> Query<'a> {
         }
     }
 
+    /// The first sentence of a definition's doc, and what follows.
+    fn summary_and_rest(&self, def: DefRef) -> (&'a str, &'a str) {
+        let doc = self.docstring(def).or_else(|| self.comment_above(def)).unwrap_or_default();
+        let doc = doc.trim_start_matches(|it: char| !it.is_alphanumeric());
+        let ends = [". ", ".\n", ".\r", "\n\n", "\r\n\r\n", "@param", ":param"];
+        doc.split_at(ends.iter().filter_map(|end| doc.find(end)).min().unwrap_or(doc.len()))
+    }
+
     fn terms(&self, file: FileId, vocabulary: &mut Vocabulary<'a>) -> Terms {
         let (text, path) = (self.sources.text(file), paths::without_extension(self.sources.path(file)));
         let (mut postings, mut symbols) = (Vec::new(), 0);
         for def in self.symbols_of(file).filter(|&def| self.sources.def(def).kind != Kind::Module) {
             let it = self.sources.def(def);
             let docstring = self.docstring(def);
-            let doc = docstring
-                .or_else(|| self.comment_above(def))
-                .unwrap_or_default()
-                .trim_start_matches(|it: char| !it.is_alphanumeric());
-            let summary_end = [". ", ".\n", "\n\n", "\r\n\r\n", "@param", ":param"]
-                .iter()
-                .filter_map(|end| doc.find(end))
-                .min()
-                .unwrap_or(doc.len());
+            let (summary, doc) = self.summary_and_rest(def);
             let header = text.slice(it.pos + self.name(def).len() as u32, it.header_end);
             // A class's members are definitions of their own.
             let body = if it.kind.has_members() { "" } else { text.slice(it.header_end, it.end) };
@@ -121,8 +135,8 @@ impl<'a> Query<'a> {
             let owner = self.sources.owner(def);
             let parts: [(&[&str], _); 5] = [
                 (&[self.name(def)], NAME),
-                (&[&doc[..summary_end]], SUMMARY),
-                (&[&doc[summary_end..]], DOC),
+                (&[summary], SUMMARY),
+                (&[doc], DOC),
                 (&[path, if owner.id.is_some() { self.name(owner) } else { "" }], PLACE),
                 (&[header, body], BODY),
             ];
@@ -142,16 +156,23 @@ impl<'a> Query<'a> {
     }
 }
 
-/// The question's terms with their emphasis. Two words may be written as one in code: `file name`.
-fn question_terms(question: &str, vocabulary: &Vocabulary) -> Vec<(Term, f32)> {
+fn question_words(question: &str) -> Vec<String> {
     let mut words: Vec<_> =
         split_identifier(question).map(str::to_lowercase).take(MAX_QUESTION_TERMS).collect();
     if words.iter().any(|word| !LANGUAGES.contains(&word.as_str())) {
         words.retain(|word| !LANGUAGES.contains(&word.as_str()));
     }
+    words
+}
+
+/// The question's terms with their emphasis. Two words may be written as one in code: `file name`.
+fn question_terms(question: &str, vocabulary: &Vocabulary) -> Vec<(Term, f32)> {
+    let words = question_words(question);
     let single = words.iter().filter_map(|word| Some((vocabulary.term(word)?, 1.0)));
     let joined = words.windows(2).filter_map(|pair| Some((vocabulary.term(&pair.concat())?, 0.5)));
     let mut terms: Vec<_> = single.chain(joined).collect();
+    let synonyms: Vec<_> = terms.iter().flat_map(|&(term, _)| vocabulary.synonyms(term)).collect();
+    terms.extend(synonyms.into_iter().map(|term| (term, SYNONYM_EMPHASIS)));
     terms.sort_by_key(|&(term, _)| term);
     terms.dedup_by_key(|&mut (term, _)| term);
     terms

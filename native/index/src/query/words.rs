@@ -1,7 +1,7 @@
 //! Splits code and prose into the terms by which they are searched.
 
 use rust_stemmers::{Algorithm, Stemmer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A stemmed word, hashed.
@@ -58,6 +58,31 @@ const ABBREVIATIONS: [(&str, &str); 36] = [
     ("str", "string"),
 ];
 
+/// Words that programmers use for one another.
+const SYNONYMS: [&str; 21] = [
+    "remove delete strip drop",
+    "check test verify determine validate",
+    "create make generate build",
+    "read load",
+    "write save dump",
+    "convert cast turn transform",
+    "get return retrieve obtain",
+    "print display show",
+    "count number",
+    "size length",
+    "merge combine join concatenate",
+    "find search locate",
+    "empty blank",
+    "close stop terminate kill",
+    "run execute",
+    "change modify replace update",
+    "mean average",
+    "multiple several",
+    "element item",
+    "beginning start first",
+    "end last",
+];
+
 /// `parseHTTPResponse2` gives `parse`, `HTTP`, `Response` and `2`. Anything else separates words.
 pub(super) fn split_identifier(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric()).flat_map(|mut rest| {
@@ -95,6 +120,11 @@ impl<'a> Vocabulary<'a> {
         (!FILLER.contains(&word)).then(|| xxh3_64(self.stemmer.stem(word).as_bytes()) as Term)
     }
 
+    pub fn synonyms(&self, term: Term) -> Vec<Term> {
+        let terms_of = |group: &&str| group.split(' ').filter_map(|word| self.term(word)).collect::<Vec<_>>();
+        SYNONYMS.iter().map(terms_of).filter(|group| group.contains(&term)).flatten().collect()
+    }
+
     pub fn terms(&mut self, text: &'a str) -> impl Iterator<Item = Term> {
         split_identifier(text).filter_map(|word| match self.known.get(word) {
             Some(&term) => term,
@@ -104,5 +134,24 @@ impl<'a> Vocabulary<'a> {
                 term
             }
         })
+    }
+}
+
+/// Every three letters in a row of some words, which forgives slips, and words run together.
+pub(super) struct Trigrams(FxHashSet<[char; 3]>);
+
+impl Trigrams {
+    pub fn of<'w>(words: impl Iterator<Item = &'w str>) -> Self {
+        let letters: Vec<_> = words
+            .take(64)
+            .flat_map(|word| [' '].into_iter().chain(word.chars().flat_map(char::to_lowercase)))
+            .chain([' '])
+            .collect();
+        Self(letters.array_windows().copied().collect())
+    }
+
+    /// From 0, for nothing shared, to 1.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        self.0.intersection(&other.0).count() as f32 / ((self.0.len() * other.0.len()).max(1) as f32).sqrt()
     }
 }

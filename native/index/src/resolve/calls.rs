@@ -185,7 +185,14 @@ impl Resolver<'_> {
             };
             let pattern = self.argument_type(signature, parameter);
             if self.has_unbound(pattern, &bindings) {
-                let actual = self.value(argument);
+                let mut actual = self.value(argument);
+                // In Java, an array stands for all the variable arguments.
+                if language == Language::Java
+                    && self.def(parameter).flags.has(Flags::REST)
+                    && matches!(self.kind(actual), Type::Instance(class, _) if class.file.is_prelude() && self.ident_of(class).text == "Array")
+                {
+                    actual = self.element(actual, 0, language);
+                }
                 self.unify(pattern, actual, &mut bindings, language);
             }
         }
@@ -337,7 +344,8 @@ impl Resolver<'_> {
             let it = self.def(parameter);
             let fallback =
                 if language == Language::Rust { it.value } else { it.value.some().unwrap_or(it.ty) };
-            bindings.push((parameter, self.type_at(parameter.file.node(fallback))));
+            let fallback = self.type_at(parameter.file.node(fallback));
+            bindings.push((parameter, self.substitute(fallback, signature.env)));
         }
         let env = self.env(bindings);
         let result = self.substitute(result, env);

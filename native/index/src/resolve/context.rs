@@ -110,7 +110,11 @@ impl Resolver<'_> {
         let member = self.member(ty, name, spaces, language);
         let is_plain_name = match language {
             Language::Go => self.entry_of(ty, language).is_some(),
-            Language::Java => !member.defs().any(|def| self.def(def).kind == Kind::Variant),
+            // Of a library's types, only an enum can be switched on.
+            Language::Java => {
+                !member.defs().any(|def| self.def(def).kind == Kind::Variant)
+                    && !self.is_named_library_class(ty)
+            }
             _ => false,
         };
         if !is_plain_name {
@@ -118,6 +122,11 @@ impl Resolver<'_> {
         }
         let in_scope = self.lookup(key, sym, scope, Spaces::VALUE);
         if in_scope.has_defs() || ty != Ty::UNKNOWN { in_scope } else { Target::Unknown.into() }
+    }
+
+    fn is_named_library_class(&self, ty: Ty) -> bool {
+        let instance = if let Type::Static(instance) = self.kind(ty) { instance } else { ty };
+        instance != Ty::FOREIGN && matches!(self.kind(instance), Type::Foreign { .. })
     }
 
     fn expected_argument(&mut self, call: NodeRef, argument: NodeRef, index: usize) -> Ty {

@@ -201,13 +201,12 @@ impl Resolver<'_> {
 
     fn unify_known(&mut self, pattern: Ty, actual: Ty, bindings: &mut Bindings, language: Language) {
         match (self.kind(pattern), self.kind(actual)) {
+            (Type::Parameter(parameter), _) if bound_to(bindings, parameter).is_some() => {}
             (Type::Parameter(parameter), _) => {
-                if bound_to(bindings, parameter).is_none() {
-                    bindings.push((parameter, actual));
-                    // `F: Fn() -> R` teaches `R`.
-                    let bound = self.declared_type(parameter);
-                    self.unify(bound, actual, bindings, language);
-                }
+                bindings.push((parameter, actual));
+                // `F: Fn() -> R` teaches `R`.
+                let bound = self.declared_type(parameter);
+                self.unify(bound, actual, bindings, language);
             }
             (Type::Union(options), _) => {
                 let (bare, shaped): (Tys, Tys) = options

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use patchbay_facts::{Flags, Kind, Language, Name, ScopeId, ScopeKind, Spaces};
+use patchbay_facts::{Expr, Flags, Kind, Language, Name, ScopeId, ScopeKind, Spaces};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::fit::Fit;
 use super::types::{Bindings, Env, Tys};
-use super::{Ident, Resolver, Ty, Type};
-use crate::sources::{DefRef, FileId};
+use super::{Ident, Meaning, Resolver, Target, Ty, Type};
+use crate::sources::{DefRef, FileId, NodeRef};
 
 /// What a Rust `impl` block is for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -226,13 +226,16 @@ impl Resolver<'_> {
                 for block in facts.def_ids().filter(|&id| facts[id].kind == Kind::Impl).map(|id| file.def(id))
                 {
                     let target = this.declared_type(block);
-                    let key = match this.kind(target) {
-                        Type::Instance(def, _) => ImplKey::Def(def),
-                        Type::Foreign { name, .. } => ImplKey::Foreign(name),
-                        Type::Parameter(_) => ImplKey::Any,
-                        _ => continue,
-                    };
-                    blocks.entry(key).or_default().push(block);
+                    // `cfg` may offer several types under one name.
+                    for target in this.options(target) {
+                        let key = match this.kind(target) {
+                            Type::Instance(def, _) => ImplKey::Def(def),
+                            Type::Foreign { name, .. } => ImplKey::Foreign(name),
+                            Type::Parameter(_) => ImplKey::Any,
+                            _ => continue,
+                        };
+                        blocks.entry(key).or_default().push(block);
+                    }
                 }
             }
         });
@@ -303,6 +306,48 @@ impl Resolver<'_> {
                 self.as_instance_of(ty, required).is_some()
             }
             _ => true,
+        })
+    }
+
+    /// What `Trait::method(…)` runs, by the type of its first argument or else of its result.
+    pub(super) fn trait_call(&mut self, node: NodeRef, path: NodeRef, name: Ident) -> Option<Meaning> {
+        let (call, (written, _)) = (self.call_of(node)?, self.expr(path).spelling()?);
+        let written = self.facts(path.file).name(written);
+        let value = self.value(path);
+        let is_trait = match self.kind(value) {
+            Type::Static(instance) => {
+                matches!(self.kind(instance), Type::Instance(def, _) if self.def(def).kind == Kind::Interface)
+            }
+            other => matches!(other, Type::Library { .. }),
+        };
+        is_trait.then_some(())?;
+        [true, false].into_iter().find_map(|by_receiver| {
+            let ty = match self.arguments(call).first() {
+                Some(&first) if by_receiver => self.value(first),
+                _ if by_receiver => return None,
+                _ => self.expected(call),
+            };
+            let mut found = Meaning::default();
+            for &block in self.impls_of(ty).iter() {
+                let (facts, it) = (self.facts(block.file), self.def(block));
+                let implemented = facts.nodes_in(it.supertypes).map(|id| match facts.expr(id) {
+                    Expr::Apply { base, .. } => facts.expr(base),
+                    plain => plain,
+                });
+                if implemented.filter_map(Expr::spelling).any(|(sym, _)| facts.name(sym) == written)
+                    && let Some(env) = self.apply_impl(block, ty)
+                {
+                    let env = self.extended(env, [(Env::SELF, ty)]);
+                    let methods = self.sources.bound(block.file, it.body, name.name);
+                    found.add(
+                        methods
+                            .filter(|&def| self.def(def).flags.has(Flags::STATIC) != by_receiver)
+                            .map(|def| Target::Def { def, env, on_instance: false })
+                            .collect(),
+                    );
+                }
+            }
+            found.has_defs().then_some(found)
         })
     }
 

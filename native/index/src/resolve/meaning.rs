@@ -101,6 +101,12 @@ impl Resolver<'_> {
             Expr::Member { object, name, spaces, .. } => {
                 let receiver = self.value(node.with(object));
                 let (name, language) = (self.ident(node.file, name), self.language(node.file));
+                if language == Language::Rust
+                    && spaces != Spaces::METHOD
+                    && let Some(found) = self.trait_call(node, node.with(object), name)
+                {
+                    return found;
+                }
                 let found = self.member(receiver, name, spaces, language);
                 match language {
                     Language::Named(_) if !found.has_defs() => self.member_by_name(language, name),

@@ -205,6 +205,10 @@ impl Resolver<'_> {
     /// A member that `ty` has without inheriting it: in its body, or in a block that adds to it.
     fn declared_member(&mut self, ty: Ty, wanted: Wanted) -> Meaning {
         let mut found = Meaning::default();
+        // A module's namespace can be spread into a literal.
+        if let Type::Module(file, scope) = self.kind(ty) {
+            return self.module_member(file, scope, wanted.name, wanted.spaces, &mut Vec::new());
+        }
         if let Type::Instance(def, env) = self.kind(ty) {
             found = self.member_in(def, self.def(def).body, env, wanted);
             for (file, scope) in self.merged_scopes(def) {
@@ -298,6 +302,7 @@ impl Resolver<'_> {
                     is_foreign |= def.file.is_prelude() || self.def(def).kind == Kind::Variant
                 }
                 Type::Foreign { .. } => is_foreign = true,
+                Type::Module(..) => {}
                 _ => return Target::Unknown.into(),
             }
         }

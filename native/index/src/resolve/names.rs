@@ -60,6 +60,10 @@ impl Resolver<'_> {
                 found.add(meaning);
             }
         }
+        // A definition outranks an import that a macro or a `cfg` keeps apart from it.
+        if self.language(node.file) == Language::Rust && found.has_defs() {
+            found.targets.retain(|target| matches!(target, Target::Def { .. }));
+        }
         // In Java, a variable hides a type of the same name.
         if self.language(node.file) == Language::Java
             && found.defs().any(|def| self.def(def).spaces == Spaces::VALUE)
@@ -181,6 +185,7 @@ impl Resolver<'_> {
         self.in_prelude(language, name, spaces).or_else(|| found).or_else(|| match language {
             // `this` in a plain function, or a name that some unseen code provides.
             Language::TypeScript if name.text == "this" => Target::Unknown.into(),
+            Language::Rust if self.may_come_from_macro(node, name, spaces) => Target::Unknown.into(),
             _ => Target::Other(self.library(name.name, language, language == Language::Java)).into(),
         })
     }

@@ -17,9 +17,13 @@ impl Resolver<'_> {
 
     /// In Java and Rust each overload is a definition of its own, so a use must pick one.
     pub(super) fn choose_overload(&mut self, node: NodeRef, mut candidates: Meaning) -> Meaning {
-        if candidates.targets.len() < 2
-            || !matches!(self.language(node.file), Language::Java | Language::Rust)
-        {
+        let fewest = match self.language(node.file) {
+            // A lone method may have overloads that the class inherits from a library.
+            Language::Java => 1,
+            Language::Rust => 2,
+            _ => return candidates,
+        };
+        if candidates.targets.len() < fewest {
             return candidates;
         }
         let signatures: Option<Vec<_>> = candidates
@@ -34,6 +38,10 @@ impl Resolver<'_> {
             .collect();
         let Some(signatures) = signatures else { return candidates };
         let best = match self.call_of(node) {
+            Some(call) if self.calls_library_overload(call, &signatures) => {
+                return Target::Other(Ty::UNKNOWN).into();
+            }
+            _ if signatures.len() == 1 => return candidates,
             Some(call) => self.best_signatures(call, &signatures),
             None if matches!(self.expr(node).spelling(), Some((_, patchbay_facts::Role::Import))) => {
                 return candidates;
@@ -47,6 +55,20 @@ impl Resolver<'_> {
         let defs: Vec<_> = candidates.defs().collect();
         candidates.undecided = defs.windows(2).any(|pair| !self.same_parameters(pair[0], pair[1]));
         candidates
+    }
+
+    /// Whether none of a Java class's own overloads takes these arguments, and a library's may.
+    fn calls_library_overload(&mut self, call: NodeRef, signatures: &[Signature]) -> bool {
+        let owner = self.sources.owner(signatures[0].def);
+        if self.language(call.file) != Language::Java || owner.file.is_prelude() {
+            return false;
+        }
+        let instance = self.own_instance(owner);
+        let has_library_base = self
+            .ancestors(instance)
+            .iter()
+            .any(|&it| !matches!(self.kind(it), Type::Instance(class, _) if !class.file.is_prelude()));
+        has_library_base && signatures.iter().all(|signature| !self.accepts_count(call, signature))
     }
 
     /// A method reference takes the overload that fits the function type expected of it.

@@ -69,8 +69,10 @@ impl Resolver<'_> {
 
     fn is_member(&self, def: DefRef) -> bool {
         let it = self.def(def);
-        let can_override =
-            !it.flags.has(Flags::CONSTRUCTOR) && !matches!(it.kind, Kind::Import | Kind::Variant);
+        // Each class has its own `#name`.
+        let can_override = !it.flags.has(Flags::CONSTRUCTOR)
+            && !matches!(it.kind, Kind::Import | Kind::Variant)
+            && !self.ident_of(def).text.starts_with('#');
         can_override && self.facts(def.file)[it.scope].kind == ScopeKind::Members
     }
 

@@ -10,7 +10,7 @@ mod tsconfig;
 
 use std::rc::Rc;
 
-use patchbay_facts::{DefId, Flags, Language, Name, NodeId, ScopeId, Spaces};
+use patchbay_facts::{DefId, Flags, Language, Name, NodeId, Role, ScopeId, Spaces};
 use rustc_hash::FxHashMap;
 
 use super::hierarchy::Impls;
@@ -168,7 +168,7 @@ impl Resolver<'_> {
         visited: &mut Visited,
     ) -> Meaning {
         let (file, language) = (module.file, self.language(module.file));
-        let mut unsure = Meaning::default();
+        let (mut twins, mut unsure) = (Meaning::default(), Meaning::default());
         for star in self.facts(file).stars.iter().filter(|star| star.scope == scope && star.source < limit) {
             let source = self.value(file.node(star.source));
             let found = match self.kind(source) {
@@ -204,12 +204,16 @@ impl Resolver<'_> {
                     member
                 }
             };
-            if found.has_defs() {
-                return found;
+            // Of Rust's `pub use` globs, `cfg` may choose any.
+            let has_twins = language == Language::Rust
+                && matches!(self.facts(file).expr(star.source).spelling(), Some((_, Role::Reexport)));
+            match found.has_defs() {
+                true if has_twins => twins.add(found),
+                true => return twins.or_else(|| found),
+                false => unsure.add(found),
             }
-            unsure.add(found);
         }
-        unsure
+        twins.or_else(|| unsure)
     }
 }
 

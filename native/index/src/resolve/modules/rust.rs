@@ -3,16 +3,24 @@
 use std::rc::Rc;
 
 use patchbay_facts::{DefId, Expr, Kind, Language, ScopeId, ScopeKind, Spaces};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use toml::{Table, Value};
 
 use super::module_target;
 use crate::paths::{self, join};
-use crate::resolve::{Ident, Meaning, Resolver, Target};
+use crate::resolve::{Ident, Meaning, Resolver, Target, Type};
 use crate::sources::{DefRef, FileId, NodeRef, Sources};
+
+/// What every module sees of the standard library, beside what the prelude file declares.
+const ALWAYS_IN_SCOPE: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize drop size_of \
+    size_of_val align_of Copy Send Sized Sync Unpin Drop Fn FnMut FnOnce AsyncFn AsyncFnMut AsyncFnOnce ToOwned \
+    PartialEq PartialOrd Eq Ord Extend ToString TryFrom TryInto FromIterator proc_macro test self";
 
 #[derive(Default)]
 pub(super) struct Crates {
+    /// The name of everything that a manifest depends on.
+    dependencies: FxHashSet<String>,
+    has_manifest: bool,
     /// The root file of each library, by every name under which it is used.
     libraries: FxHashMap<String, Vec<FileId>>,
     /// The `mod name;` that brings a file in.
@@ -36,12 +44,14 @@ impl Crates {
             }
         }
         for (_, manifest) in &manifests {
-            let tables = [
-                manifest.get("dependencies"),
-                manifest.get("dev-dependencies"),
-                manifest.get("workspace").and_then(|it| it.get("dependencies")),
-            ];
-            for (alias, dependency) in tables.into_iter().flatten().filter_map(Value::as_table).flatten() {
+            crates.has_manifest = true;
+            let targets =
+                manifest.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
+            let sections =
+                targets.chain(manifest.get("workspace")).filter_map(Value::as_table).chain([manifest]);
+            let tables = sections.flatten().filter(|(key, _)| key.ends_with("dependencies"));
+            for (alias, dependency) in tables.filter_map(|(_, table)| table.as_table()).flatten() {
+                crates.dependencies.insert(alias.replace('-', "_"));
                 let renamed = dependency
                     .get("package")
                     .and_then(Value::as_str)
@@ -154,6 +164,26 @@ impl Resolver<'_> {
         let root = self.rust_crate_root(file);
         let is_module = |def: &DefRef| self.def(*def).kind == Kind::Module && spaces == Spaces::TYPE;
         self.sources.bound(root, ScopeId::TOP, name.name).filter(is_module).map(Target::plain).collect()
+    }
+
+    /// Whether no library can have given this name, which nothing declares. Then a macro has.
+    pub(in crate::resolve) fn may_come_from_macro(
+        &mut self,
+        node: NodeRef,
+        name: Ident,
+        spaces: Spaces,
+    ) -> bool {
+        let (file, crates) = (node.file, self.crates());
+        let is_known =
+            crates.dependencies.contains(name.text) || ALWAYS_IN_SCOPE.split(' ').any(|it| it == name.text);
+        if is_known || file.is_prelude() || spaces == Spaces::MACRO || !crates.has_manifest {
+            return false;
+        }
+        let mut globs = self.facts(file).stars.iter().filter(|star| star.source < node.id);
+        !globs.any(|star| {
+            let source = self.value(file.node(star.source));
+            matches!(self.kind(source), Type::Library { .. })
+        })
     }
 
     /// A `macro_rules!` reaches wherever `#[macro_use]` or `#[macro_export]` takes it: its crate's comes first.

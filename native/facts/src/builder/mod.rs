@@ -1,5 +1,7 @@
 //! Collects the facts of one file as a front end walks it.
 
+mod finish;
+
 use std::ops::{Index, IndexMut, Range};
 
 use rustc_hash::FxHashMap;
@@ -439,44 +441,6 @@ impl Builder {
         let function = self.function;
         self[function].flags |= Flags::GENERATOR;
         self.add_value(function, value);
-    }
-
-    pub fn finish(self) -> Facts {
-        let mut facts = self.facts;
-        facts.syms_by_name = (0..facts.names.len() as u32).map(Sym).collect();
-        facts.syms_by_name.sort_unstable_by_key(|sym| facts.names[sym.0 as usize]);
-        let mut by_scope: Vec<_> = facts.def_ids().map(|id| (facts[id].scope, facts[id].name, id)).collect();
-        by_scope.sort_unstable();
-        facts.defs_by_scope = by_scope.iter().map(|&(.., id)| id).collect();
-        if matches!(self.language, Language::TypeScript | Language::Python) {
-            for group in by_scope.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).filter(|group| group.len() > 1) {
-                merge_declarations(&mut facts, group.iter().map(|&(.., id)| id));
-            }
-        }
-        facts.flows.sort_by_key(|flow| (flow.name, flow.start));
-        facts.nodes.shrink_to_fit();
-        facts.defs.shrink_to_fit();
-        facts
-    }
-}
-
-/// Makes one symbol of overloads, accessor pairs and redeclarations, which share a scope and a name.
-fn merge_declarations(facts: &mut Facts, group: impl Iterator<Item = DefId>) {
-    let mergeable = |def: &Def| def.name.is_some() && !matches!(def.kind, Kind::Import | Kind::Impl);
-    let mut group: Vec<DefId> = group.filter(|&id| mergeable(&facts[id])).collect();
-    group.sort_by_key(|&id| {
-        (facts[id].kind != Kind::Class, facts[id].flags.has(Flags::SIGNATURE | Flags::ASSIGNED))
-    });
-    let mut primaries: Vec<DefId> = Vec::new();
-    for id in group {
-        let same = |other: &DefId| {
-            let (a, b) = (&facts[id], &facts[*other]);
-            a.spaces.meets(b.spaces) && a.flags.has(Flags::STATIC) == b.flags.has(Flags::STATIC)
-        };
-        match primaries.iter().copied().find(same) {
-            Some(primary) => facts.defs[id.0 as usize].primary = primary,
-            None => primaries.push(id),
-        }
     }
 }
 

@@ -1,0 +1,8 @@
+//! The index through its public API, on real folders. One binary, since each takes long to link.
+
+mod bounds;
+mod files;
+mod incremental;
+mod markers;
+mod queries;
+mod support;
