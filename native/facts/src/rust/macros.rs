@@ -1,4 +1,4 @@
-//! Macro calls. Nothing is expanded: arguments that read as code are lowered as code.
+//! Macro calls. Where one cannot be expanded, arguments that read as code are lowered as code.
 
 use ra_ap_parser::TopEntryPoint;
 use ra_ap_syntax::ast::{self, HasModuleItem};
@@ -6,7 +6,7 @@ use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxToken, T};
 
 use super::{Lowering, children, parse};
 use crate::builder::Builder;
-use crate::{NodeId, Role, Spaces};
+use crate::{DefId, NodeId, Role, Spaces};
 
 const FORMATTING: [&str; 22] = [
     "format",
@@ -39,9 +39,16 @@ fn contents(tree: &ast::TokenTree) -> String {
     text.get(1..text.len().saturating_sub(1)).unwrap_or_default().to_owned()
 }
 
+fn name_of(call: &ast::MacroCall) -> String {
+    call.path()
+        .and_then(|path| path.segment()?.name_ref())
+        .map(|name| name.text().to_owned())
+        .unwrap_or_default()
+}
+
 impl Lowering<'_> {
-    /// Runs `lower` on a tree whose text starts at `offset` in the file.
-    fn shifted<R>(&mut self, offset: u32, lower: impl FnOnce(&mut Self) -> R) -> R {
+    /// Runs `lower` on a tree whose text starts at `offset` in the file or expansion.
+    pub(super) fn shifted<R>(&mut self, offset: u32, lower: impl FnOnce(&mut Self) -> R) -> R {
         let outer = std::mem::replace(&mut self.offset, offset);
         let result = lower(self);
         self.offset = outer;
@@ -50,12 +57,32 @@ impl Lowering<'_> {
 
     pub(super) fn item_macro(&mut self, call: &ast::MacroCall) {
         let Some(tree) = call.token_tree() else { return };
-        let Some(parsed) = parse::if_valid::<SourceFile>(TopEntryPoint::SourceFile, &contents(&tree)) else {
+        if self.expand_items(call).is_some() || self.item_arguments(call, &tree).is_some() {
+            self.path(call.path(), Spaces::MACRO, Role::Call);
+        } else {
             self.expression_macro(Some(call.clone()));
-            return;
-        };
-        self.path(call.path(), Spaces::MACRO, Role::Call);
-        self.shifted(self.start(&tree) + 1, |this| parsed.items().for_each(|item| this.item(&item)));
+        }
+    }
+
+    fn item_arguments(&mut self, call: &ast::MacroCall, tree: &ast::TokenTree) -> Option<()> {
+        // `lazy_static!` writes `static ref`.
+        let text = contents(tree).replace("static ref ", "static     ");
+        let parse = |text: &str| parse::if_valid::<SourceFile>(TopEntryPoint::SourceFile, text);
+        let parsed = parse(&text).or_else(|| parse(&format!("{text}\n;")))?;
+        let first = self.b.facts.defs.len() as u32;
+        self.shifted(self.shift_of(tree) + 1, |this| parsed.items().for_each(|item| this.item(&item)));
+        if name_of(call).ends_with("thread_local") {
+            for def in (first..self.b.facts.defs.len() as u32).map(DefId) {
+                if self.b[def].scope == self.b.scope {
+                    self.b[def].ty = self.b.builtin_of("LocalKey", &[self.b[def].ty]);
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn shift_of(&self, tree: &ast::TokenTree) -> u32 {
+        self.offset + u32::from(tree.syntax().text_range().start())
     }
 
     pub(super) fn expression_macro(&mut self, call: Option<ast::MacroCall>) -> NodeId {
@@ -63,11 +90,10 @@ impl Lowering<'_> {
             return NodeId::NONE;
         };
         self.path(call.path(), Spaces::MACRO, Role::Call);
-        let name = call
-            .path()
-            .and_then(|path| path.segment()?.name_ref())
-            .map(|name| name.text().to_owned())
-            .unwrap_or_default();
+        if let Some(value) = self.expand_expression(&call) {
+            return value;
+        }
+        let name = name_of(&call);
         if FORMATTING.contains(&name.as_str()) {
             self.captured_names(&tree);
         }
@@ -76,6 +102,7 @@ impl Lowering<'_> {
             NodeId::NONE
         });
         match name.as_str() {
+            "ready" | "try" => self.b.implicit_member(value, "__try__"),
             "format" => self.b.builtin("String"),
             "concat" | "stringify" | "env" | "include_str" => self.b.builtin("str"),
             "matches" | "cfg" => self.b.builtin("bool"),
@@ -87,12 +114,12 @@ impl Lowering<'_> {
 
     /// Parses the arguments as a list of expressions, as `value, pattern`, or as statements.
     fn macro_arguments(&mut self, name: &str, tree: &ast::TokenTree) -> Option<NodeId> {
-        let (text, start) = (contents(tree), self.start(tree));
+        let (text, start) = (contents(tree), self.shift_of(tree));
         let parse = |text: String| parse::if_valid::<ast::Expr>(TopEntryPoint::Expr, &text);
         if name.ends_with("matches") {
             let comma = tree.syntax().children_with_tokens().find(|token| token.kind() == T![,])?;
-            let (value, pattern) =
-                text.split_at((self.offset + u32::from(comma.text_range().start()) - start - 1) as usize);
+            let (value, pattern) = text
+                .split_at(usize::from(comma.text_range().start() - tree.syntax().text_range().start()) - 1);
             let pattern = pattern[1..].trim_end().trim_end_matches(',');
             let arm = parse(format!("match {value}{{{pattern}\n=> ()}}"))?;
             return Some(self.shifted(start + 1 - "match ".len() as u32, |this| this.expression(Some(arm))));
@@ -106,7 +133,7 @@ impl Lowering<'_> {
                     values
                         .first()
                         .copied()
-                        .filter(|_| matches!(name, "dbg" | "pin" | "ready"))
+                        .filter(|_| matches!(name, "dbg" | "pin" | "ready" | "try"))
                         .unwrap_or_default()
                 }
             }));
@@ -136,7 +163,7 @@ impl Lowering<'_> {
             if name.starts_with(char::is_alphabetic)
                 && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
             {
-                let pos = self.offset + u32::from(template.text_range().start()) + brace as u32 + 1;
+                let pos = self.position(template.text_range().start()) + brace as u32 + 1;
                 self.b.name(name, pos, Spaces::VALUE, Role::Read);
             }
         }
@@ -169,7 +196,7 @@ impl Lowering<'_> {
                 _ if kind(index + 1) == T![:] => (Some(NodeId::NONE), Spaces::FIELD),
                 _ => (None, Spaces::VALUE | Spaces::TYPE | Spaces::MACRO),
             };
-            let pos = self.offset + u32::from(token.text_range().start());
+            let pos = self.position(token.text_range().start());
             last = (
                 index,
                 self.word(qualifier, token.text(), pos, spaces, if called { Role::Call } else { Role::Read }),

@@ -1,9 +1,11 @@
 //! Rust, parsed by rust-analyzer's parser. References are transparent: `&T` has the members of `T`.
 
+mod expansion;
 mod expressions;
 mod macros;
 mod parse;
 mod patterns;
+mod rules;
 mod types;
 
 use ra_ap_parser::TopEntryPoint;
@@ -15,8 +17,9 @@ use crate::{DefId, Expr, Flags, Kind, NodeId, Role, ScopeId, ScopeKind, Spaces};
 
 struct Lowering<'a> {
     b: &'a mut Builder,
-    /// Where the tree being lowered starts in the file: a macro's arguments are parsed apart.
+    /// Where the tree being lowered starts in the file or expansion: a macro's arguments are parsed apart.
     offset: u32,
+    macros: expansion::Macros,
     /// The members of the type that `Self` means here.
     this: Option<ScopeId>,
     /// Items of a trait, or of an implementation of one, are as public as the trait.
@@ -26,7 +29,13 @@ struct Lowering<'a> {
 pub fn lower(builder: &mut Builder, source: &str) {
     let (tree, errors) = parse::with_errors(TopEntryPoint::SourceFile, source);
     errors.into_iter().for_each(|(pos, message)| builder.error(pos as u32, message));
-    let mut lowering = Lowering { b: builder, offset: 0, this: None, in_trait: false };
+    let mut lowering = Lowering {
+        b: builder,
+        offset: 0,
+        macros: expansion::Macros::new(source),
+        this: None,
+        in_trait: false,
+    };
     children(&tree).for_each(|item| lowering.item(&item));
 }
 
@@ -40,18 +49,21 @@ fn children<N: AstNode>(node: &SyntaxNode) -> impl Iterator<Item = N> + use<N> {
 
 impl Lowering<'_> {
     fn start(&self, node: &impl AstNode) -> u32 {
-        self.offset + u32::from(node.syntax().text_range().start())
+        self.position(node.syntax().text_range().start())
     }
 
     fn end(&self, node: &impl AstNode) -> u32 {
-        self.offset + u32::from(node.syntax().text_range().end())
+        self.position(node.syntax().text_range().end())
     }
 
     /// The node without the comments that the parser attaches to its front.
     fn span(&self, node: &SyntaxNode) -> Span {
+        if self.macros.is_expanding() {
+            return self.expanded_span(node);
+        }
         let first = node.children_with_tokens().find(|element| !element.kind().is_trivia());
         let start = first.map_or(node.text_range(), |first| first.text_range()).start();
-        self.offset + u32::from(start)..self.offset + u32::from(node.text_range().end())
+        self.position(start)..self.position(node.text_range().end())
     }
 
     fn declare(&mut self, node: &SyntaxNode, kind: Kind) -> DefId {
@@ -93,7 +105,10 @@ impl Lowering<'_> {
             )
         };
         if let Some(body) = node.children().find(|part| is_body(part.kind())) {
-            self.b[def].header_end = self.offset + u32::from(body.text_range().start());
+            let start = self.position(body.text_range().start());
+            if (pos..self.b[def].end).contains(&start) {
+                self.b[def].header_end = start;
+            }
         }
         def
     }
@@ -163,6 +178,9 @@ impl Lowering<'_> {
             ast::Item::MacroRules(_) | ast::Item::MacroDef(_) => {
                 self.declare(node, Kind::Macro);
                 children(node).for_each(|rules| self.loose_tokens(&rules));
+                if let ast::Item::MacroRules(it) = item {
+                    self.remember_rules(it);
+                }
             }
             ast::Item::MacroCall(it) => self.item_macro(it),
             ast::Item::AsmExpr(_) => {}

@@ -8,7 +8,7 @@ use ra_ap_syntax::{AstNode, SyntaxNode};
 use rowan::{GreenNodeBuilder, SyntaxKind};
 
 /// Reads code of every edition but for `async` as a name, which 2015 allowed.
-const EDITION: Edition = Edition::Edition2021;
+pub const EDITION: Edition = Edition::Edition2021;
 
 /// The tree, and each error with its offset.
 pub fn with_errors(entry: TopEntryPoint, text: &str) -> (SyntaxNode, Vec<(usize, String)>) {

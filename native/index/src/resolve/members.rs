@@ -81,7 +81,9 @@ impl Resolver<'_> {
             Type::Package(package) => self.package_member(package, wanted.name, wanted.spaces),
             Type::Library { standard, .. } => self.library_member(ty, standard, wanted),
             Type::Static(inner) => {
-                self.nested_member(inner, Wanted { receiver: inner, on_instance: false, ..wanted })
+                // A Rust unit struct's name is its value too.
+                let on_instance = language == Language::Rust && wanted.spaces == Spaces::METHOD;
+                self.nested_member(inner, Wanted { receiver: inner, on_instance, ..wanted })
             }
             Type::Parameter(parameter) => match self.declared_type(parameter) {
                 Ty::UNKNOWN => self.universal_member(wanted).or(Target::Unknown),
@@ -228,7 +230,14 @@ impl Resolver<'_> {
                 if self.def(block).supertypes.is_some() { of_traits.add(members) } else { found.add(members) }
             }
         }
-        found.or_else(|| of_traits)
+        // An inherent method that takes other arguments does not hide a trait's.
+        let arity = |meaning: &Meaning| {
+            meaning.defs().next().map(|def| self.defs(def.file, self.def(def).parameters).len())
+        };
+        if arity(&found) != arity(&of_traits) && (wanted.spaces == Spaces::METHOD || found.is_empty()) {
+            found.add(of_traits);
+        }
+        found
     }
 
     fn member_in(&mut self, owner: DefRef, body: ScopeId, env: Env, wanted: Wanted) -> Meaning {

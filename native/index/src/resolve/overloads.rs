@@ -1,6 +1,6 @@
 //! Picks among overloads, by the number of arguments and then by their types.
 
-use patchbay_facts::{Expr, Flags, Language};
+use patchbay_facts::{Expr, Flags, Kind, Language};
 
 use super::calls::Signature;
 use super::fit::Fit;
@@ -20,7 +20,8 @@ impl Resolver<'_> {
         let fewest = match self.language(node.file) {
             // A lone method may have overloads that the class inherits from a library.
             Language::Java => 1,
-            Language::Rust => 2,
+            // Free functions have no overloads, only twins that `cfg` chooses among.
+            Language::Rust if candidates.defs().all(|def| self.def(def).kind == Kind::Method) => 2,
             _ => return candidates,
         };
         if candidates.targets.len() < fewest {
