@@ -86,7 +86,7 @@ export async function benchmarkDjango(project: Project, withCodegraph: boolean):
   ];
 }
 
-function unpackDjango(project: Project): void {
+export function unpackDjango(project: Project): void {
   const python = needs("python3", "python3-pip");
   const wheel = join(downloads, "Django-5.2-py3-none-any.whl");
   if (!existsSync(wheel))

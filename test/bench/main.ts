@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { fail } from "../../extension/scripts/common.mjs";
 import { Project } from "../support/project";
 import { benchmarkDjango } from "./django";
+import { benchmarkQuestions } from "./questions";
 import { printTable, type Row } from "./report";
 import { benchmarkScaling } from "./scaling";
 
@@ -23,8 +24,9 @@ async function main(): Promise<void> {
   });
   const { scaling } = values;
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}`);
-  if (scaling) await suite("Go's sources", (project) => benchmarkScaling(project, scaling));
-  else await suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"]));
+  if (scaling) return suite("Go's sources", (project) => benchmarkScaling(project, scaling));
+  await suite("Three questions", benchmarkQuestions);
+  await suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"]));
 }
 
 void main();

@@ -4,7 +4,7 @@ use std::ops::{BitOr, BitOrAssign, Index};
 
 use bitcode::{Decode, Encode};
 
-use crate::expr::{Expr, Flow, Node, Spaces};
+use crate::expr::{Expr, Flow, Node, Role, Spaces};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident),*) => {$(
@@ -57,6 +57,14 @@ impl Name {
     /// The same as [`Name::of`], and faster outside constants.
     pub fn new(text: &str) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+    }
+
+    /// Its word and its bits in a Bloom filter whose length is a power of two.
+    pub(crate) fn filter_bits(self, length: usize) -> (usize, u64) {
+        (
+            (self.0 >> 32) as usize & (length - 1),
+            1 << (self.0 & 63) | 1 << (self.0 >> 6 & 63) | 1 << (self.0 >> 12 & 63),
+        )
     }
 }
 
@@ -249,6 +257,10 @@ pub struct Facts {
     pub(crate) names: Vec<Name>,
     pub(crate) syms_by_name: Vec<Sym>,
     pub(crate) defs_by_scope: Vec<DefId>,
+    /// A Bloom filter over `names`: a search asks every file for a name that few have.
+    pub(crate) name_filter: Vec<u64>,
+    /// The low byte of the name that each node spells, which is quick to search.
+    pub(crate) spelling_hints: Vec<u8>,
 }
 
 impl Facts {
@@ -272,8 +284,20 @@ impl Facts {
 
     /// The file's own handle for `name`, if the file mentions it at all.
     pub fn sym(&self, name: Name) -> Option<Sym> {
+        let (word, bits) = name.filter_bits(self.name_filter.len());
+        if self.name_filter[word] & bits != bits {
+            return None;
+        }
         let found = self.syms_by_name.binary_search_by_key(&name, |&sym| self.name(sym));
         found.ok().map(|index| self.syms_by_name[index])
+    }
+
+    /// The nodes that spell `sym`, each with what it does with it.
+    pub fn spellings(&self, sym: Sym) -> impl Iterator<Item = (NodeId, Role)> {
+        memchr::memchr_iter(sym.0 as u8, &self.spelling_hints).filter_map(move |index| {
+            let (spelled, role) = self.nodes[index].expr.spelling()?;
+            (spelled == sym).then_some((NodeId(index as u32), role))
+        })
     }
 
     fn list(&self, list: List) -> &[u32] {

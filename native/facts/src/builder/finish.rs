@@ -8,6 +8,13 @@ impl Builder {
         let mut facts = self.facts;
         facts.syms_by_name = (0..facts.names.len() as u32).map(Sym).collect();
         facts.syms_by_name.sort_unstable_by_key(|sym| facts.names[sym.0 as usize]);
+        facts.name_filter = vec![0; (facts.names.len() / 4).next_power_of_two()];
+        for name in &facts.names {
+            let (word, bits) = name.filter_bits(facts.name_filter.len());
+            facts.name_filter[word] |= bits;
+        }
+        facts.spelling_hints =
+            facts.nodes.iter().map(|node| node.expr.spelling().map_or(0, |(sym, _)| sym.0 as u8)).collect();
         let mut by_scope: Vec<_> = facts.def_ids().map(|id| (facts[id].scope, facts[id].name, id)).collect();
         by_scope.sort_unstable();
         facts.defs_by_scope = by_scope.iter().map(|&(.., id)| id).collect();

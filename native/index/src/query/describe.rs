@@ -66,9 +66,9 @@ pub struct Symbol {
 }
 
 /// Five characters that stand for `text` in a stable id.
-pub(super) fn digest(text: &str) -> String {
+pub(super) fn digest(text: &str) -> impl Iterator<Item = char> + use<> {
     let hash = xxh3_64(text.as_bytes());
-    (0..5).filter_map(|digit| char::from_digit((hash >> (5 * digit) & 31) as u32, 32)).collect()
+    (0..5).filter_map(move |digit| char::from_digit((hash >> (5 * digit) & 31) as u32, 32))
 }
 
 fn name_of(facts: &Facts, id: DefId) -> &str {
@@ -150,7 +150,7 @@ impl<'a> Query<'a> {
         } else {
             format!("{name}#{earlier}{}", facts.is_symbol(def.id))
         };
-        format!("@{}{}", digest(self.sources.path(def.file)), digest(&key))
+        ['@'].into_iter().chain(digest(self.sources.path(def.file))).chain(digest(&key)).collect()
     }
 
     pub fn kind(&self, def: DefRef) -> SymbolKind {

@@ -96,7 +96,7 @@ impl Query<'_> {
     }
 
     fn by_stable_id(&self, id: &str) -> Located {
-        let files = self.sources.ids().filter(|&file| digest(self.sources.path(file)) == id[1..6]);
+        let files = self.sources.ids().filter(|&file| digest(self.sources.path(file)).eq(id[1..6].chars()));
         let defs = files.flat_map(|file| {
             (0..self.sources.facts(file).defs.len() as u32).map(move |index| file.def(DefId(index)))
         });

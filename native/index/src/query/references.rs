@@ -161,11 +161,8 @@ impl<'a> Query<'a> {
     fn search_file(&mut self, search: &mut Search, file: FileId, name: Name) {
         let facts = self.sources.facts(file);
         let Some(sym) = facts.sym(name) else { return };
-        for (index, node) in facts.nodes.iter().enumerate() {
-            let Some((_, role)) = node.expr.spelling().filter(|(spelled, _)| *spelled == sym) else {
-                continue;
-            };
-            let at = file.node(NodeId(index as u32));
+        for (id, role) in facts.spellings(sym) {
+            let (at, node) = (file.node(id), &facts[id]);
             let meaning = self.resolver.resolve(at);
             // What implements the member that it names says nothing of that member's relatives.
             let is_key = matches!(node.expr, Expr::Key { .. } | Expr::Member { role: Role::Extends, .. });

@@ -94,7 +94,10 @@ fn load(root: &Path, cache: &Cache, job: &Job) -> Loaded {
     } else {
         match (text::decode(bytes), class) {
             (None, _) => Outcome::Skipped("binary".into()),
-            (Some(text), Class::Manifest) => Outcome::Manifest(text),
+            (Some(text), Class::Manifest) => match syntax_error(&job.path, &text) {
+                Some(error) => Outcome::Skipped(format!("imports that rely on it are not resolved: {error}")),
+                None => Outcome::Manifest(text),
+            },
             (Some(text), _) if is_minified(&job.path, &text) => Outcome::Skipped("minified".into()),
             (Some(text), Class::Source(dialect)) => source(cache, &job.path, dialect, text, stamp),
         }
@@ -114,6 +117,22 @@ fn read(path: &Path) -> io::Result<Option<(Stamp, Vec<u8>)>> {
         fs::File::open(path)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
     }
     Ok(Some((Stamp::of(&metadata), bytes)))
+}
+
+fn syntax_error(manifest: &str, text: &str) -> Option<String> {
+    match manifest.rsplit('.').next()? {
+        "json" => {
+            jsonc_parser::parse_to_value(text, &Default::default()).err().map(|error| error.to_string())
+        }
+        "toml" => text.parse::<toml::Table>().err().map(|error| {
+            let line = text[..error.span().map_or(0, |span| text.floor_char_boundary(span.start))]
+                .matches('\n')
+                .count()
+                + 1;
+            format!("{} on line {line}", error.message())
+        }),
+        _ => None,
+    }
 }
 
 fn is_minified(path: &str, text: &str) -> bool {

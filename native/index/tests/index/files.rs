@@ -73,6 +73,13 @@ fn a_skipped_file_has_its_reason() {
 }
 
 #[test]
+fn a_manifest_that_does_not_parse_is_reported_with_its_line() {
+    let broken = [("Cargo.toml", "[package]\nname = shop\n"), ("tsconfig.json", "{\n  \"paths\": ]\n}")];
+    let skipped = Folder::with(broken).open().status().skipped;
+    assert_eq!(skipped.iter().filter(|it| it.reason.contains("on line 2")).count(), 2, "{skipped:?}");
+}
+
+#[test]
 fn ignore_files_decide_and_folder_names_do_not() {
     let kept = ["build/a.py", "deploy/a.py", "vendor/a.py", ".github/a.py"];
     let left_out = ["node_modules/x/a.js", "env/lib/a.py"];
