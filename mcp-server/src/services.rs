@@ -49,6 +49,8 @@ pub async fn serve(options: &Options, idle_seconds: Option<u32>, detached: bool)
             workspace: workspace.clone(),
             editor: None,
             idle_timeout: idle_seconds.map(|seconds| Duration::from_secs(seconds.into())),
+            http_port: None,
+            restricted: false,
         })
     };
     let hub = start();

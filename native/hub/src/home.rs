@@ -1,8 +1,9 @@
 //! The folder that holds Patchbay's config, cache and state, and private writes into it.
 
 use std::{
-    env, fs,
-    io::Write,
+    env,
+    fs::{self, TryLockError},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
@@ -40,7 +41,12 @@ impl Home {
         self.0.join("cache")
     }
 
-    pub(crate) fn config_file(&self) -> PathBuf {
+    /// Holds a folder of state for each workspace that has had a hub.
+    pub(crate) fn workspaces_dir(&self) -> PathBuf {
+        self.0.join("workspaces")
+    }
+
+    pub fn config_file(&self) -> PathBuf {
         self.0.join("config.json")
     }
 }
@@ -61,11 +67,56 @@ pub(crate) fn open_private(path: &Path) -> Result<fs::File> {
     options.create(true).read(true).append(true).open(path).cannot("open", path)
 }
 
+/// An exclusive lock on a file, which the system releases if this process dies.
+pub(crate) struct Lock(fs::File);
+
+impl Lock {
+    /// Blocks until the lock is free.
+    pub fn wait_for(path: &Path) -> Result<Self> {
+        let file = open_private(path)?;
+        file.lock().cannot("lock", path)?;
+        Ok(Self(file))
+    }
+
+    /// `None` if another has the lock.
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
+        let file = open_private(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).cannot("lock", path),
+        }
+    }
+
+    /// Looking holds the lock for an instant, so whoever fails to take it should try again.
+    pub fn is_held(path: &Path) -> bool {
+        fs::File::open(path).is_ok_and(|file| match file.try_lock_shared() {
+            Ok(()) => {
+                drop(Self(file));
+                false
+            }
+            Err(error) => matches!(error, TryLockError::WouldBlock),
+        })
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread is between `fork` and `exec`.
+        let _ = self.0.unlock();
+    }
+}
+
 /// Replaces a state file in one step, readable by the user alone.
 pub(crate) fn write_state(path: &Path, state: &impl Serialize) -> Result<()> {
+    write_private(path, &serde_json::to_vec_pretty(state).map_err(io::Error::from).cannot("write", path)?)
+}
+
+/// Replaces a file in one step, readable by the user alone.
+pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(&serde_json::to_vec_pretty(state)?)?;
+        file.write_all(bytes)?;
         file.persist(path)?;
         Ok(())
     };
@@ -75,6 +126,11 @@ pub(crate) fn write_state(path: &Path, state: &impl Serialize) -> Result<()> {
 /// Reads a state file. One that is missing or damaged is `None`, and will be written afresh.
 pub(crate) fn read_state<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// What a folder holds. One that cannot be read holds nothing.
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {

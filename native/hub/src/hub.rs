@@ -13,7 +13,7 @@ use crate::{
     Result, VERSION, Workspace,
     clients::Clients,
     editor::{self, Editor},
-    endpoint::{http, socket},
+    endpoint::{listener, socket},
     ownership::Ownership,
     status::{IndexStatus, Owner, OwnerKind, Status},
     supervisor::{Event, OnEvent, Server, ServerSpec, Timing},
@@ -31,6 +31,10 @@ pub struct HubOptions {
     pub editor: Option<Arc<dyn Editor>>,
     /// Stop after this long with no client.
     pub idle_timeout: Option<Duration>,
+    /// The port to try first, in place of the one that the workspace had before.
+    pub http_port: Option<u16>,
+    /// The editor does not trust the workspace, which gets read-only code intelligence alone.
+    pub restricted: bool,
 }
 
 impl ServerSpec {
@@ -130,17 +134,17 @@ impl Hub {
     ///
     /// Fails with [`Error::Owned`](crate::Error::Owned) if the workspace has a hub already.
     pub fn start(options: HubOptions) -> Result<Self> {
-        let HubOptions { workspace, engine, editor, idle_timeout } = options;
+        let HubOptions { workspace, engine, editor, idle_timeout, http_port, restricted: _ } = options;
         let ownership = Ownership::acquire(&workspace)?;
         let socket = socket::Listener::bind(&workspace)?;
         // Agents on stdio are served even where no port can be had.
-        let http = http::Listener::bind(&workspace).map_err(|error| error.to_string());
+        let http = listener::Listener::bind(&workspace, http_port).map_err(|error| error.to_string());
         let owner = Owner {
             kind: if editor.is_some() { OwnerKind::Window } else { OwnerKind::Headless },
             pid: std::process::id(),
             version: VERSION.into(),
             socket: socket.path().into(),
-            url: http.as_ref().ok().map(http::Listener::url),
+            url: http.as_ref().ok().map(listener::Listener::url),
         };
         ownership.publish(&workspace, owner.clone())?;
         tracing::info!("serving {} as {owner}", workspace.root().display());
@@ -152,7 +156,7 @@ impl Hub {
         let core = Arc::new(Core {
             workspace,
             owner,
-            secret_url: http.as_ref().map(http::Listener::secret_url).map_err(String::clone),
+            secret_url: http.as_ref().map(listener::Listener::secret_url).map_err(String::clone),
             servers: vec![engine.clone()],
             engine,
             clients: Clients::new(changed.clone()),

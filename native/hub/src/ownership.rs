@@ -1,20 +1,18 @@
 //! The lock that gives a workspace one hub, and the file that says whose it is.
 
-use std::{
-    fs::{self, File, TryLockError},
-    path::PathBuf,
-};
+use std::{fs, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Workspace,
-    error::{Error, IoContext, Result},
-    home::{create_private_dir, open_private, read_state, write_state},
+    error::{Error, Result},
+    home::{Home, Lock, create_private_dir, entries, read_state, write_state},
     status::Owner,
 };
 
 const FORMAT: u32 = 1;
+const OWNER_FILE: &str = "owner.json";
 
 /// Proof that this process serves the workspace.
 ///
@@ -22,7 +20,7 @@ const FORMAT: u32 = 1;
 /// nothing to clean up. The owner file only describes the holder, and may be stale.
 pub(crate) struct Ownership {
     owner_file: PathBuf,
-    lock: File,
+    _lock: Lock,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,19 +34,16 @@ struct OwnerFile {
 impl Ownership {
     pub fn acquire(workspace: &Workspace) -> Result<Self> {
         create_private_dir(&workspace.state_dir())?;
-        let path = lock_file(workspace);
-        let lock = open_private(&path)?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self { owner_file: owner_file(workspace), lock }),
-            Err(TryLockError::WouldBlock) => Err(Error::Owned { owner: describe_owner(workspace) }),
-            Err(TryLockError::Error(error)) => Err(error).cannot("lock", path),
-        }
+        let lock = Lock::try_take(&lock_file(workspace))?
+            .ok_or_else(|| Error::Owned { owner: describe_owner(workspace) })?;
+        // A killed hub's pid must not be taken for the new holder's.
+        let _ = fs::remove_file(owner_file(workspace));
+        Ok(Self { owner_file: owner_file(workspace), _lock: lock })
     }
 
     /// Looking holds the lock for an instant, so whoever fails to acquire it should try again.
     pub fn is_held(workspace: &Workspace) -> bool {
-        File::open(lock_file(workspace))
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        Lock::is_held(&lock_file(workspace))
     }
 
     pub fn publish(&self, workspace: &Workspace, owner: Owner) -> Result<()> {
@@ -62,8 +57,6 @@ impl Ownership {
 impl Drop for Ownership {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.owner_file);
-        // Closing is not enough while another thread is between `fork` and `exec`.
-        let _ = self.lock.unlock();
     }
 }
 
@@ -72,7 +65,7 @@ fn lock_file(workspace: &Workspace) -> PathBuf {
 }
 
 fn owner_file(workspace: &Workspace) -> PathBuf {
-    workspace.state_dir().join("owner.json")
+    workspace.state_dir().join(OWNER_FILE)
 }
 
 pub(crate) fn recorded_owner(workspace: &Workspace) -> Option<Owner> {
@@ -81,4 +74,11 @@ pub(crate) fn recorded_owner(workspace: &Workspace) -> Option<Owner> {
 
 pub(crate) fn describe_owner(workspace: &Workspace) -> String {
     recorded_owner(workspace).map_or_else(|| "another hub".into(), |owner| owner.to_string())
+}
+
+/// The workspaces that have a hub now, even those whose folder has since been deleted.
+pub fn served_workspaces(home: &Home) -> Vec<Workspace> {
+    let files =
+        entries(&home.workspaces_dir()).filter_map(|state| read_state::<OwnerFile>(&state.join(OWNER_FILE)));
+    files.map(|file| Workspace::recorded(file.workspace, home.clone())).filter(Ownership::is_held).collect()
 }

@@ -11,6 +11,7 @@ use crate::{
     catalogue::{Catalogue, Entry},
     clients::{Client, printable},
     config::Config,
+    default_route,
     hub::Core,
     protocol::{self, Era, Identity, REVISIONS, meta, method},
     registry::{Handler, Registry},
@@ -247,6 +248,9 @@ impl Exchange<'_> {
     }
 
     async fn forward(mut self, server: &Server, repeatable: bool) -> Result<Raw, Refusal> {
+        if std::ptr::eq(server, &*self.core.engine) {
+            default_route::require_workspace(&self.core.workspace)?;
+        }
         let on_progress = self.meta.remove("progressToken").map(|token| -> OnProgress {
             let outbox = self.caller.outbox.clone();
             Arc::new(move |progress| {

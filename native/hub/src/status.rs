@@ -52,6 +52,7 @@ pub struct ClientStatus {
 pub enum Transport {
     Stdio,
     Http,
+    Sse,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -214,6 +214,8 @@ impl Host {
             engine: ServerSpec::engine(binary, workspace),
             editor: Some(editor.clone()),
             idle_timeout: None,
+            http_port: None,
+            restricted: false,
         })?;
         self.buffers.iter().for_each(|(path, text)| hub.set_buffer(path, Some(text)));
         self.hub = Some(hub);

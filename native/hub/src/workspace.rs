@@ -9,10 +9,11 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     error::{Error, IoContext, Result},
-    home::{Home, hex},
+    home::{Home, create_private_dir, hex},
 };
 
 const CONFIG_FILE: &str = ".patchbay.json";
+const VACANT_FOLDER: &str = "no-workspace";
 
 /// A canonical project folder, which has at most one hub.
 #[derive(Clone, Debug)]
@@ -29,15 +30,50 @@ impl Workspace {
         if let Some(reason) = unfit(&root) {
             return Err(Error::NotAWorkspace { path: root, reason });
         }
+        Ok(Self::recorded(root, home))
+    }
+
+    /// The workspace at a root that was canonical when it was written down.
+    pub(crate) fn recorded(root: PathBuf, home: Home) -> Self {
         let id = hex(&Sha256::digest(root.as_os_str().as_encoded_bytes())[..8]);
-        Ok(Self { root, home, id })
+        Self { root, home, id }
+    }
+
+    /// Stands in where no workspace is chosen. Its hub serves the user's other servers alone.
+    pub fn vacant(home: Home) -> Result<Self> {
+        let folder = home.path().join(VACANT_FOLDER);
+        create_private_dir(&folder)?;
+        Self::at(&folder, home)
+    }
+
+    pub fn is_vacant(&self) -> bool {
+        self.root.ends_with(VACANT_FOLDER)
+            && dunce::canonicalize(self.home.path().join(VACANT_FOLDER)).is_ok_and(|it| it == self.root)
+    }
+
+    /// The workspace of a client that starts in `folder`, unless that says nothing about its work:
+    /// `/`, the home folder, or an application's dot folder there.
+    pub fn of_client_in(folder: &Path, home: Home) -> Result<Option<Self>> {
+        let is_settings = |root: &Path| {
+            let top =
+                user_home().and_then(|home| Some(root.strip_prefix(home).ok()?.iter().next()?.to_owned()));
+            top.is_some_and(|top| top.as_encoded_bytes().starts_with(b".")) && !is_marked(root)
+        };
+        match Self::containing(folder, home) {
+            Ok(workspace) => Ok((!is_settings(&workspace.root)).then_some(workspace)),
+            Err(Error::NotAWorkspace { path, .. })
+                if path.parent().is_none() || user_home().as_ref() == Some(&path) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// The nearest folder from `folder` upward that holds `.git` or `.patchbay.json`, else `folder`.
     pub fn containing(folder: &Path, home: Home) -> Result<Self> {
         let folder = dunce::canonicalize(folder).cannot("open the workspace", folder)?;
-        let is_marked = |path: &&Path| path.join(".git").exists() || path.join(CONFIG_FILE).exists();
-        let marked = folder.ancestors().filter(is_marked).find(|path| unfit(path).is_none());
+        let marked = folder.ancestors().find(|path| is_marked(path) && unfit(path).is_none());
         Self::at(marked.unwrap_or(&folder), home)
     }
 
@@ -63,10 +99,10 @@ impl Workspace {
     }
 
     pub(crate) fn state_dir(&self) -> PathBuf {
-        self.home.path().join("workspaces").join(&self.id)
+        self.home.workspaces_dir().join(&self.id)
     }
 
-    pub(crate) fn config_file(&self) -> PathBuf {
+    pub fn config_file(&self) -> PathBuf {
         self.root.join(CONFIG_FILE)
     }
 
@@ -76,14 +112,21 @@ impl Workspace {
     }
 }
 
+fn is_marked(folder: &Path) -> bool {
+    folder.join(".git").exists() || folder.join(CONFIG_FILE).exists()
+}
+
+fn user_home() -> Option<PathBuf> {
+    dunce::canonicalize(env::home_dir()?).ok()
+}
+
 /// Why a canonical path cannot be a workspace.
 fn unfit(path: &Path) -> Option<&'static str> {
-    let user_home = env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
     if !path.is_dir() {
         Some("it is not a folder")
     } else if path.parent().is_none() {
         Some("it is the root of the file system")
-    } else if user_home.is_some_and(|home| home == path) {
+    } else if user_home().is_some_and(|home| home == path) {
         Some("it is your home folder")
     } else if path.to_str().is_none() {
         Some("its path is not valid Unicode")

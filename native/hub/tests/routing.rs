@@ -24,6 +24,8 @@ fn options(folder: &Path) -> HubOptions {
         },
         editor: None,
         idle_timeout: None,
+        http_port: None,
+        restricted: false,
     }
 }
 

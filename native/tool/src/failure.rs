@@ -17,6 +17,8 @@ pub enum ErrorCode {
     InvalidArguments,
     /// The call needs a session, and none is selected.
     NoSession,
+    /// The call needs a workspace, and the client has none.
+    NoWorkspace,
     /// The server behind the tool is not running.
     ServerUnavailable,
     /// Policy forbids the call.

@@ -2,12 +2,7 @@
 //!
 //! rmcp's HTTP server would retype every payload, so this one frames messages itself.
 
-use std::{
-    convert::Infallible,
-    net::{Ipv4Addr, SocketAddr},
-    sync::Arc,
-    time::Duration,
-};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -19,113 +14,47 @@ use axum::{
         sse::{Event, KeepAlive, Sse},
     },
     routing::any,
-    serve::ListenerExt,
 };
 use futures_util::{StreamExt, stream};
 use rmcp::model::ErrorCode;
-use serde::{Deserialize, Serialize};
-use tokio::{net::TcpListener, time::sleep};
+use tokio::time::sleep;
 
 use super::{
-    DRAIN_TIMEOUT, access, headers,
+    headers,
     sessions::{Session, Sessions},
 };
 use crate::{
-    Workspace,
-    error::{IoContext, Result},
-    home::{random_id, read_state, write_state},
     hub::Core,
     protocol::{self, Era, Identity, REVISIONS, STATELESS_REVISION, meta, method},
     router::{self, Caller},
     wire::{Id, MAX_MESSAGE_BYTES, Message, Outbox, Queue, Request, Response, RpcError, too_large},
 };
 
-const FIRST_PORT: u16 = 27101;
-const PORTS_TRIED: u16 = 100;
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(30);
-const FORMAT: u32 = 1;
 
-/// Kept for each workspace, so that a URL in an agent's config stays right.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Address {
-    format: u32,
-    port: u16,
-    token: String,
-}
-
-pub(crate) struct Listener {
-    listener: TcpListener,
-    address: Address,
-}
-
-impl Listener {
-    pub fn bind(workspace: &Workspace) -> Result<Self> {
-        let file = workspace.state_dir().join("http.json");
-        let remembered = read_state::<Address>(&file).filter(|address| !address.token.is_empty());
-        let preferred =
-            remembered.iter().map(|address| address.port).chain(FIRST_PORT..FIRST_PORT + PORTS_TRIED);
-        let bind = |port| std::net::TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
-        let listen = || {
-            let listener = preferred.map(bind).find(Result::is_ok).unwrap_or_else(|| bind(0))?;
-            listener.set_nonblocking(true)?;
-            Ok((listener.local_addr()?.port(), TcpListener::from_std(listener)?))
-        };
-        let (port, listener) = listen().cannot("listen on", "127.0.0.1")?;
-        let token = remembered.as_ref().map_or_else(random_id, |address| address.token.clone());
-        let address = Address { format: FORMAT, port, token };
-        if remembered.as_ref() != Some(&address) {
-            write_state(&file, &address)?;
+/// The route `/mcp`, and the endless task that expires its sessions.
+pub(super) fn routes(core: Arc<Core>) -> (Router, impl Future<Output = ()>) {
+    let endpoint = Arc::new(Endpoint { sessions: Sessions::new(core.clients.clone()), core });
+    let routes = Router::new().route("/mcp", any(handle)).with_state(endpoint.clone());
+    let expire = async move {
+        loop {
+            sleep(EXPIRY_INTERVAL).await;
+            endpoint.sessions.expire();
         }
-        Ok(Self { listener, address })
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/mcp", self.address.port)
-    }
-
-    pub fn secret_url(&self) -> String {
-        format!("{}?token={}", self.url(), self.address.token)
-    }
-
-    /// Serves until the hub stops and the calls in flight have drained.
-    pub async fn serve(self, core: Arc<Core>) {
-        let sessions = Sessions::new(core.clients.clone());
-        let endpoint = Arc::new(Endpoint { core: core.clone(), sessions, token: self.address.token });
-        let routes = Router::new().route("/mcp", any(handle)).with_state(endpoint.clone());
-        // Without this, each call on a kept-alive connection waits 40 ms for a delayed ACK.
-        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server = axum::serve(listener, routes).with_graceful_shutdown(async move {
-            core.stopping().await;
-        });
-        let expire = async {
-            loop {
-                sleep(EXPIRY_INTERVAL).await;
-                endpoint.sessions.expire();
-            }
-        };
-        let overdue = async {
-            endpoint.core.stopping().await;
-            sleep(DRAIN_TIMEOUT).await;
-        };
-        tokio::select! {
-            _ = server => {}
-            () = expire => {}
-            () = overdue => {}
-        }
-    }
+    };
+    (routes, expire)
 }
 
 struct Endpoint {
     core: Arc<Core>,
     sessions: Sessions,
-    token: String,
 }
 
 /// A request that does not reach the router.
-struct Rejection(StatusCode, Response);
+pub(super) struct Rejection(StatusCode, Response);
 
 impl Rejection {
-    fn new(status: StatusCode, message: &str) -> Self {
+    pub fn new(status: StatusCode, message: &str) -> Self {
         Self(status, Response { id: None, outcome: Err(RpcError::new(ErrorCode::INVALID_REQUEST, message)) })
     }
 
@@ -145,7 +74,6 @@ async fn handle(
     request: HttpRequest,
 ) -> Result<HttpResponse, Rejection> {
     let (head, body) = request.into_parts();
-    access::check(&head, &endpoint.token).map_err(|(status, message)| Rejection::new(status, message))?;
     let session_id = headers::text(&head.headers, headers::SESSION);
     match (head.method, session_id) {
         (Method::POST, _) => endpoint.post(&head.headers, read_message(body).await?).await,
@@ -159,7 +87,7 @@ async fn handle(
     }
 }
 
-async fn read_message(body: Body) -> Result<Message, Rejection> {
+pub(super) async fn read_message(body: Body) -> Result<Message, Rejection> {
     let oversized = || {
         let outcome = Err(protocol::failure_as_error(too_large("request")));
         Rejection(StatusCode::PAYLOAD_TOO_LARGE, Response { id: None, outcome })

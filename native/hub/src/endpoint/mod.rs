@@ -2,9 +2,11 @@
 
 mod access;
 mod headers;
-pub(crate) mod http;
+mod http;
+pub(crate) mod listener;
 mod sessions;
 pub(crate) mod socket;
+mod sse;
 mod stream;
 
 use std::time::Duration;

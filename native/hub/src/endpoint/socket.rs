@@ -14,6 +14,7 @@ use crate::{
     Workspace,
     error::{IoContext, Result},
     hub::Core,
+    status::Transport,
 };
 
 /// Accepting fails while the process is out of descriptors, which takes time to pass.
@@ -41,7 +42,7 @@ impl Listener {
         loop {
             tokio::select! {
                 accepted = self.listener.accept() => match accepted {
-                    Ok(stream) => drop(connections.spawn(stream::serve(core.clone(), stream))),
+                    Ok(stream) => drop(connections.spawn(stream::serve(core.clone(), stream, Transport::Stdio))),
                     Err(error) => {
                         tracing::warn!("cannot accept a connection: {error}");
                         tokio::time::sleep(ACCEPT_PAUSE).await;

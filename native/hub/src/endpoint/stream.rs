@@ -1,4 +1,4 @@
-//! One client on the socket, from its first message to its last.
+//! One client on the socket or on legacy SSE, from its first message to its last.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -26,7 +26,11 @@ use crate::{
 
 const MAX_IN_FLIGHT: usize = 4096;
 
-pub(super) async fn serve(core: Arc<Core>, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
+pub(super) async fn serve(
+    core: Arc<Core>,
+    stream: impl AsyncRead + AsyncWrite + Send + 'static,
+    transport: Transport,
+) {
     let (input, output) = tokio::io::split(stream);
     let mut frames = FrameReader::new(input);
     let first = tokio::select! {
@@ -35,7 +39,9 @@ pub(super) async fn serve(core: Arc<Core>, stream: impl AsyncRead + AsyncWrite +
     };
     // A client that comes without a proxy sends no `attach`.
     let (attach, first) = match first {
-        Some(Ok(Message::Notification(notice))) if notice.method == control::ATTACH => {
+        Some(Ok(Message::Notification(notice)))
+            if notice.method == control::ATTACH && transport == Transport::Stdio =>
+        {
             (notice.params.decode().unwrap_or_default(), None)
         }
         Some(first) => (Attach::default(), Some(first)),
@@ -45,7 +51,7 @@ pub(super) async fn serve(core: Arc<Core>, stream: impl AsyncRead + AsyncWrite +
     if first.is_none() {
         outbox.send(Notification::new(control::ATTACHED, &Object::default()).line());
     }
-    let mut connection = Connection::new(core.clone(), outbox, attach);
+    let mut connection = Connection::new(core.clone(), outbox, attach, transport);
     first.into_iter().for_each(|message| connection.receive(message));
 
     let mut stopping = std::pin::pin!(core.stopping());
@@ -75,15 +81,23 @@ struct Connection {
     /// Streams of notifications, which end with the connection.
     feeds: JoinSet<()>,
     has_shaken_hands: bool,
+    transport: Transport,
 }
 
 impl Connection {
-    fn new(core: Arc<Core>, outbox: Outbox, attach: Attach) -> Self {
-        let client =
-            Arc::new(core.clients.add((!attach.operator).then_some(Transport::Stdio), attach.toolsets));
+    fn new(core: Arc<Core>, outbox: Outbox, attach: Attach, transport: Transport) -> Self {
+        let client = Arc::new(core.clients.add((!attach.operator).then_some(transport), attach.toolsets));
         let (calls, feeds) = Default::default();
-        let mut connection =
-            Self { core, client, outbox, in_doubt: attach.in_doubt, calls, feeds, has_shaken_hands: false };
+        let mut connection = Self {
+            core,
+            client,
+            outbox,
+            in_doubt: attach.in_doubt,
+            calls,
+            feeds,
+            has_shaken_hands: false,
+            transport,
+        };
         if attach.logs {
             let outbox = connection.outbox.clone();
             let send = move |record| outbox.send(Notification::new(control::LOG, &record).line());
@@ -134,12 +148,12 @@ impl Connection {
         let doubted = self.in_doubt.iter().position(|id| *id == request.id);
         let in_doubt = doubted.map(|at| self.in_doubt.swap_remove(at)).is_some();
         let caller = Caller { client: self.client.clone(), outbox: self.outbox.clone(), in_doubt };
-        let core = self.core.clone();
+        let (core, is_on_socket) = (self.core.clone(), self.transport == Transport::Stdio);
         self.calls.spawn(request.id.clone(), request.method == method::LISTEN, async move {
-            match answer_control(&core, &request).await {
-                Some(outcome) => outcome,
-                None => router::answer(&core, &caller, request).await,
+            if is_on_socket && let Some(outcome) = answer_control(&core, &request).await {
+                return outcome;
             }
+            router::answer(&core, &caller, request).await
         });
     }
 
