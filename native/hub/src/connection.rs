@@ -2,13 +2,16 @@
 
 use std::{sync::Arc, time::Duration};
 
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use crate::{
     Launcher, Workspace,
-    control::{self, Attach, Stop},
+    control::{self, Attach, ServerAction, Stop},
     endpoint::socket::{self, ClientStream},
     error::{Error, Result},
     launcher::{PATIENCE, pauses},
@@ -16,7 +19,7 @@ use crate::{
     ownership::{Ownership, describe_owner, recorded_owner},
     protocol::method,
     registry::snake_case,
-    status::{Owner, Status},
+    status::{Answer, Owner, Status},
     wire::{Incoming, Link, LinkError, Notification, Object, OnProgress, raw, too_large},
 };
 
@@ -106,6 +109,39 @@ impl Connection {
         self.call_tool(tool, arguments, Some(Arc::new(on_progress))).await
     }
 
+    /// Sends any MCP request, and returns its result.
+    pub async fn mcp(&self, method: &str, params: &Value) -> Result<Value> {
+        self.request(method, Object::parse(&raw(params)).unwrap_or_default(), None).await
+    }
+
+    /// Reads one server's resource, even if another server has the same URI.
+    pub async fn read_resource(&self, server: &str, uri: &str) -> Result<Value> {
+        let meta = Object::default().with(control::SERVER_KEY, server);
+        self.request(method::READ_RESOURCE, Object::default().with("uri", uri).with("_meta", &meta), None)
+            .await
+    }
+
+    /// Applies the config files now, rather than when the hub next looks at them.
+    pub async fn reload(&self) -> Result<()> {
+        self.order(control::RELOAD, Object::default()).await
+    }
+
+    /// Returns once the server runs or has stopped, or with the reason why it cannot run.
+    pub async fn steer(&self, server: &str, action: ServerAction) -> Result<()> {
+        self.order(control::STEER, Object::default().with("server", server).with("action", &action)).await
+    }
+
+    /// Approves a repository's entry, unless it has changed since the status gave `fingerprint`.
+    pub async fn approve(&self, server: &str, fingerprint: &str) -> Result<()> {
+        let params = Object::default().with("server", server).with("fingerprint", fingerprint);
+        self.order(control::APPROVE, params).await
+    }
+
+    /// Answers one of the status's questions.
+    pub async fn answer(&self, id: u64, answer: Answer) -> Result<()> {
+        self.order(control::ANSWER, Object::default().with("id", &id).with("answer", &answer)).await
+    }
+
     /// Stops the hub and waits until it has let go of the workspace. Returns who it was.
     pub async fn stop(self) -> Result<Owner> {
         let owner = self.ask_to_stop(Stop { successor: false }).await?;
@@ -141,6 +177,10 @@ impl Connection {
             value: result.get("structuredContent"),
             is_error: result.get("isError").unwrap_or(false),
         })
+    }
+
+    async fn order(&self, method: &str, params: Object) -> Result<()> {
+        self.request::<IgnoredAny>(method, params, None).await.map(drop)
     }
 
     async fn control<T: DeserializeOwned>(&self, method: &str, params: Object) -> Result<T> {

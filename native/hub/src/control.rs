@@ -21,12 +21,31 @@ pub(crate) const URL: &str = "patchbay/url";
 pub(crate) const TOOLS: &str = "patchbay/tools";
 /// To the hub: [`Stop`].
 pub(crate) const STOP: &str = "patchbay/stop";
+/// To the hub: applies the config files now.
+pub(crate) const RELOAD: &str = "patchbay/reload";
+/// To the hub: a [`ServerAction`] as `action`, for the `server` named.
+pub(crate) const STEER: &str = "patchbay/steer";
+/// To the hub: the user approves the repository's `server` whose entry has this `fingerprint`.
+pub(crate) const APPROVE: &str = "patchbay/approve";
+/// To the hub: the user's `answer` to the question with this `id`.
+pub(crate) const ANSWER: &str = "patchbay/answer";
 /// From the hub: a [`Record`](crate::log::Record).
 pub(crate) const LOG: &str = "patchbay/log";
 /// From the hub, last on a connection: [`Goodbye`].
 pub(crate) const GOODBYE: &str = "patchbay/goodbye";
 
 pub(crate) const VERSION: u32 = 1;
+
+/// In the `_meta` of a `resources/read`, the server to read from.
+pub(crate) const SERVER_KEY: &str = "patchbay/server";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ServerAction {
+    Start,
+    Stop,
+    Restart,
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -90,6 +90,9 @@ impl Core {
             clients: self.clients.agents(),
             index: self.index.borrow().clone(),
             servers: self.servers.iter().map(|server| server.status()).collect(),
+            problems: Vec::new(),
+            questions: Vec::new(),
+            recent_calls: Vec::new(),
         }
     }
 

@@ -41,6 +41,7 @@ mod workspace;
 pub use arguments::{Parameter, arguments_from_text, parameters};
 pub use config::Toolsets;
 pub use connection::{Connection, Progress, ToolReply};
+pub use control::ServerAction;
 pub use editor::Editor;
 pub use error::{Error, Result};
 pub use home::Home;

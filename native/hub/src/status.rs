@@ -15,6 +15,15 @@ pub struct Status {
     pub clients: Vec<ClientStatus>,
     pub index: Option<IndexStatus>,
     pub servers: Vec<ServerStatus>,
+    /// What is wrong in the config files.
+    #[serde(default)]
+    pub problems: Vec<Problem>,
+    /// Calls that wait for the user's leave.
+    #[serde(default)]
+    pub questions: Vec<Question>,
+    /// The latest calls, newest last.
+    #[serde(default)]
+    pub recent_calls: Vec<RecentCall>,
 }
 
 /// The process that serves a workspace.
@@ -72,11 +81,17 @@ pub enum IndexState {
 }
 
 /// A supervised MCP server, with what it last said that it offers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ServerStatus {
     pub name: String,
     pub state: ServerState,
+    #[serde(default)]
+    pub origin: Origin,
+    /// Its command or URL, with secrets masked.
+    pub target: Option<String>,
+    /// The revision of MCP that it speaks.
+    pub protocol: Option<String>,
     pub pid: Option<u32>,
     pub restarts: u32,
     /// Why it last ended unasked.
@@ -86,16 +101,106 @@ pub struct ServerStatus {
     /// URIs and URI templates.
     pub resources: Vec<String>,
     pub prompts: Vec<String>,
+    /// Tools that were repaired or withheld, and why.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    pub approval: Option<Approval>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub enum ServerState {
+    #[default]
+    Idle,
     Starting,
     Running,
     Restarting,
     Stopped,
     Failed,
+    Disabled,
+    NeedsApproval,
+    NeedsLogin,
+}
+
+/// Where a server is defined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    #[default]
+    Builtin,
+    User,
+    Project,
+}
+
+/// A repository's entry that the user has yet to approve.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    /// Names this exact entry, so that what is approved is what was shown.
+    pub fingerprint: String,
+    /// The entry as JSON, with its variables unexpanded.
+    pub entry: String,
+}
+
+/// Something in a config file that does not work as it is written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Problem {
+    pub file: PathBuf,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// A call that policy says to ask the user about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Question {
+    pub id: u64,
+    pub client: String,
+    pub tool: String,
+    /// JSON, with secrets masked.
+    pub arguments: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Answer {
+    Once,
+    /// This agent may call this tool in this workspace from now on.
+    Always,
+    Deny,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RecentCall {
+    pub id: String,
+    /// When it began, in RFC 3339 form.
+    pub time: String,
+    pub client: String,
+    pub tool: String,
+    pub outcome: CallOutcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum CallOutcome {
+    Started,
+    Ok,
+    Error,
+    Denied,
+    Cancelled,
+    InputRequired,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        self.line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
+        write!(f, ": {}", self.message)
+    }
 }
 
 impl fmt::Display for Owner {
@@ -133,6 +238,9 @@ impl fmt::Display for Status {
         }
         for server in &self.servers {
             write!(f, "\nserver {server}")?;
+        }
+        for problem in &self.problems {
+            write!(f, "\nconfig: {problem}")?;
         }
         match &self.index {
             Some(IndexStatus { state: IndexState::Ready, total, .. }) => {

@@ -224,6 +224,7 @@ impl Server {
             tools: catalogue.tools.iter().map(|tool| tool.name.clone()).collect(),
             resources: catalogue.resources.iter().chain(&catalogue.templates).map(key).collect(),
             prompts: catalogue.prompts.iter().map(key).collect(),
+            ..ServerStatus::default()
         }
     }
 }
