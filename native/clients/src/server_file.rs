@@ -1,0 +1,143 @@
+//! A config file that lists MCP servers by name.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use crate::{
+    Error, Result,
+    syntax::{Member, Syntax},
+    text_file,
+};
+
+#[derive(Clone, Debug)]
+pub struct ServerFile {
+    path: PathBuf,
+    /// The keys that may hold the servers. A file with none of them gets the first.
+    sections: &'static [&'static str],
+}
+
+impl ServerFile {
+    /// Patchbay's own `config.json` or `.patchbay.json`.
+    pub fn patchbay(path: impl Into<PathBuf>) -> Self {
+        Self::new(path.into(), &["mcpServers", "servers"])
+    }
+
+    pub(crate) fn new(path: PathBuf, sections: &'static [&'static str]) -> Self {
+        Self { path, sections }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn servers(&self) -> Result<Map<String, Value>> {
+        let mut document = self.parse(&text_file::read(&self.path)?)?;
+        let mut servers = Map::new();
+        for section in self.sections {
+            match document.remove(*section) {
+                Some(Value::Object(members)) => servers.extend(members),
+                None | Some(Value::Null) => {}
+                Some(_) => {
+                    return Err(self.refusal(format!("`{section}` is not an object; mend it and try again")));
+                }
+            }
+        }
+        Ok(servers)
+    }
+
+    pub fn get(&self, name: &str) -> Result<Option<Value>> {
+        Ok(self.servers()?.remove(name))
+    }
+
+    /// Fails if the name is taken.
+    pub fn add(&self, name: &str, entry: &Value) -> Result<()> {
+        let member = Member::new(entry.clone());
+        let taken = || {
+            self.refusal(format!(
+                "it has a server named `{name}` already; remove that, or choose another name"
+            ))
+        };
+        self.change(
+            name,
+            |current| if current.is_none() { Ok(Change::Put(member.clone())) } else { Err(taken()) },
+        )
+        .map(drop)
+    }
+
+    /// Returns whether there was such a server.
+    pub fn remove(&self, name: &str) -> Result<bool> {
+        self.change(name, |_| Ok(Change::Remove))
+    }
+
+    /// The entry as it is written, and where.
+    pub(crate) fn member(&self, name: &str) -> Result<Option<Member>> {
+        let text = text_file::read(&self.path)?;
+        let cut = self.syntax().remove(&text, self.section_of(&self.parse(&text)?, name), name);
+        Ok(cut.map_err(|reason| self.refusal(reason))?.map(|(_, member)| member))
+    }
+
+    /// Applies what `decide` makes of the entry as it is at the moment of writing. Returns whether it wrote.
+    pub(crate) fn change(
+        &self,
+        name: &str,
+        decide: impl Fn(Option<&Value>) -> Result<Change>,
+    ) -> Result<bool> {
+        let syntax = self.syntax();
+        text_file::rewrite(&self.path, |text| {
+            let document = self.parse(text)?;
+            let section = self.section_of(&document, name);
+            let edited = match decide(document.get(section).and_then(|servers| servers.get(name)))? {
+                Change::Keep => Ok(None),
+                Change::Remove => syntax.remove(text, section, name).map(|cut| cut.map(|(rest, _)| rest)),
+                Change::Put(member) => syntax
+                    .remove(text, section, name)
+                    .and_then(|cut| match cut {
+                        Some((rest, old)) => {
+                            syntax.insert(&rest, section, name, &Member { before: old.before, ..member })
+                        }
+                        None => syntax.insert(text, section, name, &member),
+                    })
+                    .map(Some),
+            };
+            edited.map_err(|reason| self.refusal(reason))
+        })
+    }
+
+    pub(crate) fn has_section(&self) -> Result<bool> {
+        let document = self.parse(&text_file::read(&self.path)?)?;
+        Ok(self.sections.iter().any(|section| document.contains_key(*section)))
+    }
+
+    pub(crate) fn remove_empty_section(&self) -> Result<bool> {
+        text_file::rewrite(&self.path, |text| Ok(self.syntax().without_empty(text, self.sections[0])))
+    }
+
+    pub(crate) fn refusal(&self, reason: String) -> Error {
+        Error::refused(&self.path, reason)
+    }
+
+    fn section_of(&self, document: &Map<String, Value>, name: &str) -> &'static str {
+        let present = || self.sections.iter().filter(|section| document.contains_key(**section));
+        let holder = present().find(|section| document[**section].get(name).is_some());
+        holder.or(present().next()).unwrap_or(&self.sections[0])
+    }
+
+    fn parse(&self, text: &str) -> Result<Map<String, Value>> {
+        self.syntax().parse(text).map_err(|reason| self.refusal(reason))
+    }
+
+    fn syntax(&self) -> Syntax {
+        if self.path.extension().is_some_and(|extension| extension == "toml") {
+            Syntax::Toml
+        } else {
+            Syntax::Json
+        }
+    }
+}
+
+pub(crate) enum Change {
+    Keep,
+    Put(Member),
+    Remove,
+}

@@ -1,0 +1,194 @@
+//! JSON with comments and trailing commas.
+
+use std::borrow::Cow;
+
+use jsonc_parser::{
+    CollectOptions, CommentCollectionStrategy, ParseOptions, ParseResult, ast,
+    common::Range,
+    tokens::{Token, TokenAndRange},
+};
+use serde::Serialize;
+use serde_json::{Map, Value, json, ser::PrettyFormatter};
+
+use super::{Cut, Member, line_start, newline_of};
+
+/// What an agent would refuse is a mistake here too.
+const OPTIONS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
+    let text = without_lone_surrogates(text);
+    let parsed = jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &OPTIONS);
+    match parsed.map_err(|error| error.to_string())?.value.map(Value::from) {
+        None => Ok(Map::new()),
+        Some(Value::Object(members)) => Ok(members),
+        Some(_) => Err("the top level is not an object".into()),
+    }
+}
+
+pub(super) fn insert(text: &str, section: &str, name: &str, member: &Member) -> Option<String> {
+    let masked = without_lone_surrogates(text);
+    let ParseResult { value, tokens, .. } = with_tokens(&masked)?;
+    let newline = newline_of(text);
+    let Some(root) = value else {
+        let gap = if text.is_empty() || text.ends_with('\n') { "" } else { newline };
+        return insert(&format!("{text}{gap}{{}}{newline}"), section, name, member);
+    };
+    let root = root.as_object()?;
+    let whole_section = Member::new(json!({name: member.value}));
+    let (object, name, member) = match find(root, section) {
+        Some(found) => (found.value.as_object()?, name, member),
+        None => (root, section, &whole_section),
+    };
+
+    let unit = root.properties.first().and_then(|first| indent_before(text, first.range.start));
+    let outer = indent_of_line(text, object.range.start);
+    let indent = match object.properties.last() {
+        Some(last) => indent_before(text, last.range.start).map(str::to_owned),
+        None if unit.is_none() && !root.properties.is_empty() => None,
+        None => Some(format!("{outer}{}", unit.unwrap_or("  "))),
+    };
+    let (gap, value) = match &indent {
+        Some(indent) => {
+            let gap = format!("{newline}{indent}");
+            let value = pretty(&member.value, unit.unwrap_or("  "))?.replace('\n', &gap);
+            (gap, value)
+        }
+        None => (if text.contains("\": ") { " " } else { "" }.to_owned(), member.value.to_string()),
+    };
+    let colon = if gap.is_empty() { ":" } else { ": " };
+    let source = member.source.clone().unwrap_or_else(|| format!("{}{colon}{value}", json!(name)));
+
+    let mut edited = text.to_owned();
+    if let Some(next) = member.before.as_deref().and_then(|next| find(object, next)) {
+        edited.insert_str(next.range.start, &format!("{source},{gap}"));
+        return Some(edited);
+    }
+    let (tokens, close) = (tokens?, object.range.end - 1);
+    let previous = before(&tokens, close).next()?;
+    // On one line, whatever followed a line comment would be part of it.
+    let gap = if is_line_comment(previous) && indent.is_none() { newline } else { &gap };
+    match object.properties.last() {
+        Some(last) if comma_after(&tokens, last.range.end).is_some() => {
+            edited.insert_str(previous.range.end, &format!("{gap}{source},"));
+        }
+        Some(last) => {
+            edited.insert_str(previous.range.end, &format!("{gap}{source}"));
+            edited.insert(last.range.end, ',');
+        }
+        None if indent.is_some() && !text[previous.range.end..close].contains('\n') => {
+            edited.replace_range(previous.range.end..close, &format!("{gap}{source}{newline}{outer}"));
+        }
+        None => edited.insert_str(previous.range.end, &format!("{gap}{source}")),
+    }
+    Some(edited)
+}
+
+/// Undoes what [`insert`] does, to the byte. Comments outside the member stay.
+pub(super) fn remove(text: &str, path: &[&str], name: &str) -> Option<Cut> {
+    let masked = without_lone_surrogates(text);
+    let ParseResult { value, tokens, .. } = with_tokens(&masked)?;
+    let (root, tokens) = (value?, tokens?);
+    let object =
+        path.iter().try_fold(root.as_object()?, |object, key| find(object, key)?.value.as_object())?;
+    let at = object.properties.iter().rposition(|member| member.name.as_str() == name)?;
+    let (Range { start, end }, next) = (object.properties[at].range, object.properties.get(at + 1));
+    let previous = before(&tokens, start).next()?;
+    let own_comma = comma_after(&tokens, end);
+    let tail = own_comma.filter(|comma| *comma == end).map_or(end, |comma| comma + 1);
+    let following = tokens.iter().find(|token| token.range.start >= tail)?;
+
+    let span = if previous.token == Token::OpenBrace && following.token == Token::CloseBrace {
+        previous.range.end..following.range.start
+    } else if next.is_some() {
+        start..following.range.start
+    } else if is_line_comment(previous) && !text[tail..following.range.start].contains('\n') {
+        start..tail
+    } else {
+        previous.range.end..tail
+    };
+    let comma = match own_comma {
+        Some(comma) => Some(comma).filter(|comma| !span.contains(comma)),
+        None => at.checked_sub(1).and_then(|at| comma_after(&tokens, object.properties[at].range.end)),
+    };
+    let mut spans: Vec<_> = comma.map(|comma| comma..comma + 1).into_iter().chain([span]).collect();
+    spans.sort_by_key(|span| span.start);
+    let mut rest = text.to_owned();
+    spans.into_iter().rev().for_each(|span| rest.replace_range(span, ""));
+    Some(Cut {
+        rest,
+        source: text[start..end].to_owned(),
+        before: next.map(|next| next.name.as_str().to_owned()),
+    })
+}
+
+fn with_tokens(text: &str) -> Option<ParseResult<'_>> {
+    let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
+    jsonc_parser::parse_to_ast(text, &collect, &OPTIONS).ok()
+}
+
+/// Of members that share a name, the last counts.
+fn find<'a>(object: &'a ast::Object<'a>, name: &str) -> Option<&'a ast::ObjectProp<'a>> {
+    object.properties.iter().rfind(|member| member.name.as_str() == name)
+}
+
+fn before<'a>(tokens: &'a [TokenAndRange<'a>], at: usize) -> impl Iterator<Item = &'a TokenAndRange<'a>> {
+    tokens.iter().rev().skip_while(move |token| token.range.end > at)
+}
+
+fn comma_after(tokens: &[TokenAndRange], at: usize) -> Option<usize> {
+    let is_comment =
+        |token: &TokenAndRange| matches!(token.token, Token::CommentLine(_) | Token::CommentBlock(_));
+    let next = tokens.iter().find(|token| token.range.start >= at && !is_comment(token))?;
+    (next.token == Token::Comma).then_some(next.range.start)
+}
+
+fn is_line_comment(token: &TokenAndRange) -> bool {
+    matches!(token.token, Token::CommentLine(_))
+}
+
+fn indent_of_line(text: &str, at: usize) -> &str {
+    let line = &text[line_start(text, at)..at];
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+/// The indentation of what begins at `at`, if that is first on its line.
+fn indent_before(text: &str, at: usize) -> Option<&str> {
+    Some(indent_of_line(text, at)).filter(|indent| line_start(text, at) + indent.len() == at)
+}
+
+fn pretty(value: &Value, unit: &str) -> Option<String> {
+    let formatter = PrettyFormatter::with_indent(unit.as_bytes());
+    let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), formatter);
+    value.serialize(&mut serializer).ok()?;
+    String::from_utf8(serializer.into_inner()).ok()
+}
+
+/// JavaScript writes half a character where it has cut a string short, as in Claude Code's history.
+/// Each becomes U+FFFD, which takes the same room, so that positions still hold.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut masked, mut from) = (Cow::Borrowed(text), 0);
+    while let Some(found) =
+        text.as_bytes().get(from..).and_then(|rest| rest.iter().position(|it| *it == b'\\'))
+    {
+        let at = from + found;
+        from = at + 2;
+        match unit(at) {
+            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => from = at + 12,
+            Some(0xD800..=0xDFFF) => masked.to_mut().replace_range(at..at + 6, "\\uFFFD"),
+            _ => {}
+        }
+    }
+    masked
+}

@@ -1,0 +1,115 @@
+//! Adding and removing one member of a document, by splicing its text.
+//!
+//! The parsers' own editors tidy what is around a change, so they only say where things are.
+
+mod json;
+mod toml;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    /// With comments and trailing commas.
+    Json,
+    Toml,
+}
+
+/// A member of a document, with what it takes to put it back as it was.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub value: Value,
+    /// Its own text, with any comments inside it.
+    pub source: Option<String>,
+    /// What it stood before: a name in JSON, and a line in TOML.
+    pub before: Option<String>,
+}
+
+impl Member {
+    pub fn new(value: Value) -> Self {
+        Self { value, source: None, before: None }
+    }
+}
+
+impl Syntax {
+    pub fn parse(self, text: &str) -> Result<Map<String, Value>, String> {
+        match self {
+            Self::Json => json::parse(text),
+            Self::Toml => toml::parse(text),
+        }
+        .map_err(|error| format!("it does not parse ({error}); mend it and try again"))
+    }
+
+    /// Adds `name`, which must be new, to the top-level object `section`, making that if need be.
+    pub fn insert(self, text: &str, section: &str, name: &str, member: &Member) -> Result<String, String> {
+        let mut expected = self.parse(text)?;
+        let members = expected.entry(section).or_insert_with(|| Map::new().into()).as_object_mut();
+        let members =
+            members.ok_or_else(|| format!("`{section}` is not an object; mend it and try again"))?;
+        members.insert(name.to_owned(), member.value.clone());
+        let insert = |member: &Member| {
+            let edited = match self {
+                Self::Json => json::insert(text, section, name, member),
+                Self::Toml => toml::insert(text, section, name, member),
+            };
+            edited.filter(|edited| self.means(edited, &expected, section))
+        };
+        // Its old text or place may no longer fit.
+        let afresh = || insert(&Member::new(member.value.clone()));
+        insert(member).or_else(afresh).ok_or_else(|| by_hand("add", name, section))
+    }
+
+    /// Takes `name` out of `section`, if it is there.
+    pub fn remove(self, text: &str, section: &str, name: &str) -> Result<Option<(String, Member)>, String> {
+        let mut expected = self.parse(text)?;
+        let members = expected.get_mut(section).and_then(Value::as_object_mut);
+        let Some(value) = members.and_then(|members| members.shift_remove(name)) else { return Ok(None) };
+        let cut = match self {
+            Self::Json => json::remove(text, &[section], name),
+            Self::Toml => toml::remove(text, section, name),
+        };
+        let cut = cut.filter(|cut| self.means(&cut.rest, &expected, section));
+        let Cut { rest, source, before } = cut.ok_or_else(|| by_hand("remove", name, section))?;
+        Ok(Some((rest, Member { value, source: Some(source), before })))
+    }
+
+    /// The text without `section`, if that is written out and holds nothing, not even a comment.
+    pub fn without_empty(self, text: &str, section: &str) -> Option<String> {
+        let mut expected = self.parse(text).ok().filter(|_| self == Self::Json)?;
+        expected.shift_remove(section);
+        let cut = json::remove(text, &[], section).filter(|cut| cut.source.ends_with("{}"))?;
+        self.means(&cut.rest, &expected, section).then_some(cut.rest)
+    }
+
+    /// No edit is trusted until the result has been read back.
+    fn means(self, text: &str, expected: &Map<String, Value>, section: &str) -> bool {
+        self.parse(text).is_ok_and(|mut found| {
+            // In TOML a section with no members need not be written.
+            if expected.contains_key(section) {
+                found.entry(section).or_insert_with(|| Map::new().into());
+            }
+            found == *expected
+        })
+    }
+}
+
+struct Cut {
+    rest: String,
+    source: String,
+    before: Option<String>,
+}
+
+fn by_hand(action: &str, name: &str, section: &str) -> String {
+    format!("the way that `{section}` is written leaves no safe edit; {action} `{name}` by hand")
+}
+
+fn newline_of(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+fn line_start(text: &str, at: usize) -> usize {
+    text[..at].rfind('\n').map_or(0, |newline| newline + 1)
+}
+
+#[cfg(test)]
+mod tests;
