@@ -56,7 +56,7 @@ async function bundle() {
   const common = { absWorkingDir: root, outdir: dist, bundle: true, sourcemap: true };
   await build({
     ...common,
-    entryPoints: ["extension/src/extension.ts"],
+    entryPoints: ["extension/src/extension.ts", "extension/src/uninstall.ts"],
     platform: "node",
     external: ["vscode"],
   });

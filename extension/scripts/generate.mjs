@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { generateTypeDef } from "@napi-rs/cli";
 import { compile } from "json-schema-to-typescript";
 import { format, resolveConfig } from "prettier";
@@ -12,6 +13,10 @@ import { toolReference } from "./toolReference.mjs";
 const NOTICE = "Generated from the Rust code by `npm run generate`. Do not edit.";
 /** The tools whose results TypeScript reads. */
 const TYPED_TOOLS = ["status", "search_symbols", "find_references", "get_architecture", "query_ast_context"];
+
+const { values } = parseArgs({
+  options: { check: { type: "boolean" }, profile: { type: "string", default: "release" } },
+});
 
 const scratch = mkdtempSync(join(tmpdir(), "patchbay-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -38,7 +43,7 @@ async function addonTypes() {
   const typeDefDir = join(scratch, "napi");
   mkdirSync(typeDefDir);
   const env = { ...process.env, NAPI_TYPE_DEF_TMP_FOLDER: typeDefDir };
-  run("cargo", ["build", "--workspace", "--locked", "--release"], { env });
+  run("cargo", ["build", "--workspace", "--locked", "--profile", values.profile], { env });
   return (await generateTypeDef({ typeDefDir, cwd: root, noDtsHeader: true })).dts;
 }
 
@@ -59,6 +64,6 @@ async function write(name, text) {
   const filepath = join(root, name);
   const formatted = await format(text, { ...(await resolveConfig(filepath)), filepath });
   if (existsSync(filepath) && readFileSync(filepath, "utf8") === formatted) return;
-  if (process.argv.includes("--check")) fail(`${name} is out of date. Run "npm run generate".`);
+  if (values.check) fail(`${name} is out of date. Run "npm run generate".`);
   writeFileSync(filepath, formatted);
 }

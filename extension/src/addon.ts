@@ -4,8 +4,14 @@ import type * as bindings from "./generated/addon";
 
 export type Addon = typeof bindings;
 
+export interface Native {
+  addon: Addon;
+  /** The `patchbay` program. */
+  binary: string;
+}
+
 /** Loads the addon and names the binary that ships beside it. Nothing in a workspace can choose either. */
-export function loadAddon(folder: string): { addon: Addon; binary: string } {
+export function loadAddon(folder: string): Native {
   const path = join(folder, "patchbay.node");
   try {
     return {

@@ -1,7 +1,12 @@
 /** Wires the editor to the addon. Decisions are made in Rust; this layer only adapts. */
 import * as vscode from "vscode";
-import { loadAddon } from "./addon";
+import { loadAddon, type Native } from "./addon";
+import { watchForDecisions } from "./attention";
+import { chatParticipant } from "./chat";
 import { registerCommands } from "./commands";
+import { registerOnActivation } from "./commands/agents";
+import { editorAgent } from "./editorAgent";
+import { reportError } from "./notices";
 import { Sidebar } from "./sidebar";
 import { statusBar } from "./statusBar";
 import { Workspaces } from "./workspaces";
@@ -16,18 +21,27 @@ let workspaces: Workspaces | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<Api> {
   const log = vscode.window.createOutputChannel("Patchbay", { log: true });
   context.subscriptions.push(log);
+  let native: Native;
   try {
-    const { addon, binary } = loadAddon(context.asAbsolutePath("dist"));
-    addon.followLog(({ level, message }) => log[level](message));
-    workspaces = new Workspaces(addon, binary, log);
+    native = loadAddon(context.asAbsolutePath("dist"));
   } catch (error) {
     log.error(error as Error);
     void vscode.window.showErrorMessage((error as Error).message);
     throw error;
   }
+  native.addon.followLog(({ level, message }) => log[level](message));
+  workspaces = new Workspaces(native.addon, native.binary, log);
   const sidebar = new Sidebar(workspaces);
-  context.subscriptions.push(sidebar, statusBar(workspaces), registerCommands(context, workspaces, log));
+  context.subscriptions.push(
+    sidebar,
+    statusBar(workspaces),
+    registerCommands(context, native, workspaces, log),
+    watchForDecisions(workspaces),
+    editorAgent(workspaces, native.binary),
+    chatParticipant(workspaces),
+  );
   await workspaces.followFolders();
+  registerOnActivation(native, log).catch((error: unknown) => reportError(log, error));
   return { sidebar };
 }
 

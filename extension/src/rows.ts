@@ -1,4 +1,5 @@
 /** What the sidebar's views show for a workspace, as plain data. */
+import { basename } from "node:path";
 import type { status } from "./generated/tools";
 import type { Workspace } from "./workspaces";
 
@@ -10,17 +11,38 @@ export interface Row {
   icon?: string;
   /** A command's id and arguments, run on a click. */
   command?: [string, ...string[]];
+  /** The `patchbay.server.*` commands that it has buttons for, and their arguments. */
+  actions?: { offered: string[]; root: string; server: string };
   children?: Row[];
   expanded?: boolean;
 }
 
-const SERVER_ICONS: Record<status.ServerStatus["state"], string> = {
-  starting: "sync~spin",
-  restarting: "sync~spin",
-  running: "pass",
-  stopped: "circle-slash",
-  failed: "error",
+const SERVER_STATES: Record<status.ServerStatus["state"], { text: string; icon: string; offered: string[] }> = {
+  idle: { text: "starts on first use", icon: "circle-large-outline", offered: ["start"] },
+  starting: { text: "starting", icon: "sync~spin", offered: ["stop"] },
+  restarting: { text: "restarting", icon: "sync~spin", offered: ["stop"] },
+  running: { text: "running", icon: "pass", offered: ["restart", "stop"] },
+  stopped: { text: "stopped", icon: "circle-slash", offered: ["start"] },
+  failed: { text: "failed", icon: "error", offered: ["restart"] },
+  disabled: { text: "disabled", icon: "circle-slash", offered: [] },
+  needsApproval: { text: "needs your approval", icon: "shield", offered: ["approve"] },
+  needsLogin: { text: "needs you to log in", icon: "key", offered: ["login"] },
 };
+
+const CALL_ICONS: Record<status.RecentCall["outcome"], string> = {
+  started: "sync~spin",
+  ok: "check",
+  error: "error",
+  denied: "circle-slash",
+  cancelled: "close",
+  inputRequired: "question",
+};
+
+export function describeDefaultRoute({ root, state: { defaultRoute } }: Workspace): string {
+  if (!defaultRoute?.root) return "Unclaimed";
+  if (defaultRoute.root !== root) return `Owned by ${defaultRoute.root}`;
+  return defaultRoute.claimed ? "This workspace" : "This workspace, the only one open";
+}
 
 export function describePhase({ state: { phase, status } }: Workspace): string {
   switch (phase) {
@@ -40,12 +62,22 @@ export function describeIndex({ state, done, total }: status.IndexStatus): strin
 }
 
 export function ownershipRows(workspace: Workspace): Row[] {
-  const { phase, status, error } = workspace.state;
+  const { phase, status, error, stuckOwner } = workspace.state;
   const rows: Row[] = [
     { label: "State", description: describePhase(workspace), icon: status ? "plug" : "debug-disconnect" },
     { label: "Workspace", description: workspace.root, icon: "root-folder" },
+    {
+      label: "Default route",
+      description: describeDefaultRoute(workspace),
+      icon: "milestone",
+      command: ["patchbay.takeOwnership", workspace.root],
+    },
   ];
   if (error) rows.push({ label: "Error", description: error, icon: "error", command: ["patchbay.showLog"] });
+  if (stuckOwner) {
+    const description = `pid ${stuckOwner} does not answer`;
+    rows.push({ label: "Owner", description, icon: "warning", command: ["patchbay.endOwner", workspace.root] });
+  }
   if (!status) return rows;
 
   const { owner, index, clients } = status;
@@ -71,31 +103,62 @@ export function ownershipRows(workspace: Workspace): Row[] {
   return [...rows, { ...group("Agents", "organization", agents), expanded: true }];
 }
 
-export function serverRows({ root, state }: Workspace): Row[] {
-  return (state.status?.servers ?? []).map((server) => {
-    const named = (label: string): Row => ({ label });
-    const tool = (label: string): Row => ({
-      label,
-      icon: "symbol-method",
-      command: ["patchbay.listTools", root, label],
-    });
-    const lastError = server.lastError
-      ? [{ label: "Last error", description: server.lastError, icon: "warning" }]
-      : [];
-    return {
-      label: server.name,
-      description: server.restarts > 0 ? `${server.state}, restarts: ${server.restarts}` : server.state,
-      icon: SERVER_ICONS[server.state],
-      expanded: true,
-      children: [
-        ...lastError,
-        { label: "Capabilities", description: server.capabilities.join(", "), icon: "checklist" },
-        { ...group("Tools", "tools", server.tools.map(tool)), expanded: true },
-        group("Resources", "files", server.resources.map(named)),
-        group("Prompts", "comment", server.prompts.map(named)),
-      ],
-    };
+export function serverRows({ root, state: { status } }: Workspace): Row[] {
+  const problems = (status?.problems ?? []).map(({ file, line, message }, at): Row => ({
+    key: `problem ${at}`,
+    label: line ? `${basename(file)}:${line}` : basename(file),
+    description: message,
+    icon: "warning",
+    command: ["patchbay.openFile", file, String(line ?? 1)],
+  }));
+  const servers = status?.servers ?? [];
+  return [...problems, ...servers.map((server) => serverRow(root, server, servers.length === 1))];
+}
+
+function serverRow(root: string, server: status.ServerStatus, expanded: boolean): Row {
+  const { name, origin = "builtin", restarts } = server;
+  const { text, icon, offered } = SERVER_STATES[server.state];
+  const fact = (label: string, icon: string, description?: string | null): Row[] =>
+    description ? [{ key: `${label} ${description}`, label, description, icon }] : [];
+  const tool = (label: string): Row => ({ label, icon: "symbol-method", command: ["patchbay.listTools", root, label] });
+  const resource = (uri: string): Row => ({ label: uri, icon: "file", command: ["patchbay.openResource", root, name, uri] });
+  const lists = [
+    { ...group("Tools", "tools", server.tools.map(tool)), expanded },
+    group("Resources", "files", [...new Set(server.resources)].map(resource)),
+    group("Prompts", "comment", server.prompts.map((label) => ({ label }))),
+  ];
+  return {
+    key: `${origin} ${name}`,
+    label: name,
+    description: restarts > 0 ? `${text}, restarts: ${restarts}` : text,
+    icon,
+    expanded,
+    actions: { offered, root, server: name },
+    children: [
+      ...fact("Last error", "warning", server.lastError),
+      ...[...new Set(server.warnings)].flatMap((warning) => fact("Warning", "warning", warning)),
+      ...fact(origin === "project" ? "From the workspace" : "From your config", "link", origin === "builtin" ? null : server.target),
+      ...fact("Capabilities", "checklist", server.capabilities.join(", ")),
+      ...(server.approval ? [] : lists),
+    ],
+  };
+}
+
+/** The calls that wait for an answer, then the latest, newest first. */
+export function activityRows({ root, state: { status } }: Workspace): Row[] {
+  const questions = (status?.questions ?? []).map(({ id, client, tool }): Row => ({
+    key: `question ${id}`,
+    label: tool,
+    description: `${client} is waiting for your answer`,
+    icon: "question",
+    command: ["patchbay.answer", root, String(id)],
+  }));
+  const calls = (status?.recentCalls ?? []).map(({ id, time, client, tool, outcome, durationMs }): Row => {
+    const took = typeof durationMs === "number" ? `${Math.ceil(durationMs)} ms` : undefined;
+    const facts = [client, outcome === "ok" ? undefined : outcome, took, new Date(time).toLocaleTimeString()];
+    return { key: id, label: tool, description: facts.filter(Boolean).join(", "), icon: CALL_ICONS[outcome] };
   });
+  return [...questions, ...calls.reverse()];
 }
 
 function group(label: string, icon: string, children: Row[]): Row {

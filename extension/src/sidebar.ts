@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { ownershipRows, type Row, serverRows } from "./rows";
+import { activityRows, ownershipRows, type Row, serverRows } from "./rows";
 import type { Workspace, Workspaces } from "./workspaces";
 
 /** A row with an id that lasts, so that the editor keeps it open or closed across updates. */
@@ -30,11 +30,12 @@ class View implements vscode.TreeDataProvider<Node> {
     return rows.map((row) => ({ ...row, id: `${parent?.id ?? ""}/${row.key ?? row.label}` }));
   }
 
-  getTreeItem({ id, label, description, icon, command, children, expanded }: Node): vscode.TreeItem {
+  getTreeItem({ id, label, description, icon, command, children, expanded, actions }: Node): vscode.TreeItem {
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(label, !children?.length ? None : expanded ? Expanded : Collapsed);
     item.id = id;
     item.description = item.tooltip = description;
+    item.contextValue = actions?.offered.join(" ");
     if (icon) item.iconPath = new vscode.ThemeIcon(icon);
     if (command) item.command = { title: label, command: command[0], arguments: command.slice(1) };
     return item;
@@ -42,7 +43,7 @@ class View implements vscode.TreeDataProvider<Node> {
 }
 
 export class Sidebar implements vscode.Disposable {
-  readonly views: Record<"ownership" | "sessions" | "servers", View>;
+  readonly views: Record<"ownership" | "sessions" | "servers" | "activity", View>;
   private readonly registrations: vscode.Disposable;
 
   constructor(workspaces: Workspaces) {
@@ -50,6 +51,7 @@ export class Sidebar implements vscode.Disposable {
       ownership: new View(workspaces, ownershipRows),
       sessions: new View(workspaces, () => []),
       servers: new View(workspaces, serverRows),
+      activity: new View(workspaces, activityRows),
     };
     this.registrations = vscode.Disposable.from(
       ...Object.entries(this.views).map(([name, view]) =>

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { describeIndex, describePhase } from "./rows";
+import { describeDefaultRoute, describeIndex, describePhase } from "./rows";
 import type { Workspace, Workspaces } from "./workspaces";
 
 export function statusBar(workspaces: Workspaces): vscode.Disposable {
@@ -9,7 +9,7 @@ export function statusBar(workspaces: Workspaces): vscode.Disposable {
   const listener = workspaces.onDidChange(() => {
     const { all } = workspaces;
     item.text = summarize(all);
-    item.tooltip = all.map((workspace) => `${workspace.root}: ${describePhase(workspace)}`).join("\n");
+    item.tooltip = all.map((it) => `${it.root}: ${describePhase(it)}. Default route: ${describeDefaultRoute(it)}`).join("\n");
     if (all.length > 0) item.show();
     else item.hide();
   });
@@ -24,9 +24,11 @@ function summarize(workspaces: Workspace[]): string {
   const indexing = statuses.find(({ index }) => index?.state === "indexing")?.index;
   const agents = statuses.flatMap(({ clients }) => clients).length;
 
-  if (states.some(({ error }) => error) || servers.some(({ state }) => state === "failed")) {
-    return "$(error) Patchbay: failed";
-  }
+  const [failed] = servers.filter(({ state }) => state === "failed");
+
+  if (states.some(({ error, stuckOwner }) => error ?? stuckOwner)) return "$(error) Patchbay: failed";
+  if (statuses.some(({ questions }) => questions?.length)) return "$(question) Patchbay: an agent is waiting";
+  if (failed) return `$(error) Patchbay: ${failed.name} failed`;
   if (indexing) return `$(sync~spin) Patchbay: ${describeIndex(indexing)}`;
   if (states.some(({ phase }) => phase === "starting")) return "$(sync~spin) Patchbay";
   if (statuses.length === 0) return "$(debug-disconnect) Patchbay: stopped";

@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
 import type { Addon } from "./addon";
 import { UnsavedBuffers } from "./buffers";
-import type { Window, WindowState } from "./generated/addon";
+import type { Window, WindowSettings, WindowState } from "./generated/addon";
 import { languageFeatures } from "./languageFeatures";
+import { reportError } from "./notices";
 
 /** One workspace that this window has a folder of. */
 export interface Workspace {
@@ -18,7 +19,13 @@ export class Workspaces {
   private readonly buffers = new UnsavedBuffers((path, text) => {
     for (const { window } of this.all) window.setBuffer(path, text);
   });
-  private readonly listener = vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders());
+  private readonly listener = vscode.Disposable.from(
+    vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => this.followSettings()),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("patchbay.httpPort")) this.followSettings();
+    }),
+  );
   private lastUpdate = Promise.resolve();
 
   readonly onDidChange = this.changed.event;
@@ -55,6 +62,12 @@ export class Workspaces {
     await Promise.all(this.all.map(({ window }) => window.close()));
   }
 
+  private followSettings(): void {
+    this.lastUpdate = this.lastUpdate.then(async () => {
+      for (const { window } of this.all) await window.configure(settings()).catch((error: unknown) => this.report(error));
+    });
+  }
+
   private async update(): Promise<void> {
     const roots = new Set<string>();
     for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
@@ -77,7 +90,7 @@ export class Workspaces {
   }
 
   private async add(root: string): Promise<void> {
-    const window = await this.addon.openWindow(root, this.binary, languageFeatures, (state) => {
+    const window = await this.addon.openWindow(root, this.binary, settings(), languageFeatures, (state) => {
       const workspace = this.open.get(root);
       if (workspace) workspace.state = state;
       this.changed.fire();
@@ -90,7 +103,16 @@ export class Workspaces {
   }
 
   private report(error: unknown): void {
-    this.log.error(error as Error);
-    void vscode.window.showErrorMessage(`Patchbay: ${(error as Error).message}`);
+    reportError(this.log, error);
   }
+}
+
+/** The editor checks a setting's range only by underlining it. */
+function wantedPort(): number | undefined {
+  const port = Number(vscode.workspace.getConfiguration("patchbay").get("httpPort"));
+  return Number.isInteger(port) && port > 0 && port < 2 ** 16 ? port : undefined;
+}
+
+function settings(): WindowSettings {
+  return { httpPort: wantedPort(), restricted: !vscode.workspace.isTrusted };
 }

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Args, Parser, Subcommand};
-use patchbay_hub::{Connection, Home, Launcher, Toolsets, Workspace, log::Record};
+use patchbay_hub::{
+    Connection, Home, Launcher, Toolsets, Workspace, installation, log::Record, proxy::Route,
+};
 use serde::Serialize;
 
-use crate::output;
+use crate::{agents, output};
 
 #[derive(Parser)]
 #[command(name = "patchbay", version, about)]
@@ -37,16 +39,31 @@ impl Options {
         let home = Home::from_env()?;
         Ok(match &self.workspace {
             Some(folder) => Workspace::at(folder, home)?,
-            None => Workspace::containing(
-                &std::env::current_dir().context("cannot read the working folder")?,
-                home,
-            )?,
+            None => Workspace::containing(&working_folder()?, home)?,
         })
     }
 
     pub fn launcher(&self) -> Result<Launcher> {
-        let binary = std::env::current_exe().context("cannot find the path of this program")?;
-        Ok(Launcher { workspace: self.workspace()?, binary })
+        let workspace = self.workspace()?;
+        Ok(Launcher { binary: installation::own_binary(workspace.home())?, workspace })
+    }
+
+    /// The workspace named, else the working folder's, else the default route.
+    pub fn route(&self, default_route: bool) -> Result<Route> {
+        let home = Home::from_env()?;
+        let binary = installation::own_binary(&home)?;
+        let workspace = match (&self.workspace, default_route) {
+            (Some(_), true) => {
+                bail!("--workspace and --default-route each choose a workspace; give one of them")
+            }
+            (Some(_), false) => Some(self.workspace()?),
+            (None, true) => None,
+            (None, false) => Workspace::of_client_in(&working_folder()?, home.clone())?,
+        };
+        Ok(match workspace {
+            Some(workspace) => Route::Workspace(Launcher { workspace, binary }),
+            None => Route::Default { home, binary },
+        })
     }
 
     /// Connects to the workspace's hub, starting one if need be.
@@ -57,6 +74,10 @@ impl Options {
     pub fn on_log(&self) -> Option<fn(Record)> {
         self.verbose.then_some(output::log)
     }
+}
+
+fn working_folder() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot read the working folder")
 }
 
 #[derive(Subcommand)]
@@ -71,6 +92,9 @@ pub enum Command {
         /// Use the hub that listens on this socket, and never start one
         #[arg(long, value_name = "PATH")]
         proxy_socket: Option<PathBuf>,
+        /// Follow the editor window that has the default route, wherever this is started
+        #[arg(long, conflicts_with = "proxy_socket")]
+        default_route: bool,
     },
     /// Find symbols by name
     Search(Search),
@@ -88,17 +112,40 @@ pub enum Command {
         /// One JSON object, or any number of key=value
         arguments: Vec<String>,
     },
+    #[command(flatten)]
+    Servers(crate::servers::Command),
     /// Show who serves the workspace and who is connected; fails if nobody serves it
     Status,
     /// Check that Patchbay works here, with a fix for each problem
     Doctor,
     /// Print the URL of the HTTP endpoint, with its token
-    Url,
+    Url {
+        /// The URL for clients of the legacy HTTP+SSE transport
+        #[arg(long)]
+        sse: bool,
+        /// The HTTPS URL; see `patchbay certificate`
+        #[arg(long)]
+        tls: bool,
+    },
+    /// Show the HTTPS endpoint's certificate file, and the command that trusts it
+    Certificate,
+    /// Append the resources that a text mentions as @server:scheme://path
+    Expand {
+        /// [default: standard input]
+        text: Option<String>,
+    },
+    /// Expand mentions and run prompts interactively
+    Repl,
+    #[command(flatten)]
+    Agents(agents::Command),
     /// Run a headless hub in the foreground
     Serve {
         /// Exit after this long with no client
         #[arg(long, value_name = "SECONDS")]
         idle_timeout: Option<u32>,
+        /// The HTTP port to try first [default: the workspace's last, else the next free one from 27101]
+        #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+        port: Option<u16>,
         /// Started by another command: report on stdout, log to a file, and exit when idle
         #[arg(long, hide = true)]
         detached: bool,

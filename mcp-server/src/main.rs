@@ -1,8 +1,12 @@
 //! The `patchbay` binary: the CLI, the stdio proxy, the headless hub and the code engine.
 
+mod agents;
 mod cli;
+mod mentions;
 mod output;
 mod queries;
+mod servers;
+mod repl;
 mod services;
 mod setup;
 
@@ -36,19 +40,28 @@ fn block_on(work: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
 
 async fn run(command: Command, options: &Options) -> Result<ExitCode> {
     match command {
-        Command::Mcp { toolsets, proxy_socket } => services::proxy(options, toolsets, proxy_socket).await,
-        Command::Serve { idle_timeout, detached } => services::serve(options, idle_timeout, detached).await,
+        Command::Mcp { toolsets, proxy_socket, default_route } => {
+            services::proxy(options, toolsets, proxy_socket, default_route).await
+        }
+        Command::Serve { idle_timeout, port, detached } => {
+            services::serve(options, idle_timeout, port, detached).await
+        }
         Command::Stop => services::stop(options).await,
         Command::Status => setup::status(options).await,
         Command::Doctor => setup::doctor(options).await,
         Command::Init => setup::init(options).await,
-        Command::Url => setup::url(options).await,
+        Command::Url { sse, tls } => setup::url(options, sse, tls).await,
+        Command::Certificate => setup::certificate(options),
+        Command::Expand { text } => mentions::expand(options, text).await,
+        Command::Repl => repl::run(options).await,
+        Command::Agents(command) => agents::run(command, options).await,
         Command::Tools => queries::tools(options).await,
         Command::Call { tool, arguments } => queries::call(options, &tool, &arguments).await,
         Command::Search(arguments) => queries::ask(options, "search_symbols", arguments).await,
         Command::References(arguments) => queries::ask(options, "find_references", arguments).await,
         Command::Impact(arguments) => queries::ask(options, "analyze_impact", arguments).await,
         Command::Architecture(arguments) => queries::ask(options, "get_architecture", arguments).await,
+        Command::Servers(command) => servers::run(options, command).await,
         Command::Cache(action) => queries::cache(options, action).await,
         Command::Engine { .. } => unreachable!("the engine makes its own runtime"),
     }

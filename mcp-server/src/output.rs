@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     process::ExitCode,
 };
 
@@ -19,6 +19,13 @@ pub fn result(options: &Options, value: &Value, text: impl Display) -> Result<Ex
         false => writeln!(io::stdout(), "{}", harmless(text.to_string().trim_end()))?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Prints text that may be on its way to another program, which must get it unchanged.
+pub fn verbatim(text: &str) -> io::Result<()> {
+    let mut stdout = io::stdout();
+    let text = if stdout.is_terminal() { &harmless(&text.replace("\r\n", "\n")) } else { text };
+    write!(stdout, "{text}{}", if text.ends_with('\n') { "" } else { "\n" })
 }
 
 pub fn reply(options: &Options, reply: ToolReply) -> Result<ExitCode> {
@@ -43,7 +50,7 @@ pub fn log(record: Record) {
 }
 
 /// Writes to stderr. If that fails there is nowhere left to say so.
-fn note(text: impl Display) {
+pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", harmless(&text.to_string()));
 }
 

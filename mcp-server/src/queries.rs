@@ -40,7 +40,10 @@ pub async fn call(options: &Options, tool: &str, words: &[String]) -> Result<Exi
             arguments_from_text(&hub.input_schema(tool).await?, pairs).into()
         }
     };
-    output::reply(options, call_tool(&hub, tool, arguments, options.json).await?)
+    // Only Patchbay's own tools take `format`.
+    let is_foreign = |it: &Value| it["name"] == tool && it["_meta"][TOOLSET_KEY].is_null();
+    let as_json = options.json && !hub.tools().await?.iter().any(is_foreign);
+    output::reply(options, call_tool(&hub, tool, arguments, as_json).await?)
 }
 
 pub async fn cache(options: &Options, action: Cache) -> Result<ExitCode> {

@@ -4,9 +4,10 @@ use std::{io, path::PathBuf, process::ExitCode, sync::Mutex, time::Duration};
 
 use anyhow::Result;
 use patchbay_hub::{
-    Connection, Hub, HubOptions, Launcher, ServerSpec, StopReason, Toolsets, log,
+    Connection, Home, Hub, HubOptions, Launcher, ServerSpec, StopReason, Toolsets, installation, log,
     proxy::{self, Route},
     report_launch,
+    status::CallOutcome,
 };
 use serde_json::json;
 use tracing::Level;
@@ -16,21 +17,28 @@ use crate::{cli::Options, output};
 
 /// How long a hub that nobody asked for by name stays without a client.
 const DETACHED_IDLE_SECONDS: u32 = 15 * 60;
+const UPGRADE_INTERVAL: Duration = Duration::from_secs(2);
 
 pub async fn proxy(
     options: &Options,
     toolsets: Option<Toolsets>,
     socket: Option<PathBuf>,
+    default_route: bool,
 ) -> Result<ExitCode> {
     let route = match socket {
         Some(path) => Route::Socket(path),
-        None => Route::Workspace(options.launcher()?),
+        None => options.route(default_route)?,
     };
     proxy::run(proxy::Options { route, toolsets, on_log: options.on_log() }).await?;
     Ok(ExitCode::SUCCESS)
 }
 
-pub async fn serve(options: &Options, idle_seconds: Option<u32>, detached: bool) -> Result<ExitCode> {
+pub async fn serve(
+    options: &Options,
+    idle_seconds: Option<u32>,
+    http_port: Option<u16>,
+    detached: bool,
+) -> Result<ExitCode> {
     let Launcher { workspace, binary } = options.launcher()?;
     let interrupted = interruption()?;
     let start = || {
@@ -49,7 +57,7 @@ pub async fn serve(options: &Options, idle_seconds: Option<u32>, detached: bool)
             workspace: workspace.clone(),
             editor: None,
             idle_timeout: idle_seconds.map(|seconds| Duration::from_secs(seconds.into())),
-            http_port: None,
+            http_port,
             restricted: false,
         })
     };
@@ -63,8 +71,24 @@ pub async fn serve(options: &Options, idle_seconds: Option<u32>, detached: bool)
     tokio::select! {
         _ = hub.stopped() => {}
         () = interrupted => hub.stop(StopReason::Requested).await,
+        () = superseded(&hub, workspace.home()), if detached => {
+            hub.stop(StopReason::HandOver).await;
+            // Clients on HTTP cannot start the successor themselves.
+            options.connect().await?;
+        }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Resolves when a later version has been installed and no call is running.
+async fn superseded(hub: &Hub, home: &Home) {
+    // One that was there already did not start, or the launcher would have chosen it.
+    let known = installation::successor(home);
+    let is_busy = || hub.status().recent_calls.iter().any(|call| call.outcome == CallOutcome::Started);
+    while installation::successor(home) == known || is_busy() {
+        tokio::time::sleep(UPGRADE_INTERVAL).await;
+    }
+    tracing::info!("a later version is installed, and takes over");
 }
 
 pub async fn stop(options: &Options) -> Result<ExitCode> {

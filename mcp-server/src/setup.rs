@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use patchbay_hub::{Connection, Launcher};
+use patchbay_hub::{Connection, Home, Launcher, tls::Certificate};
 use serde_json::json;
 
 use crate::{cli::Options, output, queries::call_tool};
@@ -33,9 +33,27 @@ pub async fn doctor(options: &Options) -> Result<ExitCode> {
     Ok(if is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub async fn url(options: &Options) -> Result<ExitCode> {
-    let url = options.connect().await?.url().await?;
+pub async fn url(options: &Options, sse: bool, tls: bool) -> Result<ExitCode> {
+    let mut url = options.connect().await?.url().await?;
+    if sse {
+        url = url.replacen("/mcp", "/sse", 1);
+    }
+    if tls {
+        // Fails here, where the user can read why, rather than in a client's handshake.
+        Certificate::load(&Home::from_env()?)?;
+        url = url.replacen("http:", "https:", 1);
+    }
     output::result(options, &json!({"url": url}), &url)
+}
+
+pub fn certificate(options: &Options) -> Result<ExitCode> {
+    let certificate = Certificate::load(&Home::from_env()?)?;
+    let (file, command) = (&certificate.file, certificate.install_command());
+    let text = format!(
+        "{}\n\nTo trust it on this system, run:\n  {command}\nFor a client built on Node, set NODE_EXTRA_CA_CERTS to the file instead.",
+        file.display()
+    );
+    output::result(options, &json!({"file": file, "installCommand": command}), text)
 }
 
 pub async fn init(options: &Options) -> Result<ExitCode> {
@@ -52,6 +70,7 @@ pub async fn init(options: &Options) -> Result<ExitCode> {
     let text = format!(
         "Indexed {} files and {} symbols in {root}\n\n\
          Connect an agent, then start it in that folder:\n  \
+         All of them  {command} register\n  \
          Claude Code  claude mcp add --scope user patchbay -- {command} mcp\n  \
          Codex        codex mcp add patchbay -- {command} mcp\n  \
          Any other    {entry}\n  \

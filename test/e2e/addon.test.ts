@@ -3,28 +3,13 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { dist } from "../../extension/scripts/common.mjs";
 import { loadAddon } from "../../extension/src/addon";
-import type { WindowState } from "../../extension/src/generated/addon";
 import { uses } from "../support/agents";
+import { journalServer, readJournal } from "../support/journal";
 import { Project } from "../support/project";
 import { SHOP, USES_OF_TOTAL } from "../support/shop";
-import { eventually, gone } from "../support/waiting";
-
-async function openWindow(project: Project) {
-  process.env.PATCHBAY_HOME = project.home;
-  const { addon, binary } = loadAddon(dist);
-  const nothing = () => Promise.resolve([]);
-  let state: WindowState | undefined;
-  const features = { references: nothing, diagnostics: nothing };
-  const window = project.closing(
-    await addon.openWindow(project.root, binary, features, (next) => (state = next)),
-  );
-  return {
-    window,
-    becomes: (phase: WindowState["phase"]) => eventually(() => assert.equal(state?.phase, phase)),
-  };
-}
+import { eventually, gone, NEEDS_SIGNALS } from "../support/waiting";
+import { openWindow } from "../support/window";
 
 test("a window takes over from a headless hub while an agent keeps calling", async (t) => {
   const project = Project.for(t);
@@ -74,6 +59,37 @@ test("an unsaved buffer outlasts the engine and the hub", async (t) => {
 
   window.setBuffer(path);
   await eventually(async () => assert.deepEqual(await uses(agent, "tax"), ["tools/tax.py:6"]));
+});
+
+test("an owner that does not answer is named, and gives way once it is ended", NEEDS_SIGNALS, async (t) => {
+  const project = Project.for(t);
+  await project.url();
+  const { pid } = (await project.status()).owner;
+  const { window, state } = await openWindow(project);
+  process.kill(pid, "SIGSTOP");
+  try {
+    await assert.rejects(window.start(), new RegExp(`pid ${pid}.*does not answer`));
+    await eventually(() => assert.equal(state()?.stuckOwner, pid));
+  } finally {
+    process.kill(pid, "SIGKILL");
+  }
+  await window.start();
+  assert.equal((await project.status()).owner.kind, "window");
+});
+
+test("a restricted window mounts no server until the workspace is trusted", async (t) => {
+  const project = Project.for(t);
+  project.configure({ mcpServers: { journal: journalServer(project) } });
+  const { window } = await openWindow(project, { restricted: true });
+  await window.start();
+  const agent = await project.stdio();
+  const write = () => agent.callTool({ name: "journal__write", arguments: { token: "a" } });
+  assert.deepEqual(await uses(agent, "Cart.total"), USES_OF_TOTAL);
+  await assert.rejects(write);
+  assert.deepEqual(readJournal(project).started, []);
+
+  await window.configure({ restricted: false });
+  assert.ok(!(await write()).isError);
 });
 
 test("an addon that cannot load says why", (t) => {

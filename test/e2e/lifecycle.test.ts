@@ -4,9 +4,7 @@ import { test } from "node:test";
 import { uses } from "../support/agents";
 import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
-import { eventually, gone } from "../support/waiting";
-
-const needsSignals = { skip: process.platform === "win32" && "Windows cannot suspend a process by a signal" };
+import { eventually, gone, NEEDS_SIGNALS } from "../support/waiting";
 
 async function pids(project: Project) {
   const { owner, servers } = await project.status();
@@ -27,7 +25,7 @@ test("stop leaves no process, and a connected agent's next call starts a new hub
 });
 
 for (const victim of ["engine", "hub"] as const) {
-  test(`a call is answered though the ${victim} is killed under it`, needsSignals, async (t) => {
+  test(`a call is answered though the ${victim} is killed under it`, NEEDS_SIGNALS, async (t) => {
     const project = Project.for(t);
     const agent = await project.stdio();
     const before = await pids(project);
@@ -77,7 +75,7 @@ test("fifty proxies started at once share one hub", async (t) => {
 
 test(
   "serve runs in the foreground, refuses a second owner, and ends on a signal",
-  needsSignals,
+  NEEDS_SIGNALS,
   async (t) => {
     const project = Project.for(t);
     const server = project.raw("serve");

@@ -26,7 +26,7 @@ export function overHttp(url: string, options: AgentOptions): Promise<Client> {
   return connect(new StreamableHTTPClientTransport(new URL(url)), options);
 }
 
-async function connect(transport: Transport, { name = "test", stateless }: AgentOptions): Promise<Client> {
+export async function connect(transport: Transport, { name = "test", stateless }: AgentOptions): Promise<Client> {
   const mode = stateless ? { pin: STATELESS } : "legacy";
   const client = new Client({ name, version: "1.0.0" }, { versionNegotiation: { mode } });
   await client.connect(transport);

@@ -22,7 +22,7 @@ export class Project {
   readonly root = join(this.scratch, "shop");
   readonly home = join(this.scratch, "home");
   /** No toolchain is on this PATH. */
-  readonly env = { HOME: this.home, PATCHBAY_HOME: this.home, PATH: this.home };
+  readonly env: Record<string, string> = { HOME: this.home, USERPROFILE: this.home, APPDATA: this.home, PATCHBAY_HOME: this.home, PATH: this.home };
   private readonly cleanups: (() => unknown)[] = [];
 
   constructor(files: Record<string, string> = SHOP) {
@@ -42,6 +42,11 @@ export class Project {
       mkdirSync(dirname(join(this.root, name)), { recursive: true });
       writeFileSync(join(this.root, name), content);
     }
+  }
+
+  /** Writes the user's config. */
+  configure(config: object): void {
+    this.write({ "../home/config.json": JSON.stringify(config) });
   }
 
   /** Runs the binary to its end. */
@@ -96,7 +101,8 @@ export class Project {
 
   async dispose(): Promise<void> {
     for (const cleanup of this.cleanups) await cleanup();
-    await this.run(["stop"]);
+    // This stops the hub of every workspace, and touches only the scratch home folder.
+    await this.run(["uninstall"]);
     rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -38,3 +38,5 @@ export function skipWithout(t: TestContext, what: string): void {
   assert.notEqual(process.env.CI, "true", `CI must provide ${what}`);
   t.skip(`needs ${what}`);
 }
+
+export const NEEDS_SIGNALS = { skip: process.platform === "win32" && "Windows cannot suspend a process by a signal" };

@@ -1,8 +1,9 @@
-//! Node-API bindings over the hub, and nothing else.
+//! Node-API bindings over the hub and agents' config files, and nothing else.
 //!
 //! The editor's thread only ever queues work. The hub runs on a thread of its own, and a panic
 //! there rejects a promise instead of taking the extension host down.
 
+pub mod agents;
 pub mod editor;
 pub mod window;
 
@@ -11,7 +12,7 @@ use napi::{
     threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode},
 };
 use napi_derive::{module_init, napi};
-use patchbay_hub::log;
+use patchbay_hub::{Home, log, tls};
 use tracing_subscriber::prelude::*;
 
 /// A JavaScript function of one argument, callable from any thread, that lets Node exit.
@@ -19,6 +20,17 @@ type Callback<T, R = ()> = ThreadsafeFunction<T, R, T, napi::Status, false, true
 
 fn notify<T: napi::bindgen_prelude::ToNapiValue>(callback: &Callback<T>, value: T) {
     callback.call(value, ThreadsafeFunctionCallMode::NonBlocking);
+}
+
+fn js<T>(result: Result<T, impl ToString>) -> napi::Result<T> {
+    result.map_err(|error| napi::Error::from_reason(error.to_string()))
+}
+
+/// Runs file work where it holds up neither the editor nor the hub.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> napi::Result<T> + Send + 'static,
+) -> napi::Result<T> {
+    js(tokio::task::spawn_blocking(work).await)?
 }
 
 #[module_init]
@@ -46,4 +58,18 @@ pub fn follow_log(listener: Callback<LogRecord>) {
         log::record_panics();
     }
     spawn(log::follow(move |log::Record { level, message }| notify(&listener, LogRecord { level, message })));
+}
+
+#[napi(object)]
+pub struct Certificate {
+    pub file: String,
+    /// Makes this system trust it. For PowerShell on Windows, and else `sh`.
+    pub install_command: String,
+}
+
+/// The HTTPS endpoint's certificate, which is made if there is none.
+#[napi]
+pub async fn certificate() -> napi::Result<Certificate> {
+    let found = blocking(|| js(Home::from_env().and_then(|home| tls::Certificate::load(&home)))).await?;
+    Ok(Certificate { file: found.file.to_string_lossy().into(), install_command: found.install_command() })
 }

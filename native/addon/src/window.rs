@@ -5,14 +5,14 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 use napi::Result;
 use napi_derive::napi;
 use patchbay_hub::{
-    self as hub, Connection, Home, WindowOptions, WindowPhase, Workspace, arguments_from_text,
+    self as hub, Connection, Home, WindowOptions, WindowPhase, Workspace, arguments_from_text, default_route,
 };
 use serde_json::{Value, json};
 
 use crate::{
     Callback,
     editor::{HostEditor, LanguageFeatures},
-    notify,
+    js, notify,
 };
 
 #[napi(object)]
@@ -24,6 +24,31 @@ pub struct WindowState {
     pub status: Option<Value>,
     /// Why the last attempt to start failed.
     pub error: Option<String>,
+    /// The pid of an owner that holds the workspace and does not answer.
+    pub stuck_owner: Option<u32>,
+    pub default_route: Option<DefaultRoute>,
+}
+
+/// Where clients with no folder of their own go.
+#[napi(object)]
+pub struct DefaultRoute {
+    /// The workspace, unless it is undecided.
+    pub root: Option<String>,
+    /// A window has claimed it, rather than being the only one.
+    pub claimed: bool,
+}
+
+#[napi(object)]
+pub struct WindowSettings {
+    pub http_port: Option<u16>,
+    /// The user has not trusted the workspace.
+    pub restricted: bool,
+}
+
+impl From<WindowSettings> for hub::WindowSettings {
+    fn from(WindowSettings { http_port, restricted }: WindowSettings) -> Self {
+        Self { http_port, restricted }
+    }
 }
 
 impl From<hub::WindowState> for WindowState {
@@ -34,7 +59,21 @@ impl From<hub::WindowState> for WindowState {
             WindowPhase::Owner => "owner",
             WindowPhase::Guest => "guest",
         };
-        Self { phase: phase.into(), status: state.status.map(|status| json!(status)), error: state.error }
+        let (root, claimed) = match state.default_route {
+            default_route::DefaultRoute::Claimed(root) => (Some(root), true),
+            default_route::DefaultRoute::Lone(root) => (Some(root), false),
+            default_route::DefaultRoute::Undecided(_) => (None, false),
+        };
+        Self {
+            phase: phase.into(),
+            status: state.status.map(|status| json!(status)),
+            error: state.error,
+            stuck_owner: state.stuck_owner,
+            default_route: Some(DefaultRoute {
+                root: root.map(|root| root.to_string_lossy().into()),
+                claimed,
+            }),
+        }
     }
 }
 
@@ -91,21 +130,24 @@ pub async fn workspace_root(folder: String) -> Result<String> {
 
 /// A stopped window on the workspace at `root`. `binary` is the `patchbay` program.
 #[napi(
-    ts_args_type = "root: string, binary: string, features: LanguageFeatures, onChange: (state: WindowState) => void"
+    ts_args_type = "root: string, binary: string, settings: WindowSettings, features: LanguageFeatures, onChange: (state: WindowState) => void"
 )]
 pub async fn open_window(
     root: String,
     binary: String,
+    settings: WindowSettings,
     features: LanguageFeatures,
     on_change: Callback<WindowState>,
 ) -> Result<Window> {
     let workspace = js(Home::from_env().and_then(|home| Workspace::at(Path::new(&root), home)))?;
-    Ok(Window(hub::Window::new(WindowOptions {
+    js(hub::Window::new(WindowOptions {
         editor: Arc::new(HostEditor { workspace: workspace.clone(), features }),
         workspace,
         binary: binary.into(),
+        settings: settings.into(),
         on_change: Box::new(move |state| notify(&on_change, state.into())),
-    })))
+    }))
+    .map(Window)
 }
 
 /// This editor window's part in one workspace.
@@ -118,6 +160,18 @@ impl Window {
     #[napi]
     pub async fn start(&self) -> Result<()> {
         js(self.0.start().await)
+    }
+
+    /// Starts, and claims the default route.
+    #[napi]
+    pub async fn take_ownership(&self) -> Result<()> {
+        js(self.0.take_ownership().await)
+    }
+
+    /// Restarts this window's hub if it runs with other settings.
+    #[napi]
+    pub async fn configure(&self, settings: WindowSettings) -> Result<()> {
+        js(self.0.configure(settings.into()).await)
     }
 
     #[napi]
@@ -162,11 +216,39 @@ impl Window {
         Ok(ToolReply { text, value, is_error })
     }
 
+    /// The MCP result of reading one server's resource.
+    #[napi(ts_return_type = "Promise<{ contents: { uri: string; mimeType?: string; text?: string }[] }>")]
+    pub async fn read_resource(&self, server: String, uri: String) -> Result<Value> {
+        js(self.connect().await?.read_resource(&server, &uri).await)
+    }
+
+    /// The servers as they are once the config files have been applied.
+    #[napi(ts_return_type = "Promise<import('./tools').status.ServerStatus[]>")]
+    pub async fn reload(&self) -> Result<Value> {
+        let hub = self.connect().await?;
+        js(hub.reload().await)?;
+        Ok(json!(js(hub.status().await)?.servers))
+    }
+
+    /// Resolves once the server runs or has stopped.
+    #[napi(ts_args_type = "server: string, action: 'start' | 'stop' | 'restart'")]
+    pub async fn steer(&self, server: String, action: Value) -> Result<()> {
+        js(self.connect().await?.steer(&server, serde_json::from_value(action)?).await)
+    }
+
+    /// Approves a repository's entry, unless it has changed since the status gave `fingerprint`.
+    #[napi]
+    pub async fn approve(&self, server: String, fingerprint: String) -> Result<()> {
+        js(self.connect().await?.approve(&server, &fingerprint).await)
+    }
+
+    /// Answers one of the status's questions.
+    #[napi(ts_args_type = "id: number, answer: 'once' | 'always' | 'deny'")]
+    pub async fn answer(&self, id: i64, answer: Value) -> Result<()> {
+        js(self.connect().await?.answer(id as u64, serde_json::from_value(answer)?).await)
+    }
+
     async fn connect(&self) -> Result<Connection> {
         js(self.0.connect().await)
     }
-}
-
-fn js<T>(result: hub::Result<T>) -> Result<T> {
-    result.map_err(|error| napi::Error::from_reason(error.to_string()))
 }

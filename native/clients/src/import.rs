@@ -111,9 +111,12 @@ impl Clients {
     }
 
     /// Puts the servers that were moved from `agents` back, and deletes the entries that the move made.
-    pub fn undo_moves(&self, agents: &[Agent]) -> Result<Vec<Outcome>> {
+    /// With no `names`, that is all of them.
+    pub fn undo_moves(&self, agents: &[Agent], names: &[String]) -> Result<Vec<Outcome>> {
         let mut ledger = Ledger::open(&self.home)?;
-        let outcomes = hand_back(&mut ledger, agents, true);
+        let is_meant =
+            |it: &Moved| agents.contains(&it.agent) && (names.is_empty() || names.contains(&it.name));
+        let outcomes = hand_back(&mut ledger, is_meant, true);
         ledger.save()?;
         Ok(outcomes)
     }
@@ -162,13 +165,17 @@ fn take_out(
 }
 
 /// Newest first, so that each finds the neighbour that it stood before. One that fails stays on record.
-pub(crate) fn hand_back(ledger: &mut Ledger, agents: &[Agent], delete_copies: bool) -> Vec<Outcome> {
+pub(crate) fn hand_back(
+    ledger: &mut Ledger,
+    is_meant: impl Fn(&Moved) -> bool,
+    delete_copies: bool,
+) -> Vec<Outcome> {
     let (moved, mut outcomes) = (&mut ledger.records.moved, Vec::new());
     for at in (0..moved.len()).rev() {
-        let Moved { agent, file, name, original, copy } = moved[at].clone();
-        if !agents.contains(&agent) {
+        if !is_meant(&moved[at]) {
             continue;
         }
+        let Moved { agent, file, name, original, copy } = moved[at].clone();
         let file = agent.file(file);
         let mut restore = || {
             // A project that has been deleted is not made again.
@@ -185,9 +192,10 @@ pub(crate) fn hand_back(ledger: &mut Ledger, agents: &[Agent], delete_copies: bo
                 Some(sharer) => sharer.copy.added |= copy.added,
                 // An entry that the user has edited since is theirs.
                 None if delete_copies && copy.added => {
-                    drop(ServerFile::patchbay(&copy.file).change(&copy.name, |now| {
-                        Ok(if now == Some(&copy.entry) { Change::Remove } else { Change::Keep })
-                    })?)
+                    let is_untouched = |now: Option<&Value>| now == Some(&copy.entry);
+                    ServerFile::patchbay(&copy.file).change(&copy.name, |now| {
+                        Ok(if is_untouched(now) { Change::Remove } else { Change::Keep })
+                    })?;
                 }
                 None => {}
             }

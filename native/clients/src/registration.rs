@@ -148,7 +148,7 @@ impl Clients {
     }
 
     fn withdraw(&self, ledger: &mut Ledger, agents: &[Agent]) -> Result<Vec<Outcome>> {
-        let mut outcomes = hand_back(ledger, agents, false);
+        let mut outcomes = hand_back(ledger, |moved| agents.contains(&moved.agent), false);
         for &agent in agents {
             // A variable such as CODEX_HOME may have led elsewhere at the time.
             let recorded = ledger.records.registered.iter().filter(|known| known.agent == agent);

@@ -165,9 +165,9 @@ fn moved_servers_come_back_as_they_were() {
     assert!(user.clients.candidates(&Agent::ALL, Scope::User).0.is_empty());
     assert!(user.text(Agent::Codex).contains("[mcp_servers.patchbay]"));
 
-    user.clients.undo_moves(&[Agent::ClaudeCode]).unwrap();
+    user.clients.undo_moves(&[Agent::ClaudeCode], &[]).unwrap();
     assert_eq!(names(&config), ["memory", "docs-codex"]);
-    user.clients.undo_moves(&[Agent::Codex]).unwrap();
+    user.clients.undo_moves(&[Agent::Codex], &[]).unwrap();
     assert!(names(&config).is_empty());
 
     user.import(Scope::User, true);

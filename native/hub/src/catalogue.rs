@@ -1,87 +1,227 @@
-//! What one server offers, kept as it was sent.
+//! What one server offers, kept as it was sent, and remembered so that it need not run to be listed.
 
-use std::sync::Arc;
-
-use rmcp::model::JsonObject;
-
-use crate::{
-    protocol::{HANDSHAKE_REVISION, Identity, method},
-    registry::Tool,
-    wire::{Link, LinkError, Notification, Object},
+use std::{
+    collections::HashSet,
+    hash::{DefaultHasher, Hash, Hasher},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
 };
 
-/// Ends the listing of a server whose cursors go round in a circle.
-const MAX_PAGES: usize = 100;
+use parking_lot::Mutex;
+use rmcp::model::ErrorCode;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tokio::time::timeout;
+
+use crate::{
+    Workspace,
+    clients::printable,
+    config::Declared,
+    home::{create_private_dir, hex, read_state, write_state},
+    protocol::method,
+    tool::Tool,
+    upstream::{Dialect, Fault, Outgoing, Session, Welcome},
+    wire::{MAX_MESSAGE_BYTES, Object, RpcError, raw},
+};
+
+const FORMAT: u32 = 1;
+const MAX_PAGES: usize = 1000;
+/// Leaves room in one message for the other servers' lists.
+const MAX_LIST_BYTES: usize = MAX_MESSAGE_BYTES / 4;
+/// A server's tools do not wait longer than this for its other lists.
+const OPTIONAL_LIST_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(crate) struct Catalogue {
-    pub instructions: Option<String>,
-    pub capabilities: Vec<String>,
+    pub welcome: Welcome,
     pub tools: Vec<Arc<Tool>>,
     pub resources: Vec<Entry>,
     pub templates: Vec<Entry>,
     pub prompts: Vec<Entry>,
+    /// About the tools that were mended or withheld.
+    pub warnings: Vec<String>,
+    digest: u64,
 }
 
 /// A resource, template or prompt.
+#[derive(Clone)]
 pub(crate) struct Entry {
     /// Its URI, URI template or name.
     pub key: String,
     pub declaration: Object,
 }
 
-impl Catalogue {
-    /// Shakes hands with a server and reads its lists.
-    pub async fn fetch(link: &Link) -> Result<Self, LinkError> {
-        let hello = Object::default()
-            .with("protocolVersion", HANDSHAKE_REVISION)
-            .with("capabilities", &Object::default())
-            .with("clientInfo", &Identity::patchbay());
-        let welcome =
-            Object::parse(&link.request(method::INITIALIZE, hello, None).await?).unwrap_or_default();
-        link.notify(&Notification::new(method::INITIALIZED, &Object::default()));
+/// A server's lists as it sent them.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Listing {
+    welcome: Welcome,
+    tools: Vec<Object>,
+    resources: Vec<Object>,
+    templates: Vec<Object>,
+    prompts: Vec<Object>,
+}
 
-        let capabilities: JsonObject = welcome.get("capabilities").unwrap_or_default();
-        let offered = async |capability, method, field, key| match capabilities.contains_key(capability) {
-            true => list(link, method, field, key).await,
+impl Listing {
+    pub async fn fetch(session: &Session) -> Result<Self, Fault> {
+        let offered = async |capability, method, field| match session.welcome.offers(capability) {
+            true => list(session, method, field).await,
             false => Ok(Vec::new()),
         };
+        let optional = async |capability, method, field| {
+            let listed = timeout(OPTIONAL_LIST_TIMEOUT, offered(capability, method, field)).await;
+            listed.ok().and_then(Result::ok).unwrap_or_default()
+        };
         let (tools, resources, templates, prompts) = tokio::join!(
-            offered("tools", method::LIST_TOOLS, "tools", "name"),
-            offered("resources", method::LIST_RESOURCES, "resources", "uri"),
-            offered("resources", method::LIST_TEMPLATES, "resourceTemplates", "uriTemplate"),
-            offered("prompts", method::LIST_PROMPTS, "prompts", "name"),
+            offered("tools", method::LIST_TOOLS, "tools"),
+            optional("resources", method::LIST_RESOURCES, "resources"),
+            optional("resources", method::LIST_TEMPLATES, "resourceTemplates"),
+            optional("prompts", method::LIST_PROMPTS, "prompts"),
         );
-        Ok(Self {
-            instructions: welcome.get("instructions"),
-            capabilities: capabilities.keys().cloned().collect(),
-            tools: tools?.into_iter().map(|tool| Arc::new(Tool::new(tool.key, tool.declaration))).collect(),
-            resources: resources.unwrap_or_default(),
-            templates: templates.unwrap_or_default(),
-            prompts: prompts.unwrap_or_default(),
-        })
-    }
-
-    pub fn has_resource(&self, uri: &str) -> bool {
-        let fixed_start = |template: &'_ Entry| template.key.find('{').unwrap_or(template.key.len());
-        self.resources.iter().any(|resource| resource.key == uri)
-            || self.templates.iter().any(|template| uri.starts_with(&template.key[..fixed_start(template)]))
+        let tools = match tools {
+            Err(fault) if fault.rpc().and_then(RpcError::code) == Some(ErrorCode::METHOD_NOT_FOUND) => {
+                Vec::new()
+            }
+            tools => tools?,
+        };
+        Ok(Self { welcome: session.welcome.clone(), tools, resources, templates, prompts })
     }
 }
 
-async fn list(link: &Link, method: &str, field: &str, key: &str) -> Result<Vec<Entry>, LinkError> {
-    let mut entries = Vec::new();
+async fn list(session: &Session, method: &'static str, field: &str) -> Result<Vec<Object>, Fault> {
+    let (mut entries, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
     let mut params = Object::default();
-    for _ in 0..MAX_PAGES {
-        let page = Object::parse(&link.request(method, params, None).await?).unwrap_or_default();
-        let declarations: Vec<Object> = page.get(field).unwrap_or_default();
-        entries.extend(
-            declarations
-                .into_iter()
-                .filter_map(|declaration| Some(Entry { key: declaration.get(key)?, declaration })),
-        );
-        let Some(cursor) = page.get::<String>("nextCursor") else { break };
+    while cursors.len() < MAX_PAGES && bytes < MAX_LIST_BYTES {
+        let page = session.request(Outgoing::new(method, params)).await?;
+        bytes += page.get().len();
+        let page = Object::parse(&page).unwrap_or_default();
+        let declarations: Vec<crate::wire::Raw> = page.get(field).unwrap_or_default();
+        entries.extend(declarations.iter().filter_map(|declaration| Object::parse(declaration)));
+        // Some servers' cursors go round in a circle.
+        let is_new = |cursor: &String| cursors.insert(cursor.clone());
+        let Some(cursor) = page.get("nextCursor").filter(is_new) else { break };
         params = Object::default().with("cursor", &cursor);
     }
     Ok(entries)
+}
+
+impl Catalogue {
+    fn new(listing: Listing, digest: u64, declared: Option<&Declared>) -> Self {
+        let (mut tools, mut warnings) = (Vec::new(), Vec::new());
+        let over_http = listing.welcome.dialect == Dialect::Stateless
+            && declared.is_some_and(|it| it.entry.url.is_some());
+        for Entry { key, declaration } in entries(listing.tools, "name") {
+            let shown = printable(&key);
+            let tool = match declared {
+                Some(_) => Tool::foreign(key, declaration, over_http),
+                None => Ok((Tool::own(key, declaration), Vec::new())),
+            };
+            match tool {
+                Ok((tool, mended)) => {
+                    warnings.extend(
+                        (!mended.is_empty()).then(|| format!("`{shown}` is mended: {}", mended.join("; "))),
+                    );
+                    tools.push(Arc::new(tool));
+                }
+                Err(why) => warnings.push(format!("`{shown}` is withheld: {why}")),
+            }
+        }
+        Self {
+            welcome: listing.welcome,
+            tools,
+            resources: named(entries(listing.resources, "uri")),
+            templates: named(entries(listing.templates, "uriTemplate")),
+            prompts: entries(listing.prompts, "name"),
+            warnings,
+            digest,
+        }
+    }
+
+    /// How surely `uri` is this server's: it is listed, or begins like a template. Higher is surer.
+    pub fn claim_on(&self, uri: &str) -> Option<usize> {
+        let fixed_start = |template: &'_ Entry| template.key.find('{').unwrap_or(template.key.len());
+        let fits = |template: &Entry| {
+            Some(fixed_start(template)).filter(|end| uri.starts_with(&template.key[..*end]))
+        };
+        match self.resources.iter().chain(&self.templates).any(|entry| entry.key == uri) {
+            true => Some(usize::MAX),
+            false => self.templates.iter().filter_map(fits).max(),
+        }
+    }
+}
+
+/// The first declaration with each key. One that has none is of no use.
+fn entries(declarations: Vec<Object>, key: &str) -> Vec<Entry> {
+    let mut seen = HashSet::new();
+    let keyed = declarations
+        .into_iter()
+        .filter_map(|declaration| Some(Entry { key: declaration.get(key)?, declaration }));
+    keyed.filter(|entry| seen.insert(entry.key.clone())).collect()
+}
+
+/// Clients reject a whole list over one resource without a name.
+fn named(mut entries: Vec<Entry>) -> Vec<Entry> {
+    for entry in entries.iter_mut().filter(|entry| entry.declaration.get::<String>("name").is_none()) {
+        entry.declaration.set("name", &entry.key);
+    }
+    entries
+}
+
+pub(crate) fn digest(value: &impl Serialize) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    raw(value).get().hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The last catalogue that a server, or any copy of it, gave.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// Patchbay's own servers have neither: they start at once.
+    kept: Option<(Arc<Declared>, PathBuf)>,
+    known: Mutex<Option<Arc<Catalogue>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Remembered<L> {
+    format: u32,
+    fingerprint: String,
+    listing: L,
+}
+
+impl Memory {
+    /// Recalls what was last learnt from this very entry.
+    pub fn of(declared: Arc<Declared>, workspace: &Workspace) -> Self {
+        let file =
+            workspace.state_dir().join("servers").join(hex(&Sha256::digest(&declared.name)[..8]) + ".json");
+        let is_current =
+            |it: &Remembered<Listing>| it.format == FORMAT && it.fingerprint == declared.fingerprint;
+        let known = read_state(&file).filter(is_current).map(|Remembered { listing, .. }| {
+            let digest = digest(&listing);
+            Arc::new(Catalogue::new(listing, digest, Some(&declared)))
+        });
+        Self { kept: Some((declared, file)), known: Mutex::new(known) }
+    }
+
+    pub fn known(&self) -> Option<Arc<Catalogue>> {
+        self.known.lock().clone()
+    }
+
+    /// Returns whether anything was new.
+    pub fn learn(&self, listing: Listing) -> bool {
+        let digest = digest(&listing);
+        if self.known().is_some_and(|known| known.digest == digest) {
+            return false;
+        }
+        if let Some((declared, file)) = &self.kept {
+            let remembered =
+                Remembered { format: FORMAT, fingerprint: declared.fingerprint.clone(), listing: &listing };
+            let folder = file.parent().unwrap_or(file);
+            if let Err(error) = create_private_dir(folder).and_then(|()| write_state(file, &remembered)) {
+                tracing::warn!("{error}");
+            }
+        }
+        let declared = self.kept.as_ref().map(|(declared, _)| &**declared);
+        *self.known.lock() = Some(Arc::new(Catalogue::new(listing, digest, declared)));
+        true
+    }
 }

@@ -1,7 +1,7 @@
 //! Who is connected.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -9,12 +9,17 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use serde_json::Value;
+use tokio::sync::{oneshot, watch};
 
 use crate::{
     config::Toolsets,
-    protocol::Identity,
+    home::random_id,
+    protocol::{Identity, LogLevel, method},
     status::{ClientStatus, Transport},
+    subscriptions::Subscription,
+    supervisor::Server,
+    wire::{Id, Notification, Object, Outbox, Outcome, Request, Response},
 };
 
 const MAX_NAME_CHARS: usize = 64;
@@ -26,12 +31,25 @@ pub(crate) struct Clients {
     changed: watch::Sender<()>,
 }
 
-/// One connection, counted until it is dropped.
+/// One connection, counted until it is dropped. What it has set up ends with it.
 pub(crate) struct Client {
-    id: u64,
+    pub id: u64,
     clients: Arc<Clients>,
+    /// The CLI or a window: a person, not an agent.
+    pub is_operator: bool,
+    /// Stands for every stateless HTTP client of one name, as nothing tells them apart.
+    pub is_crowd: bool,
     /// Replaces the configured toolsets.
     pub toolsets: Option<Toolsets>,
+    /// Its own copy of each server that is not shared, by name.
+    pub copies: Mutex<HashMap<String, Arc<Server>>>,
+    /// What it has asked for with `resources/subscribe`, by URI.
+    pub subscriptions: Mutex<HashMap<String, Subscription>>,
+    /// Takes the notifications that belong to no request, in the handshake era.
+    pub feed: Arc<Mutex<Option<Outbox>>>,
+    capabilities: Mutex<Value>,
+    log_level: Mutex<Option<LogLevel>>,
+    asked: Mutex<HashMap<Id, oneshot::Sender<Outcome>>>,
 }
 
 impl Clients {
@@ -41,7 +59,7 @@ impl Clients {
 
     /// Adds an agent, or with no transport an operator.
     pub fn add(self: &Arc<Self>, transport: Option<Transport>, toolsets: Option<Toolsets>) -> Client {
-        let id = self.last_id.fetch_add(1, Relaxed) + 1;
+        let id = self.next_id();
         let status = transport.map(|transport| ClientStatus {
             id,
             name: "unnamed".into(),
@@ -51,15 +69,36 @@ impl Clients {
         });
         self.connected.lock().insert(id, status);
         self.changed.send_replace(());
-        Client { id, clients: self.clone(), toolsets }
+        Client {
+            id,
+            clients: self.clone(),
+            is_operator: transport.is_none(),
+            is_crowd: false,
+            toolsets,
+            copies: Mutex::default(),
+            subscriptions: Mutex::default(),
+            feed: Arc::default(),
+            capabilities: Mutex::default(),
+            log_level: Mutex::default(),
+            asked: Mutex::default(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
         self.connected.lock().is_empty()
     }
 
+    /// Grows with each client that connects.
+    pub fn count_so_far(&self) -> u64 {
+        self.last_id.load(Relaxed)
+    }
+
     pub fn agents(&self) -> Vec<ClientStatus> {
         self.connected.lock().values().flatten().cloned().collect()
+    }
+
+    fn next_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Relaxed) + 1
     }
 }
 
@@ -69,6 +108,18 @@ impl Client {
             Some(Some(status)) => status.name.clone(),
             _ => "operator".into(),
         }
+    }
+
+    /// Whether it has said that it speaks a revision before `revision`.
+    pub fn predates(&self, revision: &str) -> bool {
+        let connected = self.clients.connected.lock();
+        let spoken = connected.get(&self.id).and_then(|status| status.as_ref()?.protocol.as_deref());
+        spoken.is_some_and(|spoken| spoken < revision)
+    }
+
+    /// A number for a new call, which it shares only with calls that surely have the same sender.
+    pub fn party(&self) -> u64 {
+        if self.is_crowd { self.clients.next_id() } else { self.id }
     }
 
     /// Records what the client says of itself, which a stateless one does in every request.
@@ -83,6 +134,49 @@ impl Client {
         }
         if *status != before {
             self.clients.changed.send_replace(());
+        }
+    }
+
+    /// What it declared in its handshake.
+    pub fn capabilities(&self) -> Value {
+        self.capabilities.lock().clone()
+    }
+
+    pub fn set_capabilities(&self, capabilities: Value) {
+        *self.capabilities.lock() = capabilities;
+    }
+
+    pub fn log_level(&self) -> Option<LogLevel> {
+        *self.log_level.lock()
+    }
+
+    pub fn set_log_level(&self, level: LogLevel) {
+        *self.log_level.lock() = Some(level);
+    }
+
+    /// Sends a request to a client of the handshake era. `None` if the client leaves first.
+    pub async fn request(&self, outbox: Outbox, method: &str, params: Object) -> Option<Outcome> {
+        // Behind a proxy, a client may yet answer the request of an earlier hub.
+        let id = Id::from(random_id().as_str());
+        let (reply, replied) = oneshot::channel();
+        self.asked.lock().insert(id.clone(), reply);
+        outbox.send(Request { id: id.clone(), method: method.to_owned(), params }.line());
+        let _cancel = scopeguard::guard((), |()| {
+            if self.asked.lock().remove(&id).is_some() {
+                let params = Object::default().with("requestId", &id.to_raw());
+                outbox.send(Notification::new(method::CANCELLED, &params).line());
+            }
+        });
+        tokio::select! {
+            outcome = replied => outcome.ok(),
+            () = outbox.closed() => None,
+        }
+    }
+
+    /// Takes the client's response to a [`request`](Self::request).
+    pub fn settle(&self, Response { id, outcome }: Response) {
+        if let Some(reply) = id.and_then(|id| self.asked.lock().remove(&id)) {
+            let _ = reply.send(outcome);
         }
     }
 }

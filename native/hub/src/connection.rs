@@ -62,7 +62,7 @@ impl Connection {
     fn over(stream: ClientStream, workspace: &Workspace, on_log: Option<fn(Record)>) -> Self {
         let (input, output) = tokio::io::split(stream);
         let link = Link::over("the hub".into(), input, output, move |incoming| {
-            if let (Incoming::Notification(notice), Some(on_log)) = (incoming, on_log)
+            if let (Incoming::Notification(notice, _), Some(on_log)) = (incoming, on_log)
                 && notice.method == control::LOG
             {
                 notice.params.decode().map(on_log);
@@ -135,6 +135,14 @@ impl Connection {
     pub async fn approve(&self, server: &str, fingerprint: &str) -> Result<()> {
         let params = Object::default().with("server", server).with("fingerprint", fingerprint);
         self.order(control::APPROVE, params).await
+    }
+
+    /// Signs in to a remote server, and connects to it. `open` is given the page to show the user.
+    pub async fn login(&self, server: &str, open: impl FnOnce(&str)) -> Result<()> {
+        // What the server says in refusing the hub tells the login where to go.
+        let _ = self.steer(server, ServerAction::Start).await;
+        crate::oauth::login(&self.workspace, server, open).await?;
+        self.steer(server, ServerAction::Restart).await
     }
 
     /// Answers one of the status's questions.

@@ -11,17 +11,23 @@ use tokio::{
 
 use crate::{
     Result, VERSION, Workspace,
+    audit::Audit,
     clients::Clients,
     editor::{self, Editor},
     endpoint::{listener, socket},
+    mounts::{Mounts, Signals},
     ownership::Ownership,
+    questions::Questions,
+    router::Parked,
     status::{IndexStatus, Owner, OwnerKind, Status},
     supervisor::{Event, OnEvent, Server, ServerSpec, Timing},
     wire::{Incoming, Response},
 };
 
-/// How long a request waits for servers that are starting for the first time.
+/// How long a request waits for the engine to start for the first time.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(10);
+/// A stream of calls changes the status no more often than this.
+const ACTIVITY_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct HubOptions {
     pub workspace: Workspace,
@@ -71,11 +77,12 @@ pub(crate) struct Core {
     /// The HTTP endpoint's URL with its token, or why there is none.
     pub secret_url: Result<String, String>,
     pub engine: Arc<Server>,
-    /// Every supervised server, the engine included.
-    pub servers: Vec<Arc<Server>>,
+    /// Every server, the engine included.
+    pub mounts: Mounts,
     pub clients: Arc<Clients>,
-    /// Marked when the lists of tools, resources or prompts may have changed.
-    pub relisted: watch::Sender<()>,
+    pub audit: Audit,
+    pub questions: Questions,
+    pub parked: Parked,
     /// Marked when the [`Status`] may have changed.
     changed: watch::Sender<()>,
     index: watch::Sender<Option<IndexStatus>>,
@@ -89,17 +96,16 @@ impl Core {
             owner: self.owner.clone(),
             clients: self.clients.agents(),
             index: self.index.borrow().clone(),
-            servers: self.servers.iter().map(|server| server.status()).collect(),
-            problems: Vec::new(),
-            questions: Vec::new(),
-            recent_calls: Vec::new(),
+            servers: self.mounts.statuses(),
+            problems: self.mounts.registry().config.problems.clone(),
+            questions: self.questions.open(),
+            recent_calls: self.audit.recent(),
         }
     }
 
     pub async fn settled(&self) {
-        if !self.servers.iter().all(|server| server.is_known()) {
-            let _ =
-                timeout(SETTLE_TIMEOUT, join_all(self.servers.iter().map(|server| server.settled()))).await;
+        if self.engine.catalogue().is_none() {
+            let _ = timeout(SETTLE_TIMEOUT, self.engine.settled()).await;
         }
     }
 
@@ -114,12 +120,25 @@ impl Core {
         reason.unwrap_or(StopReason::Requested)
     }
 
+    async fn show_activity(&self) {
+        loop {
+            self.audit.activity.notified().await;
+            self.changed.send_replace(());
+            sleep(ACTIVITY_INTERVAL).await;
+        }
+    }
+
     async fn idle_for(&self, duration: Duration) {
         let mut changed = self.changed.subscribe();
+        // Only clients count: a server that keeps failing changes the status too.
         loop {
-            tokio::select! {
-                () = sleep(duration), if self.clients.is_empty() => return,
-                _ = changed.changed() => {}
+            while !self.clients.is_empty() {
+                let _ = changed.changed().await;
+            }
+            let so_far = self.clients.count_so_far();
+            sleep(duration).await;
+            if self.clients.count_so_far() == so_far {
+                return;
             }
         }
     }
@@ -137,7 +156,7 @@ impl Hub {
     ///
     /// Fails with [`Error::Owned`](crate::Error::Owned) if the workspace has a hub already.
     pub fn start(options: HubOptions) -> Result<Self> {
-        let HubOptions { workspace, engine, editor, idle_timeout, http_port, restricted: _ } = options;
+        let HubOptions { workspace, engine, editor, idle_timeout, http_port, restricted } = options;
         let ownership = Ownership::acquire(&workspace)?;
         let socket = socket::Listener::bind(&workspace)?;
         // Agents on stdio are served even where no port can be had.
@@ -152,18 +171,20 @@ impl Hub {
         ownership.publish(&workspace, owner.clone())?;
         tracing::info!("serving {} as {owner}", workspace.root().display());
 
-        let (changed, relisted, index) =
-            (watch::Sender::new(()), watch::Sender::new(()), watch::Sender::new(None));
-        let on_event = engine_events(editor, changed.clone(), relisted.clone(), index.clone());
+        let (signals, index) = (Signals::new(), watch::Sender::new(None));
+        let changed = signals.changed.clone();
+        let on_event = engine_events(editor, signals.clone(), index.clone());
         let engine = Arc::new(Server::start(engine, Timing::default(), on_event));
         let core = Arc::new(Core {
+            mounts: Mounts::new(workspace.clone(), restricted, engine.clone(), signals),
+            audit: Audit::new(&workspace),
+            questions: Questions::new(changed.clone()),
+            parked: Parked::default(),
             workspace,
             owner,
             secret_url: http.as_ref().map(listener::Listener::secret_url).map_err(String::clone),
-            servers: vec![engine.clone()],
             engine,
             clients: Clients::new(changed.clone()),
-            relisted,
             changed,
             index,
             stop: watch::Sender::new(None),
@@ -225,43 +246,41 @@ async fn finished(mut finished: watch::Receiver<Option<StopReason>>) -> StopReas
 }
 
 async fn run(core: &Core, endpoints: Vec<JoinHandle<()>>, idle_timeout: Option<Duration>) -> StopReason {
-    if let Some(idle_timeout) = idle_timeout {
-        tokio::select! {
-            _ = core.stopping() => {}
-            () = core.idle_for(idle_timeout) => core.stop(StopReason::Idle),
-        }
+    tokio::select! {
+        _ = core.stopping() => {}
+        () = core.idle_for(idle_timeout.unwrap_or_default()), if idle_timeout.is_some() => core.stop(StopReason::Idle),
+        () = core.mounts.keep_current() => {}
+        () = core.show_activity() => {}
     }
     let reason = core.stopping().await;
     tracing::info!("stopping ({reason:?})");
     join_all(endpoints).await;
-    join_all(core.servers.iter().map(|server| server.stop())).await;
+    core.parked.clear();
+    core.mounts.stop().await;
     reason
 }
 
 fn engine_events(
     editor: Option<Arc<dyn Editor>>,
-    changed: watch::Sender<()>,
-    relisted: watch::Sender<()>,
+    signals: Signals,
     index: watch::Sender<Option<IndexStatus>>,
 ) -> OnEvent {
-    Arc::new(move |event| {
-        match event {
-            Event::Changed => {}
-            Event::Ended => drop(index.send_replace(None)),
-            Event::Relisted => relisted.send_replace(()),
-            Event::Incoming(Incoming::Notification(notice)) if notice.method == editor::INDEX_PROGRESS => {
-                index.send_replace(notice.params.decode());
-            }
-            Event::Incoming(Incoming::Notification(_)) => return,
-            Event::Incoming(Incoming::Request(request, outbox)) => {
-                let editor = editor.clone();
-                tokio::spawn(async move {
-                    let outcome = editor::answer(editor, &request).await;
-                    outbox.send(Response::to(request.id, outcome).line());
-                });
-                return;
-            }
+    Arc::new(move |event| match event {
+        Event::Ended => {
+            index.send_replace(None);
+            signals.on_event(event);
         }
-        changed.send_replace(());
+        Event::Incoming(Incoming::Notification(notice, _)) if notice.method == editor::INDEX_PROGRESS => {
+            index.send_replace(notice.params.decode());
+            signals.on_event(Event::Changed);
+        }
+        Event::Incoming(Incoming::Request(request, outbox, _)) => {
+            let editor = editor.clone();
+            tokio::spawn(async move {
+                let outcome = editor::answer(editor, &request).await;
+                outbox.send(Response::to(request.id, outcome).line());
+            });
+        }
+        event => signals.on_event(event),
     })
 }

@@ -19,6 +19,19 @@ use crate::{
 
 /// A hub of an earlier version may still run, and starts its children from its own folder.
 const VERSIONS_KEPT: usize = 3;
+/// What Patchbay keeps in its home folder, beside `bin`.
+const OWN: [&str; 10] = [
+    "cache",
+    "clients",
+    "config.json",
+    "default-route.json",
+    "history",
+    "no-workspace",
+    "tls",
+    "versions",
+    "windows",
+    "workspaces",
+];
 
 /// The path for agents' configs.
 pub fn stable_binary(home: &Home) -> PathBuf {
@@ -43,6 +56,28 @@ pub fn own_binary(home: &Home) -> Result<PathBuf> {
     // On Windows the stable path is a file in its own right, which an upgrade replaces.
     let is_stable = cfg!(windows) && dunce::canonicalize(stable_binary(home)).is_ok_and(|it| it == running);
     Ok(if is_stable && versioned.is_file() { versioned } else { running })
+}
+
+/// Deletes Patchbay's own files and folders, and returns whatever else `home` holds. Blocks.
+pub fn purge(home: &Home) -> Result<Vec<PathBuf>> {
+    let canonical = |path: &Path| dunce::canonicalize(path).ok();
+    let user_home = std::env::home_dir().and_then(|folder| canonical(&folder));
+    if user_home.zip(canonical(home.path())).is_some_and(|(user_home, home)| user_home.starts_with(home)) {
+        let cause = io::Error::other("it is not Patchbay's alone; delete Patchbay's files from it by hand");
+        return Err(cause).cannot("purge", home.path());
+    }
+    let _ = fs::remove_file(stable_binary(home));
+    let _ = fs::remove_dir(home.path().join("bin"));
+    // PATCHBAY_HOME may name a folder that holds other things too.
+    let is_dedicated = home.path().ends_with(".patchbay");
+    for path in
+        entries(home.path()).filter(|path| is_dedicated || OWN.iter().any(|name| path.ends_with(name)))
+    {
+        if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) }
+            .cannot("delete", path)?;
+    }
+    let _ = fs::remove_dir(home.path());
+    Ok(entries(home.path()).collect())
 }
 
 fn install_as(home: &Home, source: &Path, version: &Version) -> Result<PathBuf> {

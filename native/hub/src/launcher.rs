@@ -1,8 +1,10 @@
 //! Reaching a workspace's hub, by starting a headless one if there is none.
 
 use std::{
+    env,
+    ffi::OsStr,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
@@ -18,7 +20,9 @@ use tokio::{
 use crate::{
     Home, Workspace,
     endpoint::socket::{self, ClientStream},
+    environment,
     error::{Error, IoContext, Result},
+    installation,
     ownership::{Ownership, describe_owner},
 };
 
@@ -62,7 +66,17 @@ pub struct Launcher {
 }
 
 impl Launcher {
+    /// A hub that this starts has this process's variables, which are a person's at a shell.
     pub(crate) async fn connect(&self) -> Result<ClientStream> {
+        self.connect_passing(|_| true).await
+    }
+
+    /// A hub serves every agent, so it takes no keys or session ids from the one that starts it.
+    pub(crate) async fn connect_for_agent(&self) -> Result<ClientStream> {
+        self.connect_passing(environment::is_neutral).await
+    }
+
+    async fn connect_passing(&self, passes: fn(&OsStr) -> bool) -> Result<ClientStream> {
         let address = socket::address(&self.workspace)?;
         let attempts = async {
             let mut pauses = pauses();
@@ -71,7 +85,7 @@ impl Launcher {
                     return Ok(stream);
                 }
                 // Whoever holds the lock is starting or stopping, so there is only waiting to do.
-                if Ownership::is_held(&self.workspace) || !self.spawn().await? {
+                if Ownership::is_held(&self.workspace) || !self.spawn_newest(passes).await? {
                     sleep(pauses.next().unwrap_or_default()).await;
                 }
             }
@@ -80,9 +94,23 @@ impl Launcher {
         timeout(PATIENCE, attempts).await.map_err(unresponsive)?
     }
 
+    /// A proxy can run for weeks, in which its own binary is superseded, or deleted with its extension.
+    async fn spawn_newest(&self, passes: fn(&OsStr) -> bool) -> Result<bool> {
+        let home = self.workspace.home();
+        if let Some(successor) = installation::successor(home)
+            && let Ok(started) = self.spawn(&successor, passes).await
+        {
+            return Ok(started);
+        }
+        let stable = installation::stable_binary(home);
+        self.spawn(if !self.binary.exists() && stable.exists() { &stable } else { &self.binary }, passes)
+            .await
+    }
+
     /// Starts a hub that outlives this process. Returns false if another got there first.
-    async fn spawn(&self) -> Result<bool> {
-        let mut command = Command::new(&self.binary);
+    async fn spawn(&self, binary: &Path, passes: fn(&OsStr) -> bool) -> Result<bool> {
+        let mut command = Command::new(binary);
+        command.env_clear().envs(env::vars_os().filter(|(name, _)| passes(name)));
         command.args(["serve", "--detached", "--workspace"]).arg(self.workspace.root());
         command.env(Home::VARIABLE, self.workspace.home().path()).current_dir(self.workspace.root());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -91,11 +119,11 @@ impl Launcher {
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW));
-        let mut child = command.spawn().cannot("run", &self.binary)?;
+        let mut child = command.spawn().cannot("run", binary)?;
 
         let mut line = String::new();
         if let Some(stdout) = child.stdout().take() {
-            BufReader::new(stdout).read_line(&mut line).await.cannot("hear from", &self.binary)?;
+            BufReader::new(stdout).read_line(&mut line).await.cannot("hear from", binary)?;
         }
         // Reaps the hub if it ends before this process does.
         tokio::spawn(async move { child.inner_mut().wait().await });

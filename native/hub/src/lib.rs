@@ -2,14 +2,16 @@
 //!
 //! ```text
 //! proxy ── socket ──┐
-//!                   ├─ endpoint ─ router ─ registry ─┬─ builtin tools
-//! client ── HTTP ───┘                                └─ supervisor ─ child MCP servers
+//!                   ├─ endpoint ─ router ─ registry ─ policy ─ audit ─┬─ builtin tools
+//! client ── HTTP ───┘                                                 └─ supervisor ─ upstream ─ servers
 //! ```
 //!
 //! The hub knows nothing about source code, and links no parser. It routes on a message's
 //! envelope and forwards the payload as raw JSON, so fields that it has never heard of arrive whole.
 
 mod arguments;
+pub mod audit;
+mod backchannel;
 mod builtin;
 mod catalogue;
 mod clients;
@@ -26,20 +28,31 @@ mod hub;
 pub mod installation;
 mod launcher;
 pub mod log;
+mod mounts;
+mod names;
+mod oauth;
 mod ownership;
+mod policy;
 mod protocol;
 pub mod proxy;
+mod questions;
 mod registry;
+mod repair;
 mod router;
+mod secrets;
 pub mod status;
+mod subscriptions;
 mod supervisor;
 pub mod tls;
+mod tool;
+pub mod trust;
+mod upstream;
 mod window;
 mod wire;
 mod workspace;
 
 pub use arguments::{Parameter, arguments_from_text, parameters};
-pub use config::Toolsets;
+pub use config::{Toolsets, check_entry};
 pub use connection::{Connection, Progress, ToolReply};
 pub use control::ServerAction;
 pub use editor::Editor;
@@ -47,6 +60,7 @@ pub use error::{Error, Result};
 pub use home::Home;
 pub use hub::{Hub, HubOptions, StopReason};
 pub use launcher::{Launcher, report_launch};
+pub use oauth::logout;
 pub use ownership::served_workspaces;
 pub use supervisor::ServerSpec;
 pub use window::*;

@@ -27,27 +27,74 @@ pub(crate) mod method {
     pub const READ_RESOURCE: &str = "resources/read";
     pub const LIST_PROMPTS: &str = "prompts/list";
     pub const GET_PROMPT: &str = "prompts/get";
+    pub const SUBSCRIBE: &str = "resources/subscribe";
+    pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
+    pub const COMPLETE: &str = "completion/complete";
+    pub const SET_LEVEL: &str = "logging/setLevel";
+    pub const ELICIT: &str = "elicitation/create";
+    pub const SAMPLE: &str = "sampling/createMessage";
+    pub const LIST_ROOTS: &str = "roots/list";
     pub const INITIALIZED: &str = "notifications/initialized";
     pub const CANCELLED: &str = "notifications/cancelled";
     pub const PROGRESS: &str = "notifications/progress";
     pub const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 
-    /// Each notice of a changed list, with the flag by which a stateless client asks for it.
-    pub const LIST_CHANGES: [(&str, &str); 3] = [
-        ("notifications/tools/list_changed", "toolsListChanged"),
-        ("notifications/resources/list_changed", "resourcesListChanged"),
-        ("notifications/prompts/list_changed", "promptsListChanged"),
+    pub const LOG: &str = "notifications/message";
+    pub const UPDATED: &str = "notifications/resources/updated";
+
+    /// A list that can change.
+    #[derive(Clone, Copy)]
+    pub struct ListChange {
+        pub capability: &'static str,
+        pub notice: &'static str,
+        /// By this a stateless client asks for the notice.
+        pub flag: &'static str,
+    }
+
+    pub const LIST_CHANGES: [ListChange; 3] = [
+        ListChange {
+            capability: "tools",
+            notice: "notifications/tools/list_changed",
+            flag: "toolsListChanged",
+        },
+        ListChange {
+            capability: "resources",
+            notice: "notifications/resources/list_changed",
+            flag: "resourcesListChanged",
+        },
+        ListChange {
+            capability: "prompts",
+            notice: "notifications/prompts/list_changed",
+            flag: "promptsListChanged",
+        },
     ];
+}
+
+/// MCP's own HTTP headers.
+pub(crate) mod header {
+    pub const SESSION: &str = "mcp-session-id";
+    pub const REVISION: &str = "mcp-protocol-version";
+    pub const METHOD: &str = "mcp-method";
+    pub const NAME: &str = "mcp-name";
 }
 
 /// Keys of `_meta` that describe one hop, and are never passed on.
 pub(crate) mod meta {
-    pub const RESERVED_PREFIX: &str = "io.modelcontextprotocol/";
     pub const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
     pub const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
     pub const CLIENT: &str = "io.modelcontextprotocol/clientInfo";
     pub const SERVER: &str = "io.modelcontextprotocol/serverInfo";
     pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
+    pub const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+
+    /// Takes them out of a request's or a result's `_meta`.
+    pub fn strip(fields: &mut crate::wire::Object) {
+        let mut meta = fields.meta();
+        meta.retain(|key| {
+            ![VERSION, CAPABILITIES, CLIENT, SERVER, SUBSCRIPTION, LOG_LEVEL, "progressToken"].contains(&key)
+        });
+        fields.set_meta(&meta);
+    }
 }
 
 pub(crate) const STATELESS_REVISION: &str = "2026-07-28";
@@ -67,6 +114,20 @@ impl Identity {
     pub fn patchbay() -> Self {
         Self { name: "patchbay".into(), version: Some(VERSION.into()) }
     }
+}
+
+/// From the most detailed to the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LogLevel {
+    Debug,
+    Info,
+    Notice,
+    Warning,
+    Error,
+    Critical,
+    Alert,
+    Emergency,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,14 +155,35 @@ impl Era {
             return result;
         }
         let Some(mut fields) = Object::parse(&result) else { return result };
-        fields.set("resultType", "complete");
-        if method.ends_with("/list") || matches!(method, method::DISCOVER | method::READ_RESOURCE) {
+        let is_complete = !needs_input(&fields);
+        if is_complete {
+            fields.set("resultType", "complete");
+        }
+        if is_complete
+            && (method.ends_with("/list") || matches!(method, method::DISCOVER | method::READ_RESOURCE))
+        {
             // What is read from a workspace can change with the next keystroke.
             fields.set("ttlMs", &0);
             fields.set("cacheScope", "private");
         }
         fields.set_meta(&fields.meta().with(meta::SERVER, &Identity::patchbay()));
         raw(&fields)
+    }
+}
+
+pub(crate) const INPUT_REQUIRED: &str = "input_required";
+
+/// Whether a result only says what the client has to supply first.
+pub(crate) fn needs_input(result: &Object) -> bool {
+    result.get::<String>("resultType").is_some_and(|kind| kind == INPUT_REQUIRED)
+}
+
+/// The tool, prompt or resource that a request is about.
+pub(crate) fn subject_of(method: &str, params: &Object) -> Option<String> {
+    match method {
+        method::CALL_TOOL | method::GET_PROMPT => params.get("name"),
+        method::READ_RESOURCE => params.get("uri"),
+        _ => None,
     }
 }
 
@@ -119,7 +201,8 @@ pub(crate) fn negotiate(params: &Object) -> &'static str {
 
 pub(crate) fn capabilities() -> Value {
     let list = json!({"listChanged": true});
-    json!({"tools": list, "resources": list, "prompts": list})
+    let resources = json!({"listChanged": true, "subscribe": true});
+    json!({"tools": list, "resources": resources, "prompts": list, "completions": {}, "logging": {}})
 }
 
 pub(crate) fn tool_result(mut result: CallToolResult) -> Raw {

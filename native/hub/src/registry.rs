@@ -1,155 +1,183 @@
-//! Every tool that can be called: finding one by name, listing them, and checking arguments.
+//! Everything on offer at one moment, under the names that clients see, with policy applied.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
-use patchbay_tool::{ErrorCode, Failure, TOOLSET_KEY, Toolset, near_names};
-use rmcp::model::JsonObject;
-use serde_json::Value;
+use indexmap::IndexMap;
+use patchbay_tool::near_names;
 
 use crate::{
     builtin::Builtin,
+    catalogue::{Catalogue, Entry, digest},
     clients::printable,
-    config::Toolsets,
-    supervisor::Server,
+    config::{Config, Toolsets},
+    mounts::Mount,
+    names,
+    policy::{OWN_SERVER, Rule, Subject},
+    protocol::Era,
+    tool::{Tool, quoted},
     wire::{Object, RpcError},
 };
-
-pub(crate) struct Tool {
-    pub name: String,
-    pub declaration: Object,
-    pub read_only: bool,
-    /// Only Patchbay's own tools have one.
-    toolset: Option<Toolset>,
-    /// Compiled on the first call. `None` if the schema is invalid, which leaves checking to the server.
-    validator: OnceLock<Option<Validator>>,
-}
 
 /// Who answers a tool.
 #[derive(Clone)]
 pub(crate) enum Handler {
     Builtin(Builtin),
-    Server(Arc<Server>),
+    Server(Arc<Mount>),
 }
 
-/// The tools at one moment, in a stable order.
-pub(crate) struct Registry(Vec<(Arc<Tool>, Handler)>);
+/// A tool under its listed name.
+pub(crate) struct Offer {
+    pub name: String,
+    pub tool: Arc<Tool>,
+    pub handler: Handler,
+    pub rule: Rule,
+    qualified: String,
+}
 
-impl Registry {
-    pub fn of(servers: &[Arc<Server>]) -> Self {
-        let mut tools = Vec::new();
-        for server in servers {
-            let catalogue = server.catalogue();
-            tools.extend(catalogue.tools.iter().map(|tool| (tool.clone(), Handler::Server(server.clone()))));
-        }
-        tools.extend(Builtin::all().iter().map(|(builtin, tool)| (tool.clone(), Handler::Builtin(*builtin))));
-        Self(tools)
+impl Offer {
+    pub fn mount(&self) -> Option<&Arc<Mount>> {
+        if let Handler::Server(mount) = &self.handler { Some(mount) } else { None }
     }
 
-    pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        self.0.iter().map(|(tool, _)| tool.as_ref())
+    pub fn server(&self) -> &str {
+        self.mount().map_or(OWN_SERVER, |mount| mount.public_name())
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { server: self.server(), names: [&self.name, &self.qualified] }
+    }
+
+    /// The whole declaration, with its toolset and output schema.
+    pub fn declaration(&self) -> Object {
+        self.tool.declaration.clone().with("name", &self.name)
+    }
+}
+
+/// The order of everything in it is stable.
+pub(crate) struct Registry {
+    pub config: Arc<Config>,
+    /// Each server, with the catalogue that this was built from.
+    pub mounts: Vec<(Arc<Mount>, Option<Arc<Catalogue>>)>,
+    pub tools: IndexMap<String, Offer>,
+    pub prompts: IndexMap<String, (Arc<Mount>, Entry)>,
+}
+
+impl Registry {
+    pub fn new(config: Arc<Config>, mounts: impl Iterator<Item = Arc<Mount>>) -> Self {
+        let mounts: Vec<_> = mounts.map(|mount| (mount.clone(), mount.server.catalogue())).collect();
+        let mut registry =
+            Self { config, mounts: mounts.clone(), tools: IndexMap::new(), prompts: IndexMap::new() };
+        let (own, mut others): (Vec<_>, Vec<_>) = mounts.into_iter().partition(|(mount, _)| mount.is_own());
+        // Whoever comes first keeps a name, so a server without a prefix can stand in for no other.
+        others.sort_by_key(|(mount, _)| !mount.has_prefix());
+        own.iter().for_each(|(mount, catalogue)| registry.add_server(mount, catalogue));
+        for (builtin, tool) in Builtin::all() {
+            registry.add_tool(tool, Handler::Builtin(*builtin));
+        }
+        others.iter().for_each(|(mount, catalogue)| registry.add_server(mount, catalogue));
+        registry
+    }
+
+    fn add_server(&mut self, mount: &Arc<Mount>, catalogue: &Option<Arc<Catalogue>>) {
+        let Some(catalogue) = catalogue else { return };
+        catalogue.tools.iter().for_each(|tool| self.add_tool(tool, Handler::Server(mount.clone())));
+        if self.config.policy.for_server(mount.public_name()) == Rule::Deny {
+            return;
+        }
+        for prompt in &catalogue.prompts {
+            let is_taken = |name: &str| self.prompts.contains_key(name);
+            let name = names::choose(mount.public_name(), &prompt.key, mount.has_prefix(), is_taken);
+            self.prompts.insert(name, (mount.clone(), prompt.clone()));
+        }
+    }
+
+    fn add_tool(&mut self, tool: &Arc<Tool>, handler: Handler) {
+        let mut offer = Offer {
+            name: String::new(),
+            tool: tool.clone(),
+            handler,
+            rule: Rule::Deny,
+            qualified: String::new(),
+        };
+        let has_prefix = offer.mount().is_some_and(|mount| mount.has_prefix());
+        offer.name =
+            names::choose(offer.server(), &tool.name, has_prefix, |name| self.tools.contains_key(name));
+        offer.qualified = names::qualified(offer.server(), &tool.name);
+        if tool.read_only || !self.config.policy.read_only {
+            offer.rule = self.config.policy.for_tool(&offer.subject());
+        }
+        self.tools.insert(offer.name.clone(), offer);
+    }
+
+    /// Whether no server has given a new catalogue since this was built.
+    pub fn is_current(&self) -> bool {
+        let address = |catalogue: &Option<Arc<Catalogue>>| catalogue.as_ref().map(Arc::as_ptr);
+        self.mounts
+            .iter()
+            .all(|(mount, built_from)| address(&mount.server.catalogue()) == address(built_from))
+    }
+
+    /// A number for each of the lists that can change, which changes with it.
+    pub fn digests(&self) -> [u64; 3] {
+        let tools: Vec<_> =
+            self.allowed().map(|offer| (&offer.name, &offer.tool.declaration, is_listed(offer))).collect();
+        let resources = (self.resources(|it| &it.resources), self.resources(|it| &it.templates));
+        [digest(&(tools, &self.config.toolsets)), digest(&resources), digest(&self.prompt_listing())]
+    }
+
+    /// The tools that policy does not deny.
+    pub fn allowed(&self) -> impl Iterator<Item = &Offer> {
+        self.tools.values().filter(|offer| offer.rule != Rule::Deny)
+    }
+
+    /// The servers that policy does not deny, and whose catalogues are known.
+    pub fn catalogues(&self) -> impl Iterator<Item = (&Arc<Mount>, &Catalogue)> {
+        let known = self.mounts.iter().filter_map(|(mount, catalogue)| Some((mount, catalogue.as_deref()?)));
+        known.filter(|(mount, _)| self.config.policy.for_server(mount.public_name()) != Rule::Deny)
     }
 
     /// What `tools/list` shows. Every byte of it is paid for in each conversation.
-    pub fn listing(&self, toolsets: &Toolsets) -> Vec<Object> {
-        let listed =
-            self.tools().filter(|tool| tool.toolset.is_none_or(|toolset| toolsets.contains(toolset)));
-        listed.map(Tool::listing).collect()
+    pub fn tool_listing(&self, toolsets: Option<&Toolsets>, era: Era) -> Vec<Object> {
+        let toolsets = toolsets.unwrap_or(&self.config.toolsets);
+        let is_chosen =
+            |offer: &&Offer| is_listed(offer) && offer.tool.toolset.is_none_or(|it| toolsets.contains(it));
+        self.allowed().filter(is_chosen).map(|offer| offer.tool.listing(&offer.name, era)).collect()
     }
 
-    pub fn find(&self, name: &str) -> Result<(Arc<Tool>, Handler), RpcError> {
-        let named = |name: &str| self.0.iter().find(|(tool, _)| tool.name == name).cloned();
-        named(name).or_else(|| named(Builtin::unalias(&snake_case(name)))).ok_or_else(|| {
-            let advice = match near_names(name, self.tools().map(|tool| tool.name.as_str())).as_slice() {
-                [] => "`tools/list` has the names".to_owned(),
-                near => format!("did you mean {}?", quoted(near.iter().copied(), " or ")),
-            };
-            RpcError::invalid_params(format!("unknown tool `{}`; {advice}", printable(name)))
-        })
+    pub fn prompt_listing(&self) -> Vec<Object> {
+        self.prompts.iter().map(|(name, (_, prompt))| prompt.declaration.clone().with("name", name)).collect()
     }
-}
 
-impl Tool {
-    pub fn new(name: String, declaration: Object) -> Self {
-        let annotations: Object = declaration.get("annotations").unwrap_or_default();
-        Self {
-            name,
-            read_only: annotations.get("readOnlyHint").unwrap_or(false),
-            toolset: declaration.meta().get(TOOLSET_KEY),
-            validator: OnceLock::new(),
-            declaration,
+    /// Every server's resources or templates. Of two with one URI, the first is listed and read.
+    pub fn resources(&self, of: fn(&Catalogue) -> &Vec<Entry>) -> Vec<&Object> {
+        let mut listed = IndexMap::new();
+        for entry in self.catalogues().flat_map(|(_, catalogue)| of(catalogue)) {
+            listed.entry(&entry.key).or_insert(&entry.declaration);
         }
+        listed.into_values().collect()
     }
 
-    fn listing(&self) -> Object {
-        let mut declaration = self.declaration.clone();
-        if self.toolset.is_some() {
-            // With an output schema, clients would demand structured content of every result.
-            declaration.remove("outputSchema");
-            let mut meta = declaration.meta();
-            meta.remove(TOOLSET_KEY);
-            declaration.set_meta(&meta);
+    pub fn find(&self, name: &str) -> Option<&Offer> {
+        let in_full = || self.tools.values().find(|offer| offer.qualified == name);
+        self.tools.get(name).or_else(in_full).or_else(|| self.tools.get(Builtin::unalias(&snake_case(name))))
+    }
+
+    pub fn unknown_tool(&self, name: &str) -> RpcError {
+        let mut near: Vec<_> =
+            self.allowed().filter(|it| it.tool.name == name).map(|it| &*it.name).take(3).collect();
+        if near.is_empty() {
+            near = near_names(name, self.allowed().map(|offer| offer.name.as_str()));
         }
-        declaration
-    }
-
-    fn input_schema(&self) -> Value {
-        self.declaration.get("inputSchema").unwrap_or_default()
-    }
-
-    /// Checks the `arguments` among a call's parameters, and returns them.
-    pub fn check(&self, params: &Object) -> Result<Value, Failure> {
-        let sent = params.get_raw("arguments").map_or("null", |arguments| arguments.get());
-        let mut arguments = serde_json::from_str::<Option<JsonObject>>(sent)
-            .map_err(|_| Failure::new(ErrorCode::InvalidArguments, "`arguments` must be a JSON object"))?
-            .unwrap_or_default();
-        if self.toolset.is_some() {
-            // Some models send null for each argument that they mean to leave out.
-            arguments.retain(|_, value| !value.is_null());
-        }
-        let arguments = Value::Object(arguments);
-        let validator = self.validator.get_or_init(|| jsonschema::validator_for(&self.input_schema()).ok());
-        let Some(validator) = validator.as_ref().filter(|validator| !validator.is_valid(&arguments)) else {
-            return Ok(arguments);
+        let advice = match near.is_empty() {
+            true => "`search_tools` finds one by what it does".to_owned(),
+            false => format!("did you mean {}?", quoted(near.into_iter(), " or ")),
         };
-        // A misspelt name also leaves a required argument missing, and is the better explanation.
-        let is_unknown = |error: &ValidationError| error.kind().keyword() == "additionalProperties";
-        let cause = validator.iter_errors(&arguments).take(16).min_by_key(|error| !is_unknown(error));
-        match cause.map(|error| self.explain(&error)) {
-            Some(failure) => Err(failure),
-            None => Ok(arguments),
-        }
-    }
-
-    fn explain(&self, error: &ValidationError) -> Failure {
-        let schema = self.input_schema();
-        let known =
-            || schema["properties"].as_object().into_iter().flat_map(|all| all.keys().map(String::as_str));
-        let path = error.instance_path().as_str().trim_start_matches('/');
-        let usage = format!("`{}` takes {}.", self.name, quoted(known(), ", "));
-        match error.kind() {
-            ValidationErrorKind::AdditionalProperties { unexpected } if path.is_empty() => {
-                let name = printable(unexpected.first().map_or("", String::as_str));
-                let near = near_names(&name, known()).into_iter().take(1);
-                Failure::invalid_argument(&name, "there is no such argument")
-                    .fixes(near.map(|near| format!("Did you mean `{near}`?")))
-                    .fix(usage)
-            }
-            ValidationErrorKind::Required { property } if path.is_empty() => {
-                Failure::invalid_argument(property.as_str().unwrap_or_default(), "it is required").fix(usage)
-            }
-            _ => {
-                let name = path.split('/').next().unwrap_or_default();
-                let expected =
-                    schema["properties"].get(name).map(|schema| format!("`{name}` must fit {schema}"));
-                Failure::invalid_argument(&printable(path), error.masked_with("it")).fixes(expected)
-            }
-        }
+        RpcError::invalid_params(format!("unknown tool `{}`; {advice}", printable(name)))
     }
 }
 
-fn quoted<'a>(names: impl Iterator<Item = &'a str>, separator: &str) -> String {
-    names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(separator)
+fn is_listed(offer: &Offer) -> bool {
+    offer.mount().is_none_or(|mount| mount.is_listed())
 }
 
 pub(crate) fn snake_case(camel_case: &str) -> String {

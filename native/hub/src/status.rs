@@ -216,7 +216,9 @@ impl fmt::Display for ServerStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: ", self.name)?;
         self.state.serialize(&mut *f)?;
-        write!(f, ", {} tools", self.tools.len())?;
+        if !self.capabilities.is_empty() {
+            write!(f, ", {} tools", self.tools.len())?;
+        }
         if self.restarts > 0 {
             write!(f, ", restarts: {}", self.restarts)?;
         }

@@ -84,6 +84,7 @@ impl Certificate {
         Ok(Self { file, chain: made.certificate, key: made.key })
     }
 
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, which loopback does not need")]
     fn server_config(&self) -> Result<ServerConfig> {
         let build = || -> Result<_, Box<dyn std::error::Error>> {
             let chain = CertificateDer::pem_slice_iter(self.chain.as_bytes()).collect::<Result<_, _>>()?;

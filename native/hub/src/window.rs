@@ -4,20 +4,23 @@ use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{
     sync::{mpsc, oneshot},
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep, sleep_until, timeout, timeout_at},
 };
 
 use crate::{
     Connection, Editor, Hub, HubOptions, ServerSpec, StopReason, Workspace,
     control::Stop,
+    default_route::{DefaultRoute, Presence},
     error::{Error, Result},
     launcher::{PATIENCE, pauses},
-    ownership::describe_owner,
+    ownership::{describe_owner, recorded_owner},
     status::Status,
 };
 
-/// How often a window that is not the owner looks at who is.
-const GUEST_INTERVAL: Duration = Duration::from_secs(1);
+/// How often a window looks at what other processes decide: the owner, and the default route.
+const LONGEST_INTERVAL: Duration = Duration::from_secs(1);
+/// Every call changes the status, and an agent can make thousands in a second.
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a window that has handed over keeps out of its successor's way.
 const YIELD_GRACE: Duration = Duration::from_secs(5);
 
@@ -26,8 +29,17 @@ pub struct WindowOptions {
     /// The `patchbay` binary, which holds the engine.
     pub binary: PathBuf,
     pub editor: Arc<dyn Editor>,
+    pub settings: WindowSettings,
     /// Is told of each new state.
     pub on_change: Box<dyn Fn(WindowState) + Send + Sync>,
+}
+
+/// What the editor decides about a hub in its window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WindowSettings {
+    pub http_port: Option<u16>,
+    /// The user has not trusted the workspace.
+    pub restricted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,9 +59,14 @@ pub struct WindowState {
     pub status: Option<Status>,
     /// Why this window's last attempt to start failed.
     pub error: Option<String>,
+    /// The pid of an owner that holds the workspace and does not answer.
+    pub stuck_owner: Option<u32>,
+    pub default_route: DefaultRoute,
 }
 
 enum Command {
+    Configure { settings: WindowSettings, done: oneshot::Sender<Result<()>> },
+    ClaimDefaultRoute { done: oneshot::Sender<Result<()>> },
     Start { restart: bool, done: oneshot::Sender<Result<()>> },
     Stop { done: oneshot::Sender<Result<()>> },
     Close { done: oneshot::Sender<Result<()>> },
@@ -64,13 +81,37 @@ pub struct Window {
 
 impl Window {
     /// A stopped window. Call it inside a tokio runtime.
-    pub fn new(options: WindowOptions) -> Self {
+    pub fn new(options: WindowOptions) -> Result<Self> {
         let (commands, received) = mpsc::unbounded_channel();
         let window = Self { workspace: options.workspace.clone(), commands };
-        let host =
-            Host { options, hub: None, claim_after: None, buffers: HashMap::new(), error: None, shown: None };
+        let host = Host {
+            presence: Some(Presence::announce(&options.workspace)?),
+            options,
+            hub: None,
+            claim_after: None,
+            buffers: HashMap::new(),
+            error: None,
+            stuck_owner: None,
+            shown: None,
+            refreshed: Instant::now(),
+        };
         tokio::spawn(host.run(received));
-        window
+        Ok(window)
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// Restarts this window's hub if it runs with other settings.
+    pub async fn configure(&self, settings: WindowSettings) -> Result<()> {
+        self.order(|done| Command::Configure { settings, done }).await
+    }
+
+    /// Starts, and has clients with no folder of their own come here until this window closes.
+    pub async fn take_ownership(&self) -> Result<()> {
+        self.start().await?;
+        self.order(|done| Command::ClaimDefaultRoute { done }).await
     }
 
     /// Makes this window the owner, taking over from any other once its calls have drained.
@@ -111,12 +152,16 @@ impl Window {
 
 struct Host {
     options: WindowOptions,
+    /// `None` once the window has closed.
+    presence: Option<Presence>,
     hub: Option<Hub>,
     /// From when this window takes the workspace back if it falls vacant.
     claim_after: Option<Instant>,
     buffers: HashMap<String, String>,
     error: Option<String>,
+    stuck_owner: Option<u32>,
     shown: Option<WindowState>,
+    refreshed: Instant,
 }
 
 impl Host {
@@ -133,7 +178,7 @@ impl Host {
                     }
                     None => return,
                 },
-                stopped = next_change(&mut self.hub) => {
+                stopped = next_change(&mut self.hub, self.refreshed) => {
                     if let Some(reason) = stopped {
                         self.hub = None;
                         self.claim_after = (reason == StopReason::HandOver).then(|| Instant::now() + YIELD_GRACE);
@@ -156,14 +201,16 @@ impl Host {
                 return;
             }
             Command::Start { restart: false, done } if self.hub.is_some() => (Ok(()), done),
-            Command::Start { done, .. } => {
-                self.show(WindowPhase::Starting, None);
-                self.release(StopReason::HandOver).await;
-                (self.take_over().await, done)
+            Command::Start { done, .. } => (self.restart().await, done),
+            Command::Configure { settings, done } => {
+                let has_changed = std::mem::replace(&mut self.options.settings, settings) != settings;
+                (if has_changed && self.hub.is_some() { self.restart().await } else { Ok(()) }, done)
             }
+            Command::ClaimDefaultRoute { done } => (self.presence.iter().try_for_each(Presence::claim), done),
             Command::Close { done } => {
                 self.release(StopReason::HandOver).await;
-                (Ok(()), done)
+                self.presence = None;
+                return drop(done.send(Ok(())));
             }
             Command::Stop { done } => {
                 self.release(StopReason::Requested).await;
@@ -173,6 +220,12 @@ impl Host {
         self.error = result.as_ref().err().map(Error::to_string);
         self.refresh().await;
         let _ = done.send(result);
+    }
+
+    async fn restart(&mut self) -> Result<()> {
+        self.show(WindowPhase::Starting, None);
+        self.release(StopReason::HandOver).await;
+        self.take_over().await
     }
 
     async fn release(&mut self, reason: StopReason) {
@@ -208,17 +261,17 @@ impl Host {
 
     /// Starts the hub here, if the workspace is vacant.
     fn claim(&mut self) -> Result<()> {
-        let WindowOptions { workspace, binary, editor, .. } = &self.options;
+        let WindowOptions { workspace, binary, editor, settings, .. } = &self.options;
         let hub = Hub::start(HubOptions {
             workspace: workspace.clone(),
             engine: ServerSpec::engine(binary, workspace),
             editor: Some(editor.clone()),
             idle_timeout: None,
-            http_port: None,
-            restricted: false,
+            http_port: settings.http_port,
+            restricted: settings.restricted,
         })?;
         self.buffers.iter().for_each(|(path, text)| hub.set_buffer(path, Some(text)));
-        self.hub = Some(hub);
+        (self.hub, self.error) = (Some(hub), None);
         Ok(())
     }
 
@@ -227,18 +280,32 @@ impl Host {
             // While the successor lives this fails, and the window stays its guest.
             let _ = self.claim();
         }
-        if let Some(hub) = &self.hub {
-            return self.show(WindowPhase::Owner, Some(hub.status()));
-        }
-        let status = match Connection::to_running(&self.options.workspace).await {
-            Ok(Some(owner)) => owner.status().await.ok(),
+        let status = match &self.hub {
+            Some(hub) => Ok(hub.status()),
+            None => owners_status(&self.options.workspace).await,
+        };
+        self.stuck_owner = match status {
+            Err(Error::Unresponsive { .. }) => recorded_owner(&self.options.workspace).map(|owner| owner.pid),
             _ => None,
         };
-        self.show(if status.is_some() { WindowPhase::Guest } else { WindowPhase::Stopped }, status);
+        let phase = match (&self.hub, &status) {
+            (Some(_), _) => WindowPhase::Owner,
+            (None, Ok(_)) => WindowPhase::Guest,
+            (None, Err(_)) => WindowPhase::Stopped,
+        };
+        self.show(phase, status.ok());
+        self.refreshed = Instant::now();
     }
 
     fn show(&mut self, phase: WindowPhase, status: Option<Status>) {
-        let state = WindowState { phase, status, error: self.error.clone() };
+        let default_route = DefaultRoute::now(self.options.workspace.home());
+        let state = WindowState {
+            phase,
+            status,
+            error: self.error.clone(),
+            stuck_owner: self.stuck_owner,
+            default_route,
+        };
         if self.shown.as_ref() != Some(&state) {
             self.shown = Some(state.clone());
             (self.options.on_change)(state);
@@ -246,13 +313,12 @@ impl Host {
     }
 }
 
+async fn owners_status(workspace: &Workspace) -> Result<Status> {
+    Connection::to_running(workspace).await?.ok_or(Error::NotRunning)?.status().await
+}
+
 /// Resolves when the state is worth another look, with the reason if this window's hub has stopped.
-async fn next_change(hub: &mut Option<Hub>) -> Option<StopReason> {
-    match hub {
-        Some(hub) => hub.changed().await,
-        None => {
-            sleep(GUEST_INTERVAL).await;
-            None
-        }
-    }
+async fn next_change(hub: &mut Option<Hub>, refreshed: Instant) -> Option<StopReason> {
+    sleep_until(refreshed + if hub.is_some() { SHORTEST_INTERVAL } else { LONGEST_INTERVAL }).await;
+    timeout_at(refreshed + LONGEST_INTERVAL, hub.as_mut()?.changed()).await.ok()?
 }

@@ -7,11 +7,15 @@ use serde::Serialize;
 
 use super::overview::index_report;
 use crate::{
-    config::{Config, Problem},
     home::create_private_dir,
     hub::Core,
-    status::{OwnerKind, ServerState, ServerStatus},
+    names::for_shell,
+    policy::HOST,
+    registry::Registry,
+    status::{Origin, OwnerKind, ServerState, ServerStatus},
 };
+
+const MAX_TOOL_WARNINGS: usize = 10;
 
 /// The outcome of every check.
 #[derive(Serialize, JsonSchema)]
@@ -49,8 +53,16 @@ impl Check {
 
 pub(super) async fn examine(core: &Core) -> Report {
     let mut checks = vec![workspace(core), cache(core), http(core)];
-    checks.extend(config(core));
-    checks.extend(core.servers.iter().map(|running| server(core, running.status())));
+    let registry = core.mounts.surveyed().await;
+    checks.extend(config(&registry));
+    checks.extend(unmatched_rules(&registry));
+    for status in core.mounts.statuses() {
+        checks.push(server(core, &status));
+        let fix = "Tell the server's authors.";
+        let warn =
+            |warning| Check::problem("tool", Verdict::Warning, format!("{}: {warning}", status.name), fix);
+        checks.extend(status.warnings.iter().take(MAX_TOOL_WARNINGS).map(warn));
+    }
     checks.push(index(core).await);
     Report { healthy: checks.iter().all(|check| check.status != Verdict::Failed), checks }
 }
@@ -89,37 +101,64 @@ fn http(core: &Core) -> Check {
     }
 }
 
-fn config(core: &Core) -> Vec<Check> {
-    let problems = Config::load(&core.workspace).problems;
-    if problems.is_empty() {
-        return vec![Check::ok("config", "no problems")];
-    }
-    let check = |problem: Problem| {
-        Check::problem(
-            "config",
-            Verdict::Warning,
-            problem.message,
-            format!("Edit {}.", problem.file.display()),
-        )
-    };
-    problems.into_iter().map(check).collect()
+fn config(registry: &Registry) -> Vec<Check> {
+    let problems = registry.config.problems.iter().map(|problem| {
+        Check::problem("config", Verdict::Warning, problem, format!("Edit {}.", problem.file.display()))
+    });
+    let checks: Vec<_> = problems.collect();
+    if checks.is_empty() { vec![Check::ok("config", "no problems")] } else { checks }
 }
 
-fn server(core: &Core, server: ServerStatus) -> Check {
-    let verdict = match server.state {
-        ServerState::Running if server.restarts == 0 => return Check::ok("server", server),
-        ServerState::Failed | ServerState::Stopped => Verdict::Failed,
-        _ => Verdict::Warning,
+/// A misspelt rule forbids nothing, and looks as if it did.
+fn unmatched_rules(registry: &Registry) -> impl Iterator<Item = Check> {
+    let config = &registry.config;
+    let is_known =
+        |name: &str| registry.mounts.iter().any(|(it, known)| it.is_named(name) && known.is_some());
+    let servers = || config.servers.values().chain(&config.unapproved).map(|declared| &declared.name);
+    let names_something = move |key: &str| {
+        key == HOST
+            || registry.tools.values().any(|offer| offer.subject().fit(key).is_some())
+            || servers().any(|name| name == key || key.starts_with(name) && !is_known(name))
     };
-    let fix = match core.owner.kind {
-        OwnerKind::Window => {
-            "Read the Patchbay output channel, then run \"Patchbay: Restart Server\".".to_owned()
+    let keys = config.policy.layers.iter().flat_map(|layer| layer.keys());
+    keys.filter(move |key| !names_something(key)).map(|key| {
+        let detail = format!("the rule for `{key}` names no server or tool");
+        Check::problem(
+            "policy",
+            Verdict::Warning,
+            detail,
+            "Use a name from `patchbay tools` or `patchbay status`.",
+        )
+    })
+}
+
+fn server(core: &Core, server: &ServerStatus) -> Check {
+    let log = match core.owner.kind {
+        OwnerKind::Window => "the Patchbay output channel".to_owned(),
+        OwnerKind::Headless => core.workspace.log_file().display().to_string(),
+    };
+    let name = for_shell(&server.name);
+    let fix = match (server.state, server.origin, core.owner.kind) {
+        (ServerState::Running, ..) if server.restarts == 0 => return Check::ok("server", server),
+        (ServerState::Idle | ServerState::Starting | ServerState::Disabled, ..) => {
+            return Check::ok("server", server);
         }
-        OwnerKind::Headless => {
-            format!("Read {}, then run `patchbay stop`.", core.workspace.log_file().display())
+        (ServerState::NeedsApproval, ..) => format!("The user can review it with `patchbay trust {name}`."),
+        (ServerState::NeedsLogin, ..) => format!("The user can sign in with `patchbay login {name}`."),
+        (_, Origin::Builtin, OwnerKind::Window) => {
+            format!("Read {log}, then run \"Patchbay: Restart Server\".")
+        }
+        (_, Origin::Builtin, OwnerKind::Headless) => format!("Read {log}, then run `patchbay stop`."),
+        (_, Origin::User, _) => {
+            format!("Read {log}; its entry is in {}.", core.workspace.home().config_file().display())
+        }
+        (_, Origin::Project, _) => {
+            format!("Read {log}; its entry is in {}.", core.workspace.config_file().display())
         }
     };
-    Check::problem("server", verdict, server, fix)
+    let has_failed = server.state == ServerState::Failed
+        || server.state == ServerState::Stopped && server.origin == Origin::Builtin;
+    Check::problem("server", if has_failed { Verdict::Failed } else { Verdict::Warning }, server, fix)
 }
 
 async fn index(core: &Core) -> Check {

@@ -1,7 +1,10 @@
 //! The tools that the hub answers itself, which therefore work when no server does.
 
 mod doctor;
+mod mentions;
 mod overview;
+mod search;
+mod signature;
 
 use std::sync::{Arc, LazyLock};
 
@@ -10,8 +13,8 @@ use rmcp::model::CallToolResult;
 use serde_json::Value;
 
 use crate::{
-    hub::Core,
-    registry::Tool,
+    router::Call,
+    tool::Tool,
     wire::{Object, raw},
 };
 
@@ -19,12 +22,16 @@ use crate::{
 pub(crate) enum Builtin {
     Status,
     Doctor,
+    SearchTools,
+    ExpandMentions,
 }
 
 impl Builtin {
     pub fn all() -> &'static [(Self, Arc<Tool>)] {
-        static ALL: LazyLock<[(Builtin, Arc<Tool>); 2]> =
-            LazyLock::new(|| [Builtin::Status, Builtin::Doctor].map(|builtin| (builtin, builtin.declare())));
+        static ALL: LazyLock<[(Builtin, Arc<Tool>); 4]> = LazyLock::new(|| {
+            [Builtin::Status, Builtin::Doctor, Builtin::SearchTools, Builtin::ExpandMentions]
+                .map(|builtin| (builtin, builtin.declare()))
+        });
         &*ALL
     }
 
@@ -47,15 +54,35 @@ impl Builtin {
                 Toolset::Core,
                 Effect::ReadOnly,
             ),
+            Self::SearchTools => declare::<search::Arguments, search::Found>(
+                "search_tools",
+                "Find tools of any server, listed or not, by what they do. Gives TypeScript signatures.",
+                Toolset::Core,
+                Effect::ReadOnly,
+            ),
+            Self::ExpandMentions => declare::<mentions::Arguments, mentions::Expansion>(
+                "expand_mentions",
+                "Append to a text the resources that it mentions as @server:scheme://path.",
+                Toolset::Admin,
+                Effect::ReadOnly,
+            ),
         };
-        Arc::new(Tool::new(tool.name.to_string(), Object::parse(&raw(&tool)).unwrap_or_default()))
+        Arc::new(Tool::own(tool.name.to_string(), Object::parse(&raw(&tool)).unwrap_or_default()))
     }
 
-    pub async fn call(self, core: &Core, arguments: Value) -> Result<CallToolResult, Failure> {
-        let (NoArguments {}, format) = parse(arguments.as_object().cloned())?;
+    pub async fn call(self, call: &Call, arguments: Value) -> Result<CallToolResult, Failure> {
+        let (core, arguments) = (&call.core, arguments.as_object().cloned());
         Ok(match self {
-            Self::Status => respond(Ok(overview::gather(core).await), format),
-            Self::Doctor => respond(Ok(doctor::examine(core).await), format),
+            Self::Status => respond(Ok(overview::gather(core).await), parse::<NoArguments>(arguments)?.1),
+            Self::Doctor => respond(Ok(doctor::examine(core).await), parse::<NoArguments>(arguments)?.1),
+            Self::SearchTools => {
+                let (arguments, format) = parse(arguments)?;
+                respond(search::search(&*core.mounts.surveyed().await, &arguments), format)
+            }
+            Self::ExpandMentions => {
+                let (arguments, format) = parse(arguments)?;
+                respond(Ok(mentions::expand(call, arguments).await), format)
+            }
         })
     }
 }

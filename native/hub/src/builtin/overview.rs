@@ -11,6 +11,7 @@ use crate::{
     hub::Core,
     protocol::method,
     status::{ServerState, Status},
+    upstream::Outgoing,
     wire::Object,
 };
 
@@ -28,7 +29,11 @@ pub(super) struct Overview {
 
 pub(super) async fn gather(core: &Core) -> Overview {
     let backends = index_report(core).await.map(|mut report| report["backends"].take());
-    Overview { status: core.status(), backends: backends.unwrap_or_else(|| json!([])) }
+    core.mounts.reload().await;
+    let mut status = core.status();
+    // An entry may hold secrets, and approving it is the user's business.
+    status.servers.iter_mut().for_each(|server| server.approval = None);
+    Overview { status, backends: backends.unwrap_or_else(|| json!([])) }
 }
 
 /// The engine's own account of its index, if it can give one promptly.
@@ -38,7 +43,8 @@ pub(super) async fn index_report(core: &Core) -> Option<Value> {
     }
     let params =
         Object::default().with("name", "ast_index_status").with("arguments", &json!({"format": "json"}));
-    let result = timeout(ENGINE_TIMEOUT, core.engine.request(method::CALL_TOOL, params, None, false)).await;
+    let result =
+        timeout(ENGINE_TIMEOUT, core.engine.request(&Outgoing::new(method::CALL_TOOL, params), false)).await;
     let result = Object::parse(&result.ok()?.ok()?).filter(|result| result.get("isError") != Some(true))?;
     result.get("structuredContent").filter(Value::is_object)
 }

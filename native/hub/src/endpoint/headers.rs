@@ -5,12 +5,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::ErrorCode;
 
 use crate::{
-    protocol::{meta, method},
+    protocol::{
+        header::{METHOD, NAME, REVISION},
+        meta, subject_of,
+    },
     wire::{Request, RpcError},
 };
-
-pub(super) const SESSION: &str = "mcp-session-id";
-pub(super) const REVISION: &str = "mcp-protocol-version";
 
 pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
@@ -18,15 +18,9 @@ pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 /// A stateless request repeats parts of its body in headers, and the two must agree.
 pub(super) fn check_mirrors(headers: &HeaderMap, request: &Request) -> Result<(), RpcError> {
-    let name = match request.method.as_str() {
-        method::CALL_TOOL | method::GET_PROMPT => request.params.get("name"),
-        method::READ_RESOURCE => request.params.get("uri"),
-        _ => None,
-    };
+    let name = subject_of(&request.method, &request.params);
     let revision = request.params.meta().get(meta::VERSION);
-    for (header, in_body) in
-        [(REVISION, revision), ("mcp-method", Some(request.method.clone())), ("mcp-name", name)]
-    {
+    for (header, in_body) in [(REVISION, revision), (METHOD, Some(request.method.clone())), (NAME, name)] {
         if in_body.is_some() && text(headers, header).and_then(decode) != in_body {
             let message = format!("the header `{header}` is missing, or differs from the body");
             return Err(RpcError::new(ErrorCode::HEADER_MISMATCH, message));

@@ -25,7 +25,11 @@ use super::{
 };
 use crate::{
     hub::Core,
-    protocol::{self, Era, Identity, REVISIONS, STATELESS_REVISION, meta, method},
+    protocol::{
+        self, Era, Identity, REVISIONS, STATELESS_REVISION,
+        header::{REVISION, SESSION},
+        meta, method,
+    },
     router::{self, Caller},
     wire::{Id, MAX_MESSAGE_BYTES, Message, Outbox, Queue, Request, Response, RpcError, too_large},
 };
@@ -74,7 +78,7 @@ async fn handle(
     request: HttpRequest,
 ) -> Result<HttpResponse, Rejection> {
     let (head, body) = request.into_parts();
-    let session_id = headers::text(&head.headers, headers::SESSION);
+    let session_id = headers::text(&head.headers, SESSION);
     match (head.method, session_id) {
         (Method::POST, _) => endpoint.post(&head.headers, read_message(body).await?).await,
         (Method::GET, Some(_)) => Ok(endpoint.announce(endpoint.session(&head.headers)?)),
@@ -102,12 +106,14 @@ pub(super) async fn read_message(body: Body) -> Result<Message, Rejection> {
 impl Endpoint {
     async fn post(&self, headers: &HeaderMap, message: Message) -> Result<HttpResponse, Rejection> {
         let Message::Request(request) = message else {
-            if headers.contains_key(headers::SESSION) {
+            if headers.contains_key(SESSION) {
                 let session = self.session(headers)?;
-                if let Message::Notification(notice) = message
-                    && notice.method == method::CANCELLED
-                {
-                    protocol::cancelled_id(&notice).into_iter().for_each(|id| session.cancel(id));
+                match message {
+                    Message::Notification(notice) if notice.method == method::CANCELLED => {
+                        protocol::cancelled_id(&notice).into_iter().for_each(|id| session.cancel(id));
+                    }
+                    Message::Response(response) => session.client.settle(response),
+                    _ => {}
                 }
             }
             return Ok(StatusCode::ACCEPTED.into_response());
@@ -117,14 +123,14 @@ impl Endpoint {
         if request.method == method::INITIALIZE && !names_revision {
             let (id, session) = self.sessions.begin();
             let response = self.respond(session, request, Era::Handshake).await;
-            return Ok(([(headers::SESSION, id)], response).into_response());
+            return Ok(([(SESSION, id)], response).into_response());
         }
         let reject = |error| Rejection::bad_request(&request.id, error);
         if names_revision {
             headers::check_mirrors(headers, &request).map_err(reject)?;
         }
         let era = Era::of(&request.method, &meta).map_err(reject)?;
-        let session = match (era, headers::text(headers, headers::REVISION)) {
+        let session = match (era, headers::text(headers, REVISION)) {
             (Era::Stateless, _) => self
                 .sessions
                 .stateless(&meta.get::<Identity>(meta::CLIENT).map(|it| it.name).unwrap_or_default()),
@@ -140,7 +146,7 @@ impl Endpoint {
     }
 
     fn session(&self, headers: &HeaderMap) -> Result<Arc<Session>, Rejection> {
-        let id = headers::text(headers, headers::SESSION).ok_or_else(|| {
+        let id = headers::text(headers, SESSION).ok_or_else(|| {
             Rejection::new(StatusCode::BAD_REQUEST, "send `initialize` first, then its Mcp-Session-Id header")
         })?;
         let expired =
@@ -181,13 +187,13 @@ impl Endpoint {
         }
     }
 
-    /// The stream on which a client of the handshake era hears of changed lists.
+    /// The stream on which a client of the handshake era hears of changes.
     fn announce(&self, session: Arc<Session>) -> HttpResponse {
         let (outbox, queue) = Outbox::new();
         let core = self.core.clone();
         tokio::spawn(async move {
             tokio::select! {
-                () = while_read(&outbox, router::announce_list_changes(&core, &outbox)) => {}
+                () = while_read(&outbox, router::announce(&core, &session.client, &outbox)) => {}
                 () = session.ended() => {}
                 _ = core.stopping() => {}
             }
@@ -207,6 +213,7 @@ async fn while_read(outbox: &Outbox, work: impl Future<Output = ()>) {
 fn status_of(response: &Response, era: Era) -> StatusCode {
     match (era, response.outcome.as_ref().err().and_then(RpcError::code)) {
         (Era::Stateless, Some(ErrorCode::METHOD_NOT_FOUND)) => StatusCode::NOT_FOUND,
+        (Era::Stateless, Some(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY)) => StatusCode::BAD_REQUEST,
         _ => StatusCode::OK,
     }
 }

@@ -72,7 +72,7 @@ impl Sessions {
         (id.clone(), self.get_or_add(Key::Session(id)))
     }
 
-    /// Stateless clients are told apart by name, which serves only to show them.
+    /// Stateless clients are told apart by name, which is all that they give.
     pub fn stateless(&self, name: &str) -> Arc<Session> {
         self.get_or_add(Key::Stateless { name: printable(name) })
     }
@@ -109,9 +109,11 @@ impl Sessions {
             let oldest = oldest.clone();
             open.remove(&oldest);
         }
-        let session = open.entry(key).or_insert_with(|| {
+        let session = open.entry(key).or_insert_with_key(|key| {
+            let mut client = self.clients.add(Some(Transport::Http), None);
+            client.is_crowd = matches!(key, Key::Stateless { .. });
             Arc::new(Session {
-                client: Arc::new(self.clients.add(Some(Transport::Http), None)),
+                client: Arc::new(client),
                 cancellations: broadcast::Sender::new(256),
                 ended: watch::Sender::new(false),
                 last_used: Mutex::new(Instant::now()),

@@ -12,16 +12,13 @@ use tokio::{
 use super::DRAIN_TIMEOUT;
 use crate::{
     clients::Client,
-    control::{self, Attach, Goodbye, Stop},
+    control::{self, Attach, Goodbye},
     hub::{Core, StopReason},
     log,
     protocol::{self, method},
-    registry::Registry,
     router::{self, Caller},
     status::Transport,
-    wire::{
-        FrameReader, Id, Message, Notification, Object, Outbox, Outcome, Request, Response, RpcError, raw,
-    },
+    wire::{FrameReader, Id, Message, Notification, Object, Outbox, Outcome, Request, Response},
 };
 
 const MAX_IN_FLIGHT: usize = 4096;
@@ -105,15 +102,15 @@ impl Connection {
         }
         if let Some(handshake) = attach.handshake {
             router::shake_hands(&connection.client, &handshake);
-            connection.announce_list_changes();
+            connection.announce_changes();
         }
         connection
     }
 
-    fn announce_list_changes(&mut self) {
+    fn announce_changes(&mut self) {
         if !std::mem::replace(&mut self.has_shaken_hands, true) {
-            let (core, outbox) = (self.core.clone(), self.outbox.clone());
-            self.feeds.spawn(async move { router::announce_list_changes(&core, &outbox).await });
+            let (core, client, outbox) = (self.core.clone(), self.client.clone(), self.outbox.clone());
+            self.feeds.spawn(async move { router::announce(&core, &client, &outbox).await });
         }
     }
 
@@ -121,13 +118,13 @@ impl Connection {
         match message {
             Ok(Message::Request(request)) => self.begin(request),
             Ok(Message::Notification(notice)) => match notice.method.as_str() {
-                method::INITIALIZED => self.announce_list_changes(),
+                method::INITIALIZED => self.announce_changes(),
                 method::CANCELLED => {
                     protocol::cancelled_id(&notice).iter().for_each(|id| self.calls.cancel(id))
                 }
                 _ => {}
             },
-            Ok(Message::Response(_)) => {}
+            Ok(Message::Response(response)) => self.client.settle(response),
             Err(refusal) => self.outbox.send(refusal.line()),
         }
     }
@@ -150,7 +147,7 @@ impl Connection {
         let caller = Caller { client: self.client.clone(), outbox: self.outbox.clone(), in_doubt };
         let (core, is_on_socket) = (self.core.clone(), self.transport == Transport::Stdio);
         self.calls.spawn(request.id.clone(), request.method == method::LISTEN, async move {
-            if is_on_socket && let Some(outcome) = answer_control(&core, &request).await {
+            if is_on_socket && let Some(outcome) = router::operate(&core, &request).await {
                 return outcome;
             }
             router::answer(&core, &caller, request).await
@@ -168,6 +165,12 @@ impl Connection {
         let unfinished = self.calls.running.keys().chain(&self.in_doubt).cloned().collect();
         let goodbye = Goodbye { successor: reason == StopReason::HandOver, unfinished };
         self.outbox.send(Notification::new(control::GOODBYE, &goodbye).line());
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.core.parked.forget(&self.client);
     }
 }
 
@@ -205,22 +208,4 @@ impl Calls {
             outbox.send(Response::to(id, outcome).line());
         }
     }
-}
-
-/// Answers Patchbay's own requests, which are offered on the socket alone.
-async fn answer_control(core: &Core, request: &Request) -> Option<Outcome> {
-    Some(match request.method.as_str() {
-        control::STATUS => Ok(raw(&core.status())),
-        control::URL => core.secret_url.as_ref().map(raw).map_err(RpcError::invalid_params),
-        control::TOOLS => {
-            core.settled().await;
-            Ok(raw(&Registry::of(&core.servers).tools().map(|tool| &tool.declaration).collect::<Vec<_>>()))
-        }
-        control::STOP => {
-            let Stop { successor } = request.params.decode().unwrap_or_default();
-            core.stop(if successor { StopReason::HandOver } else { StopReason::Requested });
-            Ok(raw(&core.owner))
-        }
-        _ => return None,
-    })
 }

@@ -1,12 +1,12 @@
 //! What the proxy must remember in order to change hubs unnoticed.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use patchbay_tool::{ErrorCode, Failure};
 
 use crate::{
     control::Goodbye,
-    protocol::{self, method},
-    wire::{Id, MAX_MESSAGE_BYTES, Object, Request, Response, too_large},
+    protocol::{self, meta, method},
+    wire::{Id, MAX_MESSAGE_BYTES, Notification, Object, Request, Response, raw, too_large},
 };
 
 /// A request that this many hubs died under may be what kills them.
@@ -16,6 +16,10 @@ const MAX_INTERRUPTIONS: u8 = 2;
 pub(super) struct Ledger {
     handshake: Option<Object>,
     unanswered: IndexMap<Id, Entry>,
+    /// What a client of the handshake era has asked for until further notice: a log level, or news of a URI.
+    standing: IndexMap<Option<String>, Request>,
+    /// The hub's requests that the client has yet to answer.
+    questions: IndexSet<Id>,
 }
 
 struct Entry {
@@ -51,12 +55,62 @@ impl Ledger {
         self.unanswered.shift_remove(id).map(|entry| entry.request)
     }
 
+    /// Closes a request that the hub has granted, and remembers it if its effect lasts.
+    pub fn grant(&mut self, id: &Id) -> bool {
+        let Some(request) = self.close(id) else { return false };
+        match request.method.as_str() {
+            "logging/setLevel" => drop(self.standing.insert(None, request)),
+            "resources/subscribe" => drop(self.standing.insert(request.params.get("uri"), request)),
+            "resources/unsubscribe" => drop(self.standing.shift_remove(&request.params.get::<String>("uri"))),
+            _ => {}
+        }
+        true
+    }
+
+    pub fn open_question(&mut self, id: Id) {
+        self.questions.insert(id);
+    }
+
+    /// Returns whether the present hub asked it.
+    pub fn close_question(&mut self, id: &Id) -> bool {
+        self.questions.shift_remove(id)
+    }
+
+    /// Tells the client that nobody waits for its answers any more.
+    pub fn withdraw_questions(&mut self) -> Vec<Notification> {
+        let cancel =
+            |id: Id| Notification::new(method::CANCELLED, &Object::default().with("requestId", &id.to_raw()));
+        self.questions.drain(..).map(cancel).collect()
+    }
+
+    /// Tells the client, in its own era's form, that every list has changed.
+    pub fn list_changes(&self) -> Vec<Notification> {
+        let mut notices = Vec::new();
+        for (notice, flag) in method::LIST_CHANGES {
+            notices.extend(self.handshake.is_some().then(|| Notification::new(notice, &Object::default())));
+            for Entry { request, .. } in self.unanswered.values().filter(|entry| !entry.is_call()) {
+                if request.params.get::<Object>("notifications").and_then(|wanted| wanted.get(flag))
+                    == Some(true)
+                {
+                    let tag = Object::default().with(meta::SUBSCRIPTION, &request.id.to_raw());
+                    notices.push(Notification::new(notice, &Object::default().with("_meta", &tag)));
+                }
+            }
+        }
+        notices
+    }
+
     pub fn handshake(&self) -> Option<Object> {
         self.handshake.clone()
     }
 
-    pub fn unanswered(&self) -> impl Iterator<Item = &Request> {
-        self.unanswered.values().map(|entry| &entry.request)
+    /// What a new hub must be sent. Standing requests get ids of their own, so their answers stop here.
+    pub fn replay(&self) -> impl Iterator<Item = String> {
+        let renewed = self.standing.values().enumerate().filter_map(|(at, request)| {
+            let id = Id::from_raw(&raw(&format!("patchbay/renew/{at}")))?;
+            Some(Request { id, ..request.clone() }.line())
+        });
+        renewed.chain(self.unanswered.values().map(|entry| entry.request.line()))
     }
 
     pub fn awaits_answers(&self) -> bool {
@@ -88,6 +142,10 @@ impl Ledger {
         self.fail(failure, Entry::is_call)
     }
 
+    pub fn fail_tool_calls(&mut self, failure: &Failure) -> Vec<Response> {
+        self.fail(failure, |entry| entry.request.method == method::CALL_TOOL)
+    }
+
     fn fail(&mut self, failure: &Failure, which: impl Fn(&Entry) -> bool) -> Vec<Response> {
         let failed = self.unanswered.extract_if(.., |_, entry| which(entry));
         failed.map(|(_, entry)| refusal(&entry.request, failure)).collect()
@@ -117,7 +175,7 @@ mod tests {
         let mut ledger = ledger(&[method::CALL_TOOL, method::CALL_TOOL]);
         assert!(ledger.lose_hub(Some(Goodbye { successor: true, unfinished: vec![1.into()] })).is_empty());
         assert_eq!(ledger.in_doubt(), [1.into()]);
-        assert_eq!(ledger.unanswered().count(), 2);
+        assert_eq!(ledger.replay().count(), 2);
     }
 
     #[test]
@@ -127,6 +185,28 @@ mod tests {
         assert_eq!(ledger.in_doubt(), [0.into()]);
         assert_eq!(ledger.lose_hub(None).len(), 1);
         assert!(!ledger.awaits_answers());
-        assert_eq!(ledger.unanswered().count(), 1);
+        assert_eq!(ledger.replay().count(), 1);
+    }
+
+    #[test]
+    fn only_subscriptions_that_were_granted_and_still_stand_are_renewed() {
+        let mut ledger = Ledger::default();
+        let steps = [
+            ("subscribe", "a://kept"),
+            ("subscribe", "a://ended"),
+            ("unsubscribe", "a://ended"),
+            ("subscribe", "a://refused"),
+        ];
+        for (id, (verb, uri)) in (0..).zip(steps) {
+            let params = Object::default().with("uri", uri);
+            ledger.open(Request { id: Id::from(id), method: format!("resources/{verb}"), params }).unwrap();
+            assert!(if uri == "a://refused" {
+                ledger.close(&id.into()).is_some()
+            } else {
+                ledger.grant(&id.into())
+            });
+        }
+        let replayed: Vec<_> = ledger.replay().collect();
+        assert!(matches!(&replayed[..], [line] if line.contains("a://kept")), "{replayed:?}");
     }
 }

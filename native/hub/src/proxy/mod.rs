@@ -4,22 +4,23 @@
 //! hands them to the next hub, so that a reload, crash or hand-over is no disconnect for the agent.
 
 mod ledger;
+mod route;
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
     time::Duration,
 };
 
 use patchbay_tool::{ErrorCode, Failure};
 use tokio::{
     sync::mpsc,
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep, timeout, timeout_at},
 };
 
-use self::ledger::Ledger;
+pub use self::route::Route;
+use self::{ledger::Ledger, route::Destination};
 use crate::{
-    Launcher, Toolsets,
+    Toolsets,
     control::{self, Attach, Goodbye},
     endpoint::socket::{self, ClientStream},
     error::{IoContext, Result},
@@ -33,14 +34,10 @@ use crate::{
 const SUCCESSOR_GRACE: Duration = Duration::from_secs(3);
 const MAX_UNANSWERED_ATTACHES: u32 = 3;
 const ATTACH_PAUSE: Duration = Duration::from_millis(50);
-
-/// Where a proxy finds its hub.
-pub enum Route {
-    /// The workspace's hub, started if there is none.
-    Workspace(Launcher),
-    /// Whatever listens on this socket.
-    Socket(PathBuf),
-}
+/// How often an idle client of the default route looks at where that leads.
+const ROUTE_INTERVAL: Duration = Duration::from_secs(1);
+/// How long calls may run on in a workspace that the default route has left.
+const MOVE_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Options {
     pub route: Route,
@@ -51,18 +48,16 @@ pub struct Options {
 
 /// Relays until stdin has ended and every request is answered, or stdout is closed.
 pub async fn run(options: Options) -> Result<()> {
-    let address = match &options.route {
-        Route::Workspace(launcher) => socket::address(&launcher.workspace)?,
-        Route::Socket(path) => path.clone(),
-    };
+    let Options { route, toolsets, on_log } = options;
     let mut proxy = Proxy {
-        options,
-        address,
+        destination: Destination::of(route)?,
+        toolsets,
+        on_log,
         input: Some(read_stdin()),
         ledger: Ledger::default(),
         unanswered_attaches: 0,
     };
-    let first = proxy.connect().await?;
+    let first = proxy.destination.connect().await?;
     match proxy.serve(first).await {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).cannot("write to", "stdout"),
         _ => Ok(()),
@@ -87,8 +82,9 @@ fn write_stdout(line: impl Into<Vec<u8>>) -> io::Result<()> {
 }
 
 struct Proxy {
-    options: Options,
-    address: PathBuf,
+    destination: Destination,
+    toolsets: Option<Toolsets>,
+    on_log: Option<fn(Record)>,
     /// `None` once stdin has ended.
     input: Option<mpsc::Receiver<Frame>>,
     ledger: Ledger,
@@ -105,6 +101,7 @@ impl Proxy {
                 _ => Duration::ZERO,
             };
             self.ledger.lose_hub(goodbye).iter().try_for_each(|response| write_stdout(response.line()))?;
+            self.ledger.withdraw_questions().iter().try_for_each(|notice| write_stdout(notice.line()))?;
             match self.reconnect(Instant::now() + grace).await? {
                 Some(next) => stream = next,
                 None => return Ok(()),
@@ -116,13 +113,6 @@ impl Proxy {
         self.input.is_none() && !self.ledger.awaits_answers()
     }
 
-    async fn connect(&self) -> Result<ClientStream> {
-        match &self.options.route {
-            Route::Workspace(launcher) => launcher.connect().await,
-            Route::Socket(path) => socket::connect(path).await.cannot("connect to", path),
-        }
-    }
-
     /// Relays until the hub goes or the client is done. Returns the hub's last word, if it had one.
     async fn relay(&mut self, stream: ClientStream) -> io::Result<Option<Goodbye>> {
         let (input, output) = tokio::io::split(stream);
@@ -130,8 +120,8 @@ impl Proxy {
         let attach = Attach {
             version: control::VERSION,
             operator: false,
-            toolsets: self.options.toolsets.clone(),
-            logs: self.options.on_log.is_some(),
+            toolsets: self.toolsets.clone(),
+            logs: self.on_log.is_some(),
             handshake: self.ledger.handshake(),
             in_doubt: self.ledger.in_doubt(),
         };
@@ -149,41 +139,74 @@ impl Proxy {
             return Ok(Some(Goodbye::default()));
         }
         self.unanswered_attaches = 0;
-        self.ledger.unanswered().for_each(|request| to_hub.send(request.line()));
+        self.ledger.replay().for_each(|line| to_hub.send(line));
 
         while !self.is_done() {
-            tokio::select! {
-                frame = next_input(&mut self.input) => self.accept(frame)?.into_iter().for_each(|line| to_hub.send(line)),
+            let sent = tokio::select! {
+                frame = next_input(&mut self.input) => frame,
+                () = async { sleep(ROUTE_INTERVAL).await }, if self.destination.can_move() => None,
                 frame = from_hub.next() => match frame {
-                    Some(frame) => if let Some(goodbye) = self.deliver(frame)? { return Ok(Some(goodbye)) },
+                    Some(frame) => match self.deliver(frame)? {
+                        Some(goodbye) => return Ok(Some(goodbye)),
+                        None => continue,
+                    },
                     None => break,
                 },
+            };
+            if self.destination.follow() {
+                let deadline = Instant::now() + MOVE_GRACE;
+                while self.ledger.awaits_answers()
+                    && let Ok(Some(frame)) = timeout_at(deadline, from_hub.next()).await
+                {
+                    self.deliver(frame)?;
+                }
+                self.announce_move()?;
+                self.accept(sent)?;
+                return Ok(Some(Goodbye::default()));
             }
+            self.accept(sent)?.into_iter().for_each(|line| to_hub.send(line));
         }
         Ok(None)
     }
 
     /// Waits for the next hub. One is started only for a request, so that `patchbay stop` holds.
     async fn reconnect(&mut self, start_after: Instant) -> io::Result<Option<ClientStream>> {
+        let mut sent = None;
         for pause in pauses() {
+            // Until then a window may be reloading, and the default route only seems to have moved.
+            let is_due = Instant::now() >= start_after;
+            if is_due && self.destination.follow() {
+                self.announce_move()?;
+            }
+            self.accept(sent.take())?;
             if self.is_done() {
                 break;
             }
-            if self.ledger.awaits_answers() && Instant::now() >= start_after {
-                match self.connect().await {
+            if is_due && self.ledger.awaits_answers() {
+                match self.destination.connect().await {
                     Ok(stream) => return Ok(Some(stream)),
                     Err(error) => self.give_up(&error.to_string())?,
                 }
-            } else if let Ok(stream) = socket::connect(&self.address).await {
+            } else if let Ok(stream) = socket::connect(self.destination.address()).await {
                 return Ok(Some(stream));
             } else {
-                tokio::select! {
-                    frame = next_input(&mut self.input) => drop(self.accept(frame)?),
-                    () = sleep(pause) => {}
-                }
+                sent = timeout(pause, next_input(&mut self.input)).await.ok().flatten();
             }
         }
         Ok(None)
+    }
+
+    /// A call that was meant for one workspace is never run in another.
+    fn announce_move(&mut self) -> io::Result<()> {
+        let message =
+            "the default route moved to another workspace during this call, so its outcome is unknown";
+        let failure =
+            Failure::new(ErrorCode::ServerUnavailable, message).fix("Call `status` to see the workspace.");
+        self.ledger
+            .fail_tool_calls(&failure)
+            .iter()
+            .try_for_each(|response| write_stdout(response.line()))?;
+        self.ledger.list_changes().iter().try_for_each(|notice| write_stdout(notice.line()))
     }
 
     /// Answers every waiting call with the reason why no hub can be had.
@@ -207,7 +230,10 @@ impl Proxy {
                 }
                 return Ok(Some(notice.line()));
             }
-            Some(Ok(Message::Response(response))) => return Ok(Some(response.line())),
+            Some(Ok(Message::Response(response))) => {
+                let is_awaited = response.id.as_ref().is_some_and(|id| self.ledger.close_question(id));
+                return Ok(is_awaited.then(|| response.line()));
+            }
             Some(Err(refusal)) => refusal,
         };
         write_stdout(refusal.line()).map(|()| None)
@@ -221,12 +247,20 @@ impl Proxy {
                     return Ok(notice.params.decode());
                 }
                 Ok(Message::Notification(notice)) if notice.method == control::LOG => {
-                    if let Some((record, on_log)) = notice.params.decode().zip(self.options.on_log) {
+                    if let Some((record, on_log)) = notice.params.decode().zip(self.on_log) {
                         on_log(record);
                     }
                 }
-                Ok(Message::Response(Response { id: Some(id), .. })) => {
-                    if self.ledger.close(&id).is_some() {
+                Ok(Message::Notification(notice)) if notice.method == method::CANCELLED => {
+                    protocol::cancelled_id(&notice).iter().for_each(|id| _ = self.ledger.close_question(id));
+                    write_stdout(line)?;
+                }
+                Ok(Message::Request(request)) => {
+                    self.ledger.open_question(request.id);
+                    write_stdout(line)?;
+                }
+                Ok(Message::Response(Response { id: Some(id), outcome })) => {
+                    if (outcome.is_ok() && self.ledger.grant(&id)) || self.ledger.close(&id).is_some() {
                         write_stdout(line)?;
                     }
                 }

@@ -1,163 +1,326 @@
-//! The task that owns a server's process, from one start to the next.
+//! The task that owns a server's process or connection, from one start to the next.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
 use tokio::{
-    sync::{mpsc, oneshot, watch},
+    sync::{mpsc, oneshot},
     time::{Instant, sleep, timeout},
 };
 
-use super::{Event, OnEvent, Phase, Retained, ServerSpec, State, Timing, process::Process};
+use super::{Event, Phase, Server, Shared, Timing, launch::Launch, process::Process, relay::Relay};
 use crate::{
-    catalogue::Catalogue,
-    protocol::method,
-    wire::{Link, LinkError, Object},
+    catalogue::Listing,
+    config::Kind,
+    secrets,
+    upstream::{Carrier, Changes, Dialect, Fault, Http, Session},
+    wire::{Link, LinkError},
 };
 
 /// Time for a process whose output has closed to report its own exit status.
 const EXIT_GRACE: Duration = Duration::from_millis(100);
+/// Keeps a server that announces changes without end from using a core.
+const RELIST_PAUSE: Duration = Duration::from_millis(25);
+/// How often a remote server that is down is tried again, with nobody asking.
+const RECONNECT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Each command's sender is dropped once the command has taken effect.
-pub(super) enum Command {
-    Stop(oneshot::Sender<()>),
-    /// Tries a server that was given up on once more. Has no effect in any other state.
-    Revive(oneshot::Sender<()>),
+pub(super) type Command = (Order, oneshot::Sender<()>);
+
+#[derive(PartialEq)]
+pub(super) enum Order {
+    /// Starts a server that is not running, unless it was told to stop.
+    Wake,
+    Start,
+    Stop,
 }
 
 enum Ending {
+    /// It cannot work as it is configured.
+    Unfit(String),
+    Unstarted(Fault, String),
     Crashed(String),
+    /// It ran only to say what it offers.
+    Listed,
+    /// With no sender, the server's handle has been dropped.
     Stopped(Option<oneshot::Sender<()>>),
 }
 
 pub(super) struct Lifecycle {
-    pub spec: ServerSpec,
+    pub shared: Arc<Shared>,
     pub timing: Timing,
-    pub state: watch::Sender<State>,
-    pub retained: Retained,
     pub commands: mpsc::UnboundedReceiver<Command>,
-    pub on_event: OnEvent,
 }
 
 impl Lifecycle {
-    pub async fn run(mut self) {
-        let mut crashes = 0;
-        let _stop_is_done = loop {
+    /// `replaced` may hold a port or a lock that this server needs, so it goes first.
+    pub async fn run(mut self, replaced: Option<Arc<Server>>) {
+        if let Some(replaced) = replaced {
+            replaced.stop().await;
+        }
+        let (mut crashes, mut has_run) = (0, self.shared.source.declared().is_none());
+        while self.until_due(crashes).await {
             let started = Instant::now();
-            let error = match self.run_once().await {
-                Ending::Crashed(error) => error,
-                Ending::Stopped(done) => break done,
+            let ending = self.run_once().await;
+            let has_started = matches!(ending, Ending::Crashed(_));
+            let (error, phase) = match ending {
+                Ending::Listed => {
+                    self.shared.rest(Phase::Idle);
+                    continue;
+                }
+                Ending::Stopped(_done) => {
+                    tracing::info!("{} stopped", self.shared.name);
+                    self.shared.rest(Phase::Stopped);
+                    crashes = 0;
+                    continue;
+                }
+                Ending::Unstarted(Fault::NeedsLogin, error) => (error, Phase::NeedsLogin),
+                Ending::Unfit(error) => (error, Phase::Failed { at: Instant::now() }),
+                Ending::Unstarted(_, error) | Ending::Crashed(error) => {
+                    has_run |= has_started;
+                    let is_forgiven = has_started && started.elapsed() >= self.timing.forgive_after;
+                    crashes = if is_forgiven { 1 } else { crashes + 1 };
+                    let give_up = !has_run || crashes >= self.timing.crash_limit;
+                    (error, if give_up { Phase::Failed { at: Instant::now() } } else { Phase::Restarting })
+                }
             };
-            crashes = if started.elapsed() >= self.timing.forgive_after { 1 } else { crashes + 1 };
-            if let Err(done) = self.recover(error, crashes).await {
-                break done;
+            let error = secrets::mask(&error).into_owned();
+            if has_started || self.shared.state.borrow().last_error.as_ref() != Some(&error) {
+                tracing::warn!("{} {error}", self.shared.name);
             }
-            self.update(|state| state.restarts += 1);
-        };
-        tracing::info!("{} stopped", self.spec.name);
-        self.update(|state| (state.phase, state.pid) = (Phase::Stopped, None));
+            self.shared.update(|state| {
+                (state.phase, state.pid, state.last_error) = (phase, None, Some(error));
+                state.is_failing = !has_started;
+                state.failed_starts += u32::from(!has_started);
+            });
+        }
     }
 
-    /// Waits until it is time to start again, unless told to stop.
-    async fn recover(&mut self, error: String, crashes: u32) -> Result<(), Option<oneshot::Sender<()>>> {
-        let give_up = crashes >= self.timing.crash_limit;
-        tracing::warn!("{} {error}; {}", self.spec.name, if give_up { "giving up" } else { "restarting" });
-        let phase = if give_up { Phase::Failed { at: Instant::now() } } else { Phase::Restarting };
-        self.update(|state| (state.phase, state.pid, state.last_error) = (phase, None, Some(error)));
-        if !give_up {
-            return tokio::select! {
-                () = sleep(self.timing.backoff * 2_u32.pow(crashes - 1)) => Ok(()),
-                done = stop_ordered(&mut self.commands) => Err(done),
+    /// Waits until it is time to start. Returns false once the server's handle has been dropped.
+    async fn until_due(&mut self, crashes: u32) -> bool {
+        loop {
+            let phase = self.shared.state.borrow().phase.clone();
+            let pause = match phase {
+                Phase::Starting => return true,
+                Phase::Restarting => Some(self.timing.backoff * 2_u32.pow(crashes.saturating_sub(1))),
+                Phase::Failed { .. } if self.shared.source.is_remote() => Some(RECONNECT_INTERVAL),
+                _ => None,
             };
-        }
-        match self.commands.recv().await {
-            Some(Command::Revive(_done)) => {
-                self.update(|state| state.phase = Phase::Restarting);
-                Ok(())
+            let command = tokio::select! {
+                () = sleep(pause.unwrap_or_default()), if pause.is_some() => None,
+                command = self.commands.recv() => match command {
+                    None => return false,
+                    command => command,
+                },
+            };
+            match (command.as_ref().map(|(order, _)| order), phase) {
+                (Some(Order::Stop), _) => self.shared.rest(Phase::Stopped),
+                (Some(Order::Wake), Phase::Stopped) => {}
+                (_, Phase::Restarting | Phase::Failed { .. }) => {
+                    self.shared.update(|state| {
+                        (state.phase, state.restarts) = (Phase::Restarting, state.restarts + 1)
+                    });
+                    return true;
+                }
+                _ => self.shared.update(|state| state.phase = Phase::Starting),
             }
-            Some(Command::Stop(done)) => Err(Some(done)),
-            None => Err(None),
         }
     }
 
+    /// Starts the server in the dialect that it last spoke, and if need be in one other.
     async fn run_once(&mut self) -> Ending {
-        let (mut process, stdout, stdin) = match Process::spawn(&self.spec) {
-            Ok(spawned) => spawned,
-            Err(error) => {
-                return Ending::Crashed(format!("cannot run {}: {error}", self.spec.program.display()));
-            }
+        let source = &self.shared.source;
+        let launch = tokio::select! {
+            launch = source.launch() => launch,
+            done = stop_ordered(&mut self.commands) => return Ending::Stopped(done),
         };
-        self.update(|state| state.pid = process.pid());
-        let on_event = self.on_event.clone();
-        let on_incoming = move |incoming| on_event(Event::Incoming(incoming));
-        let link = Arc::new(Link::over(self.spec.name.clone(), stdout, stdin, on_incoming));
+        let launch = match launch {
+            Ok(launch) => launch,
+            Err(error) => return Ending::Unfit(error),
+        };
+        let Some(declared) = source.declared() else {
+            return self.attempt(&launch, Dialect::Handshake).await;
+        };
+        let first = match (self.shared.memory.known(), declared.entry.kind) {
+            (Some(known), _) => known.welcome.dialect,
+            (None, Some(Kind::Sse)) => Dialect::Sse,
+            (None, _) => Dialect::Stateless,
+        };
+        let ending = self.attempt(&launch, first).await;
+        let Ending::Unstarted(fault, _) = &ending else { return ending };
+        let second = match (fault, &launch, first) {
+            (Fault::Link(LinkError::Closed), Launch::Program(..), Dialect::Stateless) => Dialect::Handshake,
+            (Fault::Status(..), _, Dialect::Sse) => Dialect::Stateless,
+            (Fault::Status(status, _), ..) if matches!(status.as_u16(), 400 | 404 | 405) => Dialect::Sse,
+            _ => return ending,
+        };
+        match self.attempt(&launch, second).await {
+            Ending::Unstarted(Fault::Status(..), _) => ending,
+            ending => ending,
+        }
+    }
 
-        let Self { spec, timing, state, retained, commands, on_event } = self;
+    async fn attempt(&mut self, launch: &Launch, dialect: Dialect) -> Ending {
+        let Self { shared, timing, commands } = self;
+        let relay = Relay::new(shared.clone());
+        let (name, on_incoming) = (shared.name.clone(), {
+            let relay = relay.clone();
+            move |incoming| relay.receive(incoming)
+        });
+        let (mut process, mut pipes, mut opened) = (None, None, None);
+        let carrier: futures_util::future::BoxFuture<Result<Carrier, Fault>> = match launch {
+            Launch::Program(spec, environment) => match Process::spawn(spec, environment.as_ref()) {
+                Ok((spawned, stdout, stdin)) => {
+                    shared.update(|state| state.pid = spawned.pid());
+                    let link = Link::over(name, stdout, stdin, on_incoming);
+                    (process, pipes) = (Some(spawned), Some(link.inlet()));
+                    Box::pin(async { Ok(Carrier::Pipes(link)) })
+                }
+                Err(error) => {
+                    return Ending::Unfit(format!("cannot run {}: {error}", spec.program.display()));
+                }
+            },
+            Launch::Remote(remote) => Box::pin(async move {
+                Ok(Carrier::Http(match dialect {
+                    Dialect::Sse => Http::legacy(name, remote.clone(), on_incoming).await?,
+                    _ => Http::streamable(name, remote.clone(), on_incoming),
+                }))
+            }),
+        };
+        let start = async {
+            let stale = shared.clone();
+            let on_gap = Arc::new(move || stale.mark_stale());
+            let changes = Changes::new(shared.subscriptions.clone(), relay.acknowledged.clone(), on_gap);
+            let session = Session::open(carrier.await?, shared.source.offer(), dialect, changes).await?;
+            let session = opened.insert(Arc::new(session)).clone();
+            session.follow_changes().await;
+            relist(shared, &session).await.map(|()| session)
+        };
         let serve = async {
-            let catalogue = match timeout(timing.start_timeout, Catalogue::fetch(&link)).await {
-                Ok(Ok(catalogue)) => catalogue,
-                Ok(Err(LinkError::Closed)) => return "ended while starting".to_owned(),
-                Ok(Err(error)) => return format!("refused to start: {error}"),
-                Err(_) => return format!("did not start within {:?}", timing.start_timeout),
-            };
-            tracing::info!("{} is running, with {} tools", spec.name, catalogue.tools.len());
-            publish(state, retained, &link, catalogue);
-            on_event(if state.borrow().restarts > 0 { Event::Relisted } else { Event::Changed });
-            tokio::select! {
-                () = link.closed() => "ended".to_owned(),
-                () = until_unresponsive(&link, timing) => "stopped answering".to_owned(),
+            match timeout(timing.start_timeout, start).await {
+                Ok(Ok(session)) => serve(shared, timing, &session).await,
+                Ok(Err(fault)) => unstarted(fault),
+                Err(_) => {
+                    unstarted(Fault::Unsent(format!("did not start within {:?}", timing.start_timeout)))
+                }
             }
         };
         let exited = async {
+            let Some(process) = &mut process else { return std::future::pending().await };
             process.exited().await;
             // Its last answers may still be in the pipe, which a descendant may be holding open.
             sleep(EXIT_GRACE).await;
         };
-        let ending = tokio::select! {
-            what = serve => Ending::Crashed(what),
-            () = exited => Ending::Crashed("ended".to_owned()),
+        let mut ending = tokio::select! {
+            ending = serve => ending,
+            () = exited => match shared.state.borrow().phase {
+                Phase::Running(_) => Ending::Crashed("ended".to_owned()),
+                _ => unstarted(LinkError::Closed.into()),
+            },
             done = stop_ordered(commands) => Ending::Stopped(done),
         };
-        link.close();
-        on_event(Event::Ended);
-        match ending {
-            Ending::Crashed(what) => Ending::Crashed(format!("{what} ({})", process.end(EXIT_GRACE).await)),
-            Ending::Stopped(_) => {
-                process.end(self.timing.stop_grace).await;
-                ending
+        relay.end();
+        pipes.iter().for_each(|pipes| pipes.close());
+        if let Some(session) = opened {
+            tokio::spawn(session.stop_following());
+            // Over HTTP, requests in flight have streams of their own, and may yet be answered.
+            if !matches!(ending, Ending::Crashed(_)) {
+                session.close().await;
             }
         }
-    }
-
-    fn update(&self, change: impl FnOnce(&mut State)) {
-        self.state.send_modify(change);
-        (self.on_event)(Event::Changed);
+        (shared.on_event)(Event::Ended);
+        match (process, &mut ending) {
+            (Some(process), Ending::Crashed(what) | Ending::Unstarted(_, what)) => {
+                *what = format!("{what} ({})", process.end(EXIT_GRACE).await);
+            }
+            (Some(process), _) => drop(process.end(timing.stop_grace).await),
+            (None, _) => {}
+        }
+        ending
     }
 }
 
-/// Brings a new process up to date, and only then lets calls reach it.
-fn publish(state: &watch::Sender<State>, retained: &Retained, link: &Arc<Link>, catalogue: Catalogue) {
-    let retained = retained.lock();
-    retained.values().for_each(|notification| link.notify(notification));
-    state.send_modify(|state| {
-        state.phase = Phase::Running(link.clone());
-        state.catalogue = Some(Arc::new(catalogue));
+fn unstarted(fault: Fault) -> Ending {
+    let what = match &fault {
+        Fault::Unfit(why) => return Ending::Unfit(why.clone()),
+        Fault::Link(LinkError::Closed) => "ended while starting".to_owned(),
+        Fault::Link(error) => format!("refused to start: {error:.500}"),
+        other => other.to_string(),
+    };
+    Ending::Unstarted(fault, what)
+}
+
+/// Lets calls reach a server that has started, and looks after it until it fails.
+async fn serve(shared: &Shared, timing: &Timing, session: &Arc<Session>) -> Ending {
+    let is_shared = shared.source.declared().is_none_or(|declared| declared.entry.shared != Some(false));
+    if !is_shared && !shared.is_used.load(Relaxed) {
+        return Ending::Listed;
+    }
+    tracing::info!("{} is running", shared.name);
+    {
+        // Held throughout, so that each is sent either here or by its sender.
+        let retained = shared.retained.lock();
+        retained.values().for_each(|notification| session.notify(notification));
+        shared.update(|state| {
+            (state.phase, state.is_failing, state.lacks_login) =
+                (Phase::Running(session.clone()), false, false);
+        });
+    }
+    let keep_listed = async {
+        loop {
+            let _ = shared.state.subscribe().wait_for(|state| state.unread_changes > 0).await;
+            if let Ok(Err(fault)) = timeout(timing.start_timeout, relist(shared, session)).await {
+                tracing::warn!(
+                    "{} keeps its last lists: {:.500}",
+                    shared.name,
+                    secrets::mask(&fault.to_string())
+                );
+            }
+            sleep(RELIST_PAUSE).await;
+        }
+    };
+    Ending::Crashed(tokio::select! {
+        why = session.broken() => why,
+        () = until_unresponsive(shared, session, timing), if !session.is_remote() => "stopped answering".to_owned(),
+        () = shared.subscriptions.on_change(|| session.follow_changes()) => unreachable!("it has no end"),
+        never = keep_listed => never,
+    })
+}
+
+async fn relist(shared: &Shared, session: &Session) -> Result<(), Fault> {
+    let announced = shared.state.borrow().unread_changes;
+    let _read = scopeguard::guard((), |()| {
+        shared.state.send_modify(|state| {
+            state.unread_changes -= announced;
+            state.listed_at = Instant::now();
+        });
     });
+    if shared.memory.learn(Listing::fetch(session).await?) {
+        for warning in shared.memory.known().iter().flat_map(|known| &known.warnings) {
+            tracing::info!("{}: {warning}", shared.name);
+        }
+        (shared.on_event)(Event::Relisted);
+    }
+    Ok(())
 }
 
 /// Resolves on a stop command, or when the server's handle is dropped.
 async fn stop_ordered(commands: &mut mpsc::UnboundedReceiver<Command>) -> Option<oneshot::Sender<()>> {
     loop {
-        if let Command::Stop(done) = commands.recv().await? {
+        if let (Order::Stop, done) = commands.recv().await? {
             return Some(done);
         }
     }
 }
 
-/// Any answer to a ping shows life, even an error.
-async fn until_unresponsive(link: &Link, timing: &Timing) {
+async fn until_unresponsive(shared: &Shared, session: &Session, timing: &Timing) {
     loop {
         sleep(timing.ping_interval).await;
-        if timeout(timing.ping_timeout, link.request(method::PING, Object::default(), None)).await.is_err() {
+        // Many servers answer nothing else while a tool runs. Patchbay's own always do.
+        let is_excused = || shared.source.declared().is_some() && session.is_busy();
+        if !is_excused() && timeout(timing.ping_timeout, session.ping()).await.is_err() && !is_excused() {
             return;
         }
     }

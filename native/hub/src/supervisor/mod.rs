@@ -1,27 +1,52 @@
-//! Keeps one MCP server running: starts it, checks its health, and restarts it when it dies.
+//! Keeps one MCP server available: starts it, checks its health, and restarts it when it dies.
 
+mod launch;
 mod lifecycle;
 mod process;
+mod relay;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use patchbay_tool::{ErrorCode, Failure};
 use tokio::{
     sync::{mpsc, oneshot, watch},
-    time::{Instant, timeout},
+    time::{Instant, timeout, timeout_at},
 };
 
-use self::lifecycle::{Command, Lifecycle};
 pub use self::process::ServerSpec;
+use self::{
+    launch::Source,
+    lifecycle::{Command, Lifecycle, Order},
+};
+pub(crate) use self::{launch::address_of, relay::roots};
 use crate::{
-    catalogue::{Catalogue, Entry},
+    Workspace,
+    catalogue::{Catalogue, Memory},
+    config::Declared,
+    protocol::method,
     router::Refusal,
     status::{ServerState, ServerStatus},
-    wire::{Incoming, Link, LinkError, Notification, Object, OnProgress, Raw, too_large},
+    subscriptions::Subscriptions,
+    upstream::{Fault, Outgoing, Session},
+    wire::{Incoming, LinkError, Notification, Raw, too_large},
 };
+
+/// How long lists wait for a server that has never been seen, counted once from its first start.
+const FIRST_SIGHT: Duration = Duration::from_secs(5);
+/// How long a request waits for a changed list, or for another try at a server that is down.
+const BRIEFLY: Duration = Duration::from_secs(3);
+/// A list whose changes the server does not announce is read again after this.
+const LIST_LIFETIME: Duration = Duration::from_secs(30);
 
 /// How patient the supervisor is.
 #[derive(Clone, Debug)]
@@ -34,8 +59,12 @@ pub(crate) struct Timing {
     pub backoff: Duration,
     /// Crashes in a row after which the server is given up on.
     pub crash_limit: u32,
-    /// A run this long forgives earlier crashes, and after a rest this long a call tries again.
+    /// A run this long forgives earlier crashes.
     pub forgive_after: Duration,
+    /// A call tries a server that was given up on again after this.
+    pub rest: Duration,
+    /// The failed starts that a call sits through.
+    pub starts_awaited: u32,
 }
 
 impl Default for Timing {
@@ -48,6 +77,20 @@ impl Default for Timing {
             backoff: Duration::from_millis(50),
             crash_limit: 6,
             forgive_after: Duration::from_secs(10),
+            rest: Duration::from_secs(10),
+            starts_awaited: 6,
+        }
+    }
+}
+
+impl Timing {
+    fn of(source: &Source) -> Self {
+        Self {
+            // `npx` and `uvx` may first have to download the server.
+            start_timeout: Duration::from_secs(if source.is_remote() { 30 } else { 120 }),
+            rest: Duration::from_secs(if source.is_remote() { 0 } else { 2 }),
+            starts_awaited: 1,
+            ..Self::default()
         }
     }
 }
@@ -55,10 +98,11 @@ impl Default for Timing {
 /// What a server's owner is told.
 pub(crate) enum Event {
     Changed,
-    /// A restarted server has sent its lists again.
+    /// The server's catalogue is new.
     Relisted,
     /// The process has gone, and with it whatever it last reported.
     Ended,
+    /// What the server sent, that is for no one client.
     Incoming(Incoming),
 }
 
@@ -66,11 +110,13 @@ pub(crate) type OnEvent = Arc<dyn Fn(Event) + Send + Sync>;
 
 #[derive(Clone)]
 enum Phase {
+    Idle,
     Starting,
-    Running(Arc<Link>),
+    Running(Arc<Session>),
     Restarting,
     Stopped,
     Failed { at: Instant },
+    NeedsLogin,
 }
 
 #[derive(Clone)]
@@ -78,152 +124,325 @@ struct State {
     phase: Phase,
     pid: Option<u32>,
     restarts: u32,
+    failed_starts: u32,
+    /// The last attempt to start it failed.
+    is_failing: bool,
+    /// It runs, but refused the last call for want of a token.
+    lacks_login: bool,
     last_error: Option<String>,
-    /// Outlives a crash, so that the tools stay listed while the server comes back.
-    catalogue: Option<Arc<Catalogue>>,
+    /// How many changes it has announced since its lists were last read.
+    unread_changes: u64,
+    listed_at: Instant,
 }
 
-/// Notifications that describe a state, by key. Each new process is sent them all.
-type Retained = Arc<Mutex<BTreeMap<String, Notification>>>;
+/// What a server's handle and its lifecycle have in common.
+struct Shared {
+    name: String,
+    source: Source,
+    /// It serves one client alone.
+    is_copy: bool,
+    /// A client has needed it for more than its lists.
+    is_used: AtomicBool,
+    state: watch::Sender<State>,
+    /// Outlives a crash, so that the tools stay listed while the server comes back.
+    memory: Arc<Memory>,
+    subscriptions: Subscriptions,
+    /// Notifications that describe a state, by key. Each new process is sent them all.
+    retained: Mutex<BTreeMap<String, Notification>>,
+    on_event: OnEvent,
+}
+
+impl Shared {
+    fn new(name: String, source: Source, memory: Arc<Memory>, on_event: OnEvent) -> Self {
+        let state = watch::Sender::new(State {
+            phase: if source.declared().is_some() { Phase::Idle } else { Phase::Starting },
+            pid: None,
+            restarts: 0,
+            failed_starts: 0,
+            is_failing: false,
+            lacks_login: false,
+            last_error: None,
+            unread_changes: 0,
+            listed_at: Instant::now(),
+        });
+        let (is_copy, is_used, subscriptions, retained) = Default::default();
+        Self { name, source, is_copy, is_used, state, memory, subscriptions, retained, on_event }
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        self.state.send_modify(change);
+        (self.on_event)(Event::Changed);
+    }
+
+    fn rest(&self, phase: Phase) {
+        self.update(|state| (state.phase, state.pid, state.is_failing) = (phase, None, false));
+    }
+
+    fn mark_stale(&self) {
+        self.state.send_modify(|state| state.unread_changes += 1);
+    }
+}
 
 /// A handle on a supervised server. Dropping it stops the server.
 pub(crate) struct Server {
     pub name: String,
     timing: Timing,
-    state: watch::Receiver<State>,
-    retained: Retained,
+    shared: Arc<Shared>,
     commands: mpsc::UnboundedSender<Command>,
+    first_sight_ends: OnceLock<Instant>,
 }
 
 impl Server {
+    /// One of Patchbay's own, which starts at once.
     pub fn start(spec: ServerSpec, timing: Timing, on_event: OnEvent) -> Self {
-        let initial =
-            State { phase: Phase::Starting, pid: None, restarts: 0, last_error: None, catalogue: None };
-        let (publisher, state) = watch::channel(initial);
-        let (commands, received) = mpsc::unbounded_channel();
-        let server = Self {
-            name: spec.name.clone(),
-            timing: timing.clone(),
-            state,
-            retained: Retained::default(),
-            commands,
-        };
-        let retained = server.retained.clone();
-        tokio::spawn(
-            Lifecycle { spec, timing, state: publisher, retained, commands: received, on_event }.run(),
-        );
-        server
+        Self::supervise(
+            Shared::new(spec.name.clone(), Source::Own(spec), Arc::default(), on_event),
+            timing,
+            None,
+        )
+    }
+
+    /// One from the config, which starts on first use. It takes over from any that it has `replaced`.
+    pub fn configured(
+        declared: Arc<Declared>,
+        workspace: &Workspace,
+        replaced: Option<Arc<Self>>,
+        on_event: OnEvent,
+    ) -> Self {
+        let memory = Arc::new(Memory::of(declared.clone(), workspace));
+        let (name, source) = (declared.name.clone(), Source::Configured(declared, workspace.clone()));
+        let timing = Timing::of(&source);
+        Self::supervise(Shared::new(name, source, memory, on_event), timing, replaced)
+    }
+
+    /// Another of the same server, for one client.
+    pub fn copy(&self, replaced: Option<Arc<Self>>) -> Self {
+        let Shared { name, source, memory, on_event, .. } = &*self.shared;
+        let shared = Shared::new(name.clone(), source.clone(), memory.clone(), on_event.clone());
+        Self::supervise(Shared { is_copy: true, ..shared }, self.timing.clone(), replaced)
+    }
+
+    fn supervise(mut shared: Shared, timing: Timing, replaced: Option<Arc<Self>>) -> Self {
+        if let Some(replaced) = &replaced {
+            shared.subscriptions = replaced.subscriptions().clone();
+        }
+        let (shared, (commands, received)) = (Arc::new(shared), mpsc::unbounded_channel());
+        let lifecycle = Lifecycle { shared: shared.clone(), timing: timing.clone(), commands: received };
+        tokio::spawn(lifecycle.run(replaced));
+        Self { name: shared.name.clone(), timing, shared, commands, first_sight_ends: OnceLock::new() }
+    }
+
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared.memory, &other.shared.memory)
     }
 
     /// Stops the server, and returns once its whole process tree has gone.
     pub async fn stop(&self) {
-        self.order(Command::Stop).await;
+        let _ = self.order(Order::Stop).await;
     }
 
-    async fn order(&self, command: fn(oneshot::Sender<()>) -> Command) {
+    /// Starts the server even if it was stopped, and returns once it runs.
+    pub async fn resume(&self) -> Result<(), Failure> {
+        self.shared.is_used.store(true, Relaxed);
+        let failed_before = self.shared.state.borrow().failed_starts;
+        let _ = self.order(Order::Start).await;
+        self.await_start(failed_before, self.timing.start_timeout).await.map(drop)
+    }
+
+    /// Begins to start a server that is resting.
+    pub fn wake(&self) -> Option<oneshot::Receiver<()>> {
+        let is_resting = match self.shared.state.borrow().phase {
+            Phase::Idle | Phase::NeedsLogin => true,
+            Phase::Failed { at } => at.elapsed() >= self.timing.rest,
+            _ => false,
+        };
+        is_resting.then(|| self.order(Order::Wake))
+    }
+
+    fn order(&self, order: Order) -> oneshot::Receiver<()> {
         let (done, finished) = oneshot::channel();
-        let _ = self.commands.send(command(done));
-        let _ = finished.await;
+        let _ = self.commands.send((order, done));
+        finished
     }
 
-    pub fn catalogue(&self) -> Arc<Catalogue> {
-        self.state.borrow().catalogue.clone().unwrap_or_default()
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.shared.state.borrow().phase, Phase::Stopped)
+    }
+
+    pub fn running(&self) -> Option<Arc<Session>> {
+        if let Phase::Running(session) = &self.shared.state.borrow().phase {
+            Some(session.clone())
+        } else {
+            None
+        }
+    }
+
+    /// `None` until the server has said what it offers, now or in an earlier run.
+    pub fn catalogue(&self) -> Option<Arc<Catalogue>> {
+        self.shared.memory.known()
+    }
+
+    pub fn subscriptions(&self) -> &Subscriptions {
+        &self.shared.subscriptions
+    }
+
+    /// Gets the catalogue as fresh as a short wait can, starting the server only if it has none.
+    pub async fn survey(&self) {
+        let mut state = self.shared.state.subscribe();
+        if let Some(catalogue) = self.catalogue() {
+            let is_unannounced = |list: &method::ListChange| {
+                catalogue.welcome.offers(list.capability)
+                    && catalogue.welcome.capabilities[list.capability]["listChanged"] != true
+            };
+            let is_read =
+                |state: &State| state.unread_changes == 0 || !matches!(state.phase, Phase::Running(_));
+            let _ = timeout(BRIEFLY, state.wait_for(is_read)).await;
+            let is_old = state.borrow().listed_at.elapsed() > LIST_LIFETIME;
+            if is_old
+                && self.shared.source.declared().is_some()
+                && method::LIST_CHANGES.iter().any(is_unannounced)
+            {
+                self.shared.mark_stale();
+            }
+            return;
+        }
+        let woken = self.wake();
+        let settled = async {
+            if let Some(woken) = woken {
+                let _ = woken.await;
+            }
+            self.settled().await;
+        };
+        let _ =
+            timeout_at(*self.first_sight_ends.get_or_init(|| Instant::now() + FIRST_SIGHT), settled).await;
     }
 
     /// Waits until the server has said what it offers, or the first attempt to start it is over.
     pub async fn settled(&self) {
-        let is_settled = |state: &State| state.catalogue.is_some() || !matches!(state.phase, Phase::Starting);
-        let _ = self.state.clone().wait_for(is_settled).await;
+        let is_settled =
+            |state: &State| self.catalogue().is_some() || !matches!(state.phase, Phase::Starting);
+        let _ = self.shared.state.subscribe().wait_for(is_settled).await;
     }
 
-    /// Whether the server has ever said what it offers.
-    pub fn is_known(&self) -> bool {
-        self.state.borrow().catalogue.is_some()
-    }
-
-    /// Forwards a request. If the server dies under it, a `repeatable` one is sent once more.
-    pub async fn request(
-        &self,
-        method: &str,
-        params: Object,
-        on_progress: Option<OnProgress>,
-        repeatable: bool,
-    ) -> Result<Raw, Refusal> {
-        let mut result = self.link().await?.request(method, params.clone(), on_progress.clone()).await;
-        if repeatable && matches!(result, Err(LinkError::Closed)) {
-            result = self.link().await?.request(method, params, on_progress).await;
+    /// Forwards a request. One that did not run is sent once more, and so is a `repeatable` one that may have.
+    pub async fn request(&self, request: &Outgoing, repeatable: bool) -> Result<Raw, Refusal> {
+        let (mut may_resend, mut may_repeat) = (true, repeatable);
+        let result = loop {
+            match self.session().await?.request(request.clone()).await {
+                Err(Fault::Unsent(_)) if may_resend => may_resend = false,
+                Err(Fault::Link(LinkError::Closed)) if may_repeat => may_repeat = false,
+                result => break result,
+            }
+        };
+        let lacks_login = matches!(result, Err(Fault::NeedsLogin));
+        if self.shared.state.borrow().lacks_login != lacks_login {
+            self.shared.update(|state| state.lacks_login = lacks_login);
         }
-        result.map_err(|error| match error {
-            LinkError::Rpc(error) => error.into(),
-            LinkError::TooLarge(what) => too_large(what).into(),
-            LinkError::Closed if repeatable => self.unavailable("ended twice while it ran this call").into(),
-            LinkError::Closed => {
+        result.map_err(|fault| match fault {
+            Fault::Link(LinkError::Rpc(error)) => error.into(),
+            Fault::Link(LinkError::TooLarge(what)) => too_large(what).into(),
+            Fault::Link(_) if repeatable => self.unavailable("ended twice while it ran this call").into(),
+            Fault::Link(_) => {
                 self.unavailable("ended while it ran this call, whose outcome is unknown").into()
             }
+            Fault::NeedsLogin => self.needs_login().into(),
+            Fault::Status(status, _) if status.is_server_error() && !repeatable => {
+                self.unavailable(&format!("{fault}, so the call's outcome is unknown")).into()
+            }
+            fault => self.unavailable(&fault.to_string()).into(),
         })
     }
 
     /// Sends a notification now if the server runs, and if `keep`, again after every restart.
     pub fn notify_retained(&self, key: String, notification: Notification, keep: bool) {
         // Held throughout, so that a starting server gets this either here or in its replay.
-        let mut retained = self.retained.lock();
-        if let Phase::Running(link) = &self.state.borrow().phase {
-            link.notify(&notification);
-        }
+        let mut retained = self.shared.retained.lock();
+        self.running().iter().for_each(|session| session.notify(&notification));
         match keep {
             true => retained.insert(key, notification),
             false => retained.remove(&key),
         };
     }
 
-    /// Waits out a start or restart, and gives a server that was given up on another chance.
-    pub async fn link(&self) -> Result<Arc<Link>, Failure> {
-        if matches!(self.state.borrow().phase, Phase::Failed { at } if at.elapsed() >= self.timing.forgive_after)
-        {
-            self.order(Command::Revive).await;
+    /// Starts a server that is resting, and waits out a start or restart.
+    pub async fn session(&self) -> Result<Arc<Session>, Failure> {
+        if let Some(session) = self.running().filter(|session| !session.is_broken()) {
+            return Ok(session);
         }
+        self.shared.is_used.store(true, Relaxed);
+        let State { failed_starts, is_failing, .. } = self.shared.state.borrow().clone();
+        if let Some(woken) = self.wake() {
+            let _ = woken.await;
+        }
+        let is_down = is_failing && self.shared.source.is_remote();
+        self.await_start(failed_starts, if is_down { BRIEFLY } else { self.timing.start_timeout }).await
+    }
+
+    async fn await_start(&self, failed_before: u32, patience: Duration) -> Result<Arc<Session>, Failure> {
         let is_decided = |state: &State| match &state.phase {
-            Phase::Running(link) => !link.is_closed(),
-            Phase::Stopped | Phase::Failed { .. } => true,
-            Phase::Starting | Phase::Restarting => false,
+            Phase::Running(session) => !session.is_broken(),
+            Phase::Starting | Phase::Restarting => {
+                state.failed_starts - failed_before >= self.timing.starts_awaited
+            }
+            Phase::Idle | Phase::Stopped | Phase::Failed { .. } | Phase::NeedsLogin => true,
         };
-        let mut state = self.state.clone();
-        let decided = timeout(self.timing.start_timeout, state.wait_for(is_decided)).await;
-        match decided.ok().and_then(Result::ok).map(|state| state.phase.clone()) {
-            Some(Phase::Running(link)) => Ok(link),
-            Some(Phase::Stopped) => Err(self.unavailable("is stopped")),
-            Some(Phase::Failed { .. }) => Err(self.unavailable("keeps failing")),
-            _ => Err(self.unavailable("is still starting")),
+        let mut state = self.shared.state.subscribe();
+        loop {
+            let _ = timeout(patience, state.wait_for(is_decided)).await;
+            let State { phase, is_failing, .. } = state.borrow().clone();
+            match phase {
+                Phase::Running(session) => return Ok(session),
+                // It had been started only for its lists.
+                Phase::Idle => drop(self.order(Order::Wake).await),
+                Phase::NeedsLogin => return Err(self.needs_login()),
+                Phase::Stopped => return Err(self.unavailable("is stopped")),
+                Phase::Failed { .. } => return Err(self.unavailable("is down")),
+                _ if is_failing => return Err(self.unavailable("is down, and is being tried again")),
+                _ => return Err(self.unavailable("is still starting")),
+            }
         }
     }
 
     fn unavailable(&self, why: &str) -> Failure {
-        let last_error = self.state.borrow().last_error.clone();
+        let last_error = self.shared.state.borrow().last_error.clone();
         let detail = last_error.map(|error| format!(" (last error: {error})")).unwrap_or_default();
         Failure::new(ErrorCode::ServerUnavailable, format!("the server `{}` {why}{detail}", self.name))
             .fix("Try again in a moment; if it persists, call `doctor`.")
     }
 
+    fn needs_login(&self) -> Failure {
+        Failure::new(ErrorCode::ServerUnavailable, format!("the server `{}` needs a login", self.name))
+            .fix(format!("Ask the user to run `patchbay login {}`.", crate::names::for_shell(&self.name)))
+    }
+
+    /// Its tools and prompts are left for the registry to name.
     pub fn status(&self) -> ServerStatus {
-        let State { phase, pid, restarts, last_error, catalogue } = self.state.borrow().clone();
-        let catalogue = catalogue.unwrap_or_default();
-        let key = |entry: &Entry| entry.key.clone();
+        let State { phase, pid, restarts, last_error, lacks_login, .. } = self.shared.state.borrow().clone();
+        let catalogue = self.catalogue().unwrap_or_default();
+        let capabilities = catalogue.welcome.capabilities.as_object().into_iter().flatten();
         ServerStatus {
             name: self.name.clone(),
             state: match phase {
+                Phase::Idle => ServerState::Idle,
                 Phase::Starting => ServerState::Starting,
-                Phase::Running(_) => ServerState::Running,
+                Phase::Running(_) if !lacks_login => ServerState::Running,
+                Phase::Running(_) | Phase::NeedsLogin => ServerState::NeedsLogin,
                 Phase::Restarting => ServerState::Restarting,
                 Phase::Stopped => ServerState::Stopped,
                 Phase::Failed { .. } => ServerState::Failed,
             },
+            protocol: catalogue.welcome.revision.clone(),
             pid,
             restarts,
             last_error,
-            capabilities: catalogue.capabilities.clone(),
-            tools: catalogue.tools.iter().map(|tool| tool.name.clone()).collect(),
-            resources: catalogue.resources.iter().chain(&catalogue.templates).map(key).collect(),
-            prompts: catalogue.prompts.iter().map(key).collect(),
+            capabilities: capabilities.map(|(name, _)| name.clone()).collect(),
+            resources: catalogue
+                .resources
+                .iter()
+                .chain(&catalogue.templates)
+                .map(|it| it.key.clone())
+                .collect(),
+            warnings: catalogue.warnings.clone(),
             ..ServerStatus::default()
         }
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::protocol::method;
+use crate::wire::Object;
 
 fn start(folder: &TempDir, timing: Timing) -> Server {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/server.mjs");
@@ -18,7 +18,10 @@ fn start(folder: &TempDir, timing: Timing) -> Server {
 }
 
 async fn call(server: &Server, tool: &str, repeatable: bool) -> Result<Value, Failure> {
-    match server.request(method::CALL_TOOL, Object::default().with("name", tool), None, repeatable).await {
+    match server
+        .request(&Outgoing::new(method::CALL_TOOL, Object::default().with("name", tool)), repeatable)
+        .await
+    {
         Ok(result) => Ok(Object::parse(&result).unwrap().get("structuredContent").unwrap()),
         Err(Refusal::Failure(failure)) => Err(failure),
         Err(Refusal::Protocol(error)) => panic!("{error}"),
@@ -29,7 +32,7 @@ async fn call(server: &Server, tool: &str, repeatable: bool) -> Result<Value, Fa
 async fn a_crash_repeats_a_read_and_replays_retained_state() {
     let folder = TempDir::new().unwrap();
     let server = start(&folder, Timing::default());
-    server.link().await.unwrap();
+    server.session().await.unwrap();
     for (key, keep) in [("kept", true), ("dropped", true), ("dropped", false)] {
         server.notify_retained(key.into(), Notification::new(key, &json!({})), keep);
     }
@@ -57,8 +60,7 @@ async fn a_crash_never_repeats_a_write() {
 async fn a_server_that_keeps_failing_is_given_up_on_and_later_tried_again() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("broken"), "").unwrap();
-    let mut server =
-        start(&folder, Timing { crash_limit: 3, forgive_after: Duration::MAX, ..Timing::default() });
+    let mut server = start(&folder, Timing { crash_limit: 3, rest: Duration::MAX, ..Timing::default() });
 
     let failure = call(&server, "echo", true).await.unwrap_err();
     assert_eq!(failure.code, ErrorCode::ServerUnavailable);
@@ -66,7 +68,7 @@ async fn a_server_that_keeps_failing_is_given_up_on_and_later_tried_again() {
     assert_eq!((server.status().state, server.status().restarts), (ServerState::Failed, 2));
 
     fs::remove_file(folder.path().join("broken")).unwrap();
-    server.timing.forgive_after = Duration::ZERO;
+    server.timing.rest = Duration::ZERO;
     call(&server, "echo", true).await.unwrap();
     server.stop().await;
 }

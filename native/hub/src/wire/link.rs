@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
@@ -19,7 +20,10 @@ use super::{
     Frame, FrameReader, Id, MAX_MESSAGE_BYTES, Message, Notification, Object, Outbox, Raw, Request, Response,
     RpcError,
 };
-use crate::protocol::method;
+use crate::{backchannel::Backchannel, protocol::method, secrets};
+
+/// How long a cancelled request may still be behind what the other side sends.
+const CANCELLED_ECHO: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LinkError {
@@ -31,10 +35,13 @@ pub(crate) enum LinkError {
     Rpc(RpcError),
 }
 
-/// What the other side sends of its own accord.
+/// The client's call on whose behalf a request is made.
+pub(crate) type Cause = Option<Arc<Backchannel>>;
+
+/// What the other side sends of its own accord, with the call behind it where that is clear.
 pub(crate) enum Incoming {
-    Request(Request, Outbox),
-    Notification(Notification),
+    Request(Request, Outbox, Cause),
+    Notification(Notification, Cause),
 }
 
 /// Receives the parameters of each `notifications/progress` about one request.
@@ -42,57 +49,96 @@ pub(crate) type OnProgress = Arc<dyn Fn(Object) + Send + Sync>;
 
 /// Gives requests ids of its own, so that callers who chose the same id cannot collide.
 pub(crate) struct Link {
-    shared: Arc<Shared>,
+    inlet: Arc<Inlet>,
     last_id: AtomicU64,
-    reader: JoinHandle<()>,
+    reader: Option<JoinHandle<()>>,
 }
 
-struct Shared {
+/// Where a link's transport delivers what it reads.
+pub(crate) struct Inlet {
+    /// Names the other side in the log.
+    peer: String,
     /// `None` once the link is closed.
     open: Mutex<Option<Open>>,
     closed: watch::Sender<bool>,
+    on_incoming: Box<dyn Fn(Incoming) + Send + Sync>,
 }
 
 struct Open {
     outbox: Outbox,
     waiting: HashMap<u64, Waiter>,
+    /// When each party last cancelled a request.
+    cancelled: HashMap<u64, Instant>,
 }
 
 struct Waiter {
     reply: oneshot::Sender<Result<Raw, LinkError>>,
     on_progress: Option<OnProgress>,
+    cause: Cause,
+}
+
+/// A request that awaits its response. Dropping it cancels the request.
+pub(crate) struct Pending<'a> {
+    pub id: u64,
+    inlet: &'a Inlet,
+    replied: oneshot::Receiver<Result<Raw, LinkError>>,
 }
 
 impl Link {
-    /// `peer` names the other side in the log.
     pub fn over(
         peer: String,
         input: impl AsyncRead + Send + Unpin + 'static,
         output: impl AsyncWrite + Send + Unpin + 'static,
-        on_incoming: impl Fn(Incoming) + Send + 'static,
+        on_incoming: impl Fn(Incoming) + Send + Sync + 'static,
     ) -> Self {
-        let open = Open { outbox: Outbox::writing_to(output).0, waiting: HashMap::new() };
-        let shared = Arc::new(Shared { open: Mutex::new(Some(open)), closed: watch::Sender::new(false) });
-        let reader = tokio::spawn({
-            let shared = shared.clone();
-            async move {
-                let mut frames = FrameReader::new(input);
-                while let Some(frame) = frames.next().await {
-                    shared.receive(&peer, frame).map(&on_incoming);
-                }
-                shared.close();
+        let mut link = Self::through(peer, Outbox::writing_to(output).0, on_incoming);
+        let inlet = link.inlet();
+        link.reader = Some(tokio::spawn(async move {
+            let mut frames = FrameReader::new(input);
+            while let Some(frame) = frames.next().await {
+                inlet.receive(frame, None);
             }
-        });
-        Self { shared, last_id: AtomicU64::new(0), reader }
+            inlet.close();
+        }));
+        link
+    }
+
+    /// A link whose transport empties `outbox` and fills the [`Inlet`] itself.
+    pub fn through(
+        peer: String,
+        outbox: Outbox,
+        on_incoming: impl Fn(Incoming) + Send + Sync + 'static,
+    ) -> Self {
+        let open = Mutex::new(Some(Open { outbox, waiting: HashMap::new(), cancelled: HashMap::new() }));
+        let inlet =
+            Inlet { peer, open, closed: watch::Sender::new(false), on_incoming: Box::new(on_incoming) };
+        Self { inlet: Arc::new(inlet), last_id: AtomicU64::new(0), reader: None }
+    }
+
+    pub fn inlet(&self) -> Arc<Inlet> {
+        self.inlet.clone()
     }
 
     /// Sends a request and waits for its result. Dropping the future cancels the request.
     pub async fn request(
         &self,
         method: &str,
-        mut params: Object,
+        params: Object,
         on_progress: Option<OnProgress>,
     ) -> Result<Raw, LinkError> {
+        let (line, mut pending) = self.prepare(method, params, on_progress, None)?;
+        self.send(line);
+        pending.reply().await
+    }
+
+    /// Registers a request, and returns its line for the caller to send.
+    pub fn prepare(
+        &self,
+        method: &str,
+        mut params: Object,
+        on_progress: Option<OnProgress>,
+        cause: Cause,
+    ) -> Result<(String, Pending<'_>), LinkError> {
         let id = self.last_id.fetch_add(1, Relaxed) + 1;
         if on_progress.is_some() {
             params.set_meta(&params.meta().with("progressToken", &id));
@@ -102,97 +148,146 @@ impl Link {
             return Err(LinkError::TooLarge("request"));
         }
         let (reply, replied) = oneshot::channel();
-        self.shared.if_open(|open| {
-            open.waiting.insert(id, Waiter { reply, on_progress });
-            open.outbox.send(line);
-        });
-        let _cancel = CancelOnDrop { shared: &self.shared, id };
-        replied.await.unwrap_or(Err(LinkError::Closed))
+        let waiter = Waiter { reply, on_progress, cause };
+        self.inlet.if_open(|open| open.waiting.insert(id, waiter)).ok_or(LinkError::Closed)?;
+        Ok((line, Pending { id, inlet: &self.inlet, replied }))
+    }
+
+    pub fn send(&self, line: String) {
+        self.inlet.if_open(|open| open.outbox.send(line));
     }
 
     pub fn notify(&self, notification: &Notification) {
-        let line = notification.line();
-        self.shared.if_open(|open| open.outbox.send(line));
+        self.send(notification.line());
+    }
+
+    /// Whether a client's call is in flight.
+    pub fn is_busy(&self) -> bool {
+        self.inlet.if_open(|open| open.waiting.values().any(|it| it.cause.is_some())).unwrap_or(false)
     }
 
     /// Fails every waiting request, and ends the output once what is queued has been written.
     pub fn close(&self) {
-        self.shared.close();
+        self.inlet.close();
     }
 
     pub fn is_closed(&self) -> bool {
-        *self.shared.closed.borrow()
+        *self.inlet.closed.borrow()
     }
 
     pub async fn closed(&self) {
-        let _ = self.shared.closed.subscribe().wait_for(|closed| *closed).await;
+        let _ = self.inlet.closed.subscribe().wait_for(|closed| *closed).await;
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
         self.close();
-        self.reader.abort();
+        self.reader.iter().for_each(JoinHandle::abort);
     }
 }
 
-impl Shared {
+impl Inlet {
     fn if_open<T>(&self, action: impl FnOnce(&mut Open) -> T) -> Option<T> {
         self.open.lock().as_mut().map(action)
     }
 
-    fn close(&self) {
+    pub fn close(&self) {
         self.closed.send_replace(true);
-        self.open.lock().take();
+        let _dropped_after_the_lock = self.open.lock().take();
+    }
+
+    pub fn awaits(&self, id: u64) -> bool {
+        self.if_open(|open| open.waiting.contains_key(&id)).unwrap_or(false)
+    }
+
+    /// `about` is the request on whose own stream the frame came, where the transport has such streams.
+    pub fn receive(&self, frame: Frame, about: Option<u64>) {
+        if let Some(incoming) = self.sort(frame, about) {
+            (self.on_incoming)(incoming);
+        }
     }
 
     /// Settles what belongs to a request of ours, and returns what does not.
-    fn receive(&self, peer: &str, frame: Frame) -> Option<Incoming> {
+    fn sort(&self, frame: Frame, about: Option<u64>) -> Option<Incoming> {
         match frame {
             Frame::Line(line) => match Message::parse(&line) {
-                Ok(Message::Response(Response { id, outcome })) => {
-                    self.settle(id, outcome.map_err(LinkError::Rpc))
-                }
+                Ok(Message::Response(Response { id, outcome })) => self
+                    .settle(id.as_ref().and_then(Id::as_number).or(about), outcome.map_err(LinkError::Rpc)),
                 Ok(Message::Request(request)) => {
-                    return self.if_open(|open| Incoming::Request(request, open.outbox.clone()));
+                    return self
+                        .if_open(|open| Incoming::Request(request, open.outbox.clone(), open.cause(about)));
                 }
                 Ok(Message::Notification(notification)) if notification.method == method::PROGRESS => {
                     let id = notification.params.get("progressToken")?;
                     let on_progress = self.if_open(|open| open.waiting.get(&id)?.on_progress.clone())??;
                     on_progress(notification.params);
                 }
-                Ok(Message::Notification(notification)) => return Some(Incoming::Notification(notification)),
+                Ok(Message::Notification(notification)) => {
+                    return self.if_open(|open| Incoming::Notification(notification, open.cause(about)));
+                }
                 Err(_) => {
-                    tracing::info!("{peer} printed: {:.1000}", String::from_utf8_lossy(&line).trim_end())
+                    let start = String::from_utf8_lossy(&line[..line.len().min(4000)]);
+                    tracing::info!("{} printed: {:.1000}", self.peer, secrets::mask(start.trim_end()))
                 }
             },
             Frame::Oversized(Some(Message::Response(response))) => {
-                self.settle(response.id, Err(LinkError::TooLarge("result")));
+                self.settle(response.id?.as_number(), Err(LinkError::TooLarge("result")));
             }
-            Frame::Oversized(_) => tracing::warn!("{peer} sent a message over the size limit"),
+            Frame::Oversized(_) => {
+                tracing::warn!("{} sent a message over the size limit", self.peer);
+                self.settle(about, Err(LinkError::TooLarge("result")));
+            }
         }
         None
     }
 
-    fn settle(&self, id: Option<Id>, result: Result<Raw, LinkError>) {
-        if let Some(Some(waiter)) = self.if_open(|open| open.waiting.remove(&id?.as_number()?)) {
+    fn settle(&self, id: Option<u64>, result: Result<Raw, LinkError>) {
+        if let Some(Some(waiter)) = self.if_open(|open| open.waiting.remove(&id?)) {
             let _ = waiter.reply.send(result);
         }
     }
 }
 
-struct CancelOnDrop<'a> {
-    shared: &'a Shared,
-    id: u64,
+impl Open {
+    /// A shared stream does not say which call a message is about, so it is clear only with one party.
+    fn cause(&self, about: Option<u64>) -> Cause {
+        if let Some(id) = about {
+            return self.waiting.get(&id)?.cause.clone();
+        }
+        let causes = || self.waiting.iter().filter_map(|(id, waiter)| Some((id, waiter.cause.as_ref()?)));
+        let (_, latest) = causes().max_by_key(|(id, _)| *id)?;
+        let lately = self.cancelled.iter().filter(|(_, when)| when.elapsed() < CANCELLED_ECHO);
+        let mut parties = causes().map(|(_, cause)| cause.party).chain(lately.map(|(party, _)| *party));
+        parties.all(|party| party == latest.party).then(|| latest.clone())
+    }
 }
 
-impl Drop for CancelOnDrop<'_> {
+impl Pending<'_> {
+    pub async fn reply(&mut self) -> Result<Raw, LinkError> {
+        (&mut self.replied).await.unwrap_or(Err(LinkError::Closed))
+    }
+
+    /// The reply, if it has come.
+    pub fn reply_now(&mut self) -> Option<Result<Raw, LinkError>> {
+        self.replied.try_recv().ok()
+    }
+
+    /// Forgets a request that the other side never took on.
+    pub fn withdraw(self) {
+        self.inlet.if_open(|open| open.waiting.remove(&self.id));
+    }
+}
+
+impl Drop for Pending<'_> {
     fn drop(&mut self) {
-        self.shared.if_open(|open| {
-            if open.waiting.remove(&self.id).is_some() {
-                let params = Object::default().with("requestId", &self.id);
-                open.outbox.send(Notification::new(method::CANCELLED, &params).line());
-            }
+        self.inlet.if_open(|open| {
+            let waiter = open.waiting.remove(&self.id)?;
+            open.cancelled.retain(|_, when| when.elapsed() < CANCELLED_ECHO);
+            open.cancelled.extend(waiter.cause.as_ref().map(|cause| (cause.party, Instant::now())));
+            let params = Object::default().with("requestId", &self.id);
+            open.outbox.send(Notification::new(method::CANCELLED, &params).line());
+            Some(waiter)
         });
     }
 }

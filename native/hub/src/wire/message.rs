@@ -42,6 +42,12 @@ impl From<u64> for Id {
     }
 }
 
+impl From<&str> for Id {
+    fn from(text: &str) -> Self {
+        Self(raw(text).get().to_owned())
+    }
+}
+
 /// A JSON object opened one level deep, so that a field can change and the rest pass untouched.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Object(IndexMap<String, Raw>);
@@ -75,6 +81,10 @@ impl Object {
 
     pub fn remove(&mut self, key: &str) -> Option<Raw> {
         self.0.shift_remove(key)
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &RawValue)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_ref()))
     }
 
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
@@ -114,6 +124,10 @@ impl RpcError {
 
     pub fn code(&self) -> Option<ErrorCode> {
         Object::parse(&self.0)?.get("code")
+    }
+
+    pub fn data(&self) -> Object {
+        Object::parse(&self.0).and_then(|error| error.get("data")).unwrap_or_default()
     }
 
     pub fn with_code(self, code: ErrorCode) -> Self {

@@ -7,7 +7,7 @@ mod message;
 mod outbox;
 mod reader;
 
-pub(crate) use link::{Incoming, Link, LinkError, OnProgress};
+pub(crate) use link::{Cause, Incoming, Inlet, Link, LinkError, OnProgress, Pending};
 pub(crate) use message::{Id, Message, Notification, Object, Outcome, Raw, Request, Response, RpcError, raw};
 pub(crate) use outbox::{Outbox, Queue};
 pub(crate) use reader::{Frame, FrameReader};

@@ -61,6 +61,10 @@ impl Outbox {
         }
     }
 
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.lines.same_channel(&other.lines)
+    }
+
     /// Resolves when nothing more can be delivered.
     pub async fn closed(&self) {
         self.lines.closed().await;

@@ -1,0 +1,188 @@
+//! [`patchbay_clients`] as JavaScript functions. Each takes the `patchbay` program that ships with the extension.
+
+use std::path::Path;
+
+use napi::Result;
+use napi_derive::napi;
+use patchbay_clients::{self as clients, Agent, Clients, Places, Scope, ServerFile, entry_from_text};
+use patchbay_hub::{Home, Workspace, installation};
+use serde_json::json;
+
+use crate::{blocking, js};
+
+/// Where Patchbay stands with one agent.
+#[napi(object)]
+pub struct Standing {
+    pub agent: String,
+    pub title: String,
+    pub file: String,
+    pub installed: bool,
+    pub registered: bool,
+}
+
+/// What was done to one entry.
+#[napi(object)]
+pub struct Outcome {
+    pub agent: String,
+    pub title: String,
+    pub server: String,
+    #[napi(
+        ts_type = "'registered' | 'updated' | 'unchanged' | 'unregistered' | 'imported' | 'moved' | 'handedBack' | 'skipped' | 'failed'"
+    )]
+    pub effect: serde_json::Value,
+    /// All of it, in a line.
+    pub text: String,
+}
+
+#[napi(object)]
+pub struct Activation {
+    pub outcomes: Vec<Outcome>,
+    /// The user has yet to be told that Patchbay registers by itself.
+    pub is_first: bool,
+}
+
+/// A server in an agent's file.
+#[napi(object)]
+pub struct Candidate {
+    pub agent: String,
+    pub title: String,
+    pub file: String,
+    pub name: String,
+    pub summary: String,
+    /// Why it cannot be imported.
+    pub obstacle: Option<String>,
+}
+
+#[napi(object)]
+pub struct Candidates {
+    pub found: Vec<Candidate>,
+    pub failures: Vec<Outcome>,
+}
+
+#[napi]
+pub async fn survey_agents() -> Result<Vec<Standing>> {
+    let convert = |clients::Standing { agent, file, installed, registered }| Standing {
+        agent: agent.to_string(),
+        title: agent.title().into(),
+        file: file.to_string_lossy().into(),
+        installed,
+        registered,
+    };
+    Ok(with_clients(None, |clients| Ok(clients.survey())).await?.into_iter().map(convert).collect())
+}
+
+/// Brings the stable binary up to `binary`, and registers with those of `agents` that are installed.
+#[napi]
+pub async fn register_unasked(agents: Vec<String>, binary: String) -> Result<Activation> {
+    let agents = parse(&agents)?;
+    let (done, is_first) =
+        with_clients(Some(binary), move |clients| clients.register_unasked(&agents)).await?;
+    Ok(Activation { outcomes: outcomes(done), is_first })
+}
+
+#[napi]
+pub async fn register(agents: Vec<String>, binary: String) -> Result<Vec<Outcome>> {
+    let agents = parse(&agents)?;
+    with_clients(Some(binary), move |clients| clients.register(&agents)).await.map(outcomes)
+}
+
+#[napi]
+pub async fn unregister(agents: Vec<String>) -> Result<Vec<Outcome>> {
+    let agents = parse(&agents)?;
+    with_clients(None, move |clients| clients.unregister(&agents)).await.map(outcomes)
+}
+
+/// The servers in the files of the workspace at `root`, or with none in the user's.
+#[napi]
+pub async fn find_servers(root: Option<String>) -> Result<Candidates> {
+    let (found, failures) =
+        with_clients(None, move |clients| Ok(clients.candidates(&Agent::ALL, scope(&root)))).await?;
+    let convert = |clients::Candidate { agent, file, name, summary, obstacle }| Candidate {
+        agent: agent.to_string(),
+        title: agent.title().into(),
+        file: file.to_string_lossy().into(),
+        name,
+        summary,
+        obstacle,
+    };
+    Ok(Candidates { found: found.into_iter().map(convert).collect(), failures: outcomes(failures) })
+}
+
+/// Imports some of what `findServers` gave for the same `root`.
+#[napi]
+pub async fn import_servers(
+    chosen: Vec<Candidate>,
+    moving: bool,
+    binary: String,
+    root: Option<String>,
+) -> Result<Vec<Outcome>> {
+    let import = move |clients: &Clients| {
+        let (mut found, _) = clients.candidates(&Agent::ALL, scope(&root));
+        found.retain(|it| {
+            chosen.iter().any(|chosen| chosen.name == it.name && it.file == Path::new(&chosen.file))
+        });
+        clients.import(&found, scope(&root), moving)
+    };
+    with_clients(Some(binary), import).await.map(outcomes)
+}
+
+#[napi]
+pub async fn undo_move(agent: String, server: String) -> Result<Vec<Outcome>> {
+    let agents = parse(&[agent])?;
+    with_clients(None, move |clients| clients.undo_moves(&agents, &[server])).await.map(outcomes)
+}
+
+/// Why a text is no URL, command line or JSON entry, if it is none.
+#[napi(catch_unwind)]
+pub fn check_server_entry(text: String) -> Option<String> {
+    entry_from_text(&text).err()
+}
+
+/// Adds a server to the config of the workspace at `root`, or with none to the user's.
+#[napi]
+pub async fn add_server(name: String, text: String, root: Option<String>) -> Result<()> {
+    blocking(move || {
+        let home = js(Home::from_env())?;
+        let file = match root {
+            Some(root) => js(Workspace::at(Path::new(&root), home))?.config_file(),
+            None => home.config_file(),
+        };
+        js(ServerFile::patchbay(file).add(&name, &js(entry_from_text(&text))?))
+    })
+    .await
+}
+
+/// An entry must never name a program that is not there, so work that writes one installs it first.
+async fn with_clients<T: Send + 'static>(
+    install: Option<String>,
+    work: impl FnOnce(&Clients) -> clients::Result<T> + Send + 'static,
+) -> Result<T> {
+    blocking(move || {
+        let home = js(Home::from_env())?;
+        let binary = match install {
+            Some(bundled) => js(installation::install(&home, Path::new(&bundled)))?,
+            None => installation::stable_binary(&home),
+        };
+        js(work(&Clients { places: js(Places::from_env())?, home: home.path().into(), binary }))
+    })
+    .await
+}
+
+fn parse(agents: &[String]) -> Result<Vec<Agent>> {
+    agents.iter().map(|agent| js(agent.parse())).collect()
+}
+
+fn scope(root: &Option<String>) -> Scope<'_> {
+    root.as_ref().map_or(Scope::User, |root| Scope::Project(Path::new(root)))
+}
+
+fn outcomes(done: Vec<clients::Outcome>) -> Vec<Outcome> {
+    let convert = |outcome: clients::Outcome| Outcome {
+        agent: outcome.agent.to_string(),
+        title: outcome.agent.title().into(),
+        effect: json!(outcome.effect),
+        text: outcome.to_string(),
+        server: outcome.server,
+    };
+    done.into_iter().map(convert).collect()
+}

@@ -1,0 +1,189 @@
+//! Reading one config file, so that a mistake in one setting spoils no other.
+
+use std::{
+    collections::HashSet,
+    fs,
+    io::{self, Read},
+    path::Path,
+    sync::Arc,
+};
+
+use indexmap::IndexMap;
+use jsonc_parser::{
+    ast::{ObjectProp, Value as Node},
+    parse_to_ast,
+};
+use patchbay_tool::near_names;
+use serde::de::DeserializeOwned;
+
+use super::{Declared, Toolsets};
+use crate::{clients::printable, policy::Rule, status::Origin};
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+const MAX_FAULTS: usize = 100;
+const KEYS: [&str; 4] = ["toolsets", "readOnly", "policy", "mcpServers"];
+
+#[derive(Default)]
+pub(super) struct Settings {
+    pub toolsets: Option<Toolsets>,
+    pub read_only: bool,
+    pub policy: IndexMap<String, Rule>,
+    pub servers: Vec<Arc<Declared>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Fault {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// A missing file is an empty one.
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
+    // Opening a named pipe would block the hub.
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        Ok(metadata) if !metadata.is_file() => return Err("it is not a regular file".into()),
+        _ => {}
+    }
+    let mut bytes = Vec::new();
+    match fs::File::open(path).and_then(|file| file.take(MAX_CONFIG_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 > MAX_CONFIG_BYTES => Err("it is larger than 1 MiB".into()),
+        Ok(_) => Ok(bytes),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+/// Text as editors save it. JSON starts with an ASCII character, which gives UTF-16 away.
+pub(super) fn decode(bytes: &[u8]) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, _, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Whether a file that does not parse may have been meant to forbid something.
+pub(super) fn may_restrict(text: &str) -> bool {
+    text.contains("policy") || text.contains("readOnly")
+}
+
+pub(super) fn parse(text: &str, origin: Origin) -> Result<(Settings, Vec<Fault>), Fault> {
+    let parsed = parse_to_ast(text, &Default::default(), &Default::default())
+        .map_err(|error| Fault { line: Some(error.line_display()), message: error.kind().to_string() })?;
+    let mut reader = Reader { text, origin, settings: Settings::default(), faults: Vec::new() };
+    match &parsed.value {
+        Some(Node::Object(root)) => root.properties.iter().for_each(|setting| reader.setting(setting)),
+        Some(_) => return Err(Fault { line: None, message: "it must hold one object".into() }),
+        None => {}
+    }
+    Ok((reader.settings, reader.faults))
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    origin: Origin,
+    settings: Settings,
+    faults: Vec<Fault>,
+}
+
+impl Reader<'_> {
+    fn setting(&mut self, setting: &ObjectProp) {
+        match setting.name.as_str() {
+            "$schema" => {}
+            "toolsets" => match value(setting) {
+                Ok(toolsets) => self.settings.toolsets = toolsets,
+                Err(error) => self.fault(setting, format!("`toolsets` is ignored: {error}")),
+            },
+            "readOnly" => {
+                self.settings.read_only |= value(setting).unwrap_or_else(|_| {
+                    self.fault(setting, "`readOnly` must be true or false, and is taken as true".into());
+                    true
+                });
+            }
+            "policy" => match setting.value.as_object() {
+                Some(rules) => rules.properties.iter().for_each(|rule| self.rule(rule)),
+                None => {
+                    self.settings.read_only = true;
+                    self.fault(
+                        setting,
+                        "`policy` must be an object; until it is, only read-only tools run".into(),
+                    );
+                }
+            },
+            key @ ("mcpServers" | "servers") => match setting.value.as_object() {
+                Some(servers) => self.servers(&servers.properties),
+                None => {
+                    self.fault(setting, format!("`{key}` must be an object, with an entry for each name"))
+                }
+            },
+            key => {
+                let is_entry = |field| setting.value.as_object().is_some_and(|it| it.get(field).is_some());
+                let advice = match near_names(key, KEYS).first() {
+                    _ if is_entry("command") || is_entry("url") => "; move it into `mcpServers`".to_owned(),
+                    Some(near) => format!("; did you mean `{near}`?"),
+                    None => String::new(),
+                };
+                let key = printable(key);
+                self.fault(
+                    setting,
+                    format!("`{key}` is not a setting of this version, and is ignored{advice}"),
+                );
+            }
+        }
+    }
+
+    fn rule(&mut self, rule: &ObjectProp) {
+        let subject = rule.name.as_str();
+        let verdict = value(rule).unwrap_or_else(|_| {
+            let subject = printable(subject);
+            self.fault(
+                rule,
+                format!("the policy for `{subject}` must be allow, ask or deny, and is taken as deny"),
+            );
+            Rule::Deny
+        });
+        self.settings.policy.insert(subject.to_owned(), verdict);
+    }
+
+    fn servers(&mut self, servers: &[ObjectProp]) {
+        let mut names: HashSet<_> = self.settings.servers.iter().map(|known| known.name.clone()).collect();
+        for server in servers {
+            let (name, shown) = (server.name.as_str(), printable(server.name.as_str()));
+            let field = |key: &str| server.value.as_object().and_then(|it| it.get(key)).unwrap_or(server);
+            if !names.insert(name.to_owned()) {
+                self.fault(server, format!("the server `{shown}` is declared twice; this one is ignored"));
+                continue;
+            }
+            match Declared::new(name, self.origin, server.value.clone().into()) {
+                Ok(declared) => {
+                    for (key, why) in declared.entry.ignored() {
+                        let message =
+                            format!("the server `{shown}`: `{}` {why}, and is ignored", printable(key));
+                        self.fault(field(key), message);
+                    }
+                    self.settings.servers.push(Arc::new(declared));
+                }
+                Err(flaw) => {
+                    let place = field(flaw.field.as_deref().unwrap_or_default());
+                    self.fault(place, format!("the server `{shown}` is left out: {}", flaw.message));
+                }
+            }
+        }
+    }
+
+    fn fault(&mut self, place: &ObjectProp, message: String) {
+        if self.faults.len() < MAX_FAULTS {
+            let before = self.text.as_bytes().iter().take(place.range.start);
+            self.faults
+                .push(Fault { line: Some(1 + before.filter(|byte| **byte == b'\n').count()), message });
+        }
+    }
+}
+
+fn value<T: DeserializeOwned>(setting: &ObjectProp) -> serde_json::Result<T> {
+    serde_json::from_value(setting.value.clone().into())
+}

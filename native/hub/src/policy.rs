@@ -1,0 +1,94 @@
+//! Which calls may run.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::trust::Grant;
+
+/// The server that Patchbay's own tools count as.
+pub(crate) const OWN_SERVER: &str = "patchbay";
+/// Stands for code that runs outside the sandbox.
+pub(crate) const HOST: &str = "host";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Rule {
+    #[default]
+    Allow,
+    Ask,
+    Deny,
+}
+
+#[derive(Default)]
+pub(crate) struct Policy {
+    pub read_only: bool,
+    /// One for each config file. The strictest counts, so a repository can only tighten.
+    pub layers: Vec<IndexMap<String, Rule>>,
+    pub grants: Vec<Grant>,
+}
+
+/// A tool, as policy sees it.
+pub(crate) struct Subject<'a> {
+    pub server: &'a str,
+    /// The name that it is listed by, and `server__tool` in full. A rule may use either.
+    pub names: [&'a str; 2],
+}
+
+impl Subject<'_> {
+    /// How closely a key of `policy` names this tool, if it does.
+    pub fn fit(&self, key: &str) -> Option<usize> {
+        match key.strip_suffix('*') {
+            _ if self.names.contains(&key) => Some(usize::MAX),
+            Some(start) if self.names.iter().any(|name| name.starts_with(start)) => Some(2 * start.len()),
+            _ => (key == self.server).then_some(2 * key.len() + 1),
+        }
+    }
+}
+
+impl Policy {
+    pub fn for_tool(&self, subject: &Subject) -> Rule {
+        let closest = |layer: &IndexMap<String, Rule>| {
+            layer.iter().filter_map(|(key, rule)| Some((subject.fit(key)?, *rule))).max()
+        };
+        self.layers.iter().filter_map(closest).map(|(_, rule)| rule).max().unwrap_or_default()
+    }
+
+    /// The rule for a server as a whole, which decides on its resources and prompts.
+    pub fn for_server(&self, server: &str) -> Rule {
+        self.for_tool(&Subject { server, names: [server; 2] })
+    }
+
+    /// Whether the user has already said yes to what `ask` would ask.
+    pub fn is_granted(&self, subject: &Subject, agent: &str) -> bool {
+        let covers = |grant: &Grant| {
+            subject.fit(&grant.what).is_some() && grant.agent.as_ref().is_none_or(|name| name == agent)
+        };
+        self.grants.iter().any(covers)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_closest_rule_of_each_file_counts_and_the_stricter_file_wins() {
+        let user = json!({"*": "ask", "git": "allow", "git__push*": "deny", "git__push_tag": "allow"});
+        let project = json!({"*": "allow", "git__push": "allow", "git__commit": "ask"});
+        let layers = serde_json::from_value(json!([user, project])).unwrap();
+        let policy = Policy { layers, ..Policy::default() };
+        for (server, tool, rule) in [
+            ("git", "log", Rule::Allow),
+            ("git", "push", Rule::Deny),
+            ("git", "push_tag", Rule::Allow),
+            ("git", "commit", Rule::Ask),
+            ("mail", "send", Rule::Ask),
+        ] {
+            let subject = Subject { server, names: [tool, &format!("{server}__{tool}")] };
+            assert_eq!(policy.for_tool(&subject), rule, "{tool}");
+        }
+    }
+}

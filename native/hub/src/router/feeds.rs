@@ -1,0 +1,132 @@
+//! What clients hear without asking each time: changed lists, updated resources and servers' logs.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use tokio::{sync::watch, time::timeout};
+
+use super::{
+    Caller,
+    resources::{holders, unknown_resource},
+};
+use crate::{
+    clients::Client,
+    hub::Core,
+    protocol::{Era, meta, method},
+    subscriptions::{OnUpdate, Subscription},
+    wire::{Id, Notification, Object, Outbox, RpcError},
+};
+
+/// A subscription holds even if its server is slower than this to start, and takes effect then.
+const SUBSCRIBE_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Sends a client of the handshake era everything that belongs to no request, until dropped.
+pub(crate) async fn announce(core: &Core, client: &Client, outbox: &Outbox) {
+    *client.feed.lock() = Some(outbox.clone());
+    // Over HTTP, a newer stream may have taken this one's place.
+    let _release = scopeguard::guard((), |()| drop(client.feed.lock().take_if(|feed| feed.is_same(outbox))));
+    let mut logs = core.mounts.signals.logs.subscribe();
+    let pass_logs = async {
+        loop {
+            if let (Ok(notice), Some(least)) = (logs.recv().await, client.log_level())
+                && notice.params.get("level") >= Some(least)
+            {
+                outbox.send(notice.line());
+            }
+        }
+    };
+    let notices = method::LIST_CHANGES.map(|list| Some(Notification::new(list.notice, &Object::default())));
+    tokio::join!(announce_lists(watch_lists(core), outbox, notices), pass_logs);
+}
+
+/// The lists as they are now, and a way to hear that they have changed.
+fn watch_lists(core: &Core) -> ([u64; 3], watch::Receiver<[u64; 3]>) {
+    core.mounts.registry();
+    let lists = core.mounts.lists.subscribe();
+    let now = *lists.borrow();
+    (now, lists)
+}
+
+async fn announce_lists(
+    (mut known, mut lists): ([u64; 3], watch::Receiver<[u64; 3]>),
+    outbox: &Outbox,
+    notices: [Option<Notification>; 3],
+) {
+    while lists.changed().await.is_ok() {
+        let before = std::mem::replace(&mut known, *lists.borrow_and_update());
+        let changed = notices.iter().enumerate().filter(|(at, _)| before[*at] != known[*at]);
+        changed.filter_map(|(_, notice)| notice.as_ref()).for_each(|notice| outbox.send(notice.line()));
+    }
+}
+
+/// Streams the notices that a stateless client asks for, until it cancels.
+pub(super) async fn listen(core: &Core, caller: &Caller, id: &Id, params: &Object) -> Object {
+    let wanted: Object = params.get("notifications").unwrap_or_default();
+    let tag = Object::default().with(meta::SUBSCRIPTION, &id.to_raw());
+    let tagged = Object::default().with("_meta", &tag);
+    let (lists, mut accepted) = (watch_lists(core), Object::default());
+    let notices = method::LIST_CHANGES.map(|list| {
+        let is_wanted = wanted.get(list.flag) == Some(true);
+        is_wanted.then(|| accepted.set(list.flag, &true)).map(|()| Notification::new(list.notice, &tagged))
+    });
+
+    // Nothing may come before the acknowledgement.
+    let feed = Arc::new(Mutex::new(None));
+    let on_update = updates_to(feed.clone(), tag);
+    let mut uris: Vec<String> = wanted.get("resourceSubscriptions").unwrap_or_default();
+    let subscriptions = join_all(uris.iter().map(|uri| follow(core, &caller.client, uri, &on_update))).await;
+    let mut followed = subscriptions.iter();
+    uris.retain(|_| followed.next().is_some_and(Option::is_some));
+    if !uris.is_empty() {
+        accepted.set("resourceSubscriptions", &uris);
+    }
+    let acknowledged =
+        Notification::new(method::ACKNOWLEDGED, &tagged.clone().with("notifications", &accepted));
+    feed.lock().insert(caller.outbox.clone()).send(acknowledged.line());
+    announce_lists(lists, &caller.outbox, notices).await;
+    tagged
+}
+
+pub(super) async fn subscribe(core: &Core, client: &Client, uri: String) -> Result<Object, RpcError> {
+    let subscription = follow(core, client, &uri, &updates_to(client.feed.clone(), Object::default())).await;
+    let subscription = subscription.ok_or_else(|| unknown_resource(&uri, Era::Handshake))?;
+    client.subscriptions.lock().insert(uri, subscription);
+    Ok(Object::default())
+}
+
+fn updates_to(feed: Arc<Mutex<Option<Outbox>>>, tag: Object) -> OnUpdate {
+    Arc::new(move |params| {
+        let (mut params, mut meta) = (params.clone(), params.meta());
+        tag.fields().for_each(|(key, value)| meta.set(key, value));
+        params.set_meta(&meta);
+        let notice = Notification { method: method::UPDATED.to_owned(), params };
+        feed.lock().iter().for_each(|outbox| outbox.send(notice.line()));
+    })
+}
+
+/// `None` if no server has the resource.
+async fn follow(core: &Core, client: &Client, uri: &str, on_update: &OnUpdate) -> Option<Subscription> {
+    let server = holders(core, client, uri).await.first()?.server_for(client);
+    let subscription = server.subscriptions().add(uri.to_owned(), on_update.clone());
+    let take_effect = async {
+        if let Ok(session) = server.session().await {
+            session.follow_changes().await;
+        }
+    };
+    let _ = timeout(SUBSCRIBE_PATIENCE, take_effect).await;
+    Some(subscription)
+}
+
+pub(super) async fn set_log_level(core: &Core, client: &Client, params: &Object) -> Result<Object, RpcError> {
+    let level = params.get("level").ok_or_else(|| {
+        RpcError::invalid_params(
+            "`level` must be debug, info, notice, warning, error, critical, alert or emergency",
+        )
+    })?;
+    client.set_log_level(level);
+    for session in core.mounts.registry().mounts.iter().filter_map(|(mount, _)| mount.server.running()) {
+        tokio::spawn(async move { session.ask_for_logs(level).await });
+    }
+    Ok(Object::default())
+}

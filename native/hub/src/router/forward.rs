@@ -1,0 +1,179 @@
+//! Passing a call to its server, and its result back, whichever revision each side speaks.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::try_join_all;
+use indexmap::IndexMap;
+use patchbay_tool::{ErrorCode, Failure};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::Refusal;
+use crate::{
+    backchannel::Backchannel,
+    default_route,
+    hub::Core,
+    mounts::Mount,
+    protocol::{self, Era, meta, method},
+    supervisor::{self, Server},
+    upstream::Outgoing,
+    wire::{Object, Raw, RpcError, raw},
+};
+
+const MAX_ROUNDS: u32 = 32;
+/// Before a round that brings the server nothing new. It grows with each round.
+const ROUND_PAUSE: Duration = Duration::from_millis(50);
+/// Each kind of content that older revisions lack, with the revision that brought it.
+const NEWER_CONTENT: [(&str, &str); 2] = [("resource_link", "2025-06-18"), ("audio", "2025-03-26")];
+
+/// One client's call.
+pub(crate) struct Call {
+    pub core: Arc<Core>,
+    pub back: Arc<Backchannel>,
+    /// An earlier hub may already have run it.
+    pub in_doubt: bool,
+}
+
+/// How a request may be handled on its way.
+#[derive(Clone, Copy)]
+pub(crate) struct Handling {
+    /// It changes nothing, so it may be sent again if the server dies under it.
+    pub is_repeatable: bool,
+    /// Its result goes to the client as it is, and so may ask the client for input itself.
+    pub is_direct: bool,
+}
+
+impl Handling {
+    pub const READ: Self = Self { is_repeatable: true, is_direct: true };
+}
+
+impl Call {
+    pub(super) async fn run(self, method: &'static str, params: Object) -> Result<Raw, Refusal> {
+        match method {
+            method::CALL_TOOL => self.call_tool(params).await,
+            method::READ_RESOURCE => self.read_resource(params, Handling::READ).await,
+            method::GET_PROMPT => self.get_prompt(params).await,
+            _ => self.complete(params).await,
+        }
+    }
+
+    pub(super) async fn forward(
+        &self,
+        mount: &Mount,
+        mut request: Outgoing,
+        handling: Handling,
+    ) -> Result<Raw, Refusal> {
+        if mount.is_own() {
+            default_route::require_workspace(&self.core.workspace)?;
+        }
+        meta::strip(&mut request.params);
+        request.cause = Some(self.back.clone());
+        let server = mount.server_for(&self.back.client);
+        let rounds = self.rounds(mount, &server, request, handling);
+        let result = match mount.entry().and_then(|entry| entry.timeout()) {
+            Some(limit) => timeout(limit, rounds).await.map_err(|_| overdue(&server, limit, handling))?,
+            None => rounds.await,
+        };
+        Ok(self.with_known_content(result?))
+    }
+
+    /// A stateless server may answer that it needs input first, and is then sent the request again.
+    async fn rounds(
+        &self,
+        mount: &Mount,
+        server: &Server,
+        mut request: Outgoing,
+        handling: Handling,
+    ) -> Result<Raw, Refusal> {
+        let offers_roots = mount.entry().is_some_and(|entry| entry.roots);
+        for round in 1..=MAX_ROUNDS {
+            let result = server.request(&request, handling.is_repeatable).await?;
+            let is_stateless = result.get().contains(r#""resultType""#);
+            let Some(mut fields) = is_stateless.then(|| Object::parse(&result)).flatten() else {
+                return Ok(result);
+            };
+            meta::strip(&mut fields);
+            if !protocol::needs_input(&fields) {
+                return Ok(raw(&if self.back.era == Era::Handshake {
+                    for_handshake_era(fields)
+                } else {
+                    fields
+                }));
+            }
+            let wanted: IndexMap<String, Object> = fields.get("inputRequests").unwrap_or_default();
+            let method_of = |want: &Object| want.get::<String>("method").unwrap_or_default();
+            let is_for_hub = |want: &Object| offers_roots && method_of(want) == method::LIST_ROOTS;
+            // Once the hub has asked something itself, a new round from the client would be a new call.
+            let can_pass = handling.is_direct && self.back.era == Era::Stateless && !self.back.has_asked();
+            if can_pass && !wanted.values().any(is_for_hub) {
+                return Ok(raw(&fields));
+            }
+            let answers = wanted.values().map(|want| async move {
+                match is_for_hub(want) {
+                    true => Ok(supervisor::roots(&self.core.workspace)),
+                    false => self.back.ask(&method_of(want), want.get("params").unwrap_or_default()).await,
+                }
+            });
+            let answers: IndexMap<_, _> =
+                wanted.keys().zip(try_join_all(answers.collect::<Vec<_>>()).await?).collect();
+            request.params.retain(|key| !matches!(key, "inputResponses" | "requestState"));
+            fields.get_raw("requestState").iter().for_each(|state| request.params.set("requestState", state));
+            match answers.is_empty() {
+                true => sleep(ROUND_PAUSE * round).await,
+                false => request.params.set("inputResponses", &answers),
+            }
+        }
+        let message = format!("the server `{}` still wants input after {MAX_ROUNDS} rounds", server.name);
+        Err(RpcError::new(rmcp::model::ErrorCode::INTERNAL_ERROR, message).into())
+    }
+
+    /// An old client rejects a whole result over one block of a kind that it does not know.
+    fn with_known_content(&self, result: Raw) -> Raw {
+        let unknown: Vec<_> =
+            NEWER_CONTENT.iter().take_while(|(_, since)| self.back.client.predates(since)).collect();
+        let Some(mut fields) = (!unknown.is_empty()).then(|| Object::parse(&result)).flatten() else {
+            return result;
+        };
+        let retell = |block: Raw| {
+            let fields = Object::parse(&block).unwrap_or_default();
+            let text = |key| fields.get::<String>(key).unwrap_or_default();
+            if !unknown.iter().any(|(kind, _)| *kind == text("type")) {
+                return block;
+            }
+            let words =
+                ["type", "name", "mimeType", "uri"].map(text).into_iter().filter(|word| !word.is_empty());
+            raw(&json!({"type": "text", "text": format!("[{}]", words.collect::<Vec<_>>().join(" "))}))
+        };
+        if let Some(blocks) = fields.get::<Vec<Raw>>("content") {
+            fields.set("content", &blocks.into_iter().map(retell).collect::<Vec<_>>());
+        }
+        if let Some(mut messages) = fields.get::<Vec<Object>>("messages") {
+            for message in &mut messages {
+                message
+                    .remove("content")
+                    .into_iter()
+                    .for_each(|block| message.set("content", &retell(block)));
+            }
+            fields.set("messages", &messages);
+        }
+        raw(&fields)
+    }
+}
+
+fn for_handshake_era(mut result: Object) -> Object {
+    result.retain(|key| !matches!(key, "resultType" | "ttlMs" | "cacheScope"));
+    // In this era only an object can be structured content.
+    if result.get_raw("structuredContent").is_some_and(|value| !value.get().starts_with('{')) {
+        let value = result.remove("structuredContent").unwrap_or_default();
+        if result.get::<Vec<Value>>("content").is_none_or(|blocks| blocks.is_empty()) {
+            result.set("content", &json!([{"type": "text", "text": value.get()}]));
+        }
+    }
+    result
+}
+
+fn overdue(server: &Server, limit: Duration, handling: Handling) -> Failure {
+    let outcome = if handling.is_repeatable { "" } else { ", so the call's outcome is unknown" };
+    let message = format!("the server `{}` did not answer within {limit:?}{outcome}", server.name);
+    Failure::new(ErrorCode::Timeout, message).fix("The user can raise `timeout` in the server's entry.")
+}

@@ -1,0 +1,182 @@
+//! The one way in: every MCP request, from any transport, is answered here.
+
+mod calls;
+mod feeds;
+mod forward;
+mod operate;
+mod parking;
+mod resources;
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
+
+use futures_util::FutureExt;
+use patchbay_tool::{ErrorCode, Failure};
+
+pub(crate) use self::{feeds::announce, forward::Call, operate::operate, parking::Parked};
+use crate::{
+    clients::{Client, printable},
+    hub::Core,
+    protocol::{self, Era, Identity, REVISIONS, meta, method},
+    registry::Registry,
+    secrets,
+    wire::{Object, Outbox, Outcome, Raw, Request, RpcError, raw},
+};
+
+/// The requests that one server answers, and during which it may turn to the client.
+const FORWARDED: [&str; 4] = [method::CALL_TOOL, method::READ_RESOURCE, method::GET_PROMPT, method::COMPLETE];
+
+/// Why a request has no result.
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    Protocol(RpcError),
+    Failure(Failure),
+}
+
+impl From<RpcError> for Refusal {
+    fn from(error: RpcError) -> Self {
+        Self::Protocol(error)
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        Self::Failure(failure)
+    }
+}
+
+/// Where a request comes from.
+pub(crate) struct Caller {
+    pub client: Arc<Client>,
+    /// Takes the notifications that belong to this request.
+    pub outbox: Outbox,
+    /// An earlier hub may already have run this request.
+    pub in_doubt: bool,
+}
+
+/// Answers a request. Dropping the future cancels it, in the server behind too.
+pub(crate) async fn answer(core: &Arc<Core>, caller: &Caller, request: Request) -> Outcome {
+    let started = Instant::now();
+    let (method, meta) = (request.method.clone(), request.params.meta());
+    let era = Era::of(&method, &meta)?;
+    if era == Era::Stateless {
+        caller
+            .client
+            .introduce(meta.get(meta::CLIENT), &meta.get::<String>(meta::VERSION).unwrap_or_default());
+    }
+    // Arguments can hold secrets, so only the tool's name is logged.
+    let subject = printable(
+        format!("{method} {}", request.params.get::<String>("name").unwrap_or_default()).trim_end(),
+    );
+
+    let result = AssertUnwindSafe(route(core, caller, era, request, &meta))
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|_| {
+            Err(Failure::new(ErrorCode::Internal, "the hub met a bug while it answered; see its log").into())
+        });
+
+    let (client, millis) = (caller.client.name(), started.elapsed().as_secs_f64() * 1e3);
+    let outcome = match result {
+        Ok(result) => {
+            tracing::debug!("{client}: {subject} answered in {millis:.2} ms, {} bytes", result.get().len());
+            Ok(result)
+        }
+        Err(Refusal::Protocol(error)) => {
+            tracing::debug!(
+                "{client}: {subject} refused in {millis:.2} ms: {:.500}",
+                secrets::mask(&error.to_string())
+            );
+            Err(error)
+        }
+        Err(Refusal::Failure(failure)) => {
+            tracing::debug!(
+                "{client}: {subject} failed in {millis:.2} ms: {}: {}",
+                failure.code,
+                secrets::mask(&failure.message)
+            );
+            protocol::fail(&method, failure)
+        }
+    };
+    outcome.map(|result| era.finish(&method, result))
+}
+
+/// Records a client's `initialize`, and returns the revision agreed on.
+pub(crate) fn shake_hands(client: &Client, params: &Object) -> &'static str {
+    let revision = protocol::negotiate(params);
+    client.introduce(params.get("clientInfo"), revision);
+    client.set_capabilities(params.get("capabilities").unwrap_or_default());
+    revision
+}
+
+async fn route(
+    core: &Arc<Core>,
+    caller: &Caller,
+    era: Era,
+    request: Request,
+    meta: &Object,
+) -> Result<Raw, Refusal> {
+    core.settled().await;
+    let (Request { id, method, params }, client) = (request, &caller.client);
+    if let Some(method) = FORWARDED.into_iter().find(|forwarded| *forwarded == method) {
+        return parking::converse(core, caller, era, method, params, meta).await;
+    }
+    let result = match (method.as_str(), era) {
+        (method::PING, Era::Handshake) => Object::default(),
+        (method::INITIALIZE, Era::Handshake) => introduction(&core.mounts.registry())
+            .with("protocolVersion", shake_hands(client, &params))
+            .with("serverInfo", &Identity::patchbay()),
+        (method::DISCOVER, _) => introduction(&core.mounts.registry()).with("supportedVersions", &REVISIONS),
+        (method::LISTEN, _) => feeds::listen(core, caller, &id, &params).await,
+        (method::SUBSCRIBE, Era::Handshake) => {
+            feeds::subscribe(core, client, required(&params, "uri")?).await?
+        }
+        (method::UNSUBSCRIBE, Era::Handshake) => {
+            client.subscriptions.lock().remove(&required(&params, "uri")?);
+            Object::default()
+        }
+        (method::SET_LEVEL, Era::Handshake) => feeds::set_log_level(core, client, &params).await?,
+        (method::LIST_TOOLS | method::LIST_RESOURCES | method::LIST_TEMPLATES | method::LIST_PROMPTS, _) => {
+            if params.get::<String>("cursor").is_some_and(|cursor| !cursor.is_empty()) {
+                return Err(
+                    RpcError::invalid_params("this list has one page; ask for it with no `cursor`").into()
+                );
+            }
+            list(&*core.mounts.surveyed().await, &method, client, era)
+        }
+        _ => return Err(RpcError::method_not_found(&method).into()),
+    };
+    Ok(raw(&result))
+}
+
+/// Waits for no other server, since a client that is kept waiting here falls back or gives up.
+fn introduction(registry: &Registry) -> Object {
+    let instructions =
+        registry.catalogues().filter(|(mount, _)| mount.is_listed()).filter_map(|(mount, catalogue)| {
+            let text = catalogue.welcome.instructions.as_deref()?.trim();
+            Some(if mount.is_own() {
+                text.to_owned()
+            } else {
+                format!("# The server {}\n{text}", mount.public_name())
+            })
+        });
+    Object::default()
+        .with("capabilities", &protocol::capabilities())
+        .with("instructions", &instructions.collect::<Vec<_>>().join("\n\n"))
+}
+
+/// Always one page, since many clients never ask for a second.
+fn list(registry: &Registry, method: &str, client: &Client, era: Era) -> Object {
+    let page = Object::default();
+    match method {
+        method::LIST_TOOLS => page.with("tools", &registry.tool_listing(client.toolsets.as_ref(), era)),
+        method::LIST_RESOURCES => page.with("resources", &registry.resources(|it| &it.resources)),
+        method::LIST_TEMPLATES => page.with("resourceTemplates", &registry.resources(|it| &it.templates)),
+        _ => page.with("prompts", &registry.prompt_listing()),
+    }
+}
+
+fn required(params: &Object, field: &str) -> Result<String, RpcError> {
+    params
+        .get(field)
+        .ok_or_else(|| RpcError::invalid_params(format!("this request needs the string `{field}`")))
+}

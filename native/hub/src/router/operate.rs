@@ -1,0 +1,81 @@
+//! Patchbay's own requests, which are offered on the socket alone.
+
+use serde::de::DeserializeOwned;
+
+use crate::{
+    clients::printable,
+    control::{self, ServerAction, Stop},
+    hub::{Core, StopReason},
+    registry::Offer,
+    status::ServerState,
+    trust,
+    wire::{Object, Outcome, Request, RpcError, raw},
+};
+
+/// `None` if the request is not one of them.
+pub(crate) async fn operate(core: &Core, Request { method, params, .. }: &Request) -> Option<Outcome> {
+    let done = |result: Result<(), String>| {
+        result.map(|()| raw(&Object::default())).map_err(RpcError::invalid_params)
+    };
+    Some(match method.as_str() {
+        control::STATUS => Ok(raw(&core.status())),
+        control::URL => core.secret_url.as_ref().map(raw).map_err(RpcError::invalid_params),
+        control::TOOLS => {
+            core.settled().await;
+            Ok(raw(&core.mounts.surveyed().await.tools.values().map(Offer::declaration).collect::<Vec<_>>()))
+        }
+        control::STOP => {
+            let Stop { successor } = params.decode().unwrap_or_default();
+            core.stop(if successor { StopReason::HandOver } else { StopReason::Requested });
+            Ok(raw(&core.owner))
+        }
+        control::RELOAD => {
+            core.mounts.reload().await;
+            done(Ok(()))
+        }
+        control::STEER => done(steer(core, params).await),
+        control::APPROVE => done(approve(core, params).await),
+        control::ANSWER => done(answer(core, params)),
+        _ => return None,
+    })
+}
+
+async fn steer(core: &Core, params: &Object) -> Result<(), String> {
+    let (name, action): (String, ServerAction) = (field(params, "server")?, field(params, "action")?);
+    let registry = core.mounts.reload().await;
+    let Some((mount, _)) = registry.mounts.iter().find(|(mount, _)| mount.is_named(&name)) else {
+        let why =
+            match core.mounts.statuses().iter().find(|server| server.name == name).map(|server| server.state)
+            {
+                Some(ServerState::NeedsApproval) => {
+                    "is the repository's, and is not approved; see `patchbay trust`"
+                }
+                Some(_) => "is disabled in the config",
+                None => "is not mounted; `patchbay status` lists the servers, and any problem in the config",
+            };
+        return Err(format!("the server `{}` {why}", printable(&name)));
+    };
+    if action != ServerAction::Start {
+        mount.stop().await;
+    }
+    if action != ServerAction::Stop {
+        mount.server.resume().await.map_err(|failure| failure.message)?;
+    }
+    Ok(())
+}
+
+async fn approve(core: &Core, params: &Object) -> Result<(), String> {
+    let (name, fingerprint): (String, String) = (field(params, "server")?, field(params, "fingerprint")?);
+    trust::approve(&core.workspace, &name, &fingerprint).map_err(|error| error.to_string())?;
+    core.mounts.reload().await;
+    Ok(())
+}
+
+fn answer(core: &Core, params: &Object) -> Result<(), String> {
+    let was_open = core.questions.answer(field(params, "id")?, field(params, "answer")?);
+    was_open.then_some(()).ok_or_else(|| "that call is no longer waiting for an answer".to_owned())
+}
+
+fn field<T: DeserializeOwned>(params: &Object, name: &str) -> Result<T, String> {
+    params.get(name).ok_or_else(|| format!("`{name}` is missing or malformed"))
+}

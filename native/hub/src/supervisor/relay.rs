@@ -1,0 +1,122 @@
+//! What a server sends of its own accord, on its way to whom it concerns.
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
+use reqwest::Url;
+use rmcp::model::ErrorCode;
+use serde_json::json;
+use tokio::{sync::Notify, task::AbortHandle};
+
+use super::{Event, Shared, launch::Source};
+use crate::{
+    Workspace,
+    protocol::{self, meta, method},
+    wire::{
+        Cause, Id, Incoming, Notification, Object, Outbox, Outcome, Raw, Request, Response, RpcError, raw,
+    },
+};
+
+/// More questions than this at once are a server gone wrong.
+const MAX_OPEN_REQUESTS: usize = 256;
+/// By convention, the code for a sampling request that was turned down.
+const REJECTED: ErrorCode = ErrorCode(-1);
+
+/// Serves one connection.
+pub(super) struct Relay {
+    shared: Arc<Shared>,
+    pub acknowledged: Arc<Notify>,
+    /// The server's requests that a client has yet to answer.
+    open: Mutex<HashMap<Id, AbortHandle>>,
+}
+
+impl Relay {
+    pub fn new(shared: Arc<Shared>) -> Arc<Self> {
+        Arc::new(Self { shared, acknowledged: Arc::default(), open: Mutex::default() })
+    }
+
+    pub fn receive(&self, incoming: Incoming) {
+        match (incoming, &self.shared.source) {
+            (Incoming::Notification(notice, cause), _) => self.notice(notice, cause),
+            (Incoming::Request(request, outbox, cause), Source::Configured(declared, workspace)) => {
+                self.request(request, outbox, cause, declared.entry.roots.then_some(workspace));
+            }
+            (request, Source::Own(_)) => (self.shared.on_event)(Event::Incoming(request)),
+        }
+    }
+
+    /// Withdraws from clients what a server that has gone was asking them.
+    pub fn end(&self) {
+        self.open.lock().drain().for_each(|(_, task)| task.abort());
+    }
+
+    fn notice(&self, mut notice: Notification, cause: Cause) {
+        meta::strip(&mut notice.params);
+        match notice.method.as_str() {
+            changed if method::LIST_CHANGES.iter().any(|list| list.notice == changed) => {
+                self.shared.mark_stale()
+            }
+            method::UPDATED => self.shared.subscriptions.deliver(&notice.params),
+            method::ACKNOWLEDGED => self.acknowledged.notify_waiters(),
+            method::CANCELLED => {
+                let task = protocol::cancelled_id(&notice).and_then(|id| self.open.lock().remove(&id));
+                task.iter().for_each(AbortHandle::abort);
+            }
+            _ if self.shared.source.declared().is_none() => {
+                (self.shared.on_event)(Event::Incoming(Incoming::Notification(notice, cause)));
+            }
+            // A proxy would take one of Patchbay's own messages for the hub's.
+            other if !other.starts_with("notifications/") => {}
+            other => {
+                if other == method::LOG && notice.params.get_raw("logger").is_none() {
+                    notice.params.set("logger", &self.shared.name);
+                }
+                match cause {
+                    Some(cause) => cause.notify(&notice),
+                    None if self.shared.is_copy => {}
+                    None => (self.shared.on_event)(Event::Incoming(Incoming::Notification(notice, None))),
+                }
+            }
+        }
+    }
+
+    fn request(&self, request: Request, outbox: Outbox, cause: Cause, root: Option<&Workspace>) {
+        let mut open = self.open.lock();
+        open.retain(|_, task| !task.is_finished());
+        let outcome = match (request.method.as_str(), cause, root) {
+            (method::PING, ..) => Ok(raw(&Object::default())),
+            (method::LIST_ROOTS, _, Some(workspace)) => Ok(roots(workspace)),
+            (method::ELICIT | method::SAMPLE, Some(cause), _) if open.len() < MAX_OPEN_REQUESTS => {
+                let Request { id, method, mut params } = request;
+                meta::strip(&mut params);
+                let key = id.clone();
+                let task = tokio::spawn(async move {
+                    outbox.send(Response::to(id, cause.ask(&method, params).await).line())
+                });
+                open.insert(key, task.abort_handle());
+                return;
+            }
+            (method::ELICIT | method::SAMPLE, ..) => self.decline(&request.method),
+            (other, ..) => Err(RpcError::method_not_found(other)),
+        };
+        outbox.send(Response::to(request.id, outcome).line());
+    }
+
+    fn decline(&self, method: &str) -> Outcome {
+        let why = "it is unclear which client's call caused it";
+        tracing::info!("declined {}'s `{method}`: {why}; `shared: false` makes it clear", self.shared.name);
+        match method {
+            method::ELICIT => Ok(raw(&json!({"action": "decline"}))),
+            _ => Err(RpcError::new(REJECTED, format!("Patchbay declined this request: {why}"))),
+        }
+    }
+}
+
+/// The result of `roots/list`.
+pub(crate) fn roots(workspace: &Workspace) -> Raw {
+    let root = workspace.root();
+    let uri = Url::from_file_path(root).ok().filter(|_| !workspace.is_vacant());
+    let name = root.file_name().unwrap_or_default().to_string_lossy();
+    let roots: Vec<_> = uri.iter().map(|uri| json!({"uri": uri.as_str(), "name": name})).collect();
+    raw(&json!({"roots": roots}))
+}

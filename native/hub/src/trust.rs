@@ -1,0 +1,94 @@
+//! What the user has agreed to in one workspace. It is kept outside the repository, which cannot forge it.
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, Result, Workspace,
+    config::{Config, Declared},
+    home::{Lock, create_private_dir, write_state},
+    status::Approval,
+};
+
+const FORMAT: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Trust {
+    format: u32,
+    /// The fingerprint of each approved entry, by its name.
+    servers: BTreeMap<String, String>,
+    pub allowed: Vec<Grant>,
+}
+
+/// A standing yes to calls that policy says to ask about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    /// A key as in `policy`.
+    pub what: String,
+    /// The agent's name, or `None` for every agent.
+    pub agent: Option<String>,
+}
+
+impl Trust {
+    /// A file that is damaged, or of another format, approves nothing.
+    pub fn parse(bytes: &[u8]) -> Self {
+        serde_json::from_slice(bytes).ok().filter(|trust: &Self| trust.format == FORMAT).unwrap_or_default()
+    }
+
+    pub fn approves(&self, declared: &Declared) -> bool {
+        self.servers.get(&declared.name) == Some(&declared.fingerprint)
+    }
+}
+
+pub(crate) fn file(workspace: &Workspace) -> PathBuf {
+    workspace.state_dir().join("trust.json")
+}
+
+/// The repository's entries that wait for approval, by name.
+pub fn pending(workspace: &Workspace) -> Vec<(String, Approval)> {
+    Config::load(workspace).unapproved.iter().map(|entry| (entry.name.clone(), entry.approval())).collect()
+}
+
+/// Approves an entry, unless it is no longer the one that `fingerprint` names.
+pub fn approve(workspace: &Workspace, server: &str, fingerprint: &str) -> Result<()> {
+    let config = Config::load(workspace);
+    let mut entries = config.unapproved.iter().chain(config.servers.values());
+    if !entries.any(|entry| entry.name == server && entry.fingerprint == fingerprint) {
+        let message =
+            format!("the entry `{server}` has changed or gone since it was shown; look at it again");
+        return Err(Error::Refused(message));
+    }
+    change(workspace, |trust| drop(trust.servers.insert(server.into(), fingerprint.into())))
+}
+
+/// Withdraws the approval of these servers, or with none named of all. Returns which had one.
+pub fn revoke(workspace: &Workspace, servers: &[String]) -> Result<Vec<String>> {
+    let is_named = |name: &String, _: &mut String| servers.is_empty() || servers.contains(name);
+    change(workspace, |trust| trust.servers.extract_if(.., is_named).map(|(name, _)| name).collect())
+}
+
+pub fn allow(workspace: &Workspace, grant: Grant) -> Result<()> {
+    change(workspace, |trust| {
+        if !trust.allowed.contains(&grant) {
+            trust.allowed.push(grant);
+        }
+    })
+}
+
+/// Takes grants back: with no agent named, those of every agent. Returns how many there were.
+pub fn disallow(workspace: &Workspace, grant: &Grant) -> Result<usize> {
+    let is_meant =
+        |it: &mut Grant| it.what == grant.what && (grant.agent.is_none() || it.agent == grant.agent);
+    change(workspace, |trust| trust.allowed.extract_if(.., is_meant).count())
+}
+
+/// The CLI and the hub both write here, so each holds a lock from its read to its write.
+fn change<T>(workspace: &Workspace, edit: impl FnOnce(&mut Trust) -> T) -> Result<T> {
+    let path = file(workspace);
+    create_private_dir(&workspace.state_dir())?;
+    let _lock = Lock::wait_for(&path.with_extension("lock"))?;
+    let mut trust = Trust { format: FORMAT, ..Trust::parse(&fs::read(&path).unwrap_or_default()) };
+    let result = edit(&mut trust);
+    write_state(&path, &trust).map(|()| result)
+}

@@ -1,0 +1,23 @@
+/** The real addon in plain Node, standing where an editor window would. */
+import assert from "node:assert/strict";
+import { dist } from "../../extension/scripts/common.mjs";
+import { loadAddon } from "../../extension/src/addon";
+import type { WindowState } from "../../extension/src/generated/addon";
+import type { Project } from "./project";
+import { eventually } from "./waiting";
+
+export async function openWindow(project: Project, { root = project.root, restricted = false } = {}) {
+  Object.assign(process.env, { HOME: project.home, PATCHBAY_HOME: project.home });
+  const { addon, binary } = loadAddon(dist);
+  const nothing = () => Promise.resolve([]);
+  let state: WindowState | undefined;
+  const features = { references: nothing, diagnostics: nothing };
+  const window = await addon.openWindow(root, binary, { restricted }, features, (next) => (state = next));
+  // A test may have closed it already.
+  project.closing({ close: () => window.close().catch(() => undefined) });
+  return {
+    window,
+    state: () => state,
+    becomes: (phase: WindowState["phase"]) => eventually(() => assert.equal(state?.phase, phase)),
+  };
+}
