@@ -19,4 +19,10 @@ export default defineConfig(
       ],
     },
   },
+  // Tests read JSON of any shape, and need no annotations.
+  {
+    files: ["test/**"],
+    extends: [ts.configs.disableTypeChecked],
+    rules: { "@typescript-eslint/no-explicit-any": "off" },
+  },
 );

@@ -12,7 +12,7 @@ import { toolReference } from "./toolReference.mjs";
 
 const NOTICE = "Generated from the Rust code by `npm run generate`. Do not edit.";
 /** The tools whose results TypeScript reads. */
-const TYPED_TOOLS = ["status", "search_symbols", "find_references", "get_architecture", "query_ast_context"];
+const TYPED_TOOLS = ["status", "search_symbols", "find_references", "get_architecture", "query_ast_context", "expand_mentions"];
 
 const { values } = parseArgs({
   options: { check: { type: "boolean" }, profile: { type: "string", default: "release" } },
@@ -25,6 +25,8 @@ const tools = declaredTools();
 await write("extension/src/generated/addon.d.ts", `// ${NOTICE}\n\n${await addonTypes()}`);
 await write("extension/src/generated/tools.d.ts", `// ${NOTICE}\n\n${await toolTypes()}`);
 await write("docs/tools.md", `<!-- ${NOTICE} -->\n\n${toolReference(tools)}`);
+
+await write("docs/config.schema.json", run(binary, ["schema"], { stdio: ["ignore", "pipe", "inherit"] }));
 
 function declaredTools() {
   const cwd = join(scratch, "empty");

@@ -155,6 +155,10 @@ pub enum Command {
     /// Look after the index cache
     #[command(subcommand)]
     Cache(Cache),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the JSON Schema of the config files
+    Schema,
     /// Run the code engine as a child of a hub
     #[command(hide = true)]
     Engine {

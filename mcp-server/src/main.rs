@@ -52,6 +52,8 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Init => setup::init(options).await,
         Command::Url { sse, tls } => setup::url(options, sse, tls).await,
         Command::Certificate => setup::certificate(options),
+        Command::Completions { shell } => setup::completions(shell),
+        Command::Schema => setup::schema(options),
         Command::Expand { text } => mentions::expand(options, text).await,
         Command::Repl => repl::run(options).await,
         Command::Agents(command) => agents::run(command, options).await,

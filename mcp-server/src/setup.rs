@@ -3,10 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use patchbay_hub::{Connection, Home, Launcher, tls::Certificate};
+use clap::CommandFactory;
+use clap_complete::Shell;
+use patchbay_hub::{Connection, Home, Launcher, config_schema, tls::Certificate};
 use serde_json::json;
 
-use crate::{cli::Options, output, queries::call_tool};
+use crate::{cli::{Cli, Options}, output, queries::call_tool};
 
 pub async fn status(options: &Options) -> Result<ExitCode> {
     let workspace = options.workspace()?;
@@ -78,4 +80,16 @@ pub async fn init(options: &Options) -> Result<ExitCode> {
         index["files"], index["symbols"],
     );
     output::result(options, &json!({"workspace": workspace.root(), "index": index, "config": entry}), text)
+}
+
+pub fn completions(shell: Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "patchbay", &mut script);
+    output::verbatim(&String::from_utf8_lossy(&script))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn schema(options: &Options) -> Result<ExitCode> {
+    let schema = config_schema();
+    output::result(options, &schema, format_args!("{schema:#}"))
 }

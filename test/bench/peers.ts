@@ -11,6 +11,13 @@ const CODEGRAPH = "@colbymchenry/codegraph@1.6.1";
 /** Where what is downloaded is kept between runs. */
 export const downloads = join(root, "target/bench");
 
+/** The folder of a package, given as `name@version`, which is installed on first use. */
+export function npmPeer(wanted: string): string {
+  const folder = join(downloads, "node_modules", wanted.slice(0, wanted.lastIndexOf("@")));
+  if (!existsSync(folder)) output("npm", ["install", "--prefix", downloads, "--ignore-scripts", wanted]);
+  return folder;
+}
+
 export function needs(program: string, debianPackage: string): string {
   return (
     which(program) ?? fail(`The benchmarks need ${program}. On Debian: apt-get install ${debianPackage}`)
@@ -32,8 +39,7 @@ export function ripgrep(project: Project, args: string[]): string {
 
 /** Its index, then its first answer. */
 export async function timeCodegraph(project: Project, name: string): Promise<number> {
-  const program = join(downloads, "node_modules/.bin/codegraph");
-  if (!existsSync(program)) output("npm", ["install", "--prefix", downloads, "--ignore-scripts", CODEGRAPH]);
+  const program = join(npmPeer(CODEGRAPH), "../../.bin/codegraph");
   const offline = {
     DO_NOT_TRACK: "1",
     CODEGRAPH_TELEMETRY: "0",

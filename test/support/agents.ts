@@ -1,6 +1,6 @@
 /** The official TypeScript MCP client, standing where an agent would. */
 import assert from "node:assert/strict";
-import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import { Client, type ClientOptions, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
 import type { find_references } from "../../extension/src/generated/tools";
 
@@ -10,6 +10,7 @@ export interface AgentOptions {
   name?: string;
   /** Speak the revision that has no handshake. */
   stateless?: boolean;
+  capabilities?: ClientOptions["capabilities"];
 }
 
 export interface Failure {
@@ -26,21 +27,37 @@ export function overHttp(url: string, options: AgentOptions): Promise<Client> {
   return connect(new StreamableHTTPClientTransport(new URL(url)), options);
 }
 
-export async function connect(transport: Transport, { name = "test", stateless }: AgentOptions): Promise<Client> {
+export async function connect(transport: Transport, { name = "test", stateless, capabilities }: AgentOptions): Promise<Client> {
   const mode = stateless ? { pin: STATELESS } : "legacy";
-  const client = new Client({ name, version: "1.0.0" }, { versionNegotiation: { mode } });
+  const client = new Client({ name, version: "1.0.0" }, { capabilities, versionNegotiation: { mode } });
   await client.connect(transport);
   return client;
 }
 
 /** A tool's typed result. */
-export async function value<T>(client: Client, name: string, args: object = {}): Promise<T> {
+export async function value<T = any>(client: Client, name: string, args: object = {}): Promise<T> {
   const result = await client.callTool({ name, arguments: { ...args, format: "json" } });
   assert.ok(!result.isError, JSON.stringify(result.content));
   return result.structuredContent as T;
 }
 
-export async function failure(client: Client, name: string, args: Record<string, unknown>): Promise<Failure> {
+/** The text of a call that succeeds. */
+export async function text(client: Client, name: string, args: Record<string, unknown> = {}): Promise<string> {
+  const { isError, content } = await client.callTool({ name, arguments: args });
+  assert.ok(!isError, JSON.stringify(content));
+  return content.map((block) => (block.type === "text" ? block.text : "")).join("");
+}
+
+/** The JSON in the text of another server's tool. */
+export async function parsed(client: Client, name: string, args: Record<string, unknown> = {}): Promise<any> {
+  return JSON.parse(await text(client, name, args));
+}
+
+export async function toolNames(client: Client): Promise<string[]> {
+  return (await client.listTools()).tools.map(({ name }) => name);
+}
+
+export async function failure(client: Client, name: string, args: Record<string, unknown> = {}): Promise<Failure> {
   const result = await client.callTool({ name, arguments: args });
   assert.equal(result.isError, true);
   return result.structuredContent as Failure;

@@ -1,9 +1,9 @@
-/** The config entry for `journalServer.mjs`, and what that has written. */
+/** The config entry for `servers/journal.mjs`, and what that has written. */
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "./project";
 
-export const JOURNAL_SERVER = join(__dirname, "journalServer.mjs");
+export const JOURNAL_SERVER = join(__dirname, "../servers/journal.mjs");
 
 export function journalServer(project: Project) {
   return { command: process.execPath, args: [JOURNAL_SERVER, join(project.scratch, "journal")] };

@@ -49,11 +49,11 @@ export class Project {
     this.write({ "../home/config.json": JSON.stringify(config) });
   }
 
-  /** Runs the binary to its end. */
-  run(args: string[], { input = "", cwd = this.root } = {}): Promise<Exit> {
+  /** Runs the binary, or another program, to its end. */
+  run(args: string[], { input = "", cwd = this.root, program = binary } = {}): Promise<Exit> {
     return new Promise((resolve) => {
       const child = execFile(
-        binary,
+        program,
         args,
         { cwd, env: this.env, maxBuffer: Infinity },
         (_, stdout, stderr) => {
@@ -64,7 +64,7 @@ export class Project {
     });
   }
 
-  async json<T>(...args: string[]): Promise<T> {
+  async json<T = any>(...args: string[]): Promise<T> {
     const { code, stdout, stderr } = await this.run([...args, "--json"]);
     if (code !== 0) throw new Error(`patchbay ${args.join(" ")} failed: ${stdout}${stderr}`);
     return JSON.parse(stdout) as T;
@@ -72,6 +72,10 @@ export class Project {
 
   status(): Promise<status.Result> {
     return this.json("status");
+  }
+
+  async server(name: string): Promise<status.ServerStatus | undefined> {
+    return (await this.status()).servers.find((server) => server.name === name);
   }
 
   async url(): Promise<string> {

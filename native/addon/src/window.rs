@@ -242,6 +242,17 @@ impl Window {
         js(self.connect().await?.approve(&server, &fingerprint).await)
     }
 
+    /// Signs in to a remote server. `open` is given the page to show.
+    #[napi(ts_args_type = "server: string, open: (page: string) => void")]
+    pub async fn login(&self, server: String, open: Callback<String>) -> Result<()> {
+        js(self.connect().await?.login(&server, move |page| notify(&open, page.to_owned())).await)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn audit_file(&self) -> String {
+        hub::audit::file(self.0.workspace()).to_string_lossy().into()
+    }
+
     /// Answers one of the status's questions.
     #[napi(ts_args_type = "id: number, answer: 'once' | 'always' | 'deny'")]
     pub async fn answer(&self, id: i64, answer: Value) -> Result<()> {

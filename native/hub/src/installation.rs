@@ -20,13 +20,14 @@ use crate::{
 /// A hub of an earlier version may still run, and starts its children from its own folder.
 const VERSIONS_KEPT: usize = 3;
 /// What Patchbay keeps in its home folder, beside `bin`.
-const OWN: [&str; 10] = [
+const OWN: [&str; 11] = [
     "cache",
     "clients",
     "config.json",
     "default-route.json",
     "history",
     "no-workspace",
+    "oauth",
     "tls",
     "versions",
     "windows",

@@ -2,6 +2,7 @@
 
 mod entry;
 mod file;
+mod schema;
 #[cfg(test)]
 mod tests;
 mod toolsets;
@@ -12,7 +13,7 @@ use std::{path::PathBuf, sync::Arc};
 use indexmap::IndexMap;
 
 use self::file::Settings;
-pub use self::{entry::check_entry, toolsets::Toolsets};
+pub use self::{entry::check_entry, schema::config_schema, toolsets::Toolsets};
 pub(crate) use self::{
     entry::{Declared, Entry, Kind, OAuth},
     variables::Variables,

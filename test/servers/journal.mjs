@@ -2,15 +2,12 @@
 import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
-/** @typedef {{ token?: string, topic?: string }} Arguments */
-/** @typedef {{ name?: string, uri?: string, arguments?: Arguments }} Params */
 
 const NOTE = "journal://note";
-const record = (/** @type {string} */ line) => appendFileSync(process.argv[2] ?? "", `${line}\n`);
-const send = (/** @type {object} */ message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+const record = (line) => appendFileSync(process.argv[2] ?? "", `${line}\n`);
+const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 let isSubscribed = false;
 
-/** @type {Record<string, (token: string) => string | undefined>} */
 const tools = {
   read: (token) => token,
   variable: (name) => process.env[name] ?? "unset",
@@ -25,7 +22,6 @@ const tools = {
   },
 };
 
-/** @type {Record<string, (params: Params) => object | undefined>} */
 const methods = {
   initialize: () => ({
     protocolVersion: "2025-11-25",
@@ -60,9 +56,8 @@ const methods = {
 
 record(`started ${process.pid}`);
 for await (const line of createInterface({ input: process.stdin })) {
-  /** @type {unknown} */
   const message = JSON.parse(line);
-  const { id, method, params = {} } = /** @type {{ id?: unknown, method?: string, params?: Params }} */ (message);
+  const { id, method, params = {} } = message;
   if (id === undefined || method === undefined) continue;
   const result = methods[method]?.(params);
   if (result) send({ id, result });

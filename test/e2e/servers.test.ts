@@ -1,0 +1,181 @@
+/** Other servers behind the hub: starting, sharing, failing and changing. */
+import assert from "node:assert/strict";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { binary } from "../../extension/scripts/common.mjs";
+import { failure, parsed, text, toolNames } from "../support/agents";
+import { Project } from "../support/project";
+import { labServer, referenceServers, startLog } from "../support/servers";
+import { eventually, gone } from "../support/waiting";
+
+test("the reference servers mount, and one copy of each serves every agent", async (t) => {
+  const project = Project.for(t);
+  project.configure({ mcpServers: referenceServers(project) });
+  const [first, second] = [await project.stdio(), await project.http({ stateless: true })];
+  const entities = [{ name: "Cart", entityType: "class", observations: [] }];
+  await text(first, "memory__create_entities", { entities });
+  assert.deepEqual((await parsed(second, "memory__read_graph")).entities, entities);
+  assert.match(await text(second, "everything__get-sum", { a: 2, b: 3 }), /\b5\b/);
+  assert.match(await text(first, "filesystem__read_text_file", { path: join(project.root, "tools/tax.py") }), /def gross/);
+  const thought = { thought: "Hm.", nextThoughtNeeded: false, thoughtNumber: 1, totalThoughts: 1 };
+  assert.equal((await parsed(second, "sequential-thinking__sequentialthinking", thought)).thoughtHistoryLength, 1);
+  assert.equal((await parsed(first, "sequential-thinking__sequentialthinking", thought)).thoughtHistoryLength, 2);
+  assert.ok((await first.listPrompts()).prompts.some(({ name }) => name.startsWith("everything__")));
+  assert.deepEqual((await project.status()).servers.map(({ state }) => state), Array(5).fill("running"));
+  assert.match(await text(first, "search_tools", { query: "directory tree", limit: 1 }), /directory_tree\(args: \{ path: string/);
+});
+
+test("a server starts on first use, and a slow one is listed from memory", async (t) => {
+  const project = Project.for(t);
+  const [starts, stallWhile] = [startLog(project), join(project.scratch, "stall")];
+  project.configure({ mcpServers: { lab: labServer({ startLog: starts.file, stallWhile }) } });
+  const agent = await project.stdio();
+  await text(agent, "find_references", { symbolId: "tax" });
+  assert.deepEqual(starts.pids(), []);
+  assert.ok((await toolNames(agent)).includes("lab__echo"));
+
+  await project.run(["stop"]);
+  writeFileSync(stallWhile, "");
+  assert.ok((await toolNames(await project.stdio())).includes("lab__echo"));
+  assert.equal(starts.pids().length, 1);
+  const echoed = text(agent, "lab__echo", { text: "late" });
+  await eventually(() => assert.equal(starts.pids().length, 2));
+  rmSync(stallWhile);
+  assert.equal(await echoed, "late");
+});
+
+test("servers that are stuck, broken or missing hold up no other, and each says why", async (t) => {
+  const project = Project.for(t);
+  const mcpServers = {
+    stuck: labServer({ stallWhile: project.root }),
+    broken: { command: process.execPath, args: ["-e", "throw new Error('no licence key')"] },
+    missing: { command: "no-such-program" },
+    unset: { ...labServer(), env: { KEY: "${NO_SUCH_VARIABLE}" } },
+    itself: { command: process.execPath, args: ["-e", `child_process.spawn(${JSON.stringify(binary)}, ["mcp"], { stdio: "inherit" })`] },
+    direct: { command: binary, args: ["mcp"] },
+    lab: labServer({ banner: "Welcome to the lab!", failsToListResources: true }),
+  };
+  project.configure({ mcpServers });
+  const agent = await project.stdio();
+  assert.ok((await toolNames(agent)).includes("lab__echo"));
+  assert.ok((await agent.listResources()).resources.every(({ uri }) => !uri.startsWith("lab:")));
+  const reasons = { broken: /no licence key/, missing: /it is in none of/, unset: /NO_SUCH_VARIABLE/, itself: /never mounts itself/ };
+  for (const [name, reason] of Object.entries(reasons)) {
+    const { code, message } = await failure(agent, `${name}__anything`);
+    assert.equal(code, "SERVER_UNAVAILABLE");
+    assert.ok(message.includes(`\`${name}\` is down`) && reason.test(message), message);
+  }
+  assert.match((await project.run(["doctor"])).stdout, /`direct` is left out: this is Patchbay/);
+});
+
+for (const onDiscover of ["exit", "ignore"]) {
+  test(`an old server that would ${onDiscover} on discovery is remembered as old`, async (t) => {
+    const project = Project.for(t);
+    const starts = startLog(project);
+    project.configure({ mcpServers: { lab: labServer({ onDiscover, startLog: starts.file }) } });
+    const agent = await project.stdio();
+    assert.equal(await text(agent, "lab__echo", { text: "a" }), "a");
+    const before = starts.pids().length;
+    await project.run(["stop"]);
+    assert.equal(await text(agent, "lab__echo", { text: "b" }), "b");
+    assert.equal(starts.pids().length, before + 1);
+  });
+}
+
+test("a crash fails the call under it, and the server comes back", async (t) => {
+  const project = Project.for(t);
+  project.configure({ mcpServers: { lab: { ...labServer(), timeout: 1000 } } });
+  const agent = await project.stdio();
+  await eventually(() => text(agent, "lab__pid"));
+  assert.match((await failure(agent, "lab__crash")).message, /`lab` ended.*outcome is unknown/);
+  assert.equal(await eventually(() => text(agent, "lab__echo", { text: "back" })), "back");
+  assert.equal((await failure(agent, "lab__hold", { tag: 1 })).code, "TIMEOUT");
+});
+
+test("a saved config applies at once, and a server that leaves takes its whole tree", async (t) => {
+  const project = Project.for(t);
+  const agent = await project.stdio();
+  let announcements = 0;
+  agent.setNotificationHandler("notifications/tools/list_changed", () => void announcements++);
+  await toolNames(agent);
+  for (const leaving of [{ lab: { ...labServer(), disabled: true } }, {}]) {
+    announcements = 0;
+    project.configure({ mcpServers: { lab: labServer() } });
+    await eventually(() => assert.ok(announcements > 0));
+    const pids = [await parsed(agent, "lab__pid"), await parsed(agent, "lab__descendant")];
+    project.configure({ mcpServers: leaving });
+    await Promise.all(pids.map(({ pid }) => gone(pid)));
+    assert.ok(!(await toolNames(agent)).includes("lab__echo"));
+  }
+});
+
+test("a server's descendants end with a hub that is killed", async (t) => {
+  const project = Project.for(t);
+  project.configure({ mcpServers: { lab: labServer() } });
+  const { pid } = await parsed(await project.stdio(), "lab__descendant");
+  process.kill((await project.status()).owner.pid, "SIGKILL");
+  await gone(pid);
+});
+
+test("a server that is not shared has a copy for each agent, which ends with it", async (t) => {
+  const project = Project.for(t);
+  project.configure({ mcpServers: { lab: { ...labServer(), shared: false } } });
+  const [first, second] = [await project.stdio(), await project.stdio()];
+  await text(first, "lab__note", { title: "mine" });
+  assert.deepEqual(await parsed(second, "lab__notes"), { notes: [] });
+  const { pid } = await parsed(first, "lab__pid");
+  await first.close();
+  await gone(pid);
+  assert.deepEqual(await parsed(second, "lab__note", { title: "yours" }), { count: 1 });
+});
+
+test("long names are shortened, bad schemas are mended, and unlisted tools are found", async (t) => {
+  const project = Project.for(t);
+  const long = "list_every_pull_request_review_comment_with_its_";
+  const tools = {
+    [`${long}author`]: {},
+    [`${long}replies`]: {},
+    untyped: { inputSchema: { properties: { tags: { type: "array" } } } },
+    status: {},
+  };
+  const mcpServers = { "a-forge-with-a-long-name": labServer({ tools }), bare: { ...labServer({ tools }), prefix: false }, quiet: { ...labServer(), listed: false } };
+  project.configure({ mcpServers });
+  const agent = await project.stdio();
+  const names = await eventually(async () => {
+    const names = await toolNames(agent);
+    assert.ok(names.includes("echo") && names.includes("a-forge-with-a-long-name__echo"));
+    return names;
+  });
+  assert.ok(names.every((name) => name.length <= 48 && !name.startsWith("quiet")) && names.includes("bare__status"));
+  const shortened = names.filter((name) => name.startsWith("a-forge") && name.includes("list_every"));
+  assert.deepEqual(await Promise.all(shortened.map((name) => text(agent, name))), [`${long}author`, `${long}replies`]);
+  assert.equal(await text(agent, "untyped"), "untyped");
+  assert.match((await project.run(["doctor"])).stdout, /`untyped` is mended/);
+  assert.match(await text(agent, "search_tools", { query: "quiet echo", limit: 1 }), /quiet.*echo\(/);
+  assert.equal(await text(agent, "quiet__echo", { text: "psst" }), "psst");
+});
+
+test("a config reads the same however it was saved, and a bad entry is named by its line", async (t) => {
+  const project = Project.for(t);
+  const config = `{\r\n  // Mine.\r\n  "servers": {\r\n    "bad": { "args": 7 },\r\n    "lab": ${JSON.stringify({ ...labServer(), env: { PLACE: "${NOWHERE:-café}" } })},\r\n  },\r\n}`;
+  for (const encoding of ["utf8", "utf16le"] as const) {
+    project.write({ "../home/config.json": Buffer.from(`\uFEFF${config}`, encoding) });
+    assert.equal((await project.run(["call", "lab__variable", "name=PLACE"])).stdout, "café\n");
+    assert.match((await project.run(["status"])).stdout, /config\.json, line 4: the server `bad` is left out/);
+    await project.run(["stop"]);
+  }
+});
+
+test("add tries a server, and remove takes it out again", async (t) => {
+  const project = Project.for(t);
+  const { command, args } = labServer();
+  assert.match((await project.run(["add", "lab", "--", command, ...args])).stdout, /It runs, with \d+ tools/);
+  assert.match((await project.run(["add", "typo", "--", "no-such-program"])).stderr, /cannot run `no-such-program`/);
+  await project.json("add", "ours", "--project", "--", command, ...args);
+  assert.match((await project.run(["remove", "ours"])).stderr, /add --project/);
+  const pid = (await project.server("lab"))?.pid ?? NaN;
+  await project.json("remove", "lab");
+  await gone(pid);
+  assert.equal((await project.server("ours"))?.state, "running");
+});
