@@ -1,9 +1,10 @@
-/** npm run bench [-- --no-codegraph] [-- --scaling GO_SRC] */
+/** npm run bench -- [NAME…] [--no-codegraph] [--scaling GO_SRC] */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { fail } from "../../extension/scripts/common.mjs";
 import { Project } from "../support/project";
 import { benchmarkDjango } from "./django";
+import { benchmarkProxies } from "./proxies";
 import { benchmarkQuestions } from "./questions";
 import { printTable, type Row } from "./report";
 import { benchmarkScaling } from "./scaling";
@@ -19,14 +20,20 @@ async function suite(title: string, benchmark: (project: Project) => Promise<Row
 
 async function main(): Promise<void> {
   if (process.platform !== "linux") fail("The benchmarks read memory from /proc, and so run on Linux only.");
-  const { values } = parseArgs({
+  const { values, positionals } = parseArgs({ allowPositionals: true,
     options: { "no-codegraph": { type: "boolean" }, scaling: { type: "string" } },
   });
   const { scaling } = values;
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}`);
   if (scaling) return suite("Go's sources", (project) => benchmarkScaling(project, scaling));
-  await suite("Three questions", benchmarkQuestions);
-  await suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"]));
+  const suites: Record<string, () => Promise<void>> = {
+    questions: () => suite("Three questions", benchmarkQuestions),
+    django: () => suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"])),
+    proxies: () => suite("In front of another server", benchmarkProxies),
+  };
+  for (const name of positionals.length > 0 ? positionals : Object.keys(suites)) {
+    await (suites[name] ?? fail(`There is no benchmark ${name}. Choose among: ${Object.keys(suites).join(", ")}`))();
+  }
 }
 
 void main();

@@ -1,15 +1,17 @@
 /** code-server with the VSIX installed, and a browser to look at it. */
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Browser, chromium, type Page } from "playwright-core";
-import { vsix, which } from "../../extension/scripts/common.mjs";
+import { root, vsix, which } from "../../extension/scripts/common.mjs";
+import { BROWSER_FLAGS } from "../support/programs";
 import type { Project } from "../support/project";
 import { RawClient } from "../support/rawClient";
 import { writeSettings } from "./settings";
 
-export const REQUIREMENTS = "Chromium on the PATH, and CODE_SERVER set to a conda prefix with code-server";
+export const REQUIREMENTS = "Chromium and code-server, which .ci/install provides";
 
-const prefix = process.env.CODE_SERVER;
+const prefix = [process.env.CODE_SERVER, join(root, "target/code-server")].find((it) => it && existsSync(it));
 const browserPath = which("chromium", "chromium-browser", "google-chrome");
 
 export class CodeServer {
@@ -51,10 +53,10 @@ export class CodeServer {
     let url: string | undefined;
     while (!url) url = /listening on (http\S+)/.exec(await server.line())?.[1];
 
-    const offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+    
     const browser = await chromium.launch({
       executablePath: browserPath,
-      args: ["--disable-gpu", "--disable-quic", offline],
+      args: BROWSER_FLAGS,
     });
     return new CodeServer(project, project.closing(browser), new URL(url));
   }

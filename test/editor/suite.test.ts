@@ -71,7 +71,7 @@ async function runOnDesktop(
     vscodeExecutablePath: executable,
     extensionDevelopmentPath: harness,
     extensionTestsPath: suite,
-    extensionTestsEnv: { PATCHBAY_HOME: project.home, ...variables },
+    extensionTestsEnv: { ...project.env, PATH: process.env.PATH, ...variables },
     launchArgs: [project.root, ...profile],
   });
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Api } from "../../extension/src/extension";
 import { overHttp, overStdio, uses, value } from "../support/agents";
+import { recordingModel } from "./model";
 import { USES_OF_TOTAL } from "../support/shop";
 import { eventually } from "../support/waiting";
 
@@ -104,7 +105,26 @@ export async function run(): Promise<void> {
       });
       provider.dispose();
     },
-  };
+  
+    async "the editor's own agent reaches Patchbay's tools"() {
+      const tool = await eventually(async () => {
+        await vscode.commands.executeCommand("workbench.mcp.startServer", "*", { waitForLiveTools: true });
+        const found = vscode.lm.tools.find(({ name }) => name.endsWith("find_references"));
+        assert.ok(found);
+        return found;
+      });
+      const options = { input: { symbolId: "Cart.total" }, toolInvocationToken: undefined };
+      assert.match(JSON.stringify(await vscode.lm.invokeTool(tool.name, options)), /checkout\.ts/);
+    },
+
+    async "@patchbay hands the model a question with its mentions expanded"() {
+      const model = recordingModel();
+      const query = "@patchbay explain @patchbay:patchbay://symbol/Cart.total";
+      await vscode.commands.executeCommand("workbench.action.chat.open", { query, mode: "ask" });
+      await eventually(() => assert.match(model.heard(), /<mcp-resource server=.*prices\.reduce/s));
+      model.dispose();
+    },
+};
 
   const results: Results = [];
   for (const [name, test] of Object.entries(tests)) {

@@ -1,12 +1,12 @@
-/** Uses the editor as a person does, by keyboard and mouse. Set SCREENSHOTS to a folder to keep pictures. */
+/** Code intelligence and ownership, as a person meets them in the editor. */
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { test } from "node:test";
 import { uses } from "../support/agents";
 import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
 import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
+import { personAt } from "./person";
 
 test("a window", async (t) => {
   const project = Project.for(t);
@@ -17,24 +17,7 @@ test("a window", async (t) => {
   }
   const early = await project.stdio({ name: "terminal-agent" });
   const page = await server.newPage();
-  const picker = page.locator(".quick-input-widget");
-  const sees = (text: string | RegExp, within = "body") =>
-    page.locator(within).getByText(text).first().waitFor();
-  const answer = async (title: string, text: string) => {
-    await picker.locator(".quick-input-title").getByText(title, { exact: true }).waitFor();
-    await picker.locator("input[type=text]").fill(text);
-  };
-  const pick = (label: string) =>
-    picker.locator(".label-name").getByText(label, { exact: true }).first().click();
-  const command = async (title: string) => {
-    await page.keyboard.press("F1");
-    await picker.locator("input[type=text]").fill(`>Patchbay: ${title}`);
-    await pick(`Patchbay: ${title}`);
-  };
-  const photograph = async (name: string) => {
-    if (process.env.SCREENSHOTS)
-      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
-  };
+  const { sees, answer, pick, command, photograph } = personAt(page);
 
   await t.test("takes over from a headless hub, and shows its agents", async () => {
     await server.open(page);

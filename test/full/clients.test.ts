@@ -1,14 +1,18 @@
 /** Real agents and SDKs, on the configs that Patchbay writes. None needs an account, or calls a model. */
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { type TestContext, test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { chromium } from "playwright-core";
 import { binary } from "../../extension/scripts/common.mjs";
-import { FULL_PATH, program } from "../support/programs";
+import { planInspection, whenListening } from "../../extension/src/inspector";
+import { BROWSER_FLAGS, FULL_PATH, program } from "../support/programs";
 import { Project } from "../support/project";
 import { RawClient } from "../support/rawClient";
 import { referenceServers } from "../support/servers";
+import { eventually } from "../support/waiting";
 
 const FOUND = /checkout\.ts/;
 
@@ -47,6 +51,19 @@ test("Inspector, over TLS with Patchbay's certificate", async (t) => {
   const listing = await inspect("tools/list", "--strict");
   assert.equal(listing.code, 0, listing.stderr);
   assert.match((await inspect("tools/call", "--tool-name", "find_references", "--tool-arg", "symbolId=Cart.total")).stdout, FOUND);
+});
+
+test("Inspector's page opens already connected", async (t) => {
+  const [inspector, browserPath] = [program(t, "mcp-inspector"), program(t, "chromium")];
+  if (!inspector || !browserPath) return;
+  const project = Project.for(t);
+  const plan = await planInspection(await project.url(), (await project.json("certificate")).file, join(project.scratch, "catalog.json"));
+  const child = spawn(inspector, [], { env: { ...project.env, PATH: FULL_PATH, ...plan.env }, detached: true, stdio: "ignore" });
+  project.closing({ close: () => child.pid && process.kill(-child.pid, "SIGKILL") });
+  assert.ok(await whenListening(plan, () => child.exitCode === null));
+  const browser = project.closing(await chromium.launch({ executablePath: browserPath, args: BROWSER_FLAGS }));
+  await (await browser.newPage()).goto(`${plan.origin}?${plan.query}`);
+  await eventually(async () => assert.match(JSON.stringify((await project.status()).clients), /inspector/i));
 });
 
 test("Claude Code", async (t) => {

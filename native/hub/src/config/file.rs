@@ -19,6 +19,8 @@ use serde::de::DeserializeOwned;
 use super::{Declared, Toolsets};
 use crate::{clients::printable, policy::Rule, status::Origin};
 
+/// The `version` of a file that gives none.
+pub(super) const FORMAT: u32 = 1;
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 const MAX_FAULTS: usize = 100;
 const KEYS: [&str; 4] = ["toolsets", "readOnly", "policy", "mcpServers"];
@@ -76,7 +78,11 @@ pub(super) fn parse(text: &str, origin: Origin) -> Result<(Settings, Vec<Fault>)
         .map_err(|error| Fault { line: Some(error.line_display()), message: error.kind().to_string() })?;
     let mut reader = Reader { text, origin, settings: Settings::default(), faults: Vec::new() };
     match &parsed.value {
-        Some(Node::Object(root)) => root.properties.iter().for_each(|setting| reader.setting(setting)),
+        Some(Node::Object(root)) if root.get("version").is_some_and(|it| value(it).ok() != Some(FORMAT)) => {
+            let message = format!("this Patchbay reads only `\"version\": {FORMAT}`; correct that, or update Patchbay");
+            return Err(Fault { line: None, message });
+        }
+Some(Node::Object(root)) => root.properties.iter().for_each(|setting| reader.setting(setting)),
         Some(_) => return Err(Fault { line: None, message: "it must hold one object".into() }),
         None => {}
     }
@@ -93,7 +99,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn setting(&mut self, setting: &ObjectProp) {
         match setting.name.as_str() {
-            "$schema" => {}
+            "$schema" | "version" => {}
             "toolsets" => match value(setting) {
                 Ok(toolsets) => self.settings.toolsets = toolsets,
                 Err(error) => self.fault(setting, format!("`toolsets` is ignored: {error}")),

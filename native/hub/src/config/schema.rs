@@ -3,7 +3,7 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::Entry;
+use super::{Entry, file::FORMAT};
 use crate::policy::Rule;
 
 pub fn config_schema() -> Value {
@@ -21,6 +21,7 @@ pub fn config_schema() -> Value {
         "allowTrailingCommas": true,
         "properties": {
             "$schema": {"type": "string"},
+            "version": {"description": "The format of this file.", "const": FORMAT},
             "toolsets": {
                 "description": "Which of Patchbay's own tools are listed. The others can still be called.",
                 "anyOf": [{"type": "array", "items": toolset}, toolset],
@@ -28,7 +29,7 @@ pub fn config_schema() -> Value {
             },
             "readOnly": {"description": "Deny every tool that does not say that it only reads.", "type": "boolean"},
             "policy": {
-                "description": "A rule for a server, a tool, a prefix that ends in *, or host: code outside the sandbox.",
+                "description": "A rule for a server, a tool, or a prefix that ends in *.",
                 "type": "object",
                 "additionalProperties": types.subschema_for::<Rule>(),
             },

@@ -1,6 +1,5 @@
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
-use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::json;
 
 use super::*;
@@ -122,33 +121,16 @@ fn damaged_files_never_panic() {
     assert!(refused.count() > 0);
 }
 
-/// Patchbay's settings: `config.json` in its home folder, or `.patchbay.json` in a workspace.
-#[derive(JsonSchema)]
-#[schemars(title = "Patchbay configuration", rename_all = "camelCase")]
-#[schemars(extend("allowComments" = true, "allowTrailingCommas" = true))]
-#[expect(dead_code, reason = "this type exists for its schema")]
-struct Published {
-    /// The groups of Patchbay's own tools that are listed: core, admin, browse or all.
-    toolsets: Option<patchbay_tool::Strings>,
-    /// Deny every tool that does not say that it is read-only.
-    read_only: Option<bool>,
-    /// A rule for a server, a tool, a prefix such as `github__delete_*`, or `*`.
-    policy: Option<BTreeMap<String, Rule>>,
-    /// The MCP servers to mount, by name.
-    mcp_servers: Option<BTreeMap<String, Entry>>,
-    /// Another name for `mcpServers`.
-    servers: Option<BTreeMap<String, Entry>>,
+#[test]
+fn the_schema_takes_a_good_file_and_not_a_bad_one() {
+    let is_valid = |file| jsonschema::is_valid(&config_schema(), &file);
+    assert!(is_valid(json!({"version": 1, "toolsets": ["core"], "mcpServers": {"a": {"command": "npx"}}})));
+    assert!(!is_valid(json!({"policy": {"a": "dney"}})));
 }
 
 #[test]
-fn the_published_schema_is_current() {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/config.schema.json");
-    let schema = json!(SchemaSettings::draft07().into_generator().into_root_schema_for::<Published>());
-    if std::env::var_os("UPDATE_SCHEMA").is_some() {
-        fs::write(&file, format!("{schema:#}\n")).unwrap();
-    }
-    let published: serde_json::Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
-    assert_eq!(published, schema, "run this test again with UPDATE_SCHEMA=1");
-    assert!(jsonschema::is_valid(&schema, &serde_json::from_str(CLEAN).unwrap()));
-    assert!(!jsonschema::is_valid(&schema, &json!({"policy": {"a": "dney"}})));
+fn a_file_of_a_later_format_is_not_guessed_at() {
+    assert_eq!(problems(&config(r#"{"version": 1}"#, "")), [""; 0]);
+    let later = config(r#"{"version": 2, "mcpServers": {"a": {"command": "a"}}}"#, "");
+    assert!(later.servers.is_empty() && problems(&later)[0].contains("update Patchbay"));
 }

@@ -17,7 +17,7 @@ use axum::{
 };
 use futures_util::{StreamExt, stream};
 use rmcp::model::ErrorCode;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::{
     headers,
@@ -43,7 +43,7 @@ pub(super) fn routes(core: Arc<Core>) -> (Router, impl Future<Output = ()>) {
     let expire = async move {
         loop {
             sleep(EXPIRY_INTERVAL).await;
-            endpoint.sessions.expire();
+            endpoint.sessions.expire(Instant::now());
         }
     };
     (routes, expire)

@@ -90,13 +90,13 @@ impl Sessions {
     }
 
     /// Forgets clients that have been quiet, with no request or stream open.
-    pub fn expire(&self) {
+    pub fn expire(&self, now: Instant) {
         self.open.lock().retain(|key, session| {
             let mut last_used = session.last_used.lock();
             if Arc::strong_count(session) > 1 {
-                *last_used = Instant::now();
-            }
-            last_used.elapsed()
+                *last_used = now;
+}
+now - *last_used
                 < if matches!(key, Key::Session(_)) { SESSION_LIFETIME } else { STATELESS_LIFETIME }
         });
     }
@@ -121,5 +121,25 @@ impl Sessions {
         });
         *session.last_used.lock() = Instant::now();
         session.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clients_that_vanish_are_forgotten_unless_a_stream_is_open() {
+        let clients = Clients::new(watch::Sender::new(()));
+        let sessions = Sessions::new(clients.clone());
+        let ((quiet, _), (listening, _stream)) = (sessions.begin(), sessions.begin());
+        sessions.stateless("passer-by");
+        assert_eq!(clients.agents().len(), 3);
+
+        sessions.expire(Instant::now() + STATELESS_LIFETIME);
+        assert_eq!(clients.agents().len(), 2);
+        sessions.expire(Instant::now() + SESSION_LIFETIME);
+        assert!(sessions.get(&quiet).is_none() && sessions.get(&listening).is_some());
+        assert_eq!(clients.agents().len(), 1);
     }
 }
