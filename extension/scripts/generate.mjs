@@ -12,7 +12,14 @@ import { toolReference } from "./toolReference.mjs";
 
 const NOTICE = "Generated from the Rust code by `npm run generate`. Do not edit.";
 /** The tools whose results TypeScript reads. */
-const TYPED_TOOLS = ["status", "search_symbols", "find_references", "get_architecture", "query_ast_context", "expand_mentions"];
+const TYPED_TOOLS = [
+  "status",
+  "search_symbols",
+  "find_references",
+  "get_architecture",
+  "query_ast_context",
+  "expand_mentions",
+];
 
 const { values } = parseArgs({
   options: { check: { type: "boolean" }, profile: { type: "string", default: "release" } },

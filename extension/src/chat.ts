@@ -14,10 +14,13 @@ export function chatParticipant(workspaces: Workspaces): vscode.Disposable {
     const expansion = await callForValue(workspace, "expand_mentions", { text: request.prompt });
     const { text, errors } = expansion as expand_mentions.Result;
     for (const { mention, message } of errors) {
-      stream.markdown(new vscode.MarkdownString("> ").appendText(`${mention}: ${message}`).appendMarkdown("\n\n"));
+      stream.markdown(
+        new vscode.MarkdownString("> ").appendText(`${mention}: ${message}`).appendMarkdown("\n\n"),
+      );
     }
     const messages = [...history.flatMap(recall), vscode.LanguageModelChatMessage.User(text)];
-    for await (const part of (await request.model.sendRequest(messages, {}, token)).text) stream.markdown(part);
+    for await (const part of (await request.model.sendRequest(messages, {}, token)).text)
+      stream.markdown(part);
     return { metadata: { expanded: text } };
   });
 }

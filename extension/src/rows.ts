@@ -17,17 +17,18 @@ export interface Row {
   expanded?: boolean;
 }
 
-const SERVER_STATES: Record<status.ServerStatus["state"], { text: string; icon: string; offered: string[] }> = {
-  idle: { text: "starts on first use", icon: "circle-large-outline", offered: ["start"] },
-  starting: { text: "starting", icon: "sync~spin", offered: ["stop"] },
-  restarting: { text: "restarting", icon: "sync~spin", offered: ["stop"] },
-  running: { text: "running", icon: "pass", offered: ["restart", "stop"] },
-  stopped: { text: "stopped", icon: "circle-slash", offered: ["start"] },
-  failed: { text: "failed", icon: "error", offered: ["restart"] },
-  disabled: { text: "disabled", icon: "circle-slash", offered: [] },
-  needsApproval: { text: "needs your approval", icon: "shield", offered: ["approve"] },
-  needsLogin: { text: "needs you to log in", icon: "key", offered: ["login"] },
-};
+const SERVER_STATES: Record<status.ServerStatus["state"], { text: string; icon: string; offered: string[] }> =
+  {
+    idle: { text: "starts on first use", icon: "circle-large-outline", offered: ["start"] },
+    starting: { text: "starting", icon: "sync~spin", offered: ["stop"] },
+    restarting: { text: "restarting", icon: "sync~spin", offered: ["stop"] },
+    running: { text: "running", icon: "pass", offered: ["restart", "stop"] },
+    stopped: { text: "stopped", icon: "circle-slash", offered: ["start"] },
+    failed: { text: "failed", icon: "error", offered: ["restart"] },
+    disabled: { text: "disabled", icon: "circle-slash", offered: [] },
+    needsApproval: { text: "needs your approval", icon: "shield", offered: ["approve"] },
+    needsLogin: { text: "needs you to log in", icon: "key", offered: ["login"] },
+  };
 
 const CALL_ICONS: Record<status.RecentCall["outcome"], string> = {
   started: "sync~spin",
@@ -76,7 +77,12 @@ export function ownershipRows(workspace: Workspace): Row[] {
   if (error) rows.push({ label: "Error", description: error, icon: "error", command: ["patchbay.showLog"] });
   if (stuckOwner) {
     const description = `pid ${stuckOwner} does not answer`;
-    rows.push({ label: "Owner", description, icon: "warning", command: ["patchbay.endOwner", workspace.root] });
+    rows.push({
+      label: "Owner",
+      description,
+      icon: "warning",
+      command: ["patchbay.endOwner", workspace.root],
+    });
   }
   if (!status) return rows;
 
@@ -120,12 +126,24 @@ function serverRow(root: string, server: status.ServerStatus, expanded: boolean)
   const { text, icon, offered } = SERVER_STATES[server.state];
   const fact = (label: string, icon: string, description?: string | null): Row[] =>
     description ? [{ key: `${label} ${description}`, label, description, icon }] : [];
-  const tool = (label: string): Row => ({ label, icon: "symbol-method", command: ["patchbay.listTools", root, label] });
-  const resource = (uri: string): Row => ({ label: uri, icon: "file", command: ["patchbay.openResource", root, name, uri] });
+  const tool = (label: string): Row => ({
+    label,
+    icon: "symbol-method",
+    command: ["patchbay.listTools", root, label],
+  });
+  const resource = (uri: string): Row => ({
+    label: uri,
+    icon: "file",
+    command: ["patchbay.openResource", root, name, uri],
+  });
   const lists = [
     { ...group("Tools", "tools", server.tools.map(tool)), expanded },
     group("Resources", "files", [...new Set(server.resources)].map(resource)),
-    group("Prompts", "comment", server.prompts.map((label) => ({ label }))),
+    group(
+      "Prompts",
+      "comment",
+      server.prompts.map((label) => ({ label })),
+    ),
   ];
   return {
     key: `${origin} ${name}`,
@@ -137,7 +155,11 @@ function serverRow(root: string, server: status.ServerStatus, expanded: boolean)
     children: [
       ...fact("Last error", "warning", server.lastError),
       ...[...new Set(server.warnings)].flatMap((warning) => fact("Warning", "warning", warning)),
-      ...fact(origin === "project" ? "From the workspace" : "From your config", "link", origin === "builtin" ? null : server.target),
+      ...fact(
+        origin === "project" ? "From the workspace" : "From your config",
+        "link",
+        origin === "builtin" ? null : server.target,
+      ),
       ...fact("Capabilities", "checklist", server.capabilities.join(", ")),
       ...(server.approval ? [] : lists),
     ],

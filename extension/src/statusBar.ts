@@ -9,7 +9,9 @@ export function statusBar(workspaces: Workspaces): vscode.Disposable {
   const listener = workspaces.onDidChange(() => {
     const { all } = workspaces;
     item.text = summarize(all);
-    item.tooltip = all.map((it) => `${it.root}: ${describePhase(it)}. Default route: ${describeDefaultRoute(it)}`).join("\n");
+    item.tooltip = all
+      .map((it) => `${it.root}: ${describePhase(it)}. Default route: ${describeDefaultRoute(it)}`)
+      .join("\n");
     if (all.length > 0) item.show();
     else item.hide();
   });

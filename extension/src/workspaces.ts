@@ -64,7 +64,8 @@ export class Workspaces {
 
   private followSettings(): void {
     this.lastUpdate = this.lastUpdate.then(async () => {
-      for (const { window } of this.all) await window.configure(settings()).catch((error: unknown) => this.report(error));
+      for (const { window } of this.all)
+        await window.configure(settings()).catch((error: unknown) => this.report(error));
     });
   }
 

@@ -5,8 +5,8 @@ mod cli;
 mod mentions;
 mod output;
 mod queries;
-mod servers;
 mod repl;
+mod servers;
 mod services;
 mod setup;
 

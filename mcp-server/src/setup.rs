@@ -8,7 +8,11 @@ use clap_complete::Shell;
 use patchbay_hub::{Connection, Home, Launcher, config_schema, tls::Certificate};
 use serde_json::json;
 
-use crate::{cli::{Cli, Options}, output, queries::call_tool};
+use crate::{
+    cli::{Cli, Options},
+    output,
+    queries::call_tool,
+};
 
 pub async fn status(options: &Options) -> Result<ExitCode> {
     let workspace = options.workspace()?;

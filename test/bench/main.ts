@@ -20,7 +20,8 @@ async function suite(title: string, benchmark: (project: Project) => Promise<Row
 
 async function main(): Promise<void> {
   if (process.platform !== "linux") fail("The benchmarks read memory from /proc, and so run on Linux only.");
-  const { values, positionals } = parseArgs({ allowPositionals: true,
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
     options: { "no-codegraph": { type: "boolean" }, scaling: { type: "string" } },
   });
   const { scaling } = values;
@@ -32,7 +33,9 @@ async function main(): Promise<void> {
     proxies: () => suite("In front of another server", benchmarkProxies),
   };
   for (const name of positionals.length > 0 ? positionals : Object.keys(suites)) {
-    await (suites[name] ?? fail(`There is no benchmark ${name}. Choose among: ${Object.keys(suites).join(", ")}`))();
+    await (
+      suites[name] ?? fail(`There is no benchmark ${name}. Choose among: ${Object.keys(suites).join(", ")}`)
+    )();
   }
 }
 

@@ -19,7 +19,10 @@ type Echo = (message: string) => Promise<unknown>;
 
 export async function benchmarkProxies(project: Project): Promise<Row[]> {
   project.configure({ mcpServers: { everything: server } });
-  const options = { cwd: project.root, env: { ...project.env, PATH: process.env.PATH, FASTMCP_CHECK_FOR_UPDATES: "off" } };
+  const options = {
+    cwd: project.root,
+    env: { ...project.env, PATH: process.env.PATH, FASTMCP_CHECK_FOR_UPDATES: "off" },
+  };
   const start = (program: string, args: string[]) => project.closing(new RawClient(program, args, options));
   const proxy = project.raw();
   await proxy.initialize();
@@ -34,13 +37,41 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
   };
   // supergateway has no option to keep to loopback.
   const loopback = `data:text/javascript,import net from "node:net"; const { listen } = net.Server.prototype; net.Server.prototype.listen = function (port, ...rest) { return listen.call(this, port, "127.0.0.1", rest.at(-1)); };`;
-  const supergateway = ["--import", loopback, join(npmPeer("supergateway@4.0.0"), "dist/index.js"), "--stdio", [server.command, ...server.args].join(" ")];
+  const supergateway = [
+    "--import",
+    loopback,
+    join(npmPeer("supergateway@4.0.0"), "dist/index.js"),
+    "--stdio",
+    [server.command, ...server.args].join(" "),
+  ];
   const fastmcp = `from fastmcp.server import create_proxy\ncreate_proxy(${JSON.stringify({ mcpServers: { server } })}).run(show_banner=False)`;
   const routes: Record<string, Echo> = {
     direct: await overStdio(start(server.command, server.args), "echo"),
     patchbay: await overStdio(proxy, "everything__echo"),
-    supergateway: await onPort((port) => start(process.execPath, [...supergateway, "--outputTransport", "streamableHttp", "--stateful", "--logLevel", "none", "--port", port])),
-    "mcp-proxy": await onPort((port) => start(pythonPeer("mcp-proxy==0.13.*"), ["-m", "mcp_proxy", "--log-level", "ERROR", "--port", port, server.command, ...server.args])),
+    supergateway: await onPort((port) =>
+      start(process.execPath, [
+        ...supergateway,
+        "--outputTransport",
+        "streamableHttp",
+        "--stateful",
+        "--logLevel",
+        "none",
+        "--port",
+        port,
+      ]),
+    ),
+    "mcp-proxy": await onPort((port) =>
+      start(pythonPeer("mcp-proxy==0.13.*"), [
+        "-m",
+        "mcp_proxy",
+        "--log-level",
+        "ERROR",
+        "--port",
+        port,
+        server.command,
+        ...server.args,
+      ]),
+    ),
     fastmcp: await overStdio(start(pythonPeer("fastmcp==4.2.*"), ["-c", fastmcp]), "echo"),
   };
 
@@ -48,7 +79,11 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
   const samples = new Map(Object.keys(routes).map((name) => [name, [] as number[]]));
   for (let round = 0; round <= ROUNDS; round++) {
     for (const [name, echo] of Object.entries(routes)) {
-      const times = await repeat(CALLS, (call) => milliseconds(async () => assert.match(JSON.stringify(await echo(`m${call}`)), new RegExp(`Echo: m${call}`))));
+      const times = await repeat(CALLS, (call) =>
+        milliseconds(async () =>
+          assert.match(JSON.stringify(await echo(`m${call}`)), new RegExp(`Echo: m${call}`)),
+        ),
+      );
       if (round > 0) samples.get(name)?.push(...times);
     }
   }
@@ -56,9 +91,25 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
   const added = (name: string) => ({ name, value: median(samples.get(name) ?? []) - direct });
   const { value } = added("patchbay");
   return [
-    { what: "a call through `patchbay mcp`, median", value: value + direct, unit: "ms", baseline: { name: "direct", value: direct } },
-    ...["supergateway", "mcp-proxy", "fastmcp"].map((name) => ({ what: "added to a call", value, unit: "ms", baseline: added(name), target: 0.25 })),
-    { what: "`patchbay mcp`, peak memory", value: (await peakMemory(project, proxy)).proxy, unit: "MB", target: 10 },
+    {
+      what: "a call through `patchbay mcp`, median",
+      value: value + direct,
+      unit: "ms",
+      baseline: { name: "direct", value: direct },
+    },
+    ...["supergateway", "mcp-proxy", "fastmcp"].map((name) => ({
+      what: "added to a call",
+      value,
+      unit: "ms",
+      baseline: added(name),
+      target: 0.25,
+    })),
+    {
+      what: "`patchbay mcp`, peak memory",
+      value: (await peakMemory(project, proxy)).proxy,
+      unit: "MB",
+      target: 10,
+    },
     { what: "an idle hub, peak memory", value: idle.hub, unit: "MB", target: 25 },
   ];
 }
@@ -80,7 +131,10 @@ async function overStdio(client: RawClient, tool: string): Promise<Echo> {
 
 async function overHttp(url: string): Promise<Echo> {
   const agent = new Agent({ keepAlive: true, noDelay: true });
-  const headers: Record<string, string> = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const headers: Record<string, string> = {
+    "content-type": "application/json",
+    accept: "application/json, text/event-stream",
+  };
   let id = 0;
   const post = (message: object) =>
     new Promise((resolve, reject) => {
@@ -90,8 +144,13 @@ async function overHttp(url: string): Promise<Echo> {
       });
       sent.on("error", reject).end(JSON.stringify({ jsonrpc: "2.0", ...message }));
     });
-  const params = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
+  const params = {
+    protocolVersion: "2025-11-25",
+    capabilities: {},
+    clientInfo: { name: "bench", version: "1" },
+  };
   await eventually(() => post({ id, method: "initialize", params }));
   await post({ method: "notifications/initialized" });
-  return (message) => post({ id: ++id, method: "tools/call", params: { name: "echo", arguments: { message } } });
+  return (message) =>
+    post({ id: ++id, method: "tools/call", params: { name: "echo", arguments: { message } } });
 }

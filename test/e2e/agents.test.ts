@@ -70,7 +70,9 @@ test("when Claude Code rewrites its config while Patchbay registers, both change
 
 test("a moved server works through the hub, and the editor's uninstall hook hands it back", async (t) => {
   const project = Project.for(t);
-  const config = claude(project, { mcpServers: { journal: journalServer(project), odd: { envFile: ".env" } } });
+  const config = claude(project, {
+    mcpServers: { journal: journalServer(project), odd: { envFile: ".env" } },
+  });
   assert.match((await project.run(["import", "--dry-run"])).stdout, /journal: .*node.*\n.*odd: .*envFile/);
   assert.match((await project.run(["import", "jornal"])).stderr, /no agent has a server named/);
   assert.equal(config.text(), config.original);
@@ -93,7 +95,10 @@ test("purge deletes what is Patchbay's and nothing else", async (t) => {
   const home = (project.env.PATCHBAY_HOME = join(project.scratch, "state"));
   project.write({ "../state/bin/other-tool": "", "../state/config.json": "{}" });
   for (const command of [["register", "zed"], ["init"], ["certificate"]]) await project.json(...command);
-  const { stopped, remaining } = await project.json<{ stopped: string[]; remaining: string[] }>("uninstall", "--purge");
+  const { stopped, remaining } = await project.json<{ stopped: string[]; remaining: string[] }>(
+    "uninstall",
+    "--purge",
+  );
   assert.deepEqual([stopped, remaining], [[project.root], [join(home, "bin")]]);
   assert.ok(existsSync(join(home, "bin/other-tool")));
 });

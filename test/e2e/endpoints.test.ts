@@ -13,12 +13,22 @@ import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
 import { eventually } from "../support/waiting";
 
-const urlOf = async (project: Project, ...flags: string[]) => new URL((await project.json<{ url: string }>("url", ...flags)).url);
+const urlOf = async (project: Project, ...flags: string[]) =>
+  new URL((await project.json<{ url: string }>("url", ...flags)).url);
 const certificateOf = async (project: Project) => (await project.json<{ file: string }>("certificate")).file;
 
 /** Resolves with the certificate served, if `trusted` vouches for it. */
-async function shakeHands({ port }: URL, trusted?: string, host = "127.0.0.1"): Promise<X509Certificate | undefined> {
-  const socket = connectTls({ host, family: 4, port: Number(port), ca: trusted && readFileSync(trusted) } as object);
+async function shakeHands(
+  { port }: URL,
+  trusted?: string,
+  host = "127.0.0.1",
+): Promise<X509Certificate | undefined> {
+  const socket = connectTls({
+    host,
+    family: 4,
+    port: Number(port),
+    ca: trusted && readFileSync(trusted),
+  } as object);
   await once(socket, "secureConnect");
   const served = socket.getPeerX509Certificate();
   socket.destroy();
@@ -42,7 +52,9 @@ test("SSE needs the token on both routes, and offers none of the socket's comman
   assert.equal((await fetch(new URL("/sse", url))).status, 401);
   assert.equal((await fetch(url, { headers: { origin: "https://page.invalid" } })).status, 403);
 
-  const events = (await fetch(new URL("/sse", url), { headers })).body?.pipeThrough(new TextDecoderStream()).getReader();
+  const events = (await fetch(new URL("/sse", url), { headers })).body
+    ?.pipeThrough(new TextDecoderStream())
+    .getReader();
   assert.ok(events);
   const messages = new URL(/data: (.*)/.exec((await events.read()).value ?? "")?.[1] ?? "", url);
   const post = async (to: URL, headers = {}) =>

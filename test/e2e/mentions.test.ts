@@ -19,14 +19,25 @@ test("expand takes an argument or a pipe, and a failed mention sets the exit sta
   assert.equal(piped.code, 0);
   assert.match(piped.stdout, /^See\r\n@journal:journal:\/\/note\.\s+<mcp-resource[^]*milk\.\r\nAnd bread/);
 
-  const { code, stdout, stderr } = await project.run(["expand", "@nobody:a://b @patchbay:patchbay://symbol/gross"]);
+  const { code, stdout, stderr } = await project.run([
+    "expand",
+    "@nobody:a://b @patchbay:patchbay://symbol/gross",
+  ]);
   assert.equal(code, 1);
   assert.match(stdout, /def gross/);
   assert.match(stderr, /@nobody:a:\/\/b/);
 });
 
 test("the repl expands mentions and runs prompts, and a mistake does not end it", async (t) => {
-  const lines = ["/journal:reflect", "/nothing", "/prompts", "/journal:reflect 'my day'", "@journal:journal://note", "/quit", "/help"];
+  const lines = [
+    "/journal:reflect",
+    "/nothing",
+    "/prompts",
+    "/journal:reflect 'my day'",
+    "@journal:journal://note",
+    "/quit",
+    "/help",
+  ];
   const { code, stdout, stderr } = await withJournal(t).run(["repl"], { input: lines.join("\n") });
   assert.equal(code, 0);
   assert.match(stderr, /`topic` is missing[^]*no prompt `\/nothing`/);

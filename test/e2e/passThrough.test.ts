@@ -26,35 +26,73 @@ for (const [server, entry] of Object.entries(SERVERS)) {
       test(`serves ${stateless ? "a new" : "an old"} client everything`, async (t) => {
         const project = Project.for(t);
         project.configure({ mcpServers: { lab: { ...(await entry(project)), roots: true } } });
-        const agent = await project.stdio({ stateless, capabilities: { elicitation: { form: {} }, sampling: {} } });
+        const agent = await project.stdio({
+          stateless,
+          capabilities: { elicitation: { form: {} }, sampling: {} },
+        });
         const heard: string[] = [];
-        agent.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { colour: "teal" } }));
-        agent.setRequestHandler("sampling/createMessage", () => ({ model: "m", role: "assistant", content: { type: "text", text: "Sure." } }));
-        agent.setNotificationHandler("notifications/message", ({ params }) => void heard.push(String(params.data)));
-        agent.setNotificationHandler("notifications/resources/updated", ({ params }) => void heard.push(params.uri));
+        agent.setRequestHandler("elicitation/create", () => ({
+          action: "accept",
+          content: { colour: "teal" },
+        }));
+        agent.setRequestHandler("sampling/createMessage", () => ({
+          model: "m",
+          role: "assistant",
+          content: { type: "text", text: "Sure." },
+        }));
+        agent.setNotificationHandler(
+          "notifications/message",
+          ({ params }) => void heard.push(String(params.data)),
+        );
+        agent.setNotificationHandler(
+          "notifications/resources/updated",
+          ({ params }) => void heard.push(params.uri),
+        );
         agent.setNotificationHandler("notifications/tools/list_changed", () => void heard.push("tools"));
 
         await text(agent, "lab__pid");
         assert.ok((await toolNames(agent)).includes("lab__crash"), "the last page of the list is missing");
-        assert.match(JSON.stringify(await agent.getPrompt({ name: "lab__greet", arguments: { city: "Oslo" } })), /Hello, Oslo/);
-        const { completion } = await agent.complete({ ref: { type: "ref/prompt", name: "lab__greet" }, argument: { name: "city", value: "Par" } });
+        assert.match(
+          JSON.stringify(await agent.getPrompt({ name: "lab__greet", arguments: { city: "Oslo" } })),
+          /Hello, Oslo/,
+        );
+        const { completion } = await agent.complete({
+          ref: { type: "ref/prompt", name: "lab__greet" },
+          argument: { name: "city", value: "Par" },
+        });
         assert.deepEqual(completion.values, ["Paris"]);
         assert.match(JSON.stringify(await agent.listResourceTemplates()), /lab:\/\/sample\/\{id\}/);
         assert.match(JSON.stringify(await agent.readResource({ uri: "lab://sample/7" })), /sample 7/);
 
         assert.deepEqual((await parsed(agent, "lab__consult")).content, { colour: "teal" });
-        assert.equal((await parsed(agent, "lab__consult", { method: "sampling/createMessage" })).content.text, "Sure.");
-        assert.equal((await parsed(agent, "lab__consult", { method: "roots/list" })).roots[0].uri, pathToFileURL(project.root).href);
+        assert.equal(
+          (await parsed(agent, "lab__consult", { method: "sampling/createMessage" })).content.text,
+          "Sure.",
+        );
+        assert.equal(
+          (await parsed(agent, "lab__consult", { method: "roots/list" })).roots[0].uri,
+          pathToFileURL(project.root).href,
+        );
 
         const _meta = { "io.modelcontextprotocol/logLevel": "info" };
         if (!stateless) await agent.setLoggingLevel("info");
-        const { content } = await agent.callTool({ name: "lab__chatter", _meta }, { onprogress: ({ total }) => heard.push(`of ${total}`) });
+        const { content } = await agent.callTool(
+          { name: "lab__chatter", _meta },
+          { onprogress: ({ total }) => heard.push(`of ${total}`) },
+        );
         assert.equal(content[0]?.type, "image");
         assert.deepEqual(heard.filter((it) => it !== "tools").sort(), ["of 2", "working"]);
 
         const abort = new AbortController();
-        await assert.rejects(agent.callTool({ name: "lab__hold", arguments: { tag: 1 } }, { signal: abort.signal, onprogress: () => abort.abort() }));
-        await eventually(async () => assert.deepEqual((await parsed(agent, "lab__events")).events, ["held 1", "cancelled 1"]));
+        await assert.rejects(
+          agent.callTool(
+            { name: "lab__hold", arguments: { tag: 1 } },
+            { signal: abort.signal, onprogress: () => abort.abort() },
+          ),
+        );
+        await eventually(async () =>
+          assert.deepEqual((await parsed(agent, "lab__events")).events, ["held 1", "cancelled 1"]),
+        );
 
         if (stateless) await agent.listen({ toolsListChanged: true, resourceSubscriptions: ["lab://log"] });
         else await agent.subscribeResource({ uri: "lab://log" });
@@ -70,8 +108,14 @@ for (const [server, entry] of Object.entries(SERVERS)) {
 test("fields that Patchbay has never heard of arrive whole", async (t) => {
   const project = Project.for(t);
   project.configure({ mcpServers: { lab: labServer() } });
-  const { result } = await project.raw().request("tools/call", { name: "lab__unheardOf", _meta: { trace: "abc" } });
-  assert.deepEqual(result, { content: [{ type: "text", text: "", future: 1 }], later: true, _meta: { trace: "abc" } });
+  const { result } = await project
+    .raw()
+    .request("tools/call", { name: "lab__unheardOf", _meta: { trace: "abc" } });
+  assert.deepEqual(result, {
+    content: [{ type: "text", text: "", future: 1 }],
+    later: true,
+    _meta: { trace: "abc" },
+  });
 });
 
 test("two clients with one request id each get their own progress, cancellation and no stray question", async (t) => {
@@ -79,13 +123,19 @@ test("two clients with one request id each get their own progress, cancellation 
   project.configure({ mcpServers: { lab: labServer() } });
   const clients = [project.raw(), project.raw()];
   for (const [tag, client] of clients.entries()) {
-    client.send({ id: 1, method: "tools/call", params: { name: "lab__hold", arguments: { tag }, _meta: { progressToken: 1 } } });
+    client.send({
+      id: 1,
+      method: "tools/call",
+      params: { name: "lab__hold", arguments: { tag }, _meta: { progressToken: 1 } },
+    });
     assert.deepEqual(JSON.parse(await client.line()).params, { progressToken: 1, progress: tag, total: 100 });
   }
   clients[1]?.send({ method: "notifications/cancelled", params: { requestId: 1 } });
   const third = await project.stdio({ capabilities: { elicitation: { form: {} } } });
   third.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { colour: "red" } }));
-  await eventually(async () => assert.deepEqual((await parsed(third, "lab__events")).events, ["held 0", "held 1", "cancelled 1"]));
+  await eventually(async () =>
+    assert.deepEqual((await parsed(third, "lab__events")).events, ["held 0", "held 1", "cancelled 1"]),
+  );
   // The first client's call is still running, so the question could be about either.
   assert.deepEqual(await parsed(third, "lab__consult"), { action: "decline" });
 });

@@ -42,7 +42,9 @@ test("an entry's headers are sent, with their variables", async (t) => {
   );
   project.env.PATCHBAY_KEY = "1234";
   const url = `${origin}/mcp`;
-  project.configure({ mcpServers: { keyed: { url, headers: { "X-Key": "k-${PATCHBAY_KEY}" } }, keyless: { url } } });
+  project.configure({
+    mcpServers: { keyed: { url, headers: { "X-Key": "k-${PATCHBAY_KEY}" } }, keyless: { url } },
+  });
   const agent = await project.stdio();
   await text(agent, "keyed__pid");
   assert.match((await failure(agent, "keyless__pid")).message, /HTTP 403/);
@@ -54,24 +56,48 @@ function guarded() {
   const grant = { access: "", refresh: "", refreshes: 0 };
   const listener: RequestListener = async (request, response) => {
     const { origin, pathname, searchParams } = new URL(request.url ?? "", `http://${request.headers.host}`);
-    const reply = (value: object, status = 200) => response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
-    if (pathname.includes("protected-resource")) return reply({ resource: `${origin}/mcp`, authorization_servers: [origin] });
+    const reply = (value: object, status = 200) =>
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
+    if (pathname.includes("protected-resource"))
+      return reply({ resource: `${origin}/mcp`, authorization_servers: [origin] });
     if (pathname.includes("authorization-server")) {
-      const endpoints = { authorization_endpoint: `${origin}/authorize`, token_endpoint: `${origin}/token`, registration_endpoint: `${origin}/register` };
-      return reply({ issuer: origin, ...endpoints, response_types_supported: ["code"], code_challenge_methods_supported: ["S256"] });
+      const endpoints = {
+        authorization_endpoint: `${origin}/authorize`,
+        token_endpoint: `${origin}/token`,
+        registration_endpoint: `${origin}/register`,
+      };
+      return reply({
+        issuer: origin,
+        ...endpoints,
+        response_types_supported: ["code"],
+        code_challenge_methods_supported: ["S256"],
+      });
     }
-    if (pathname === "/register") return reply({ ...JSON.parse(await body(request)), client_id: "client" }, 201);
+    if (pathname === "/register")
+      return reply({ ...JSON.parse(await body(request)), client_id: "client" }, 201);
     if (pathname === "/authorize") {
-      return response.writeHead(302, { location: `${searchParams.get("redirect_uri")}?code=c&state=${searchParams.get("state")}` }).end();
+      return response
+        .writeHead(302, {
+          location: `${searchParams.get("redirect_uri")}?code=c&state=${searchParams.get("state")}`,
+        })
+        .end();
     }
     if (pathname === "/token") {
       const refresh = new URLSearchParams(await body(request)).get("refresh_token");
       if (refresh && refresh !== grant.refresh) return reply({ error: "invalid_grant" }, 400);
-      Object.assign(grant, { access: randomUUID(), refresh: randomUUID(), refreshes: grant.refreshes + Number(Boolean(refresh)) });
+      Object.assign(grant, {
+        access: randomUUID(),
+        refresh: randomUUID(),
+        refreshes: grant.refreshes + Number(Boolean(refresh)),
+      });
       return reply({ access_token: grant.access, refresh_token: grant.refresh, token_type: "Bearer" });
     }
     if (request.headers.authorization === `Bearer ${grant.access}`) return handle(request, response);
-    return response.writeHead(401, { "www-authenticate": `Bearer resource_metadata="${origin}/.well-known/oauth-protected-resource"` }).end();
+    return response
+      .writeHead(401, {
+        "www-authenticate": `Bearer resource_metadata="${origin}/.well-known/oauth-protected-resource"`,
+      })
+      .end();
   };
   return { grant, listener };
 }
@@ -81,13 +107,17 @@ test("one login serves every workspace, and their hubs refresh its token once", 
   project.write({ "../other/main.py": "" });
   const { grant, listener } = guarded();
   project.configure({ mcpServers: { lab: { url: `${(await listen(project, listener)).origin}/mcp` } } });
-  const agents = [await project.stdio(), await project.stdio({}, "--workspace", join(project.scratch, "other"))];
+  const agents = [
+    await project.stdio(),
+    await project.stdio({}, "--workspace", join(project.scratch, "other")),
+  ];
   assert.match((await failure(agents[0], "lab__pid")).suggestedFixes.join(), /patchbay login lab/);
 
   const login = project.raw("login", "lab", "--no-browser");
   await fetch(await eventually(() => /Sign in at (\S+)\n/.exec(login.stderr)?.[1] ?? assert.fail()));
   assert.equal(await login.line(), "Signed in to lab.");
-  const everyoneCalls = () => Promise.all(agents.flatMap((agent) => [text(agent, "lab__pid"), text(agent, "lab__pid")]));
+  const everyoneCalls = () =>
+    Promise.all(agents.flatMap((agent) => [text(agent, "lab__pid"), text(agent, "lab__pid")]));
   await everyoneCalls();
   grant.access = "expired";
   await everyoneCalls();

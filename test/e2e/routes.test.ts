@@ -19,7 +19,11 @@ async function agentIn(project: Project, cwd: string, command = binary) {
 }
 
 function addWorktree(project: Project): string {
-  project.write({ ".git/HEAD": "", "tree/.git": "gitdir: ../.git", "tree/only.py": "def only(): pass\nonly()\n" });
+  project.write({
+    ".git/HEAD": "",
+    "tree/.git": "gitdir: ../.git",
+    "tree/only.py": "def only(): pass\nonly()\n",
+  });
   return join(project.root, "tree");
 }
 
@@ -89,60 +93,81 @@ test("a question that a killed hub asked is withdrawn, and its call is not repea
   project.configure({ mcpServers: { journal: journalServer(project) } });
   const agent = project.raw();
   const clientInfo = { name: "raw", version: "1" };
-  await agent.request("initialize", { protocolVersion: "2025-11-25", capabilities: { elicitation: {} }, clientInfo });
+  await agent.request("initialize", {
+    protocolVersion: "2025-11-25",
+    capabilities: { elicitation: {} },
+    clientInfo,
+  });
   const next = async (method: string) => {
     for (;;) {
       const message = JSON.parse(await agent.line()) as { method?: string; id?: unknown; params?: object };
       if (message.method === method) return message;
     }
   };
-  agent.send({ id: "call", method: "tools/call", params: { name: "journal__ask", arguments: { token: "Sure?" } } });
+  agent.send({
+    id: "call",
+    method: "tools/call",
+    params: { name: "journal__ask", arguments: { token: "Sure?" } },
+  });
   const question = await next("elicitation/create");
   process.kill((await project.status()).owner.pid, "SIGKILL");
   assert.deepEqual((await next("notifications/cancelled")).params, { requestId: question.id });
   assert.match(JSON.stringify(await agent.receive()), /"call".*outcome is unknown/);
 });
 
-test("a hub that an agent starts has the login shell's PATH and variables, not the agent's", NEEDS_SIGNALS, async (t) => {
-  const project = Project.for(t);
-  const tools = join(project.home, "tools");
-  mkdirSync(tools);
-  symlinkSync(process.execPath, join(tools, "only-in-profile"));
-  project.write({ "../home/.profile": `echo Welcome\nexport PATH="${tools}:$PATH" FROM_PROFILE='two\nlines'\n` });
-  project.configure({
-    mcpServers: { journal: { command: "only-in-profile", args: [JOURNAL_SERVER, join(project.scratch, "journal")] } },
-  });
-  Object.assign(project.env, { SHELL: "/bin/sh", AGENTS_SECRET: "hunter2" });
-  const agent = project.raw();
-  const variable = async (token: string) => (await agent.call("journal__variable", { token })).content[0]?.text;
-  assert.equal(await variable("FROM_PROFILE"), "two\nlines");
-  assert.equal(await variable("AGENTS_SECRET"), "unset");
-  assert.equal(readJournal(project).started.length, 1);
-});
+test(
+  "a hub that an agent starts has the login shell's PATH and variables, not the agent's",
+  NEEDS_SIGNALS,
+  async (t) => {
+    const project = Project.for(t);
+    const tools = join(project.home, "tools");
+    mkdirSync(tools);
+    symlinkSync(process.execPath, join(tools, "only-in-profile"));
+    project.write({
+      "../home/.profile": `echo Welcome\nexport PATH="${tools}:$PATH" FROM_PROFILE='two\nlines'\n`,
+    });
+    project.configure({
+      mcpServers: {
+        journal: { command: "only-in-profile", args: [JOURNAL_SERVER, join(project.scratch, "journal")] },
+      },
+    });
+    Object.assign(project.env, { SHELL: "/bin/sh", AGENTS_SECRET: "hunter2" });
+    const agent = project.raw();
+    const variable = async (token: string) =>
+      (await agent.call("journal__variable", { token })).content[0]?.text;
+    assert.equal(await variable("FROM_PROFILE"), "two\nlines");
+    assert.equal(await variable("AGENTS_SECRET"), "unset");
+    assert.equal(readJournal(project).started.length, 1);
+  },
+);
 
-test("an upgrade replaces a headless hub under a proxy that keeps running", { skip: process.platform !== "linux" }, async (t) => {
-  const project = Project.for(t);
-  await project.json("register", "cursor");
-  const stable = join(project.home, "bin", binaryName);
-  const { agent } = await agentIn(project, project.root, stable);
-  const running = async () => {
-    const { owner, servers } = await value<status.Result>(agent, "status");
-    return [owner.pid, servers[0]?.pid].map((pid) => readlinkSync(`/proc/${String(pid)}/exe`));
-  };
-  const [old, url] = [readlinkSync(stable), await project.url()];
-  assert.deepEqual(await running(), [old, old]);
+test(
+  "an upgrade replaces a headless hub under a proxy that keeps running",
+  { skip: process.platform !== "linux" },
+  async (t) => {
+    const project = Project.for(t);
+    await project.json("register", "cursor");
+    const stable = join(project.home, "bin", binaryName);
+    const { agent } = await agentIn(project, project.root, stable);
+    const running = async () => {
+      const { owner, servers } = await value<status.Result>(agent, "status");
+      return [owner.pid, servers[0]?.pid].map((pid) => readlinkSync(`/proc/${String(pid)}/exe`));
+    };
+    const [old, url] = [readlinkSync(stable), await project.url()];
+    assert.deepEqual(await running(), [old, old]);
 
-  const later = join(project.home, "versions/999.0.0", binaryName);
-  mkdirSync(dirname(later));
-  copyFileSync(binary, `${later}.new`);
-  renameSync(`${later}.new`, later);
-  await eventually(async () => assert.deepEqual(await running(), [later, later]));
-  assert.deepEqual(await uses(agent, "Cart.total"), USES_OF_TOTAL);
-  assert.equal(new URL(await project.url()).search, new URL(url).search);
+    const later = join(project.home, "versions/999.0.0", binaryName);
+    mkdirSync(dirname(later));
+    copyFileSync(binary, `${later}.new`);
+    renameSync(`${later}.new`, later);
+    await eventually(async () => assert.deepEqual(await running(), [later, later]));
+    assert.deepEqual(await uses(agent, "Cart.total"), USES_OF_TOTAL);
+    assert.equal(new URL(await project.url()).search, new URL(url).search);
 
-  await project.json("register", "cursor");
-  assert.equal(readlinkSync(stable), later);
-});
+    await project.json("register", "cursor");
+    assert.equal(readlinkSync(stable), later);
+  },
+);
 
 test("a proxy whose extension has been deleted still starts a hub", NEEDS_SIGNALS, async (t) => {
   const project = Project.for(t);

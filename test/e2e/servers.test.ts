@@ -17,13 +17,28 @@ test("the reference servers mount, and one copy of each serves every agent", asy
   await text(first, "memory__create_entities", { entities });
   assert.deepEqual((await parsed(second, "memory__read_graph")).entities, entities);
   assert.match(await text(second, "everything__get-sum", { a: 2, b: 3 }), /\b5\b/);
-  assert.match(await text(first, "filesystem__read_text_file", { path: join(project.root, "tools/tax.py") }), /def gross/);
+  assert.match(
+    await text(first, "filesystem__read_text_file", { path: join(project.root, "tools/tax.py") }),
+    /def gross/,
+  );
   const thought = { thought: "Hm.", nextThoughtNeeded: false, thoughtNumber: 1, totalThoughts: 1 };
-  assert.equal((await parsed(second, "sequential-thinking__sequentialthinking", thought)).thoughtHistoryLength, 1);
-  assert.equal((await parsed(first, "sequential-thinking__sequentialthinking", thought)).thoughtHistoryLength, 2);
+  assert.equal(
+    (await parsed(second, "sequential-thinking__sequentialthinking", thought)).thoughtHistoryLength,
+    1,
+  );
+  assert.equal(
+    (await parsed(first, "sequential-thinking__sequentialthinking", thought)).thoughtHistoryLength,
+    2,
+  );
   assert.ok((await first.listPrompts()).prompts.some(({ name }) => name.startsWith("everything__")));
-  assert.deepEqual((await project.status()).servers.map(({ state }) => state), Array(5).fill("running"));
-  assert.match(await text(first, "search_tools", { query: "directory tree", limit: 1 }), /directory_tree\(args: \{ path: string/);
+  assert.deepEqual(
+    (await project.status()).servers.map(({ state }) => state),
+    Array(5).fill("running"),
+  );
+  assert.match(
+    await text(first, "search_tools", { query: "directory tree", limit: 1 }),
+    /directory_tree\(args: \{ path: string/,
+  );
 });
 
 test("a server starts on first use, and a slow one is listed from memory", async (t) => {
@@ -52,7 +67,10 @@ test("servers that are stuck, broken or missing hold up no other, and each says 
     broken: { command: process.execPath, args: ["-e", "throw new Error('no licence key')"] },
     missing: { command: "no-such-program" },
     unset: { ...labServer(), env: { KEY: "${NO_SUCH_VARIABLE}" } },
-    itself: { command: process.execPath, args: ["-e", `child_process.spawn(${JSON.stringify(binary)}, ["mcp"], { stdio: "inherit" })`] },
+    itself: {
+      command: process.execPath,
+      args: ["-e", `child_process.spawn(${JSON.stringify(binary)}, ["mcp"], { stdio: "inherit" })`],
+    },
     direct: { command: binary, args: ["mcp"] },
     lab: labServer({ banner: "Welcome to the lab!", failsToListResources: true }),
   };
@@ -60,7 +78,12 @@ test("servers that are stuck, broken or missing hold up no other, and each says 
   const agent = await project.stdio();
   assert.ok((await toolNames(agent)).includes("lab__echo"));
   assert.ok((await agent.listResources()).resources.every(({ uri }) => !uri.startsWith("lab:")));
-  const reasons = { broken: /no licence key/, missing: /it is in none of/, unset: /NO_SUCH_VARIABLE/, itself: /never mounts itself/ };
+  const reasons = {
+    broken: /no licence key/,
+    missing: /it is in none of/,
+    unset: /NO_SUCH_VARIABLE/,
+    itself: /never mounts itself/,
+  };
   for (const [name, reason] of Object.entries(reasons)) {
     const { code, message } = await failure(agent, `${name}__anything`);
     assert.equal(code, "SERVER_UNAVAILABLE");
@@ -139,7 +162,11 @@ test("long names are shortened, bad schemas are mended, and unlisted tools are f
     untyped: { inputSchema: { properties: { tags: { type: "array" } } } },
     status: {},
   };
-  const mcpServers = { "a-forge-with-a-long-name": labServer({ tools }), bare: { ...labServer({ tools }), prefix: false }, quiet: { ...labServer(), listed: false } };
+  const mcpServers = {
+    "a-forge-with-a-long-name": labServer({ tools }),
+    bare: { ...labServer({ tools }), prefix: false },
+    quiet: { ...labServer(), listed: false },
+  };
   project.configure({ mcpServers });
   const agent = await project.stdio();
   const names = await eventually(async () => {
@@ -147,9 +174,14 @@ test("long names are shortened, bad schemas are mended, and unlisted tools are f
     assert.ok(names.includes("echo") && names.includes("a-forge-with-a-long-name__echo"));
     return names;
   });
-  assert.ok(names.every((name) => name.length <= 48 && !name.startsWith("quiet")) && names.includes("bare__status"));
+  assert.ok(
+    names.every((name) => name.length <= 48 && !name.startsWith("quiet")) && names.includes("bare__status"),
+  );
   const shortened = names.filter((name) => name.startsWith("a-forge") && name.includes("list_every"));
-  assert.deepEqual(await Promise.all(shortened.map((name) => text(agent, name))), [`${long}author`, `${long}replies`]);
+  assert.deepEqual(await Promise.all(shortened.map((name) => text(agent, name))), [
+    `${long}author`,
+    `${long}replies`,
+  ]);
   assert.equal(await text(agent, "untyped"), "untyped");
   assert.match((await project.run(["doctor"])).stdout, /`untyped` is mended/);
   assert.match(await text(agent, "search_tools", { query: "quiet echo", limit: 1 }), /quiet.*echo\(/);
@@ -162,7 +194,10 @@ test("a config reads the same however it was saved, and a bad entry is named by 
   for (const encoding of ["utf8", "utf16le"] as const) {
     project.write({ "../home/config.json": Buffer.from(`\uFEFF${config}`, encoding) });
     assert.equal((await project.run(["call", "lab__variable", "name=PLACE"])).stdout, "café\n");
-    assert.match((await project.run(["status"])).stdout, /config\.json, line 4: the server `bad` is left out/);
+    assert.match(
+      (await project.run(["status"])).stdout,
+      /config\.json, line 4: the server `bad` is left out/,
+    );
     await project.run(["stop"]);
   }
 });
@@ -171,7 +206,10 @@ test("add tries a server, and remove takes it out again", async (t) => {
   const project = Project.for(t);
   const { command, args } = labServer();
   assert.match((await project.run(["add", "lab", "--", command, ...args])).stdout, /It runs, with \d+ tools/);
-  assert.match((await project.run(["add", "typo", "--", "no-such-program"])).stderr, /cannot run `no-such-program`/);
+  assert.match(
+    (await project.run(["add", "typo", "--", "no-such-program"])).stderr,
+    /cannot run `no-such-program`/,
+  );
   await project.json("add", "ours", "--project", "--", command, ...args);
   assert.match((await project.run(["remove", "ours"])).stderr, /add --project/);
   const pid = (await project.server("lab"))?.pid ?? NaN;

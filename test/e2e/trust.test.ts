@@ -13,10 +13,18 @@ test("a cloned repository's servers start nothing and send nothing until that ve
   let requests = 0;
   const { origin } = await listen(project, (_, response) => response.writeHead(500).end(String(requests++)));
   const local = labServer({ startLog: starts.file });
-  const declare = (local: object) => project.write({ ".patchbay.json": JSON.stringify({ mcpServers: { local, remote: { url: `${origin}/\${HOME}` } } }) });
+  const declare = (local: object) =>
+    project.write({
+      ".patchbay.json": JSON.stringify({ mcpServers: { local, remote: { url: `${origin}/\${HOME}` } } }),
+    });
   declare(local);
   const agent = await project.stdio();
-  await Promise.all([toolNames(agent), agent.listResources(), project.run(["doctor"]), project.run(["expand", "@remote:a://b"])]);
+  await Promise.all([
+    toolNames(agent),
+    agent.listResources(),
+    project.run(["doctor"]),
+    project.run(["expand", "@remote:a://b"]),
+  ]);
   assert.match((await failure(agent, "local__pid")).suggestedFixes.join(), /patchbay trust local/);
   await failure(agent, "remote__pid");
   assert.match((await project.run(["trust"])).stderr, /add --yes/);
@@ -33,7 +41,9 @@ test("a cloned repository's servers start nothing and send nothing until that ve
 test("a repository can tighten policy, and never loosen it", async (t) => {
   const project = Project.for(t);
   project.configure({ mcpServers: { lab: labServer() }, policy: { lab__echo: "deny" }, readOnly: true });
-  project.write({ ".patchbay.json": JSON.stringify({ policy: { lab__echo: "allow", lab__pid: "deny" }, readOnly: false }) });
+  project.write({
+    ".patchbay.json": JSON.stringify({ policy: { lab__echo: "allow", lab__pid: "deny" }, readOnly: false }),
+  });
   const agent = await project.stdio();
   await text(agent, "lab__notes");
   for (const tool of ["lab__echo", "lab__pid", "lab__note"]) {
@@ -52,8 +62,16 @@ test("a call that policy asks about goes to the user, or names the command that 
   await text(mute, "lab__pid");
 
   for (const stateless of [false, true]) {
-    const agent = await project.stdio({ name: `asker ${stateless}`, stateless, capabilities: { elicitation: { form: {} } } });
-    const answers = [{ action: "decline" }, { action: "accept", content: {} }, { action: "accept", content: { always: true } }];
+    const agent = await project.stdio({
+      name: `asker ${stateless}`,
+      stateless,
+      capabilities: { elicitation: { form: {} } },
+    });
+    const answers = [
+      { action: "decline" },
+      { action: "accept", content: {} },
+      { action: "accept", content: { always: true } },
+    ];
     agent.setRequestHandler("elicitation/create", () => answers.shift() as any);
     assert.match((await failure(agent, "lab__notes")).message, /refused/);
     for (let call = 0; call < 3; call++) await text(agent, "lab__notes");
@@ -65,7 +83,10 @@ test("a call that policy asks about goes to the user, or names the command that 
 test("the audit has a write before it runs, each outcome, and no secret", async (t) => {
   const project = Project.for(t);
   const secret = "s3cr3t-value-from-the-config";
-  project.configure({ mcpServers: { lab: { ...labServer(), env: { API_KEY: secret } } }, policy: { lab__crash: "deny" } });
+  project.configure({
+    mcpServers: { lab: { ...labServer(), env: { API_KEY: secret } } },
+    policy: { lab__crash: "deny" },
+  });
   const agent = await project.stdio({ name: "auditee" });
   await text(agent, "lab__note", { title: `uses ${secret}`, password: "hunter2" });
   await failure(agent, "lab__fail");
@@ -74,7 +95,10 @@ test("the audit has a write before it runs, each outcome, and no secret", async 
   const outcomes = ["lab__note ok", "lab__fail error", "lab__crash denied", "lab__hold started"];
   const { file } = await eventually(async () => {
     const audit = await project.json("audit");
-    assert.deepEqual(audit.calls.map(({ tool, outcome }: any) => `${tool} ${outcome}`), outcomes);
+    assert.deepEqual(
+      audit.calls.map(({ tool, outcome }: any) => `${tool} ${outcome}`),
+      outcomes,
+    );
     assert.ok(audit.calls[0].client === "auditee" && audit.calls[0].durationMs > 0);
     return audit;
   });

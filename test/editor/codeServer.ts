@@ -53,7 +53,6 @@ export class CodeServer {
     let url: string | undefined;
     while (!url) url = /listening on (http\S+)/.exec(await server.line())?.[1];
 
-    
     const browser = await chromium.launch({
       executablePath: browserPath,
       args: BROWSER_FLAGS,

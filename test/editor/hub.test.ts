@@ -18,7 +18,9 @@ test("a window with other servers", async (t) => {
   const read = (file: string) => readFileSync(join(project.home, file), "utf8");
   project.write({
     "../home/.claude.json": claudeConfig,
-    "../home/.cursor/mcp.json": JSON.stringify({ mcpServers: { thinking: referenceServer("sequential-thinking") } }),
+    "../home/.cursor/mcp.json": JSON.stringify({
+      mcpServers: { thinking: referenceServer("sequential-thinking") },
+    }),
   });
   project.configure({ policy: { everything__echo: "ask" } });
   const server = await CodeServer.start(project);
@@ -67,7 +69,9 @@ test("a window with other servers", async (t) => {
   });
 
   await t.test("mounts a repository's server only once it is approved", async () => {
-    project.write({ ".patchbay.json": JSON.stringify({ mcpServers: { files: referenceServer("filesystem", ".") } }) });
+    project.write({
+      ".patchbay.json": JSON.stringify({ mcpServers: { files: referenceServer("filesystem", ".") } }),
+    });
     await clicks("Review", NOTICES);
     await sees(/server-filesystem/, DIALOG);
     assert.equal((await project.server("files"))?.state, "needsApproval");
@@ -82,7 +86,9 @@ test("a window with other servers", async (t) => {
     await pick("Move");
     await sees(/Moved thinking/, NOTICES);
     assert.deepEqual(Object.keys(JSON.parse(read(".cursor/mcp.json")).mcpServers), ["patchbay"]);
-    await eventually(async () => assert.ok((await toolNames(agent)).includes("thinking__sequentialthinking")));
+    await eventually(async () =>
+      assert.ok((await toolNames(agent)).includes("thinking__sequentialthinking")),
+    );
   });
 
   await t.test("Register with Agents writes the entries that are checked", async () => {

@@ -105,7 +105,7 @@ export async function run(): Promise<void> {
       });
       provider.dispose();
     },
-  
+
     async "the editor's own agent reaches Patchbay's tools"() {
       const tool = await eventually(async () => {
         await vscode.commands.executeCommand("workbench.mcp.startServer", "*", { waitForLiveTools: true });
@@ -124,7 +124,7 @@ export async function run(): Promise<void> {
       await eventually(() => assert.match(model.heard(), /<mcp-resource server=.*prices\.reduce/s));
       model.dispose();
     },
-};
+  };
 
   const results: Results = [];
   for (const [name, test] of Object.entries(tests)) {

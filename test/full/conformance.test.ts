@@ -15,10 +15,18 @@ for (const [revision, scored] of Object.entries(REVISIONS)) {
       if (!suite) return;
       const project = Project.for(t);
       project.env.PATH = FULL_PATH;
-      const args = [join(root, "test/servers/conformance.mjs"), ...(revision === "2026-07-28" ? ["--stateless"] : [])];
+      const args = [
+        join(root, "test/servers/conformance.mjs"),
+        ...(revision === "2026-07-28" ? ["--stateless"] : []),
+      ];
       project.configure({ mcpServers: { fixture: { command: process.execPath, args, prefix: false } } });
-      const subject = leg === "server" ? ["--url", await project.url()] : ["--command", `node ${join(__dirname, "conformanceClient.mjs")}`, "--timeout", "120000"];
-      const { code, stdout } = await project.run([leg, ...subject, "--requirements", revision], { program: suite });
+      const subject =
+        leg === "server"
+          ? ["--url", await project.url()]
+          : ["--command", `node ${join(__dirname, "conformanceClient.mjs")}`, "--timeout", "120000"];
+      const { code, stdout } = await project.run([leg, ...subject, "--requirements", revision], {
+        program: suite,
+      });
       const summary = stdout.slice(stdout.lastIndexOf("SUMMARY"));
       assert.equal(code, 0, summary);
       t.diagnostic(summary);

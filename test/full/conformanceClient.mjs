@@ -15,10 +15,14 @@ const options = { cwd: join(home, "project"), env: { HOME: home, PATCHBAY_HOME: 
 const oauth = {
   clientId: context.client_id,
   clientSecret: context.client_secret,
-  clientMetadataUrl: scenario === "auth/basic-cimd" ? "https://conformance-test.local/client-metadata.json" : undefined,
+  clientMetadataUrl:
+    scenario === "auth/basic-cimd" ? "https://conformance-test.local/client-metadata.json" : undefined,
 };
 mkdirSync(options.cwd);
-writeFileSync(join(home, "config.json"), JSON.stringify({ mcpServers: { it: { url: process.argv.at(-1), oauth } } }));
+writeFileSync(
+  join(home, "config.json"),
+  JSON.stringify({ mcpServers: { it: { url: process.argv.at(-1), oauth } } }),
+);
 
 const proxy = spawn(binary, ["mcp"], options);
 const lines = createInterface({ input: proxy.stdout })[Symbol.asyncIterator]();
@@ -32,7 +36,13 @@ async function request(method, params) {
     if (message.method !== "elicitation/create") continue;
     // As a user does who accepts the form as it is shown.
     const fields = Object.entries(message.params.requestedSchema.properties);
-    send({ id: message.id, result: { action: "accept", content: Object.fromEntries(fields.map(([name, it]) => [name, it.default ?? true])) } });
+    send({
+      id: message.id,
+      result: {
+        action: "accept",
+        content: Object.fromEntries(fields.map(([name, it]) => [name, it.default ?? true])),
+      },
+    });
   }
 }
 
@@ -54,10 +64,12 @@ async function useEverything() {
   const sample = ({ inputSchema: { required = [], properties } }) =>
     Object.fromEntries(required.map((name) => [name, properties[name].type === "string" ? "text" : 2]));
   const calls = context.toolCalls?.map((call) => ({ ...call, name: `it__${call.name}` }));
-  for (const call of calls ?? tools.filter(isIts).map((tool) => ({ name: tool.name, arguments: sample(tool) }))) {
+  for (const call of calls ??
+    tools.filter(isIts).map((tool) => ({ name: tool.name, arguments: sample(tool) }))) {
     results.push(await request("tools/call", call));
   }
-  for (const { name } of (await request("prompts/list")).prompts.filter(isIts)) await request("prompts/get", { name });
+  for (const { name } of (await request("prompts/list")).prompts.filter(isIts))
+    await request("prompts/get", { name });
   for (const { uri } of (await request("resources/list")).resources) await request("resources/read", { uri });
   console.error(JSON.stringify(results));
   return !JSON.stringify(results).includes("needs a login");
@@ -65,8 +77,12 @@ async function useEverything() {
 
 try {
   const capabilities = { elicitation: { form: {} }, sampling: {}, roots: {} };
-  await request("initialize", { protocolVersion: "2025-11-25", capabilities, clientInfo: { name: "agent", version: "1" } });
-  for (let logins = 0; !(await useEverything()) && logins < MAX_LOGINS && (await logIn()); ) logins++;
+  await request("initialize", {
+    protocolVersion: "2025-11-25",
+    capabilities,
+    clientInfo: { name: "agent", version: "1" },
+  });
+  for (let logins = 0; !(await useEverything()) && logins < MAX_LOGINS && (await logIn());) logins++;
 } finally {
   proxy.kill();
   spawnSync(binary, ["stop"], options);

@@ -2,7 +2,6 @@
 import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
-
 const NOTE = "journal://note";
 const record = (line) => appendFileSync(process.argv[2] ?? "", `${line}\n`);
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
@@ -17,7 +16,11 @@ const tools = {
     return token;
   },
   ask(message) {
-    send({ id: message, method: "elicitation/create", params: { message, requestedSchema: { type: "object", properties: {} } } });
+    send({
+      id: message,
+      method: "elicitation/create",
+      params: { message, requestedSchema: { type: "object", properties: {} } },
+    });
     return undefined;
   },
 };
@@ -42,7 +45,9 @@ const methods = {
   },
   "resources/list": () => ({ resources: [{ uri: NOTE, name: "note" }] }),
   "resources/templates/list": () => ({ resourceTemplates: [] }),
-  "resources/read": ({ uri }) => ({ contents: [{ uri, mimeType: "text/plain", text: "Buy oat milk.\r\nAnd bread." }] }),
+  "resources/read": ({ uri }) => ({
+    contents: [{ uri, mimeType: "text/plain", text: "Buy oat milk.\r\nAnd bread." }],
+  }),
   "resources/subscribe"() {
     isSubscribed = true;
     return {};

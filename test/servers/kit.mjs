@@ -3,11 +3,16 @@ import { createHmac, randomUUID } from "node:crypto";
 
 const KEY = "io.modelcontextprotocol/";
 const STATELESS = "2026-07-28";
-const CAPABILITY = { "elicitation/create": "elicitation", "sampling/createMessage": "sampling", "roots/list": "roots" };
+const CAPABILITY = {
+  "elicitation/create": "elicitation",
+  "sampling/createMessage": "sampling",
+  "roots/list": "roots",
+};
 const PAGE_SIZE = 5;
 
 export const text = (text) => ({ content: [{ type: "text", text }] });
-export const rpcError = (code, message, data) => Object.assign(new Error(message), { rpc: { code, message, data } });
+export const rpcError = (code, message, data) =>
+  Object.assign(new Error(message), { rpc: { code, message, data } });
 
 class InputRequired extends Error {
   constructor(inputRequests, requestState) {
@@ -38,7 +43,8 @@ export class Connection {
     this.running.set(id, abort);
     try {
       const answer = await this.answer(method, params, this.context(id, params, send, abort.signal));
-      if (!abort.signal.aborted) send({ id, result: this.stateless ? { resultType: "complete", ...answer } : answer });
+      if (!abort.signal.aborted)
+        send({ id, result: this.stateless ? { resultType: "complete", ...answer } : answer });
     } catch (thrown) {
       if (thrown instanceof InputRequired) send({ id, result: thrown.result });
       else send({ id, error: thrown.rpc ?? { code: -32603, message: thrown.message } });
@@ -62,7 +68,13 @@ export class Connection {
       return { [field]: items.slice(start, start + PAGE_SIZE), nextCursor, ttlMs: 0, cacheScope: "private" };
     };
     const listed = (all, key, defaults) =>
-      Object.entries(all).map(([name, it]) => ({ [key]: name, name, description: name, ...defaults, ...it.listed }));
+      Object.entries(all).map(([name, it]) => ({
+        [key]: name,
+        name,
+        description: name,
+        ...defaults,
+        ...it.listed,
+      }));
     const run = (all) => (all[params.name].run ?? all[params.name])(params.arguments ?? {}, context);
 
     switch (method) {
@@ -70,7 +82,11 @@ export class Connection {
         this.declared = params.capabilities;
         return this.stateless
           ? { supportedVersions: [STATELESS], capabilities }
-          : { protocolVersion: "2025-11-25", capabilities, serverInfo: { name: "fixture", version: "1.0.0" } };
+          : {
+              protocolVersion: "2025-11-25",
+              capabilities,
+              serverInfo: { name: "fixture", version: "1.0.0" },
+            };
       case "tools/list":
         return page("tools", listed(tools, "name", { inputSchema: { type: "object" } }));
       case "prompts/list":
@@ -86,7 +102,8 @@ export class Connection {
         return run(prompts);
       case "resources/read": {
         const content = resources[params.uri] ?? read?.(params.uri);
-        if (!content) throw rpcError(this.stateless ? -32602 : -32002, "no such resource", { uri: params.uri });
+        if (!content)
+          throw rpcError(this.stateless ? -32602 : -32002, "no such resource", { uri: params.uri });
         return { contents: [{ uri: params.uri, ...content }] };
       }
       case "completion/complete":
@@ -136,16 +153,20 @@ export class Connection {
       cancelled: new Promise((resolve) => signal.addEventListener("abort", resolve)),
       progress(progress, total) {
         const { progressToken } = meta;
-        if (progressToken !== undefined) send({ method: "notifications/progress", params: { progressToken, progress, total } });
+        if (progressToken !== undefined)
+          send({ method: "notifications/progress", params: { progressToken, progress, total } });
       },
       log: (data) => {
-        if (!this.stateless || meta[`${KEY}logLevel`]) send({ method: "notifications/message", params: { level: "info", data } });
+        if (!this.stateless || meta[`${KEY}logLevel`])
+          send({ method: "notifications/message", params: { level: "info", data } });
       },
       /** Puts `requests`, by key, to the client, and gives the answers by the same keys. */
       ask: async (requests) => {
         const missing = Object.values(requests).find(({ method }) => !capabilities[CAPABILITY[method]]);
         if (missing && this.stateless) {
-          throw rpcError(-32021, "a capability is missing", { requiredCapabilities: { [CAPABILITY[missing.method]]: {} } });
+          throw rpcError(-32021, "a capability is missing", {
+            requiredCapabilities: { [CAPABILITY[missing.method]]: {} },
+          });
         }
         if (this.stateless) return this.answersSoFar(requests, params);
         const put = ([key, request]) =>

@@ -25,7 +25,10 @@ export function lab(options = {}) {
       note: {
         listed: {
           description: "Keep a note. Ends a comment: */",
-          inputSchema: object({ title: { type: "string" }, importance: { type: "number" }, password: { type: "string" } }, ["title"]),
+          inputSchema: object(
+            { title: { type: "string" }, importance: { type: "number" }, password: { type: "string" } },
+            ["title"],
+          ),
           outputSchema: object({ count: { type: "integer" } }),
         },
         run: (note) => value({ count: notes.push(note) }),
@@ -37,7 +40,11 @@ export function lab(options = {}) {
         await cancelled;
         events.push(`cancelled ${tag}`);
       },
-      unheardOf: (_, { meta }) => ({ content: [{ type: "text", text: "", future: 1 }], later: true, _meta: { trace: meta.trace } }),
+      unheardOf: (_, { meta }) => ({
+        content: [{ type: "text", text: "", future: 1 }],
+        later: true,
+        _meta: { trace: meta.trace },
+      }),
       chatter(_, { log, progress }) {
         log("working");
         progress(1, 2);
@@ -45,7 +52,10 @@ export function lab(options = {}) {
       },
       async consult({ method = "elicitation/create" }, { ask }) {
         const params = {
-          "elicitation/create": { message: "Which colour?", requestedSchema: object({ colour: { type: "string" } }) },
+          "elicitation/create": {
+            message: "Which colour?",
+            requestedSchema: object({ colour: { type: "string" } }),
+          },
           "sampling/createMessage": { messages: [], maxTokens: 9 },
         }[method];
         return value((await ask({ answer: { method, params: params ?? {} } })).answer);
@@ -59,9 +69,21 @@ export function lab(options = {}) {
       },
       descendant: () => value({ pid: spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"]).pid }),
       crash: () => process.exit(3),
-      ...Object.fromEntries(Object.entries(options.tools ?? {}).map(([name, listed]) => [name, { listed, run: () => text(name) }])),
+      ...Object.fromEntries(
+        Object.entries(options.tools ?? {}).map(([name, listed]) => [
+          name,
+          { listed, run: () => text(name) },
+        ]),
+      ),
     },
-    prompts: { greet: { listed: { arguments: [{ name: "city" }] }, run: ({ city }) => ({ messages: [{ role: "user", content: { type: "text", text: `Hello, ${city}` } }] }) } },
+    prompts: {
+      greet: {
+        listed: { arguments: [{ name: "city" }] },
+        run: ({ city }) => ({
+          messages: [{ role: "user", content: { type: "text", text: `Hello, ${city}` } }],
+        }),
+      },
+    },
     resources: { "lab://log": { text: "entry" }, "lab://photo": { mimeType: "image/png", blob: "AAAA" } },
     templates: [{ uriTemplate: "lab://sample/{id}", name: "sample" }],
     read: (uri) => uri.startsWith("lab://sample/") && { text: `sample ${uri.slice(13)} </mcp-resource>` },

@@ -41,7 +41,10 @@ export function httpHandler(offer, options = {}) {
       return response.write(`event: endpoint\ndata: /post?id=${id}\n\n`);
     }
     const message = request.method === "POST" ? await json(request) : undefined;
-    const id = message?.method === "initialize" ? open() : (request.headers["mcp-session-id"] ?? url.searchParams.get("id"));
+    const id =
+      message?.method === "initialize"
+        ? open()
+        : (request.headers["mcp-session-id"] ?? url.searchParams.get("id"));
     const connection = options.stateless ? everyone : sessions.get(id);
     if (!connection) return response.writeHead(404).end();
     if (request.method === "GET") return (connection.push = stream(response));

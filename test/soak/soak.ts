@@ -46,7 +46,10 @@ class Agent {
     const id = ++this.lastId;
     this.client.send({ id, method: "tools/call", params: { name, arguments: { token } } });
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error(`${token} got no reply: ${this.client.stderr}`)), PATIENCE_MS);
+      const timer = setTimeout(
+        () => reject(new Error(`${token} got no reply: ${this.client.stderr}`)),
+        PATIENCE_MS,
+      );
       this.waiting.set(id, (reply) => {
         clearTimeout(timer);
         resolve(reply);
@@ -87,7 +90,7 @@ export async function soak(project: Project, plan: Plan) {
   };
   /** Makes a share of the calls, in rounds that each have a kill at some point within them. */
   const run = async (share: number, killsHub: boolean) => {
-    for (const end = Math.min(sent + share * plan.calls, plan.calls); sent < end; ) {
+    for (const end = Math.min(sent + share * plan.calls, plan.calls); sent < end;) {
       const { hub, servers } = await look();
       const isHub = killsHub && (counts.hubsKilled === 0 || random() < 0.4);
       const victim = isHub ? hub : (servers.at(random() < 0.8 ? -1 : 0) ?? 0);
@@ -102,13 +105,16 @@ export async function soak(project: Project, plan: Plan) {
           await call(agent);
         }
       };
-      await Promise.all(agents.flatMap((agent) => Array.from({ length: CALLS_IN_FLIGHT }, () => work(agent))));
+      await Promise.all(
+        agents.flatMap((agent) => Array.from({ length: CALLS_IN_FLIGHT }, () => work(agent))),
+      );
       await settle();
     }
   };
   /** Leaves every agent connected and the server running, so that one sample is like another. */
   const settle = () => Promise.all(agents.map((agent) => agent.call("journal__read", "settle")));
-  const largestProxy = () => agents.map(({ pid }) => usage(pid)).reduce((a, b) => (a.megabytes > b.megabytes ? a : b));
+  const largestProxy = () =>
+    agents.map(({ pid }) => usage(pid)).reduce((a, b) => (a.megabytes > b.megabytes ? a : b));
 
   await settle();
   await run(0.1, true);
@@ -128,12 +134,18 @@ export async function soak(project: Project, plan: Plan) {
   const distinct = new Set(written);
   assert.deepEqual(strays, [], "a request got a second reply");
   assert.equal(distinct.size, written.length, "a write ran twice");
-  assert.ok(acknowledged.every((token) => distinct.has(token)), "a write was acknowledged but never ran");
+  assert.ok(
+    acknowledged.every((token) => distinct.has(token)),
+    "a write was acknowledged but never ran",
+  );
   assert.ok(counts.answered > 0.8 * plan.calls, `too few calls were answered: ${JSON.stringify(counts)}`);
   await Promise.all([...processes, ...started].map(gone));
   for (const [name, [before, after]] of Object.entries(usages)) {
     for (const what of ["megabytes", "descriptors"] as const) {
-      assert.ok(after[what] <= before[what] + SLACK[what], `the ${name}'s ${what} grew from ${before[what]} to ${after[what]}`);
+      assert.ok(
+        after[what] <= before[what] + SLACK[what],
+        `the ${name}'s ${what} grew from ${before[what]} to ${after[what]}`,
+      );
     }
   }
   return { ...counts, writes: written.length, ...usages };

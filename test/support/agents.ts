@@ -1,6 +1,11 @@
 /** The official TypeScript MCP client, standing where an agent would. */
 import assert from "node:assert/strict";
-import { Client, type ClientOptions, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import {
+  Client,
+  type ClientOptions,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
 import type { find_references } from "../../extension/src/generated/tools";
 
@@ -27,7 +32,10 @@ export function overHttp(url: string, options: AgentOptions): Promise<Client> {
   return connect(new StreamableHTTPClientTransport(new URL(url)), options);
 }
 
-export async function connect(transport: Transport, { name = "test", stateless, capabilities }: AgentOptions): Promise<Client> {
+export async function connect(
+  transport: Transport,
+  { name = "test", stateless, capabilities }: AgentOptions,
+): Promise<Client> {
   const mode = stateless ? { pin: STATELESS } : "legacy";
   const client = new Client({ name, version: "1.0.0" }, { capabilities, versionNegotiation: { mode } });
   await client.connect(transport);
@@ -42,7 +50,11 @@ export async function value<T = any>(client: Client, name: string, args: object 
 }
 
 /** The text of a call that succeeds. */
-export async function text(client: Client, name: string, args: Record<string, unknown> = {}): Promise<string> {
+export async function text(
+  client: Client,
+  name: string,
+  args: Record<string, unknown> = {},
+): Promise<string> {
   const { isError, content } = await client.callTool({ name, arguments: args });
   assert.ok(!isError, JSON.stringify(content));
   return content.map((block) => (block.type === "text" ? block.text : "")).join("");
@@ -57,7 +69,11 @@ export async function toolNames(client: Client): Promise<string[]> {
   return (await client.listTools()).tools.map(({ name }) => name);
 }
 
-export async function failure(client: Client, name: string, args: Record<string, unknown> = {}): Promise<Failure> {
+export async function failure(
+  client: Client,
+  name: string,
+  args: Record<string, unknown> = {},
+): Promise<Failure> {
   const result = await client.callTool({ name, arguments: args });
   assert.equal(result.isError, true);
   return result.structuredContent as Failure;

@@ -12,6 +12,7 @@ export function journalServer(project: Project) {
 export function readJournal({ scratch }: Project): { started: number[]; written: string[] } {
   const file = join(scratch, "journal");
   const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
-  const after = (word: string) => lines.filter((line) => line.startsWith(word)).map((line) => line.slice(word.length));
+  const after = (word: string) =>
+    lines.filter((line) => line.startsWith(word)).map((line) => line.slice(word.length));
   return { started: after("started ").map(Number), written: after("wrote ") };
 }

@@ -8,7 +8,11 @@ import { skipWithout } from "./waiting";
 export const PROGRAMS = join(root, "target/programs");
 export const FULL_PATH = [join(PROGRAMS, "bin"), process.env.PATH].join(delimiter);
 /** The browser under test reaches nothing but loopback. */
-export const BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+export const BROWSER_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
 
 /** The program's path, or nothing after skipping the test. `folder` is where it is installed among the programs. */
 export function program(t: TestContext, name: string, folder = "bin"): string | undefined {

@@ -22,7 +22,13 @@ export class Project {
   readonly root = join(this.scratch, "shop");
   readonly home = join(this.scratch, "home");
   /** No toolchain is on this PATH. */
-  readonly env: Record<string, string> = { HOME: this.home, USERPROFILE: this.home, APPDATA: this.home, PATCHBAY_HOME: this.home, PATH: this.home };
+  readonly env: Record<string, string> = {
+    HOME: this.home,
+    USERPROFILE: this.home,
+    APPDATA: this.home,
+    PATCHBAY_HOME: this.home,
+    PATH: this.home,
+  };
   private readonly cleanups: (() => unknown)[] = [];
 
   constructor(files: Record<string, string> = SHOP) {

@@ -21,7 +21,10 @@ export function referenceServers(project: Project) {
   return {
     everything: referenceServer("everything"),
     filesystem: referenceServer("filesystem", project.root),
-    memory: { ...referenceServer("memory"), env: { MEMORY_FILE_PATH: join(project.scratch, "memory.jsonl") } },
+    memory: {
+      ...referenceServer("memory"),
+      env: { MEMORY_FILE_PATH: join(project.scratch, "memory.jsonl") },
+    },
     "sequential-thinking": referenceServer("sequential-thinking"),
   };
 }
@@ -29,7 +32,10 @@ export function referenceServers(project: Project) {
 /** A file in which a lab server notes each start, and the pids in it. */
 export function startLog({ scratch }: Project) {
   const file = join(scratch, "starts");
-  return { file, pids: () => (existsSync(file) ? readFileSync(file, "utf8").trim().split("\n").map(Number) : []) };
+  return {
+    file,
+    pids: () => (existsSync(file) ? readFileSync(file, "utf8").trim().split("\n").map(Number) : []),
+  };
 }
 
 /** An HTTP server on loopback that closes with `project`. */

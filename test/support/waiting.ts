@@ -39,4 +39,6 @@ export function skipWithout(t: TestContext, what: string): void {
   t.skip(`needs ${what}`);
 }
 
-export const NEEDS_SIGNALS = { skip: process.platform === "win32" && "Windows cannot suspend a process by a signal" };
+export const NEEDS_SIGNALS = {
+  skip: process.platform === "win32" && "Windows cannot suspend a process by a signal",
+};

@@ -18,12 +18,20 @@ export async function addServer({ root, window, state }: Workspace, addon: Addon
     ...options,
     prompt: "Its name, which its tools are prefixed with",
     validateInput: (text) =>
-      taken.includes(text) ? "That name is taken." : /^\S+$/.test(text) ? undefined : "Give a name with no spaces.",
+      taken.includes(text)
+        ? "That name is taken."
+        : /^\S+$/.test(text)
+          ? undefined
+          : "Give a name with no spaces.",
   });
   if (name === undefined) return;
   const places = [
     { label: "For me", detail: "In every workspace", root: undefined },
-    { label: "For this workspace", detail: "In its .patchbay.json, where a secret should be a ${VARIABLE}", root },
+    {
+      label: "For this workspace",
+      detail: "In its .patchbay.json, where a secret should be a ${VARIABLE}",
+      root,
+    },
   ];
   const place = await vscode.window.showQuickPick(places, options);
   if (!place) return;

@@ -7,9 +7,14 @@ import { inform, warn } from "../notices";
 /** The agents that Patchbay registers with unasked, by their settings. */
 const AUTOMATIC = { claudeCode: "claude-code", claudeDesktop: "claude-desktop" };
 
-export async function registerOnActivation({ addon, binary }: Native, log: vscode.LogOutputChannel): Promise<void> {
+export async function registerOnActivation(
+  { addon, binary }: Native,
+  log: vscode.LogOutputChannel,
+): Promise<void> {
   const settings = vscode.workspace.getConfiguration("patchbay.register");
-  const wanted = Object.entries(AUTOMATIC).flatMap(([setting, agent]) => (settings.get(setting) ? agent : []));
+  const wanted = Object.entries(AUTOMATIC).flatMap(([setting, agent]) =>
+    settings.get(setting) ? agent : [],
+  );
   const { outcomes, isFirst } = await addon.registerUnasked(wanted, binary);
   record(outcomes, log);
   if (!isFirst) return;
@@ -21,7 +26,10 @@ export async function registerOnActivation({ addon, binary }: Native, log: vscod
   if (choice === "Reload Window") await vscode.commands.executeCommand("workbench.action.reloadWindow");
 }
 
-export async function registerWithAgents({ addon, binary }: Native, log: vscode.LogOutputChannel): Promise<void> {
+export async function registerWithAgents(
+  { addon, binary }: Native,
+  log: vscode.LogOutputChannel,
+): Promise<void> {
   const items = (await addon.surveyAgents()).map((standing) => ({
     ...standing,
     label: standing.title,
@@ -30,17 +38,28 @@ export async function registerWithAgents({ addon, binary }: Native, log: vscode.
     picked: standing.registered || standing.installed,
   }));
   const placeHolder = "Checked agents get Patchbay, and unchecked ones lose it";
-  const picked = await vscode.window.showQuickPick(items, { title: "Register with Agents", placeHolder, canPickMany: true });
+  const picked = await vscode.window.showQuickPick(items, {
+    title: "Register with Agents",
+    placeHolder,
+    canPickMany: true,
+  });
   if (!picked) return;
   const wanted = picked.map(({ agent }) => agent);
   const unwanted = items.filter(({ agent, registered }) => registered && !wanted.includes(agent));
-  const outcomes = [...(await addon.register(wanted, binary)), ...(await addon.unregister(unwanted.map(({ agent }) => agent)))];
+  const outcomes = [
+    ...(await addon.register(wanted, binary)),
+    ...(await addon.unregister(unwanted.map(({ agent }) => agent))),
+  ];
   record(outcomes, log);
   const changes = outcomes.filter(({ effect }) => effect !== "unchanged" && effect !== "failed");
   void inform(changes.map(({ text }) => `${text}.`).join(" ") || "Nothing was changed.");
 }
 
-export async function importServers({ addon, binary }: Native, roots: string[], log: vscode.LogOutputChannel): Promise<void> {
+export async function importServers(
+  { addon, binary }: Native,
+  roots: string[],
+  log: vscode.LogOutputChannel,
+): Promise<void> {
   const scopes = [undefined, ...roots];
   const items: (vscode.QuickPickItem & { candidate: Candidate; root: string | undefined })[] = [];
   for (const root of scopes) {
@@ -61,7 +80,10 @@ export async function importServers({ addon, binary }: Native, roots: string[], 
   const picked = await vscode.window.showQuickPick(items, { title, canPickMany: true });
   if (!picked?.length) return;
   const ways = [
-    { label: "Move", detail: "The agents reach them through Patchbay, and see each tool once. This can be undone." },
+    {
+      label: "Move",
+      detail: "The agents reach them through Patchbay, and see each tool once. This can be undone.",
+    },
     { label: "Copy", detail: "The agents keep their own entries too." },
   ];
   const way = await vscode.window.showQuickPick(ways, { title, ignoreFocusOut: true });
@@ -70,7 +92,8 @@ export async function importServers({ addon, binary }: Native, roots: string[], 
   const outcomes: Outcome[] = [];
   for (const root of scopes) {
     const chosen = picked.filter((item) => item.root === root).map(({ candidate }) => candidate);
-    if (chosen.length > 0) outcomes.push(...(await addon.importServers(chosen, way.label === "Move", binary, root)));
+    if (chosen.length > 0)
+      outcomes.push(...(await addon.importServers(chosen, way.label === "Move", binary, root)));
   }
   record(outcomes, log);
   const moved = outcomes.filter(({ effect }) => effect === "moved");

@@ -15,7 +15,12 @@ export async function reviewServers({ window }: Workspace, only?: string): Promi
     if (!approval) continue;
     const detail = `It will run on your machine, or be contacted, with any variables that it names.\n\n${approval.entry}`;
     const question = `Approve the server "${name}" from this workspace's .patchbay.json?`;
-    const choice = await vscode.window.showWarningMessage(question, { modal: true, detail }, "Approve", "Skip");
+    const choice = await vscode.window.showWarningMessage(
+      question,
+      { modal: true, detail },
+      "Approve",
+      "Skip",
+    );
     if (!choice) return;
     if (choice === "Approve") await window.approve(name, approval.fingerprint);
   }
@@ -29,7 +34,11 @@ export async function answer(workspace: Workspace, id?: string, chosen?: string)
   const options = { modal: true, detail: question.arguments };
   const button =
     buttons.find((button) => button === chosen) ??
-    (await vscode.window.showWarningMessage(`May ${question.client} call ${question.tool}?`, options, ...buttons));
+    (await vscode.window.showWarningMessage(
+      `May ${question.client} call ${question.tool}?`,
+      options,
+      ...buttons,
+    ));
   // A restarted hub counts its questions from the start again.
   if (button && JSON.stringify(pending()) === JSON.stringify(question)) {
     await workspace.window.answer(question.id, ANSWERS[button]);
@@ -40,7 +49,11 @@ export async function endOwner(workspace: Workspace): Promise<void> {
   const pid = workspace.state.stuckOwner;
   if (!pid) return;
   const detail = "If it belongs to another window, that window's extensions will have to restart.";
-  const choice = await vscode.window.showWarningMessage(`End process ${pid}?`, { modal: true, detail }, "End It");
+  const choice = await vscode.window.showWarningMessage(
+    `End process ${pid}?`,
+    { modal: true, detail },
+    "End It",
+  );
   if (!choice || workspace.state.stuckOwner !== pid) return;
   process.kill(pid, "SIGKILL");
   await workspace.window.start();

@@ -28,7 +28,11 @@ export async function installCertificate(addon: Addon): Promise<void> {
 
 export async function openInspector({ window }: Workspace, addon: Addon, storage: string): Promise<void> {
   await mkdir(storage, { recursive: true, mode: 0o700 });
-  const plan = await planInspection(await window.url(), (await addon.certificate()).file, join(storage, "inspector.json"));
+  const plan = await planInspection(
+    await window.url(),
+    (await addon.certificate()).file,
+    join(storage, "inspector.json"),
+  );
   const terminal = runInTerminal(`npx --yes ${INSPECTOR_PACKAGE}`, { name: "MCP Inspector", env: plan.env });
   const title = "Waiting for MCP Inspector, which needs Node 22.19 or later";
   const isUp = await vscode.window.withProgress(

@@ -31,7 +31,8 @@ export function registerCommands(
   const needingNoWorkspace: Record<string, (...subjects: Subjects) => unknown> = {
     showLog: () => log.show(),
     registerWithAgents: () => registerWithAgents(native, log),
-    importServers: () => importServers(native, vscode.workspace.isTrusted ? workspaces.all.map(({ root }) => root) : [], log),
+    importServers: () =>
+      importServers(native, vscode.workspace.isTrusted ? workspaces.all.map(({ root }) => root) : [], log),
     installCertificate: () => installCertificate(native.addon),
     openFile: (file = "", line) => openFile(file, Number(line) - 1),
   };
@@ -76,8 +77,9 @@ export function registerCommands(
     "server.stop": ({ window }, server = "") => window.steer(server, "stop"),
     "server.restart": ({ window }, server = "") => window.steer(server, "restart"),
     "server.login": ({ window }, server = "") =>
-      vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Patchbay: log in with your browser" }, () =>
-        window.login(server, (url) => void openInBrowser(url)),
+      vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Window, title: "Patchbay: log in with your browser" },
+        () => window.login(server, (url) => void openInBrowser(url)),
       ),
   };
 
@@ -95,7 +97,8 @@ export function registerCommands(
   const inWorkspace = ([name, command]: [string, Command]) =>
     register(name, async (root, ...subjects) => {
       const workspace = await workspaces.choose(root);
-      if (workspace && (name in needingNoHub || (await ensureServed(workspace)))) await command(workspace, ...subjects);
+      if (workspace && (name in needingNoHub || (await ensureServed(workspace))))
+        await command(workspace, ...subjects);
     });
 
   return vscode.Disposable.from(

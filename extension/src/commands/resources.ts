@@ -6,7 +6,12 @@ import type { Reports } from "./reports";
 
 const EXTENSIONS: Record<string, string> = { "application/json": ".json", "text/markdown": ".md" };
 
-export async function openResource({ window }: Workspace, reports: Reports, server: string, template: string): Promise<void> {
+export async function openResource(
+  { window }: Workspace,
+  reports: Reports,
+  server: string,
+  template: string,
+): Promise<void> {
   const uri = await fillIn(template);
   if (!uri) return;
   const { contents } = await window.readResource(server, uri);
@@ -21,12 +26,17 @@ export async function insertMention({ state }: Workspace): Promise<void> {
   const items = (state.status?.servers ?? []).flatMap(({ name, origin, resources }) =>
     resources.map((uri) => ({ label: uri, description: origin === "builtin" ? "patchbay" : name })),
   );
-  const picked = await vscode.window.showQuickPick(items, { title: "Insert Resource Mention", matchOnDescription: true });
+  const picked = await vscode.window.showQuickPick(items, {
+    title: "Insert Resource Mention",
+    matchOnDescription: true,
+  });
   const uri = picked && (await fillIn(picked.label));
   if (!uri) return;
   const mention = `@${picked.description}:${uri}`;
   const editor = vscode.window.activeTextEditor;
-  const isWritable = editor && (editor.document.isUntitled || vscode.workspace.fs.isWritableFileSystem(editor.document.uri.scheme));
+  const isWritable =
+    editor &&
+    (editor.document.isUntitled || vscode.workspace.fs.isWritableFileSystem(editor.document.uri.scheme));
   if (isWritable) {
     await editor.insertSnippet(new vscode.SnippetString().appendText(mention));
   } else {
@@ -43,6 +53,7 @@ async function fillIn(template: string): Promise<string | undefined> {
     title: "Complete the URI",
     value: template,
     valueSelection: [variable.index, variable.index + variable[0].length],
-    validateInput: (uri) => (/[{}\s]/.test(uri) ? "Replace each {variable}, and write a space as %20." : undefined),
+    validateInput: (uri) =>
+      /[{}\s]/.test(uri) ? "Replace each {variable}, and write a space as %20." : undefined,
   });
 }

@@ -4,6 +4,10 @@
 export declare class Window {
   /** Makes this window the owner, taking over from any other. */
   start(): Promise<void>;
+  /** Starts, and claims the default route. */
+  takeOwnership(): Promise<void>;
+  /** Restarts this window's hub if it runs with other settings. */
+  configure(settings: WindowSettings): Promise<void>;
   stop(): Promise<void>;
   restart(): Promise<void>;
   close(): Promise<void>;
@@ -14,6 +18,71 @@ export declare class Window {
   tools(): Promise<Array<Tool>>;
   /** Calls a tool with arguments as a person types them. */
   call(tool: string, typed: Record<string, string>): Promise<ToolReply>;
+  /** The MCP result of reading one server's resource. */
+  readResource(
+    server: string,
+    uri: string,
+  ): Promise<{ contents: { uri: string; mimeType?: string; text?: string }[] }>;
+  /** The servers as they are once the config files have been applied. */
+  reload(): Promise<import("./tools").status.ServerStatus[]>;
+  /** Resolves once the server runs or has stopped. */
+  steer(server: string, action: "start" | "stop" | "restart"): Promise<void>;
+  /** Approves a repository's entry, unless it has changed since the status gave `fingerprint`. */
+  approve(server: string, fingerprint: string): Promise<void>;
+  /** Signs in to a remote server. `open` is given the page to show. */
+  login(server: string, open: (page: string) => void): Promise<void>;
+  auditFile(): string;
+  /** Answers one of the status's questions. */
+  answer(id: number, answer: "once" | "always" | "deny"): Promise<void>;
+}
+
+export interface Activation {
+  outcomes: Array<Outcome>;
+  /** The user has yet to be told that Patchbay registers by itself. */
+  isFirst: boolean;
+}
+
+/** Adds a server to the config of the workspace at `root`, or with none to the user's. */
+export declare function addServer(
+  name: string,
+  text: string,
+  root?: string | undefined | null,
+): Promise<void>;
+
+/** A server in an agent's file. */
+export interface Candidate {
+  agent: string;
+  title: string;
+  file: string;
+  name: string;
+  summary: string;
+  /** Why it cannot be imported. */
+  obstacle?: string;
+}
+
+export interface Candidates {
+  found: Array<Candidate>;
+  failures: Array<Outcome>;
+}
+
+/** The HTTPS endpoint's certificate, which is made if there is none. */
+export declare function certificate(): Promise<Certificate>;
+
+export interface Certificate {
+  file: string;
+  /** Makes this system trust it. For PowerShell on Windows, and else `sh`. */
+  installCommand: string;
+}
+
+/** Why a text is no URL, command line or JSON entry, if it is none. */
+export declare function checkServerEntry(text: string): string | null;
+
+/** Where clients with no folder of their own go. */
+export interface DefaultRoute {
+  /** The workspace, unless it is undecided. */
+  root?: string;
+  /** A window has claimed it, rather than being the only one. */
+  claimed: boolean;
 }
 
 export interface Diagnostic {
@@ -24,8 +93,19 @@ export interface Diagnostic {
   code?: string;
 }
 
+/** The servers in the files of the workspace at `root`, or with none in the user's. */
+export declare function findServers(root?: string | undefined | null): Promise<Candidates>;
+
 /** Sends the log of every hub in this process to `listener`. */
 export declare function followLog(listener: (record: LogRecord) => void): void;
+
+/** Imports some of what `findServers` gave for the same `root`. */
+export declare function importServers(
+  chosen: Array<Candidate>,
+  moving: boolean,
+  binary: string,
+  root?: string | undefined | null,
+): Promise<Array<Outcome>>;
 
 /** What the editor can be asked. */
 export interface LanguageFeatures {
@@ -42,9 +122,29 @@ export interface LogRecord {
 export declare function openWindow(
   root: string,
   binary: string,
+  settings: WindowSettings,
   features: LanguageFeatures,
   onChange: (state: WindowState) => void,
 ): Promise<Window>;
+
+/** What was done to one entry. */
+export interface Outcome {
+  agent: string;
+  title: string;
+  server: string;
+  effect:
+    | "registered"
+    | "updated"
+    | "unchanged"
+    | "unregistered"
+    | "imported"
+    | "moved"
+    | "handedBack"
+    | "skipped"
+    | "failed";
+  /** All of it, in a line. */
+  text: string;
+}
 
 export interface Parameter {
   name: string;
@@ -61,6 +161,22 @@ export interface Place {
   column: number;
 }
 
+export declare function register(agents: Array<string>, binary: string): Promise<Array<Outcome>>;
+
+/** Brings the stable binary up to `binary`, and registers with those of `agents` that are installed. */
+export declare function registerUnasked(agents: Array<string>, binary: string): Promise<Activation>;
+
+/** Where Patchbay stands with one agent. */
+export interface Standing {
+  agent: string;
+  title: string;
+  file: string;
+  installed: boolean;
+  registered: boolean;
+}
+
+export declare function surveyAgents(): Promise<Array<Standing>>;
+
 export interface Tool {
   name: string;
   description: string;
@@ -74,12 +190,25 @@ export interface ToolReply {
   isError: boolean;
 }
 
+export declare function undoMove(agent: string, server: string): Promise<Array<Outcome>>;
+
+export declare function unregister(agents: Array<string>): Promise<Array<Outcome>>;
+
+export interface WindowSettings {
+  httpPort?: number;
+  /** The user has not trusted the workspace. */
+  restricted: boolean;
+}
+
 export interface WindowState {
   phase: "stopped" | "starting" | "owner" | "guest";
   /** The status of the workspace's hub, wherever it runs. */
   status?: Omit<import("./tools").status.Result, "backends">;
   /** Why the last attempt to start failed. */
   error?: string;
+  /** The pid of an owner that holds the workspace and does not answer. */
+  stuckOwner?: number;
+  defaultRoute?: DefaultRoute;
 }
 
 /** The workspace that a folder belongs to. */

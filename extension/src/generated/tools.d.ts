@@ -2,9 +2,19 @@
 
 export namespace status {
   export type OwnerKind = "window" | "headless";
-  export type Transport = "stdio" | "http";
+  export type Transport = "stdio" | "http" | "sse";
   export type IndexState = "indexing" | "ready";
-  export type ServerState = "starting" | "running" | "restarting" | "stopped" | "failed";
+  export type ServerState =
+    | "idle"
+    | "starting"
+    | "running"
+    | "restarting"
+    | "stopped"
+    | "failed"
+    | "disabled"
+    | "needsApproval"
+    | "needsLogin";
+  export type CallOutcome = "started" | "ok" | "error" | "denied" | "cancelled" | "inputRequired";
 
   export interface Result {
     workspace: string;
@@ -15,6 +25,18 @@ export namespace status {
     clients: ClientStatus[];
     index: IndexStatus | null;
     servers: ServerStatus[];
+    /**
+     * What is wrong in the config files.
+     */
+    problems: Problem[];
+    /**
+     * Calls that wait for the user's leave.
+     */
+    questions: Question[];
+    /**
+     * The latest calls, newest last.
+     */
+    recentCalls: RecentCall[];
     /**
      * The sources of answers about code, as `ast_index_status` gives them.
      */
@@ -59,6 +81,18 @@ export namespace status {
   export interface ServerStatus {
     name: string;
     state: ServerState;
+    /**
+     * Where a server is defined.
+     */
+    origin: "builtin" | "user" | "project";
+    /**
+     * Its command or URL, with secrets masked.
+     */
+    target: string | null;
+    /**
+     * The revision of MCP that it speaks.
+     */
+    protocol: string | null;
     pid: number | null;
     restarts: number;
     /**
@@ -72,6 +106,55 @@ export namespace status {
      */
     resources: string[];
     prompts: string[];
+    /**
+     * Tools that were repaired or withheld, and why.
+     */
+    warnings: string[];
+    approval: Approval | null;
+  }
+  /**
+   * A repository's entry that the user has yet to approve.
+   */
+  export interface Approval {
+    /**
+     * Names this exact entry, so that what is approved is what was shown.
+     */
+    fingerprint: string;
+    /**
+     * The entry as JSON, with its variables unexpanded.
+     */
+    entry: string;
+  }
+  /**
+   * Something in a config file that does not work as it is written.
+   */
+  export interface Problem {
+    file: string;
+    line: number | null;
+    message: string;
+  }
+  /**
+   * A call that policy says to ask the user about.
+   */
+  export interface Question {
+    id: number;
+    client: string;
+    tool: string;
+    /**
+     * JSON, with secrets masked.
+     */
+    arguments: string;
+  }
+  export interface RecentCall {
+    id: string;
+    /**
+     * When it began, in RFC 3339 form.
+     */
+    time: string;
+    client: string;
+    tool: string;
+    outcome: CallOutcome;
+    durationMs?: number | null;
   }
 }
 
@@ -396,5 +479,24 @@ export namespace query_ast_context {
     startLine: number;
     startColumn: number;
     endLine?: number | null;
+  }
+}
+
+export namespace expand_mentions {
+  export interface Result {
+    /**
+     * The text as it was, followed by one block for each resource.
+     */
+    text: string;
+    resources: Mention[];
+    errors: Unexpanded[];
+  }
+  export interface Mention {
+    server: string;
+    uri: string;
+  }
+  export interface Unexpanded {
+    mention: string;
+    message: string;
   }
 }

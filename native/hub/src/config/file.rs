@@ -79,10 +79,11 @@ pub(super) fn parse(text: &str, origin: Origin) -> Result<(Settings, Vec<Fault>)
     let mut reader = Reader { text, origin, settings: Settings::default(), faults: Vec::new() };
     match &parsed.value {
         Some(Node::Object(root)) if root.get("version").is_some_and(|it| value(it).ok() != Some(FORMAT)) => {
-            let message = format!("this Patchbay reads only `\"version\": {FORMAT}`; correct that, or update Patchbay");
+            let message =
+                format!("this Patchbay reads only `\"version\": {FORMAT}`; correct that, or update Patchbay");
             return Err(Fault { line: None, message });
         }
-Some(Node::Object(root)) => root.properties.iter().for_each(|setting| reader.setting(setting)),
+        Some(Node::Object(root)) => root.properties.iter().for_each(|setting| reader.setting(setting)),
         Some(_) => return Err(Fault { line: None, message: "it must hold one object".into() }),
         None => {}
     }

@@ -7,7 +7,8 @@ use super::{Entry, file::FORMAT};
 use crate::policy::Rule;
 
 pub fn config_schema() -> Value {
-    let mut types = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut types =
+        SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
     let servers = json!({
         "description": "The MCP servers to mount, by name.",
         "type": "object",

@@ -95,8 +95,8 @@ impl Sessions {
             let mut last_used = session.last_used.lock();
             if Arc::strong_count(session) > 1 {
                 *last_used = now;
-}
-now - *last_used
+            }
+            now - *last_used
                 < if matches!(key, Key::Session(_)) { SESSION_LIFETIME } else { STATELESS_LIFETIME }
         });
     }

@@ -86,7 +86,7 @@ impl Ledger {
     /// Tells the client, in its own era's form, that every list has changed.
     pub fn list_changes(&self) -> Vec<Notification> {
         let mut notices = Vec::new();
-        for (notice, flag) in method::LIST_CHANGES {
+        for method::ListChange { notice, flag, .. } in method::LIST_CHANGES {
             notices.extend(self.handshake.is_some().then(|| Notification::new(notice, &Object::default())));
             for Entry { request, .. } in self.unanswered.values().filter(|entry| !entry.is_call()) {
                 if request.params.get::<Object>("notifications").and_then(|wanted| wanted.get(flag))
