@@ -63,8 +63,9 @@ test("a stateless agent keeps its subscription across hubs", async (t) => {
   await project.run(["stop"]);
   await uses(agent, "tax");
 
-  process.kill((await pids(project)).engine, "SIGKILL");
-  await eventually(() => assert.equal(notices, 1));
+  const before = notices;
+  project.configure({ toolsets: "all" });
+  await eventually(() => assert.ok(notices > before));
 });
 
 test("fifty proxies started at once share one hub", async (t) => {

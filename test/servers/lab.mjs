@@ -91,10 +91,11 @@ export function lab(options = {}) {
   return offer;
 }
 
-if (import.meta.url === pathToFileURL(process.argv[1]).href) {
-  const options = JSON.parse(process.argv[2] ?? "{}");
+async function main(options) {
   if (options.startLog) appendFileSync(options.startLog, `${process.pid}\n`);
   while (options.stallWhile && existsSync(options.stallWhile)) await sleep(20);
   if (options.banner) console.log(options.banner);
   await serveStdio(lab(options), options);
 }
+
+if (import.meta.url === pathToFileURL(process.argv[1]).href) void main(JSON.parse(process.argv[2] ?? "{}"));

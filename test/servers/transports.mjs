@@ -42,9 +42,7 @@ export function httpHandler(offer, options = {}) {
     }
     const message = request.method === "POST" ? await json(request) : undefined;
     const id =
-      message?.method === "initialize"
-        ? open()
-        : (request.headers["mcp-session-id"] ?? url.searchParams.get("id"));
+      url.searchParams.get("id") ?? (message?.method === "initialize" ? open() : request.headers["mcp-session-id"]);
     const connection = options.stateless ? everyone : sessions.get(id);
     if (!connection) return response.writeHead(404).end();
     if (request.method === "GET") return (connection.push = stream(response));

@@ -71,7 +71,7 @@ export class Project {
   }
 
   async json<T = any>(...args: string[]): Promise<T> {
-    const { code, stdout, stderr } = await this.run([...args, "--json"]);
+    const { code, stdout, stderr } = await this.run(["--json", ...args]);
     if (code !== 0) throw new Error(`patchbay ${args.join(" ")} failed: ${stdout}${stderr}`);
     return JSON.parse(stdout) as T;
   }
