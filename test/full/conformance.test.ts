@@ -29,7 +29,9 @@ for (const [revision, scored] of Object.entries(REVISIONS)) {
       });
       const summary = stdout.slice(stdout.lastIndexOf("SUMMARY"));
       assert.equal(code, 0, summary);
-      t.diagnostic(summary);
+      const [all = "", unscored = ""] = summary.split("Not scored");
+      const passed = (part: string) => part.split("✓").length - 1;
+      assert.equal(passed(all) - passed(unscored), scored[leg], summary);
     });
   }
 }

@@ -49,11 +49,13 @@ async function request(method, params) {
 /** Stands for the user's browser, which the scenario's server sends straight back. */
 async function logIn() {
   const login = spawn(binary, ["login", "it", "--no-browser"], options);
+  let wantsAnother = false;
   createInterface({ input: login.stderr }).on("line", (line) => {
     console.error(line);
+    wantsAnother ||= line.includes("needs a login");
     if (line.startsWith("Sign in at ")) fetch(line.slice(11)).catch(() => login.kill());
   });
-  return (await once(login, "close"))[0] === 0;
+  return (await once(login, "close"))[0] === 0 || wantsAnother;
 }
 
 /** Uses everything on offer. Returns false if the server wants a login first. */

@@ -78,9 +78,11 @@ impl Tool {
         let mut arguments = serde_json::from_str::<Option<JsonObject>>(sent)
             .map_err(|_| Failure::new(ErrorCode::InvalidArguments, "`arguments` must be a JSON object"))?
             .unwrap_or_default();
-        if self.toolset.is_some() {
-            // Some models send null for each argument that they mean to leave out.
-            arguments.retain(|_, value| !value.is_null());
+        // Some models send null for each argument that they mean to leave out.
+        if arguments.values().any(Value::is_null) {
+            let schema = self.input_schema();
+            let is_required = |name: &String| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
+            arguments.retain(|name, value| !value.is_null() || self.toolset.is_none() && is_required(name));
         }
         let arguments = Value::Object(arguments);
         // What `format` allows is for the server to say.
