@@ -7,6 +7,7 @@ import { root, vsix, which } from "../../extension/scripts/common.mjs";
 import { BROWSER_FLAGS } from "../support/programs";
 import type { Project } from "../support/project";
 import { RawClient } from "../support/rawClient";
+import { PATIENCE_MS } from "../support/waiting";
 import { writeSettings } from "./settings";
 
 export const REQUIREMENTS = "Chromium and code-server, which .ci/install provides";
@@ -63,7 +64,7 @@ export class CodeServer {
   async newPage(): Promise<Page> {
     const permissions = ["clipboard-read", "clipboard-write"];
     const page = await this.browser.newPage({ viewport: { width: 1280, height: 860 }, permissions });
-    page.setDefaultTimeout(90_000);
+    page.setDefaultTimeout(PATIENCE_MS);
     return page;
   }
 

@@ -11,8 +11,9 @@ import {
 import { build } from "esbuild";
 import { run, vsix } from "../../extension/scripts/common.mjs";
 import { Project } from "../support/project";
-import { skipWithout } from "../support/waiting";
+import { PATIENCE_MS, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
+import { personAt } from "./person";
 import { writeSettings } from "./settings";
 import type { Results } from "./suite";
 
@@ -21,7 +22,10 @@ const harness = join(__dirname, "harness");
 test("the packaged extension in a real editor", async (t) => {
   const project = Project.for(t);
   const suite = join(project.scratch, "suite.js");
-  const variables = { PATCHBAY_TEST_RESULTS: join(project.scratch, "results.json") };
+  const variables = {
+    PATCHBAY_TEST_RESULTS: join(project.scratch, "results.json"),
+    TEST_PATIENCE_MS: String(PATIENCE_MS),
+  };
   const entryPoints = [join(__dirname, "suite.ts")];
   await build({ entryPoints, outfile: suite, bundle: true, platform: "node", external: ["vscode"] });
 
@@ -55,6 +59,7 @@ async function runInBrowser(server: CodeServer, suite: string): Promise<void> {
       .then(() => server.open(page, payload))
       .catch(reject);
   });
+  await personAt(page).photograph("suite");
 }
 
 async function runOnDesktop(

@@ -119,8 +119,14 @@ export async function run(): Promise<void> {
 
     async "@patchbay hands the model a question with its mentions expanded"() {
       const model = recordingModel();
+      const modelSelector = { vendor: "recorder" };
+      await vscode.lm.selectChatModels(modelSelector);
       const query = "@patchbay explain @patchbay:patchbay://symbol/Cart.total";
-      await vscode.commands.executeCommand("workbench.action.chat.open", { query, mode: "ask" });
+      await vscode.commands.executeCommand("workbench.action.chat.open", {
+        query,
+        mode: "ask",
+        modelSelector,
+      });
       await eventually(() => assert.match(model.heard(), /<mcp-resource server=.*prices\.reduce/s));
       model.dispose();
     },

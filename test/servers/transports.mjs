@@ -42,7 +42,8 @@ export function httpHandler(offer, options = {}) {
     }
     const message = request.method === "POST" ? await json(request) : undefined;
     const id =
-      url.searchParams.get("id") ?? (message?.method === "initialize" ? open() : request.headers["mcp-session-id"]);
+      url.searchParams.get("id") ??
+      (message?.method === "initialize" ? open() : request.headers["mcp-session-id"]);
     const connection = options.stateless ? everyone : sessions.get(id);
     if (!connection) return response.writeHead(404).end();
     if (request.method === "GET") return (connection.push = stream(response));

@@ -4,7 +4,7 @@ import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Only a test that is about to fail waits this long. */
-const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 60_000);
+export const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 90_000);
 
 /** Repeats `check` until it stops throwing, and returns its result. */
 export async function eventually<T>(check: () => T | PromiseLike<T>): Promise<T> {

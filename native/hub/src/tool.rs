@@ -81,7 +81,9 @@ impl Tool {
         // Some models send null for each argument that they mean to leave out.
         if arguments.values().any(Value::is_null) {
             let schema = self.input_schema();
-            let is_required = |name: &String| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
+            let is_required = |name: &String| {
+                schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name))
+            };
             arguments.retain(|name, value| !value.is_null() || self.toolset.is_none() && is_required(name));
         }
         let arguments = Value::Object(arguments);
