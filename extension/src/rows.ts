@@ -106,7 +106,9 @@ export function ownershipRows(workspace: Workspace): Row[] {
     description: [transport, protocol].filter(Boolean).join(", "),
     icon: "hubot",
   }));
-  return [...rows, { ...group("Agents", "organization", agents), expanded: true }];
+  // The editor keeps a row shut that it first saw without children.
+  const key = agents.length > 0 ? "agents" : "no agents";
+  return rows.toSpliced(1, 0, { ...group("Agents", "organization", agents), key, expanded: true });
 }
 
 export function serverRows({ root, state: { status } }: Workspace): Row[] {
