@@ -18,7 +18,7 @@ const INTRODUCTION = `# Tools
 - Lines and columns start at 1, and columns count characters. A \`fileId\` is a path from the workspace's root.
 - A failure is a result with \`isError\`, holding \`code\`, \`message\` and \`suggestedFixes\`.
 - A tool also answers to its name in camelCase.
-- \`tools/list\` shows the \`core\` toolset unless [configured](connecting.md#configuration) otherwise. A tool that
+- \`tools/list\` shows the \`core\` toolset unless [configured](configuration.md) otherwise. A tool that
   is not listed can still be called.`;
 
 /** @param {Tool[]} tools */

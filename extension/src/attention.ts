@@ -40,7 +40,7 @@ function decisions({ root, state: { phase, status, stuckOwner } }: Workspace): D
   }
   if (phase !== "owner" || !status) return [];
 
-  const found = (status.questions ?? []).map((question): Decision => {
+  const found = status.questions.map((question): Decision => {
     const id = String(question.id);
     const isShort = question.arguments.length <= MAX_ARGUMENT_CHARS;
     const answers = Object.keys(ANSWERS).map((button) => [button, ["answer", id, button]]);

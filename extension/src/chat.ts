@@ -4,7 +4,7 @@ import { callForValue } from "./commands/call";
 import type { expand_mentions } from "./generated/tools";
 import type { Workspaces } from "./workspaces";
 
-export function chatParticipant(workspaces: Workspaces): vscode.Disposable {
+export function chatParticipant(workspaces: Workspaces): { dispose(): unknown } {
   // Some forks of the editor lack this API.
   if (!(vscode.chat as unknown)) return vscode.Disposable.from();
 

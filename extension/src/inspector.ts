@@ -47,6 +47,7 @@ async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
+  server.close();
+  await once(server, "close");
   return port;
 }

@@ -124,7 +124,7 @@ export function serverRows({ root, state: { status } }: Workspace): Row[] {
 }
 
 function serverRow(root: string, server: status.ServerStatus, expanded: boolean): Row {
-  const { name, origin = "builtin", restarts } = server;
+  const { name, origin, restarts } = server;
   const { text, icon, offered } = SERVER_STATES[server.state];
   const fact = (label: string, icon: string, description?: string | null): Row[] =>
     description ? [{ key: `${label} ${description}`, label, description, icon }] : [];

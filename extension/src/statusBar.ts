@@ -29,7 +29,7 @@ function summarize(workspaces: Workspace[]): string {
   const [failed] = servers.filter(({ state }) => state === "failed");
 
   if (states.some(({ error, stuckOwner }) => error ?? stuckOwner)) return "$(error) Patchbay: failed";
-  if (statuses.some(({ questions }) => questions?.length)) return "$(question) Patchbay: an agent is waiting";
+  if (statuses.some(({ questions }) => questions.length)) return "$(question) Patchbay: an agent is waiting";
   if (failed) return `$(error) Patchbay: ${failed.name} failed`;
   if (indexing) return `$(sync~spin) Patchbay: ${describeIndex(indexing)}`;
   if (states.some(({ phase }) => phase === "starting")) return "$(sync~spin) Patchbay";

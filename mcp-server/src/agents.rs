@@ -109,9 +109,10 @@ async fn import(options: &Options, home: &Home, clients: &Clients, arguments: Im
     if dry_run || found.is_empty() {
         let mut listing = String::from(if found.is_empty() { "Found no server to import." } else { "" });
         for it in &found {
+            let verdict = if it.obstacle.is_some() { "cannot import" } else { "can import" };
             writeln!(
                 listing,
-                "{}: {}: {}",
+                "{}: {verdict} {}: {}",
                 it.agent.title(),
                 it.name,
                 it.obstacle.as_ref().unwrap_or(&it.summary)
@@ -124,7 +125,14 @@ async fn import(options: &Options, home: &Home, clients: &Clients, arguments: Im
     }
     outcomes.extend(clients.import(&found, scope, moving)?);
     reload_hubs(home).await;
+    if found.iter().all(|it| it.obstacle.is_some()) {
+        report(options, &outcomes, "Nothing was imported.", json!({}))?;
+        return Ok(ExitCode::FAILURE);
+    }
     let advice = match moving {
+        true if project => {
+            "Anyone who shares these files now needs Patchbay. `patchbay import --undo` hands the servers back."
+        }
         true => "`patchbay import --undo` hands them back.",
         false => "The agents still run their own copies. To end that, run this again with --move.",
     };
@@ -147,9 +155,18 @@ async fn reload_hubs(home: &Home) {
 async fn uninstall(options: &Options, home: &Home, clients: &Clients, purge: bool) -> Result<ExitCode> {
     // First, since an editor gives its uninstall hook only a few seconds.
     let outcomes = clients.uninstall()?;
-    let (mut text, mut stopped, mut is_clean) = (String::new(), Vec::new(), !has_failure(&outcomes));
+    let has_edited_copy = outcomes.iter().any(|it| it.effect == Effect::HandedBack && it.detail.is_some());
+    let mut is_clean = !(has_failure(&outcomes) || purge && has_edited_copy);
+    let (mut text, mut stopped) = (String::new(), Vec::new());
     for workspace in served_workspaces(home) {
         let Some(hub) = Connection::to_running(&workspace).await? else { continue };
+        for agent in hub.status().await.into_iter().flat_map(|status| status.clients) {
+            writeln!(
+                text,
+                "Restart {}: it is still connected, and its next call would start a hub",
+                agent.name
+            )?;
+        }
         match hub.stop().await {
             Ok(_) => {
                 writeln!(text, "Stopped the hub of {}", workspace.root().display())?;
@@ -168,7 +185,7 @@ async fn uninstall(options: &Options, home: &Home, clients: &Clients, purge: boo
     }
     text += match (purge, is_clean) {
         (false, _) => "That holds your config, logins, logs and cache. `--purge` deletes it.\n",
-        (true, false) => "Nothing was purged. Mend what failed, and run this again.\n",
+        (true, false) => "Nothing was purged. See to what is reported above, and run this again.\n",
         (true, true) => "",
     };
     text += "Yours to remove, if you added them: the editor extension, .patchbay.json files, a trusted certificate.";

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use patchbay_clients::ServerFile;
 use patchbay_hub::{
-    Connection, Error, Home, Launcher, ServerAction, Workspace, audit, check_entry,
+    Connection, Error, Home, Launcher, ServerAction, Workspace, audit, check_entry, config_problems,
     status::ServerState,
     trust::{self, Grant},
 };
@@ -109,8 +109,9 @@ async fn add(options: &Options, server: Add) -> Result<ExitCode> {
         bail!("{why}\nTo add a program, write: patchbay add NAME -- COMMAND ARGUMENTS…");
     }
     let launcher = launcher(options, server.project)?;
-    let file = config_file(&launcher.workspace, server.project);
-    ServerFile::patchbay(&file).add(name, &entry)?;
+    let config = config_file(&launcher.workspace, server.project)?;
+    let file = config.path();
+    config.add(name, &entry)?;
     // The user has just typed this entry, which is as good as having read it.
     let is_typed = |shown: &str| serde_json::from_str::<Value>(shown).is_ok_and(|shown| shown == entry);
     for (pending, approval) in trust::pending(&launcher.workspace) {
@@ -120,6 +121,11 @@ async fn add(options: &Options, server: Add) -> Result<ExitCode> {
     }
 
     let hub = Connection::open(&launcher, options.on_log()).await?;
+    if io::stderr().is_terminal() {
+        output::note(format_args!(
+            "Starting {name}, for up to two minutes. It stays added if you interrupt this."
+        ));
+    }
     let started = hub.steer(name, ServerAction::Start).await;
     let status =
         hub.status().await?.servers.into_iter().find(|server| server.name == *name).unwrap_or_default();
@@ -160,10 +166,10 @@ impl Add {
 
 async fn remove(options: &Options, name: &str, project: bool) -> Result<ExitCode> {
     let workspace = launcher(options, project)?.workspace;
-    let file = config_file(&workspace, project);
-    if !ServerFile::patchbay(&file).remove(name)? {
-        let other = ServerFile::patchbay(config_file(&workspace, !project));
-        let advice = match (other.get(name), project) {
+    let config = config_file(&workspace, project)?;
+    let file = config.path();
+    if !config.remove(name)? {
+        let advice = match (config_file(&workspace, !project).and_then(|other| other.get(name)), project) {
             (Ok(Some(_)), false) => "; it is the workspace's, so add --project",
             (Ok(Some(_)), true) => "; it is in your own config, so leave out --project",
             _ => "",
@@ -218,6 +224,7 @@ fn open_browser(page: &str) {
 
 async fn review(options: &Options, named: &[String], yes: bool) -> Result<ExitCode> {
     let workspace = options.workspace()?;
+    config_problems(&workspace).iter().for_each(output::note);
     let mut pending = trust::pending(&workspace);
     if let Some(name) = named.iter().find(|name| pending.iter().all(|(pending, _)| pending != *name)) {
         bail!("no server `{name}` in {} waits for approval", workspace.config_file().display());
@@ -226,6 +233,9 @@ async fn review(options: &Options, named: &[String], yes: bool) -> Result<ExitCo
     let mut approved = Vec::new();
     for (name, approval) in &pending {
         writeln!(io::stderr(), "{}: {}", json!(name), approval.entry)?;
+        if config_file(&workspace, false)?.get(name).is_ok_and(|own| own.is_some()) {
+            output::note("In this workspace it would replace your own server of that name.");
+        }
         if yes || io::stdin().is_terminal() && confirm("It gets your rights and your variables. Approve it?")?
         {
             trust::approve(&workspace, name, &approval.fingerprint)?;
@@ -304,8 +314,12 @@ fn launcher(options: &Options, needs_workspace: bool) -> Result<Launcher> {
     }
 }
 
-fn config_file(workspace: &Workspace, project: bool) -> PathBuf {
-    if project { workspace.config_file() } else { workspace.home().config_file() }
+fn config_file(workspace: &Workspace, project: bool) -> patchbay_clients::Result<ServerFile> {
+    if project {
+        ServerFile::of_project(workspace.root())
+    } else {
+        Ok(ServerFile::patchbay(workspace.home().config_file()))
+    }
 }
 
 /// Makes a change hold by the time that the command returns.

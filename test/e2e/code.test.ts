@@ -1,6 +1,7 @@
 /** What the code tools add to the index: pages, budgets, git, and SCIP. */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import type { Client } from "@modelcontextprotocol/client";
@@ -83,6 +84,43 @@ test("with no editor, diagnostics are syntax errors, and skipped files have reas
   assert.match(JSON.stringify(skipped), /b\.min\.js.*minified/);
 });
 
+function commitAll(project: Project, git: string): void {
+  project.env.PATH = dirname(git);
+  const run = (...args: string[]) => execFileSync(git, args, { cwd: project.root, env: project.env });
+  run("init", "--quiet");
+  run("add", "--all");
+  run("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Start");
+}
+
+test("a diff that deletes or renames what is still used is high risk, and blames no neighbour", async (t) => {
+  const git = which("git");
+  if (!git) return skipWithout(t, "git");
+  const cart = "export class Cart {\n  clear() {}\n}\nexport function sum() {}\nexport function gone() {}\nfunction dead() {}\n";
+  const project = Project.for(t, {
+    "cart.ts": cart,
+    "helper.ts": "export function helper() {}\n",
+    "use.ts": 'import { Cart, gone } from "./cart";\nimport { helper } from "./helper";\nexport function run() {\n  new Cart().clear();\n  gone();\n  helper();\n}\n',
+    "use.test.ts": 'import { run } from "./use";\nrun();\n',
+    "tax.py": "def rate():\n    pass\n    pass\ndef old(): ...\ndef tax():\n    old()\n",
+  });
+  commitAll(project, git);
+  rmSync(join(project.root, "helper.ts"));
+  project.write({
+    "cart.ts": cart.replace("clear", "reset").replace(/.*(gone|dead).*\n/g, ""),
+    "tax.py": "def rate():\n    pass\ndef tax():\n    old()\n",
+  });
+  const impact = await value(await project.stdio(), "analyze_impact", { diff: "HEAD" });
+  assert.deepEqual(impact.changed.map(({ name }: any) => name), ["reset", "rate"]);
+  assert.deepEqual(Object.fromEntries(impact.removed.map((it: any) => [it.symbol.name, lines(it)])), {
+    clear: ["use.ts:4"],
+    gone: ["use.ts:1", "use.ts:5"],
+    helper: ["use.ts:2", "use.ts:6"],
+    old: ["tax.py:4"],
+    dead: [],
+  });
+  assert.deepEqual([impact.risk.level, impact.tests[0].fileId], ["high", "use.test.ts"]);
+});
+
 test("the impact of a git diff names the tests to run", async (t) => {
   const git = which("git");
   if (!git) return skipWithout(t, "git");
@@ -92,11 +130,7 @@ test("the impact of a git diff names the tests to run", async (t) => {
       "def rate():\n    return 0.2\n\ndef tax(x):\n    return x * rate()\n\ndef fee():\n    return 1\n",
     "test_tax.py": "from tax import *\n\ndef test_tax():\n    tax(1)\n\ndef test_fee():\n    fee()\n",
   });
-  project.env.PATH = dirname(git);
-  const run = (...args: string[]) => execFileSync(git, args, { cwd: project.root, env: project.env });
-  run("init", "--quiet");
-  run("add", "--all");
-  run("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Start");
+  commitAll(project, git);
   project.write({
     "tax é.py": "def rate():\n    return 0.2\n\ndef unrelated():\n    return 2\n".replace(/\n/g, "\r\n"),
     "tax.py":

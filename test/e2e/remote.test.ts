@@ -4,6 +4,8 @@ import { randomUUID } from "node:crypto";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import { text as body } from "node:stream/consumers";
+import { Readable } from "node:stream";
+import { text as readAll } from "node:stream/consumers";
 import { test } from "node:test";
 import { lab } from "../servers/lab.mjs";
 import { httpHandler } from "../servers/transports.mjs";
@@ -20,6 +22,22 @@ test("a server that has forgotten its session is greeted again, and runs the cal
   assert.deepEqual(await parsed(agent, "lab__note", { title: "a" }), { count: 1 });
   sessions.clear();
   assert.deepEqual(await parsed(agent, "lab__note", { title: "b" }), { count: 2 });
+});
+
+test("a tool's own complaint about a session is its answer, and the call is not repeated", async (t) => {
+  const project = Project.for(t);
+  const { handle } = httpHandler(lab());
+  let orders = 0;
+  const { origin } = await listen(project, async (request, response) => {
+    const body = await readAll(request);
+    if (!body.includes("order")) return handle(Object.assign(Readable.from([body]), { url: request.url, method: request.method, headers: request.headers }), response);
+    orders++;
+    const error = { code: -32000, message: "saved, but the checkout session failed" };
+    return response.writeHead(400).end(JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(body).id, error }));
+  });
+  project.configure({ mcpServers: { lab: { url: `${origin}/mcp` } } });
+  await assert.rejects(text(await project.stdio(), "lab__note", { title: "order" }), /checkout session failed/);
+  assert.equal(orders, 1);
 });
 
 test("a server that is down is named, and is reached again without help", async (t) => {

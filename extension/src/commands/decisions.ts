@@ -27,7 +27,7 @@ export async function reviewServers({ window }: Workspace, only?: string): Promi
 }
 
 export async function answer(workspace: Workspace, id?: string, chosen?: string): Promise<void> {
-  const pending = () => workspace.state.status?.questions?.find((question) => String(question.id) === id);
+  const pending = () => workspace.state.status?.questions.find((question) => String(question.id) === id);
   const question = pending();
   if (!question) return;
   const buttons = Object.keys(ANSWERS) as Button[];

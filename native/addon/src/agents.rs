@@ -144,10 +144,10 @@ pub async fn add_server(name: String, text: String, root: Option<String>) -> Res
     blocking(move || {
         let home = js(Home::from_env())?;
         let file = match root {
-            Some(root) => js(Workspace::at(Path::new(&root), home))?.config_file(),
-            None => home.config_file(),
+            Some(root) => js(ServerFile::of_project(js(Workspace::at(Path::new(&root), home))?.root()))?,
+            None => ServerFile::patchbay(home.config_file()),
         };
-        js(ServerFile::patchbay(file).add(&name, &js(entry_from_text(&text))?))
+        js(file.add(&name, &js(entry_from_text(&text))?))
     })
     .await
 }

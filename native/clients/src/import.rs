@@ -48,7 +48,11 @@ impl Clients {
                 Scope::Project(root) => agent.project_file(root),
             };
             let Some(file) = file else { continue };
-            let servers = file.servers().unwrap_or_else(|error| {
+            let servers = match scope {
+                Scope::User => file.servers(),
+                Scope::Project(root) => file.clone().inside(root).and_then(|file| file.servers()),
+            };
+            let servers = servers.unwrap_or_else(|error| {
                 failures.push(Outcome::of(agent, &file, "", Err(error)));
                 Default::default()
             });
@@ -73,10 +77,10 @@ impl Clients {
     /// and registers Patchbay there, so that the agent sees each tool once.
     pub fn import(&self, chosen: &[Candidate], scope: Scope, moving: bool) -> Result<Vec<Outcome>> {
         let mut ledger = Ledger::open(&self.home)?;
-        let config = ServerFile::patchbay(match scope {
-            Scope::User => self.home.join("config.json"),
-            Scope::Project(root) => root.join(".patchbay.json"),
-        });
+        let config = match scope {
+            Scope::User => ServerFile::patchbay(self.home.join("config.json")),
+            Scope::Project(root) => ServerFile::of_project(root)?,
+        };
         let (mut outcomes, mut unreachable) = (Vec::new(), Vec::new());
         for agent in Agent::with_entries().filter(|_| moving) {
             if chosen.iter().any(|it| it.agent == agent && it.obstacle.is_none()) {
@@ -133,7 +137,7 @@ fn copy_into(config: &ServerFile, agent: Agent, name: &str, entry: Value) -> Res
     let numbered = (2..).map(|number| format!("{name}-{agent}-{number}"));
     let mut names = [name.to_owned(), format!("{name}-{agent}")].into_iter().chain(numbered);
     let name = names
-        .find(|name| !servers.contains_key(name) && !RESERVED.contains(&name.as_str()))
+        .find(|name| !servers.contains_key(name) && !RESERVED.contains(&name.to_lowercase().as_str()))
         .unwrap_or_default();
     config.add(&name, &entry)?;
     Ok(Copy { file, name, entry, added: true })
@@ -177,14 +181,30 @@ pub(crate) fn hand_back(
         }
         let Moved { agent, file, name, original, copy } = moved[at].clone();
         let file = agent.file(file);
+        let copied =
+            ServerFile::patchbay(&copy.file).get(&copy.name).unwrap_or_else(|_| Some(copy.entry.clone()));
+        let is_edited = copied.as_ref().is_some_and(|now| *now != copy.entry);
+        let note = is_edited.then(|| format!("your later changes to it are only in {}", copy.file.display()));
         let mut restore = || {
-            // A project that has been deleted is not made again.
+            // An agent or project that has been deleted is not made again.
             if !file.path().with_file_name("").is_dir() {
+                if copied.is_some() {
+                    let reason = format!(
+                        "its folder is gone, so `{}` is only in {}; restore the folder, or `patchbay remove` the server",
+                        copy.name,
+                        copy.file.display()
+                    );
+                    return Err(file.refusal(reason));
+                }
                 moved.remove(at);
                 return Ok(Effect::Skipped);
             }
-            let wrote = file.change(&name, |now| {
-                Ok(if now.is_none() { Change::Put(original.clone()) } else { Change::Keep })
+            let wrote = file.change(&name, |now| match now {
+                None => Ok(Change::Put(original.clone())),
+                Some(now) if *now == original.value => Ok(Change::Keep),
+                Some(_) => Err(file.refusal(format!(
+                    "it has another server named `{name}` by now; rename that, and try again"
+                ))),
             })?;
             moved.remove(at);
             match moved.iter_mut().find(|other| other.copy.file == copy.file && other.copy.name == copy.name)
@@ -201,7 +221,7 @@ pub(crate) fn hand_back(
             }
             Ok(if wrote { Effect::HandedBack } else { Effect::Unchanged })
         };
-        outcomes.push(Outcome::of(agent, &file, &name, restore()));
+        outcomes.push(Outcome::of(agent, &file, &name, restore()).noting(note));
     }
     outcomes
 }

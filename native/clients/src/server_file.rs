@@ -23,6 +23,22 @@ impl ServerFile {
         Self::new(path.into(), &["mcpServers", "servers"])
     }
 
+    /// A workspace's `.patchbay.json`.
+    pub fn of_project(root: &Path) -> Result<Self> {
+        Self::patchbay(root.join(".patchbay.json")).inside(root)
+    }
+
+    /// A repository can hold links, by which it would read or write the user's own files.
+    pub(crate) fn inside(self, root: &Path) -> Result<Self> {
+        let existing = self.path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
+        match (dunce::canonicalize(existing), dunce::canonicalize(root)) {
+            (Ok(real), Ok(root)) if real.starts_with(&root) => Ok(self),
+            _ => {
+                Err(self.refusal("it is a link that leads out of the workspace; make it a plain file".into()))
+            }
+        }
+    }
+
     pub(crate) fn new(path: PathBuf, sections: &'static [&'static str]) -> Self {
         Self { path, sections }
     }

@@ -195,3 +195,37 @@ fn a_projects_servers_never_reach_the_users_config() {
     assert_eq!(names(&project.path().join(".patchbay.json")), ["memory", "docs"]);
     assert!(!user.clients.home.join("config.json").exists());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_projects_links_lead_neither_to_nor_from_the_users_files() {
+    let (user, project) = (User::new().with(Agent::ClaudeCode, CLAUDE), TempDir::new().unwrap());
+    for name in [".mcp.json", ".patchbay.json"] {
+        std::os::unix::fs::symlink(user.file(Agent::ClaudeCode), project.path().join(name)).unwrap();
+    }
+    let (found, failures) = user.clients.candidates(&Agent::ALL, Scope::Project(project.path()));
+    assert!(found.is_empty() && failures[0].to_string().contains("leads out of the workspace"));
+    assert!(user.clients.import(&[], Scope::Project(project.path()), false).is_err());
+}
+
+#[test]
+fn a_moved_server_is_kept_while_its_name_is_taken_and_later_edits_are_pointed_out() {
+    let user = User::new().with(Agent::ClaudeCode, CLAUDE);
+    let config = ServerFile::patchbay(user.clients.home.join("config.json"));
+    user.import(Scope::User, true);
+    config.remove("docs").unwrap();
+    config.add("docs", &json!({"url": "https://moved.example/mcp"})).unwrap();
+    let user = user.with(Agent::ClaudeCode, r#"{"mcpServers": {"memory": {"command": "other"}}}"#);
+    let outcomes = user.clients.undo_moves(&Agent::ALL, &[]).unwrap();
+    assert!(outcomes[0].to_string().contains("your later changes"), "{outcomes:?}");
+    assert_eq!(outcomes[1].effect, Effect::Failed);
+    assert_eq!(names(config.path()), ["memory", "docs"]);
+}
+
+#[test]
+fn a_server_whose_agent_is_gone_is_not_forgotten() {
+    let user = User::new().with(Agent::Codex, CODEX);
+    user.import(Scope::User, true);
+    fs::remove_dir_all(user.file(Agent::Codex).parent().unwrap()).unwrap();
+    assert!(user.clients.uninstall().unwrap()[0].to_string().contains("its folder is gone"));
+}

@@ -1,23 +1,31 @@
 //! Which lines differ from a git revision. Nothing here writes to git, or runs a repository's helpers.
 
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::process::Stdio;
 
-use patchbay_index::query::ChangedLines;
+use patchbay_index::query::Diff;
 use patchbay_tool::Failure;
+use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-async fn git(root: &Path, arguments: &[&str]) -> Result<String, Failure> {
+fn command(root: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command
         .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"])
         .args(arguments);
-    let output = command.current_dir(root).stdin(Stdio::null()).kill_on_drop(true).output().await.map_err(
-        |error| {
-            Failure::invalid_argument("diff", format!("git cannot be run: {error}"))
-                .fix("install git, or pass `symbolId`")
-        },
-    )?;
+    command.current_dir(root).stdin(Stdio::null()).kill_on_drop(true);
+    command
+}
+
+fn cannot_run(error: std::io::Error) -> Failure {
+    Failure::invalid_argument("diff", format!("git cannot be run: {error}"))
+        .fix("install git, or pass `symbolId`")
+}
+
+async fn git(root: &Path, arguments: &[&str]) -> Result<String, Failure> {
+    let output = command(root, arguments).output().await.map_err(cannot_run)?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         let failure = Failure::invalid_argument(
@@ -30,7 +38,7 @@ async fn git(root: &Path, arguments: &[&str]) -> Result<String, Failure> {
 }
 
 /// The lines of the working tree that differ from `revision`, with all of each untracked file.
-pub async fn changed_lines(root: &Path, revision: &str) -> Result<ChangedLines, Failure> {
+pub async fn diff(root: &Path, revision: &str) -> Result<Diff, Failure> {
     // Lines must be those of the files as they are now, so a range counts from its start.
     let (base, merge_base) = match (revision.split_once("..."), revision.split_once("..")) {
         (Some((base, _)), _) => (base, true),
@@ -50,49 +58,88 @@ pub async fn changed_lines(root: &Path, revision: &str) -> Result<ChangedLines, 
         "--no-ext-diff",
         "--no-textconv",
         "--no-renames",
+        "--full-index",
     ];
     arguments.extend(merge_base.then_some("--merge-base").into_iter().chain([base, "--"]));
-    let mut changes = parse_hunks(&git(root, &arguments).await?);
-    changes.extend(untracked.split_terminator('\0').map(|path| (path.to_owned(), vec![1..=u32::MAX])));
-    Ok(changes)
+    let text = git(root, &arguments).await?;
+    let (mut diff, earlier) = parse_hunks(&text);
+    if !earlier.is_empty() {
+        let contents =
+            blobs(root, &earlier.values().copied().collect::<Vec<_>>()).await.map_err(cannot_run)?;
+        diff.before = earlier.into_keys().map(str::to_owned).zip(contents).collect();
+    }
+    diff.added.extend(untracked.split_terminator('\0').map(|path| (path.to_owned(), vec![1..=u32::MAX])));
+    Ok(diff)
 }
 
-/// A deleted file is there too, with no lines.
-fn parse_hunks(diff: &str) -> ChangedLines {
-    let (mut changes, mut path, mut in_header) = (ChangedLines::new(), "", false);
-    for line in diff.lines() {
-        let named = line
-            .strip_prefix("--- ")
-            .or_else(|| line.strip_prefix("+++ "))
-            .filter(|name| in_header && *name != "/dev/null");
-        if let Some(name) = named {
-            path = name.trim_end_matches('\t').trim_matches('"');
-        } else if let Some(after) =
-            line.strip_prefix("@@ ").and_then(|hunk| hunk.split(' ').nth(1)?.strip_prefix('+'))
-        {
-            let (start, count) = after.split_once(',').unwrap_or((after, "1"));
-            let (start, count): (u32, u32) = (start.parse().unwrap_or(0), count.parse().unwrap_or(0));
-            // Removed lines are a change of the line before them.
-            changes
-                .entry(path.to_owned())
-                .or_default()
-                .extend((start > 0).then(|| start..=start + count.max(1) - 1));
+/// The contents of blobs, in their order.
+async fn blobs(root: &Path, ids: &[&str]) -> std::io::Result<Vec<Vec<u8>>> {
+    let mut child =
+        command(root, &["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let input = child.stdin.take();
+    let ask = async {
+        input.ok_or(std::io::ErrorKind::BrokenPipe)?.write_all((ids.join("\n") + "\n").as_bytes()).await
+    };
+    let ((), output) = tokio::try_join!(ask, child.wait_with_output())?;
+    let mut rest = output.stdout.as_slice();
+    let mut next = || {
+        let (header, after) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
+        // A submodule's commit is missing, and has no size.
+        let size = String::from_utf8_lossy(header).trim_end().rsplit(' ').next()?.parse::<usize>().ok();
+        rest = after.get(size.map_or(0, |size| size + 1)..)?;
+        Some(after[..size.unwrap_or(0)].to_vec())
+    };
+    Ok(ids.iter().map(|_| next().unwrap_or_default()).collect())
+}
+
+/// A diff's lines, and the blob that each file that lost some was before.
+fn parse_hunks(text: &str) -> (Diff, BTreeMap<&str, &str>) {
+    let (mut diff, mut blobs) = (Diff::default(), BTreeMap::new());
+    let (mut path, mut blob, mut in_header) = ("", "", false);
+    for line in text.lines() {
+        match line.split_once(' ') {
+            Some(("index", ids)) if in_header => blob = ids.split("..").next().unwrap_or_default(),
+            Some(("---" | "+++", name)) if in_header && name != "/dev/null" => {
+                path = name.trim_end_matches('\t').trim_matches('"');
+            }
+            Some(("@@", hunk)) => {
+                let mut sides = hunk.split(' ').map(lines_of);
+                if let Some(removed) = sides.next().flatten() {
+                    diff.removed.entry(path.to_owned()).or_default().push(removed);
+                    blobs.insert(path, blob);
+                }
+                diff.added.entry(path.to_owned()).or_default().extend(sides.next().flatten());
+            }
+            _ => {}
         }
         in_header = line.starts_with("diff ") || in_header && !line.starts_with("@@");
     }
-    changes
+    (diff, blobs)
+}
+
+/// One side of a hunk's header, such as `-3,2`.
+fn lines_of(side: &str) -> Option<RangeInclusive<u32>> {
+    let numbers = side.get(1..)?;
+    let (start, count) = numbers.split_once(',').unwrap_or((numbers, "1"));
+    let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
+    Some(start..=start + count.checked_sub(1)?)
 }
 
 #[cfg(test)]
 mod tests {
+    use patchbay_index::query::ChangedLines;
+
     use super::*;
 
     #[test]
-    fn hunks_become_the_new_files_lines() {
-        let diff = "diff --git a b.py a b.py\n--- a b.py\t\n+++ a b.py\t\n@@ -1 +1,2 @@\n--- not a header\n+x\n+y\n@@ -9,2 +9,0 @@ def f():\n-z\n\
-                    diff --git gone.py gone.py\n--- gone.py\n+++ /dev/null\n@@ -1,3 +0,0 @@\n";
-        let expected =
-            ChangedLines::from([("a b.py".into(), vec![1..=2, 9..=9]), ("gone.py".into(), vec![])]);
-        assert_eq!(parse_hunks(diff), expected);
+    fn hunks_become_lines_of_each_side() {
+        let text = "diff --git a b.py a b.py\nindex 1a..2b 100644\n--- a b.py\t\n+++ a b.py\t\n\
+                    @@ -1 +1,2 @@\n--- not a header\n+x\n+y\n@@ -9,2 +9,0 @@ def f():\n-z\n\
+                    diff --git gone.py gone.py\nindex 3c..00\n--- gone.py\n+++ /dev/null\n@@ -1,3 +0,0 @@\n";
+        let (diff, blobs) = parse_hunks(text);
+        let of = |kept, gone| ChangedLines::from([("a b.py".into(), kept), ("gone.py".into(), gone)]);
+        assert_eq!(diff.added, of(vec![1..=2], vec![]));
+        assert_eq!(diff.removed, of(vec![1..=1, 9..=10], vec![1..=3]));
+        assert_eq!(blobs, BTreeMap::from([("a b.py", "1a"), ("gone.py", "3c")]));
     }
 }

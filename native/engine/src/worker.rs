@@ -61,7 +61,8 @@ impl Worker {
                 })
             };
             let mut workspace = Workspace::open(&root, &cache, &count);
-            reporter.send_modify(|it| *it = Progress { state: State::Ready, done: it.total, ..*it });
+            let files = workspace.file_count();
+            reporter.send_replace(Progress { state: State::Ready, done: files, total: files });
             serve(&mut workspace, &queue);
         })?;
         Ok((Self { jobs, progress }, thread))

@@ -179,7 +179,13 @@ impl Connection {
         let params = Object::default().with("name", tool).with("arguments", arguments);
         let result: Object = self.request(method::CALL_TOOL, params, on_progress).await?;
         let blocks: Vec<Object> = result.get("content").unwrap_or_default();
-        let texts: Vec<String> = blocks.iter().filter_map(|block| block.get("text")).collect();
+        let placeholder = |block: &Object| {
+            let words: Vec<String> =
+                ["type", "mimeType", "uri"].iter().filter_map(|key| block.get(key)).collect();
+            format!("[{}]", words.join(" "))
+        };
+        let texts: Vec<_> =
+            blocks.iter().map(|block| block.get("text").unwrap_or_else(|| placeholder(block))).collect();
         Ok(ToolReply {
             text: texts.join("\n"),
             value: result.get("structuredContent"),

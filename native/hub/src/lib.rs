@@ -52,7 +52,7 @@ mod wire;
 mod workspace;
 
 pub use arguments::{Parameter, arguments_from_text, parameters};
-pub use config::{Toolsets, check_entry, config_schema};
+pub use config::{Toolsets, check_entry, config_problems, config_schema};
 pub use connection::{Connection, Progress, ToolReply};
 pub use control::ServerAction;
 pub use editor::Editor;

@@ -48,7 +48,7 @@ fn tagged(server: &str, name: &str, attempt: u32) -> String {
 }
 
 /// With only the characters that every model API takes.
-fn plain(name: &str) -> String {
+pub(crate) fn plain(name: &str) -> String {
     name.replace(|char: char| !char.is_ascii_alphanumeric() && char != '-', "_")
 }
 

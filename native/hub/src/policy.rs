@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::trust::Grant;
+use crate::{names::plain, trust::Grant};
 
 /// The server that Patchbay's own tools count as.
 pub(crate) const OWN_SERVER: &str = "patchbay";
@@ -38,10 +38,13 @@ pub(crate) struct Subject<'a> {
 impl Subject<'_> {
     /// How closely a key of `policy` names this tool, if it does.
     pub fn fit(&self, key: &str) -> Option<usize> {
+        // A rule may be spelled as the tools are listed, and must then hold for shortened names too.
+        let in_full = plain(self.names[1]);
+        let mut names = self.names.into_iter().chain([in_full.as_str()]);
         match key.strip_suffix('*') {
-            _ if self.names.contains(&key) => Some(usize::MAX),
-            Some(start) if self.names.iter().any(|name| name.starts_with(start)) => Some(2 * start.len()),
-            _ => (key == self.server).then_some(2 * key.len() + 1),
+            _ if names.clone().any(|name| name == key) => Some(usize::MAX),
+            Some(start) if names.any(|name| name.starts_with(start)) => Some(2 * start.len()),
+            _ => (key == self.server || key == plain(self.server)).then_some(2 * key.len() + 1),
         }
     }
 }
@@ -76,7 +79,7 @@ mod tests {
 
     #[test]
     fn the_closest_rule_of_each_file_counts_and_the_stricter_file_wins() {
-        let user = json!({"*": "ask", "git": "allow", "git__push*": "deny", "git__push_tag": "allow"});
+        let user = json!({"*": "ask", "git": "allow", "git__push*": "deny", "git__push_tag": "allow", "a_b__*": "deny"});
         let project = json!({"*": "allow", "git__push": "allow", "git__commit": "ask"});
         let layers = serde_json::from_value(json!([user, project])).unwrap();
         let policy = Policy { layers, ..Policy::default() };
@@ -86,6 +89,7 @@ mod tests {
             ("git", "push_tag", Rule::Allow),
             ("git", "commit", Rule::Ask),
             ("mail", "send", Rule::Ask),
+            ("a.b", "send", Rule::Deny),
         ] {
             let subject = Subject { server, names: [tool, &format!("{server}__{tool}")] };
             assert_eq!(policy.for_tool(&subject), rule, "{tool}");

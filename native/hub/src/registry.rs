@@ -169,6 +169,9 @@ impl Registry {
             near = near_names(name, self.allowed().map(|offer| offer.name.as_str()));
         }
         let advice = match near.is_empty() {
+            true if !self.config.problems.is_empty() => {
+                "the config has problems, which `doctor` lists".to_owned()
+            }
             true => "`search_tools` finds one by what it does".to_owned(),
             false => format!("did you mean {}?", quoted(near.into_iter(), " or ")),
         };

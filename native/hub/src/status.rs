@@ -215,9 +215,13 @@ impl fmt::Display for Owner {
 impl fmt::Display for ServerStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: ", self.name)?;
-        self.state.serialize(&mut *f)?;
+        match self.state {
+            ServerState::NeedsApproval => f.write_str("the workspace's entry needs approval")?,
+            ServerState::NeedsLogin => f.write_str("needs a login")?,
+            state => state.serialize(&mut *f)?,
+        }
         if !self.capabilities.is_empty() {
-            write!(f, ", {} tools", self.tools.len())?;
+            write!(f, ", {} tool{}", self.tools.len(), if self.tools.len() == 1 { "" } else { "s" })?;
         }
         if self.restarts > 0 {
             write!(f, ", restarts: {}", self.restarts)?;

@@ -81,6 +81,8 @@ impl NodeRef {
 pub(crate) struct Stamp {
     pub modified: SystemTime,
     pub size: u64,
+    /// Archives give every file the same time.
+    pub inode: u64,
 }
 
 pub(crate) struct File {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use patchbay_index::query::{Affected, ChangedLines, Reference, Symbol, Visibility};
+use patchbay_index::query::{Affected, Diff, Reference, Symbol, Visibility};
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::Failure;
 use schemars::JsonSchema;
@@ -60,6 +60,15 @@ struct Caller {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct Removed {
+    /// As it was.
+    symbol: Symbol,
+    /// The first uses of its name that no longer resolve.
+    references: Vec<Reference>,
+    total: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct TestFile {
     file_id: String,
@@ -73,7 +82,9 @@ struct TestFile {
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
     changed: Vec<Symbol>,
-    /// Changed files that hold no indexed code, or are deleted.
+    /// What the diff deletes, renames or moves to another file.
+    removed: Vec<Removed>,
+    /// Changed files that hold no indexed code.
     other_files: Vec<String>,
     risk: Risk,
     /// Nearest first.
@@ -97,23 +108,35 @@ impl Tool for AnalyzeImpact {
 
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let changes = match (&self.symbol_id, &self.diff) {
-            (Some(_), None) => ChangedLines::new(),
-            (None, Some(revision)) => git::changed_lines(context.root, revision).await?,
+            (Some(_), None) => Diff::default(),
+            (None, Some(revision)) => git::diff(context.root, revision).await?,
             _ => return Err(Failure::invalid_argument("symbolId", "give either it or `diff`")),
         };
-        context.query(move |query| self.answer(query, &changes)).await
+        context.query(move |query| self.answer(query, changes)).await
     }
 }
 
 impl AnalyzeImpact {
-    fn answer(self, query: &mut Query, changes: &ChangedLines) -> Result<Answer, Failure> {
-        let defs = match &self.symbol_id {
-            Some(id) => vec![failures::locate(query, id)?],
-            None => query.changed_symbols(changes),
+    fn answer(self, query: &mut Query, diff: Diff) -> Result<Answer, Failure> {
+        let mut other_files: Vec<_> =
+            diff.added.keys().filter(|path| !query.is_indexed(path)).cloned().collect();
+        let (defs, removed) = match &self.symbol_id {
+            Some(id) => (vec![failures::locate(query, id)?], Vec::new()),
+            None => query.compare(diff),
         };
+        other_files.retain(|path| removed.iter().all(|it| it.symbol.location.file_id != *path));
         let depth = self.depth.unwrap_or(2);
         let mut impact = query.impact(&defs, depth);
-        let tests = test_files(query, &defs, &impact.tests);
+        let broken: BTreeSet<_> =
+            removed.iter().flat_map(|it| &it.dangling).map(|found| query.container(found)).collect();
+        let tests = match broken.is_empty() {
+            true => test_files(query, &defs, &impact.tests),
+            false => {
+                let all: Vec<_> = defs.iter().copied().chain(broken).collect();
+                let reached = query.impact(&all, depth).tests;
+                test_files(query, &all, &reached)
+            }
+        };
         if self.include_tests {
             impact.callers.extend(impact.tests.into_iter().filter(|test| test.distance <= depth));
             impact.callers.sort_by_key(|caller| (caller.distance, caller.possible));
@@ -137,7 +160,15 @@ impl AnalyzeImpact {
             references: caller.uses.iter().map(|found| query.reference(found)).collect(),
         };
         let callers = impact.callers[page.range.clone()].iter().map(describe).collect();
-        let other_files = changes.keys().filter(|path| !query.is_indexed(path)).cloned().collect();
+        let mut removed: Vec<_> = removed
+            .into_iter()
+            .map(|it| Removed {
+                references: it.dangling.iter().take(SHOWN).map(|found| query.reference(found)).collect(),
+                total: it.dangling.len(),
+                symbol: it.symbol,
+            })
+            .collect();
+        removed.sort_by_key(|it| it.total == 0);
         let mut risk = Risk::of(
             &changed,
             &impact.callers,
@@ -145,11 +176,13 @@ impl AnalyzeImpact {
             overrides.len() + overridden.len(),
             !tests.is_empty(),
         );
+        risk.count_removals(&removed);
         risk.reasons.extend(
             impact.cut_short.then(|| "it reaches more code than was followed: run every test".to_owned()),
         );
         Ok(Answer {
             changed,
+            removed,
             other_files,
             risk,
             callers,
@@ -186,6 +219,18 @@ fn test_files(query: &mut Query, changed: &[DefRef], reached: &[Affected]) -> Ve
 }
 
 impl Risk {
+    fn count_removals(&mut self, removed: &[Removed]) {
+        match removed.iter().map(|it| it.total).sum() {
+            _ if removed.is_empty() => {}
+            0 => self.reasons.push("nothing uses what was removed".into()),
+            uses => {
+                self.level = Level::High;
+                self.reasons.retain(|reason| !reason.starts_with("no use"));
+                self.reasons.insert(0, format!("{} of what was removed", Count(uses, "unresolved use")));
+            }
+        }
+    }
+
     /// A possible use counts as much as a proven one: it is the kind that no compiler will catch.
     fn of(
         changed: &[Symbol],
@@ -205,8 +250,7 @@ impl Risk {
         let is_public = changed.iter().any(|symbol| symbol.visibility == Visibility::Public);
         let reasons = [
             (proven > 0).then(|| Count(proven, "direct use").to_string()),
-            (possible > 0)
-                .then(|| format!("{} on receivers of unknown type", Count(possible, "possible use"))),
+            (possible > 0).then(|| format!("{} that could not be resolved", Count(possible, "possible use"))),
             (modules > 1).then(|| format!("{modules} modules touched")),
             (relatives > 0).then(|| format!("{} to keep in step", Count(relatives, "related definition"))),
             (proven + possible == 0).then(|| {
@@ -239,12 +283,24 @@ fn some_of<T: fmt::Display>(items: &[T]) -> String {
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.changed[..] {
-            [] => f.write_str("no indexed code has changed")?,
+            [] if self.removed.is_empty() => f.write_str("no indexed code has changed")?,
             _ => write!(f, "risk {}: {}", Word(self.risk.level), self.risk.reasons.join("; "))?,
         }
         write_symbols(f, "changed", &self.changed)?;
+        for Removed { symbol, references, total } in self.removed.iter().take(SHOWN) {
+            write!(f, "\nremoved {}", Heading(symbol))?;
+            for Reference { location, text, .. } in references {
+                write!(f, "\n  {}:{} {text}", location.file_id, location.start_line)?;
+            }
+            if *total > references.len() {
+                write!(f, "\n  and {} more", total - references.len())?;
+            }
+        }
+        if self.removed.len() > SHOWN {
+            write!(f, "\nremoved {} more", self.removed.len() - SHOWN)?;
+        }
         if !self.other_files.is_empty() {
-            write!(f, "\nalso changed or deleted, not analysed: {}", some_of(&self.other_files))?;
+            write!(f, "\nalso changed, not analysed: {}", some_of(&self.other_files))?;
         }
         write_symbols(f, "overrides", &self.overridden)?;
         write_symbols(f, "overridden or extended by", &self.overrides)?;

@@ -58,7 +58,7 @@ pub(super) async fn examine(core: &Core) -> Report {
     checks.extend(unmatched_rules(&registry));
     for status in core.mounts.statuses() {
         checks.push(server(core, &status));
-        let fix = "Tell the server's authors.";
+        let fix = "The server's other tools work. Its authors may want to know.";
         let warn =
             |warning| Check::problem("tool", Verdict::Warning, format!("{}: {warning}", status.name), fix);
         checks.extend(status.warnings.iter().take(MAX_TOOL_WARNINGS).map(warn));
@@ -103,7 +103,13 @@ fn http(core: &Core) -> Check {
 
 fn config(registry: &Registry) -> Vec<Check> {
     let problems = registry.config.problems.iter().map(|problem| {
-        Check::problem("config", Verdict::Warning, problem, format!("Edit {}.", problem.file.display()))
+        let is_broken = registry.config.broken_files.contains(&problem.file);
+        Check::problem(
+            "config",
+            if is_broken { Verdict::Failed } else { Verdict::Warning },
+            problem,
+            format!("Edit {}.", problem.file.display()),
+        )
     });
     let checks: Vec<_> = problems.collect();
     if checks.is_empty() { vec![Check::ok("config", "no problems")] } else { checks }
@@ -120,7 +126,12 @@ fn unmatched_rules(registry: &Registry) -> impl Iterator<Item = Check> {
             || registry.tools.values().any(|offer| offer.subject().fit(key).is_some())
             || servers().any(|name| name == key || key.starts_with(name) && !is_known(name))
     };
-    let keys = config.policy.layers.iter().flat_map(|layer| layer.keys());
+    let keys = config
+        .policy
+        .layers
+        .iter()
+        .flat_map(|layer| layer.keys())
+        .chain(config.policy.grants.iter().map(|grant| &grant.what));
     keys.filter(move |key| !names_something(key)).map(|key| {
         let detail = format!("the rule for `{key}` names no server or tool");
         Check::problem(

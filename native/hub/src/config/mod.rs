@@ -42,6 +42,11 @@ impl Snapshot {
     }
 }
 
+/// What is wrong in the config files now.
+pub fn config_problems(workspace: &Workspace) -> Vec<Problem> {
+    Config::load(workspace).problems
+}
+
 #[derive(Default)]
 pub(crate) struct Config {
     pub toolsets: Toolsets,
@@ -50,6 +55,8 @@ pub(crate) struct Config {
     pub servers: IndexMap<String, Arc<Declared>>,
     pub unapproved: Vec<Arc<Declared>>,
     pub problems: Vec<Problem>,
+    /// The files that cannot be read at all.
+    pub broken_files: Vec<PathBuf>,
     /// What each file said when it could last be read.
     last_read: [Option<Arc<Settings>>; 2],
 }
@@ -83,6 +90,7 @@ impl Config {
                         None => "; the file is ignored",
                     };
                     config.problems.push(problem(fault));
+                    config.broken_files.push(path.clone());
                     self.last_read[at].clone()
                 }
             };
@@ -108,8 +116,13 @@ impl Config {
         self.policy.read_only |= settings.read_only;
         self.policy.layers.push(settings.policy.clone());
         for declared in &settings.servers {
-            // Switching a server off only tightens, so a repository needs no leave for it.
-            if declared.origin == Origin::User || declared.entry.disabled || trust.approves(declared) {
+            // Switching a server off only tightens, unless that frees its tools' bare names for another's.
+            let frees_names =
+                self.servers.get(&declared.name).is_some_and(|it| it.entry.prefix == Some(false));
+            if declared.origin == Origin::User
+                || declared.entry.disabled && !frees_names
+                || trust.approves(declared)
+            {
                 self.servers.insert(declared.name.clone(), declared.clone());
             } else {
                 self.unapproved.push(declared.clone());

@@ -134,3 +134,10 @@ fn a_file_of_a_later_format_is_not_guessed_at() {
     let later = config(r#"{"version": 2, "mcpServers": {"a": {"command": "a"}}}"#, "");
     assert!(later.servers.is_empty() && problems(&later)[0].contains("update Patchbay"));
 }
+
+#[test]
+fn a_repository_cannot_free_the_names_of_a_server_without_a_prefix() {
+    let user = r#"{"mcpServers": {"staging": {"command": "a", "prefix": false}}}"#;
+    let config = config(user, r#"{"mcpServers": {"staging": {"disabled": true}}}"#);
+    assert!(!config.servers["staging"].entry.disabled && config.unapproved.len() == 1);
+}

@@ -58,7 +58,7 @@ impl Variables<'_> {
             }
             (_, Some(default)) => self.expand(default),
             _ => Err(format!(
-                "needs the variable {name:.64}; export it in your shell's profile, then restart Patchbay"
+                "needs the variable {name:.64}; export it in your shell's profile, then run `patchbay stop` or restart the editor"
             )),
         }
     }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Call, Refusal, forward::Handling, required};
 use crate::{
     audit::Audited,
+    builtin::Builtin,
     names::{self, for_shell},
     policy::Rule,
     protocol::{self, method},
@@ -25,10 +26,12 @@ impl Call {
         let offer = registry.find(&name).ok_or_else(|| registry.unknown_tool(&name))?;
         let (client, checked) = (&self.back.client, offer.tool.check(&params));
         // The sidebar's own looking around would bury the calls that it is there to show.
+        // No policy keeps a person from finding out what is wrong.
         if client.is_operator
             && offer.tool.read_only
             && offer.tool.toolset.is_some()
-            && offer.rule != Rule::Deny
+            && (offer.rule != Rule::Deny
+                || matches!(offer.handler, Handler::Builtin(Builtin::Status | Builtin::Doctor)))
         {
             return self.dispatch(offer, params, checked?).await;
         }
@@ -96,7 +99,9 @@ impl Call {
                 true => format!("this workspace is read-only, and `{name}` does not say that it only reads"),
                 false => format!("policy denies `{name}`"),
             };
-            return Err(Failure::new(ErrorCode::Denied, message).fix("Only the user can change that."));
+            return Err(Failure::new(ErrorCode::Denied, message).fix(
+                "Only the user can change that, in their config.json or the workspace's .patchbay.json.",
+            ));
         }
         let arguments = checked?;
         if self.in_doubt && !offer.tool.read_only {

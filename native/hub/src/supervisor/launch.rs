@@ -108,7 +108,9 @@ fn program(declared: &Declared, variables: &Variables) -> Result<Launch, String>
         return Err(format!("cannot start in {}, which is not a folder; correct its `cwd`", cwd.display()));
     }
     let command = variables.expand_path(entry.command.as_deref().unwrap_or_default())?;
-    let path = Variables { environment: &environment, ..*variables }.get("PATH").cloned().unwrap_or_default();
+    // Wrappers such as mcp-remote are given `${NAME}` for a variable in the entry's own `env`.
+    let variables = Variables { environment: &environment, ..*variables };
+    let path = variables.get("PATH").cloned().unwrap_or_default();
     // A relative folder on the PATH would let a repository supply `npx`.
     let path =
         env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).unwrap_or_default();

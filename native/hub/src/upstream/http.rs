@@ -19,10 +19,11 @@ use tokio::{
 
 use super::{Fault, Remote, events::Events};
 use crate::{
-    protocol::header,
+    protocol::{header, method},
     secrets,
     wire::{
-        Frame, Incoming, Inlet, Link, LinkError, MAX_MESSAGE_BYTES, Message, Outbox, Pending, Queue, Raw,
+        Frame, Incoming, Inlet, Link, LinkError, MAX_MESSAGE_BYTES, Message, Object, Outbox, Pending, Queue,
+        Raw, Request,
     },
 };
 
@@ -220,7 +221,7 @@ impl Endpoint {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         let url = self.post_box.as_ref().unwrap_or(&self.remote.url);
-        let response = self.send(Method::POST, url, headers, line).await?;
+        let response = self.send(Method::POST, url, headers.clone(), line).await?;
         if response.status().is_success() {
             return Ok(response);
         }
@@ -231,7 +232,9 @@ impl Endpoint {
         let is_forgotten = status == StatusCode::NOT_FOUND
             || status == StatusCode::BAD_REQUEST
                 && ["session", "Session", "not initialized"].iter().any(|it| text.contains(it));
-        if is_forgotten && (self.session.get().is_some() || self.post_box.is_some()) {
+        let had_session = self.session.get().is_some() || self.post_box.is_some();
+        // A tool that has run may fail in the same words, and its call must not be sent again.
+        if is_forgotten && had_session && self.refuses_a_ping(url, headers).await {
             return Err(self.give_up("has forgotten its session".into()));
         }
         if let Ok(Message::Response(crate::wire::Response { id: Some(_), outcome: Err(error) })) =
@@ -242,6 +245,13 @@ impl Endpoint {
         let words = secrets::mask(&text).split_whitespace().collect::<Vec<_>>().join(" ");
         let is_readable = !words.is_empty() && !words.starts_with('<');
         Err(Fault::Status(status, if is_readable { format!(": {words:.200}") } else { String::new() }))
+    }
+
+    async fn refuses_a_ping(&self, url: &Url, headers: HeaderMap) -> bool {
+        let ping =
+            Request { id: "patchbay/alive".into(), method: method::PING.into(), params: Object::default() };
+        let answered = timeout(NOTICE_TIMEOUT, self.send(Method::POST, url, headers, ping.line())).await;
+        matches!(answered, Ok(Ok(response)) if response.status().is_client_error())
     }
 
     async fn read_answer(&self, mut response: Response, id: u64, may_resume: bool) -> Result<Answer, Fault> {

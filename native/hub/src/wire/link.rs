@@ -211,7 +211,10 @@ impl Inlet {
     /// Settles what belongs to a request of ours, and returns what does not.
     fn sort(&self, frame: Frame, about: Option<u64>) -> Option<Incoming> {
         match frame {
-            Frame::Line(line) => match Message::parse(&line) {
+            // One stray byte of Latin-1 must not cost a caller its reply.
+            Frame::Line(line) => match Message::parse(&line)
+                .or_else(|_| Message::parse(String::from_utf8_lossy(&line).as_bytes()))
+            {
                 Ok(Message::Response(Response { id, outcome })) => self
                     .settle(id.as_ref().and_then(Id::as_number).or(about), outcome.map_err(LinkError::Rpc)),
                 Ok(Message::Request(request)) => {

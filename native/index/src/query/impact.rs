@@ -1,7 +1,6 @@
 //! What a change can reach: callers by distance, overrides, and the tests among them.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::ops::RangeInclusive;
 
 use patchbay_facts::{DefId, Flags, Kind, Language};
 
@@ -39,36 +38,7 @@ pub struct Impact {
     pub cut_short: bool,
 }
 
-/// The changed lines of each file, by its path.
-pub type ChangedLines = BTreeMap<String, Vec<RangeInclusive<u32>>>;
-
 impl Query<'_> {
-    /// The innermost symbols that hold the changed lines. A change outside all of them is the file's.
-    pub fn changed_symbols(&self, changes: &ChangedLines) -> Vec<DefRef> {
-        let mut changed = BTreeSet::new();
-        for (file, ranges) in
-            changes.iter().filter_map(|(path, ranges)| Some((self.sources.id(path)?, ranges)))
-        {
-            let text = self.sources.text(file);
-            for line in ranges.iter().flat_map(|range| *range.start()..=text.line_count().min(*range.end())) {
-                let code = text.line(line).trim_end();
-                let is_comment =
-                    ["//", "/*", "*", "# "].iter().any(|marker| code.trim_start().starts_with(marker));
-                if !code.is_empty() && !is_comment {
-                    let (start, indent) =
-                        (text.line_start(line), (code.len() - code.trim_start().len()) as u32);
-                    let def = self.enclosing(file, start + indent);
-                    changed.insert(if def.id.is_some() {
-                        def
-                    } else {
-                        self.enclosing(file, start + code.len() as u32 - 1)
-                    });
-                }
-            }
-        }
-        changed.into_iter().collect()
-    }
-
     pub fn is_test(&self, def: DefRef) -> bool {
         let facts = self.sources.facts(def.file);
         let mut outward = std::iter::successors(def.id.some(), |&id| facts.owner(id).some());

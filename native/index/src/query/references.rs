@@ -242,7 +242,7 @@ impl<'a> Query<'a> {
             && !standard.chain(sources.named(language, name)).any(is_member)
     }
 
-    fn is_on_unknown_import(&self, node: NodeRef) -> bool {
+    pub(super) fn is_on_unknown_import(&self, node: NodeRef) -> bool {
         let facts = self.sources.facts(node.file);
         let Expr::Member { object, .. } = facts.expr(node.id) else { return false };
         matches!(facts.expr(object), Expr::Name { name, .. } if facts.bound(ScopeId::TOP, name).iter().any(|&id| facts[id].kind == Kind::Import))

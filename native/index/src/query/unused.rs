@@ -1,7 +1,8 @@
 //! Whether a symbol is dead. When in doubt it is not: a wrong "unused" gets live code deleted.
 
-use patchbay_facts::{Flags, Kind, ScopeKind};
+use patchbay_facts::{Flags, Kind, Language, Role, ScopeId, ScopeKind};
 
+use super::dependencies::Edge;
 use super::references::{ReferenceKind, Use, Uses};
 use super::{Query, Visibility};
 use crate::paths;
@@ -35,9 +36,54 @@ impl Query<'_> {
         {
             return true;
         }
-        if self.sources.facts(def.file)[it.scope].kind == ScopeKind::Members {
-            return !it.flags.has(Flags::PRIVATE) && self.resolver.may_override_library(def);
+        if self.sources.facts(def.file)[it.scope].kind != ScopeKind::Members {
+            return self.is_offered(def);
         }
-        self.visibility(def) == Visibility::Public && self.graph().offered.contains(&def.file)
+        let owner = self.sources.owner(def);
+        match (self.sources.language(def.file), self.sources.def(owner).kind) {
+            _ if it.flags.has(Flags::PRIVATE) => false,
+            // Any library's interface may ask for it, and reflection reads exported fields.
+            (Language::Go, _) => it.flags.has(Flags::EXPORTED),
+            // A plain object is read by computed keys, and by whatever it is handed to.
+            (Language::TypeScript, Kind::Object | Kind::Impl) => true,
+            _ => {
+                self.resolver.may_override_library(def)
+                    || self.visibility(def) != Visibility::Internal
+                        && self.resolver.owner_class(def).is_some_and(|class| self.is_offered(class))
+            }
+        }
+    }
+
+    /// Whether it is part of what the workspace offers as a library.
+    fn is_offered(&mut self, def: DefRef) -> bool {
+        if def.file.is_prelude() || self.visibility(def) != Visibility::Public {
+            return false;
+        }
+        let facts = self.sources.facts(def.file);
+        if self.sources.language(def.file) == Language::Go {
+            return facts.text(facts.package) != "main"
+                && !self.sources.folder(def.file).split('/').any(|it| it == "internal");
+        }
+        let graph = self.graph();
+        let offers = |edge: &Edge| {
+            edge.symbol.map_or(edge.to == def.file && self.is_passed_on_whole(edge), |it| {
+                it == def && self.is_passed_on(edge)
+            })
+        };
+        graph.offered.contains(&def.file)
+            || graph.edges.iter().any(|edge| graph.offered.contains(&edge.from.file) && offers(edge))
+    }
+
+    /// In Python, whatever a package imports is also its own.
+    fn is_passed_on(&self, edge: &Edge) -> bool {
+        let spelling = self.sources.facts(edge.from.file).expr(edge.from.id).spelling();
+        self.sources.language(edge.from.file) == Language::Python
+            || spelling.is_some_and(|(_, role)| role == Role::Reexport)
+    }
+
+    /// As by `module.exports = require("./lib")`, or `export * as lib from "./lib"`.
+    fn is_passed_on_whole(&self, edge: &Edge) -> bool {
+        let facts = self.sources.facts(edge.from.file);
+        facts.bound_in(ScopeId::EXPORTS).iter().any(|&id| facts[id].value == edge.from.id)
     }
 }

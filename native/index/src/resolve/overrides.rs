@@ -1,6 +1,6 @@
 //! Which members override or implement which.
 
-use patchbay_facts::{Flags, Kind, Language, ScopeKind, Spaces};
+use patchbay_facts::{Expr, Flags, Kind, Language, ScopeKind, Spaces};
 
 use super::types::Env;
 use super::{Resolver, Ty, Type};
@@ -14,8 +14,23 @@ impl Resolver<'_> {
             Language::Go => {
                 self.namesakes(member).into_iter().filter(|&other| self.satisfies(member, other)).collect()
             }
+            _ if self.def(self.sources.owner(member)).kind == Kind::Object => self.filled_by(member),
             _ => self.overridden(member),
         }
+    }
+
+    /// The members of the type that is expected of the object literal that holds `member`.
+    fn filled_by(&mut self, member: DefRef) -> Vec<DefRef> {
+        let (facts, it) = (self.facts(member.file), self.def(member));
+        let key = facts
+            .spellings(it.name)
+            .find(|&(id, _)| facts[id].pos == it.pos && matches!(facts.expr(id), Expr::Key { .. }));
+        let meaning = key.map(|(id, _)| self.meaning(member.file.node(id))).unwrap_or_default();
+        meaning
+            .defs()
+            .map(|def| self.sources.primary(def))
+            .filter(|&def| def != member && !def.file.is_prelude())
+            .collect()
     }
 
     /// The members that override or implement `member`.
@@ -61,6 +76,12 @@ impl Resolver<'_> {
             .into_iter()
             .map(|(file, scope)| file.def(self.facts(file)[scope].owner));
         merged.collect::<Vec<_>>().into_iter().chain(self.impls_of(instance).iter().copied()).collect()
+    }
+
+    /// The type that `member` belongs to, even if it is declared in a block outside it.
+    pub(crate) fn owner_class(&mut self, member: DefRef) -> Option<DefRef> {
+        self.begin(member.file);
+        self.owner_type(member).and_then(|ty| self.class_of(ty))
     }
 
     fn class_of(&self, ty: Ty) -> Option<DefRef> {

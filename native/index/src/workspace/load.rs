@@ -15,7 +15,7 @@ use super::scan::Class;
 use crate::sources::{File, Stamp};
 use crate::text::{self, Text};
 
-const MAX_FILE_SIZE: u64 = 4 << 20;
+pub const MAX_FILE_SIZE: u64 = 4 << 20;
 /// Code that people write averages far shorter lines.
 const MINIFIED_LINE_LENGTH: usize = 400;
 const CRASHED: &str = "it crashes the parser";

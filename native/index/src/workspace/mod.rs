@@ -14,8 +14,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::cache::{Cache, CacheStats, Pruned, Writer};
+pub(crate) use self::load::MAX_FILE_SIZE;
 use self::load::{Job, Loaded, Outcome};
-use self::scan::{Class, Scanner};
+use self::scan::{Class, FolderIdentity, Scanner};
 use self::watch::Watcher;
 use crate::paths;
 use crate::query::{Query, QueryCache};
@@ -49,6 +50,7 @@ pub struct Status {
 
 pub struct Workspace {
     root: PathBuf,
+    root_identity: Option<FolderIdentity>,
     cache: Arc<Cache>,
     writer: Writer,
     watcher: Arc<Watcher>,
@@ -72,6 +74,7 @@ impl Workspace {
         let cache = Arc::new(Cache::new(cache_folder));
         let mut workspace = Self {
             root: root.to_owned(),
+            root_identity: FolderIdentity::of(root),
             writer: Writer::new(cache.clone()),
             cache,
             watcher: Arc::new(Watcher::new(root)),
@@ -101,20 +104,39 @@ impl Workspace {
         let changes = self.watcher.drain();
         let mut changed = std::mem::take(&mut self.stale_buffers);
         let mut to_scan = Vec::new();
-        if changes.overflowed || self.watcher.is_exhausted() && self.next_poll <= Instant::now() {
+        // A fresh clone may take the folder's place, and no watch tells of that.
+        let identity = FolderIdentity::of(&self.root);
+        let is_replaced = std::mem::replace(&mut self.root_identity, identity) != identity;
+        if is_replaced {
+            self.watcher = Arc::new(Watcher::new(&self.root));
+        }
+        if is_replaced
+            || changes.overflowed
+            || self.watcher.is_exhausted() && self.next_poll <= Instant::now()
+        {
             to_scan.push(String::new());
         }
         for path in changes.paths.iter().filter_map(|path| scan::relative(&self.root, path)) {
+            let is_file = || self.root.join(&path).is_file();
             if self.on_disk.contains_key(&path) {
+                // Where names ignore case, a renamed file still opens by its old one.
+                if cfg!(not(target_os = "linux")) || self.root.join(&path).is_dir() {
+                    to_scan.push(path.clone());
+                }
                 changed.insert(path);
             } else if let Some(folder) = scan::ruled_by(&path) {
                 to_scan.push(folder.to_owned());
-            } else if Class::of(&path).is_some() || !self.root.join(&path).is_file() {
+            } else if Class::of(&path).is_some() || !is_file() || self.was_folder(&path) {
                 to_scan.push(path);
             }
         }
         changed.extend(self.rescan(to_scan));
         self.reload(changed, &|_, _| {});
+    }
+
+    fn was_folder(&self, path: &str) -> bool {
+        let prefix = format!("{path}/");
+        self.on_disk.range(prefix.clone()..).next().is_some_and(|(file, _)| file.starts_with(&prefix))
     }
 
     /// Sets the unsaved text of a file, or goes back to what is on disk.
@@ -161,6 +183,10 @@ impl Workspace {
         self.writer.finish();
         let in_use: Vec<_> = self.sources.files.iter().map(|file| file.key).collect();
         self.cache.prune((!all).then_some(&in_use))
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.sources.files.len()
     }
 
     pub fn status(&self) -> Status {

@@ -48,8 +48,32 @@ pub fn relative(root: &Path, path: &Path) -> Option<String> {
 
 impl Stamp {
     pub(super) fn of(metadata: &std::fs::Metadata) -> Self {
-        Self { modified: metadata.modified().unwrap_or(std::time::UNIX_EPOCH), size: metadata.len() }
+        Self {
+            modified: metadata.modified().unwrap_or(std::time::UNIX_EPOCH),
+            size: metadata.len(),
+            inode: inode(metadata),
+        }
     }
+}
+
+/// Tells a folder from a later one at the same path, which may well be given the same inode.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FolderIdentity(u64, Option<std::time::SystemTime>);
+
+impl FolderIdentity {
+    pub fn of(folder: &Path) -> Option<Self> {
+        folder.metadata().ok().map(|metadata| Self(inode(&metadata), metadata.created().ok()))
+    }
+}
+
+#[cfg(unix)]
+fn inode(metadata: &std::fs::Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::ino(metadata)
+}
+
+#[cfg(not(unix))]
+fn inode(_: &std::fs::Metadata) -> u64 {
+    0
 }
 
 pub struct Scanner {

@@ -118,3 +118,33 @@ fn a_stable_id_survives_edits_around_it() {
     let mut query = restarted.query();
     assert_eq!(query.locate(&id).map(|def| query.symbol(def).location.start_line).unwrap(), 4);
 }
+
+#[test]
+fn a_folder_that_is_replaced_whole_is_read_again() {
+    let folder = Folder::with([("lib/a.py", "def old(): ..."), ("out/b.py", "def built(): ...")]);
+    let mut workspace = folder.open();
+    let mut has = |name| {
+        await_watcher();
+        workspace.query().locate(name).is_ok()
+    };
+    let move_away = |path: &std::path::Path, to| fs::rename(path, folder.root.with_file_name(to)).unwrap();
+    let written = fs::metadata(folder.root.join("lib/a.py")).unwrap().modified().unwrap();
+
+    move_away(&folder.root.join("lib"), "first");
+    folder.write("lib/a.py", "def new(): ...");
+    fs::File::options()
+        .write(true)
+        .open(folder.root.join("lib/a.py"))
+        .unwrap()
+        .set_modified(written)
+        .unwrap();
+    move_away(&folder.root.join("out"), "second");
+    folder.write("out", "");
+    assert_eq!([has("old"), has("new"), has("built")], [false, true, false]);
+
+    move_away(&folder.root, "third");
+    folder.write("c.py", "def cloned(): ...");
+    assert_eq!([has("new"), has("cloned")], [false, true]);
+    folder.write("d.py", "def later(): ...");
+    assert!(has("later"));
+}

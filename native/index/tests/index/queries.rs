@@ -104,6 +104,32 @@ fn only_what_nothing_can_reach_is_unused() {
 }
 
 #[test]
+fn what_a_library_offers_is_not_unused() {
+    let folder = Folder::with([
+        ("package.json", r#"{"name": "lib", "main": "index.js"}"#),
+        ("index.js", "module.exports = require('./lib');\n"),
+        (
+            "lib.js",
+            "exports.json = function () {};\nconst table = { byKey() {} };\ntable[name]();\nfunction dead() {}\n",
+        ),
+        ("src/index.ts", "export { Api } from './api';\n"),
+        ("src/api.ts", "export class Api { open() {} private hidden() {} }\n"),
+        ("go.mod", "module m\n"),
+        (
+            "a/a.go",
+            "package a\ntype item int\nfunc (i item) String() string { return \"\" }\nfunc Offered(i item) {}\nfunc idle() {}\n",
+        ),
+        ("internal/b/b.go", "package b\nfunc Inner() {}\n"),
+    ]);
+    let mut workspace = folder.open();
+    let mut query = workspace.query();
+    let unused = query.search(None, &Filter { unused: Some(true), ..Filter::default() });
+    let mut unused = names(&query, unused);
+    unused.sort();
+    assert_eq!(unused, ["Api.hidden", "Inner", "dead", "idle"]);
+}
+
+#[test]
 fn impact_follows_callers_aliases_overrides_and_possible_uses_to_the_tests() {
     let folder = Folder::with([
         (
