@@ -95,11 +95,13 @@ function commitAll(project: Project, git: string): void {
 test("a diff that deletes or renames what is still used is high risk, and blames no neighbour", async (t) => {
   const git = which("git");
   if (!git) return skipWithout(t, "git");
-  const cart = "export class Cart {\n  clear() {}\n}\nexport function sum() {}\nexport function gone() {}\nfunction dead() {}\n";
+  const cart =
+    "export class Cart {\n  clear() {}\n}\nexport function sum() {}\nexport function gone() {}\nfunction dead() {}\n";
   const project = Project.for(t, {
     "cart.ts": cart,
     "helper.ts": "export function helper() {}\n",
-    "use.ts": 'import { Cart, gone } from "./cart";\nimport { helper } from "./helper";\nexport function run() {\n  new Cart().clear();\n  gone();\n  helper();\n}\n',
+    "use.ts":
+      'import { Cart, gone } from "./cart";\nimport { helper } from "./helper";\nexport function run() {\n  new Cart().clear();\n  gone();\n  helper();\n}\n',
     "use.test.ts": 'import { run } from "./use";\nrun();\n',
     "tax.py": "def rate():\n    pass\n    pass\ndef old(): ...\ndef tax():\n    old()\n",
   });
@@ -110,7 +112,10 @@ test("a diff that deletes or renames what is still used is high risk, and blames
     "tax.py": "def rate():\n    pass\ndef tax():\n    old()\n",
   });
   const impact = await value(await project.stdio(), "analyze_impact", { diff: "HEAD" });
-  assert.deepEqual(impact.changed.map(({ name }: any) => name), ["reset", "rate"]);
+  assert.deepEqual(
+    impact.changed.map(({ name }: any) => name),
+    ["reset", "rate"],
+  );
   assert.deepEqual(Object.fromEntries(impact.removed.map((it: any) => [it.symbol.name, lines(it)])), {
     clear: ["use.ts:4"],
     gone: ["use.ts:1", "use.ts:5"],

@@ -38,7 +38,7 @@ async function shakeHands(
 test("a legacy SSE client is served, and forgotten when it hangs up", async (t) => {
   const project = Project.for(t);
   const url = await urlOf(project, "--sse");
-   
+
   const agent = project.closing(await connectAgent(new SSEClientTransport(url), { name: "old" }));
   assert.deepEqual(await uses(agent, "Cart.total"), USES_OF_TOTAL);
   assert.equal((await project.status()).clients[0]?.transport, "sse");

@@ -30,13 +30,24 @@ test("a tool's own complaint about a session is its answer, and the call is not 
   let orders = 0;
   const { origin } = await listen(project, async (request, response) => {
     const body = await readAll(request);
-    if (!body.includes("order")) return handle(Object.assign(Readable.from([body]), { url: request.url, method: request.method, headers: request.headers }), response);
+    if (!body.includes("order"))
+      return handle(
+        Object.assign(Readable.from([body]), {
+          url: request.url,
+          method: request.method,
+          headers: request.headers,
+        }),
+        response,
+      );
     orders++;
     const error = { code: -32000, message: "saved, but the checkout session failed" };
     return response.writeHead(400).end(JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(body).id, error }));
   });
   project.configure({ mcpServers: { lab: { url: `${origin}/mcp` } } });
-  await assert.rejects(text(await project.stdio(), "lab__note", { title: "order" }), /checkout session failed/);
+  await assert.rejects(
+    text(await project.stdio(), "lab__note", { title: "order" }),
+    /checkout session failed/,
+  );
   assert.equal(orders, 1);
 });
 

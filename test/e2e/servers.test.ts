@@ -220,6 +220,8 @@ test("add tries a server, and remove takes it out again", async (t) => {
 
 test("a server that answers in Latin-1 is heard, and its arguments see its own variables", async (t) => {
   const project = Project.for(t);
-  project.configure({ mcpServers: { lab: { ...labServer({ encoding: "${ENCODING}" }), env: { ENCODING: "latin1" } } } });
+  project.configure({
+    mcpServers: { lab: { ...labServer({ encoding: "${ENCODING}" }), env: { ENCODING: "latin1" } } },
+  });
   assert.equal(await text(await project.stdio(), "lab__echo", { text: "café" }), "caf\uFFFD");
 });

@@ -8,7 +8,9 @@ const line = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
 
 /** `onDiscover` is what an old server does about a request from the future: "exit" or "ignore". */
 export async function serveStdio(offer, options) {
-  const connection = new Connection(offer, options, (message) => process.stdout.write(`${line(message)}\n`, options.encoding));
+  const connection = new Connection(offer, options, (message) =>
+    process.stdout.write(`${line(message)}\n`, options.encoding),
+  );
   for await (const text of createInterface({ input: process.stdin })) {
     const message = JSON.parse(text);
     const quirk = message.method === "server/discover" && options.onDiscover;

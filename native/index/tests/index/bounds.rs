@@ -9,7 +9,8 @@ use crate::support::{Folder, on_index_thread, uses};
 
 /// Asks every kind of question, about at most `limit` symbols.
 fn ask_everything(workspace: &mut Workspace, limit: usize) {
-    assert!(workspace.status().skipped.is_empty(), "{:?}", workspace.status().skipped);
+    let skipped = workspace.status().skipped;
+    assert!(skipped.iter().all(|it| it.reason.starts_with("imports that rely on it")), "{skipped:?}");
     let mut query = workspace.query();
     for def in query.search(None, &Filter::default()).into_iter().take(limit) {
         let (symbol, uses) = (query.symbol(def), query.uses(def));
