@@ -102,6 +102,6 @@ test("doctor names a broken config with its line, and the rest works", async (t)
   project.write({ ".patchbay.json": '{\n  "toolsets": [}' });
   const { code, stdout } = await project.run(["doctor"]);
   assert.equal(code, 1);
-  assert.match(stdout, /warning config: .*line 2.*\n {2}fix: Edit .*\.patchbay\.json/);
+  assert.match(stdout, /failed config: .*line 2.*\n {2}fix: Edit .*\.patchbay\.json/);
   assert.match(stdout, /ok server: engine: running/);
 });
