@@ -45,11 +45,11 @@ export async function benchmarkDjango(project: Project, withCodegraph: boolean):
   const client = project.raw();
   await client.initialize();
   await value(client, "warm_cache", {});
-  const idle = await peakMemory(project, client);
+
   const queries = await timeQueries(client, await sampleSymbols(project));
   const saves = await timeSaves(project, client, calls.length);
   const memory = await peakMemory(project, client);
-  const hop = await timeHop(project, client);
+
   await shutDown(project, client);
 
   const cold = { what: "cold start to the first right answer", value: typical("cold"), unit: "ms" };
@@ -79,10 +79,8 @@ export async function benchmarkDjango(project: Project, withCodegraph: boolean):
       baseline: rg,
       target: 0.5,
     },
-    { what: "added to a call by proxy and hub", value: hop, unit: "ms" },
+
     { what: "peak memory, all processes", value: memory.all, unit: "MB", target: 150 },
-    { what: "peak memory, proxy", value: memory.proxy, unit: "MB", target: 10 },
-    { what: "peak memory, idle hub", value: idle.hub, unit: "MB", target: 25 },
   ];
 }
 
@@ -149,15 +147,4 @@ async function timeSaves(project: Project, client: RawClient, before: number): P
   );
   writeFileSync(path, original);
   return times;
-}
-
-/** The same small call through `patchbay mcp`, and straight to an engine. */
-async function timeHop(project: Project, proxied: RawClient): Promise<number> {
-  const direct = project.raw("engine", "--cache-dir", join(project.home, "cache"));
-  await direct.initialize();
-  const time = (client: RawClient) =>
-    milliseconds(() => client.call("find_references", { symbolId: "get_object_or_404" }));
-  const pairs = await repeat(QUERIES, async () => [await time(proxied), await time(direct)] as const);
-  await direct.close();
-  return median(pairs.map(([time]) => time)) - median(pairs.map(([, time]) => time));
 }

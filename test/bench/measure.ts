@@ -39,11 +39,16 @@ export async function value<T>(client: RawClient, tool: string, args: object): P
   return structuredContent;
 }
 
+/** One of the sizes in Linux's account of a process. */
+export function megabytes(pid: number | null | undefined, field: "VmHWM" | "RssAnon"): number {
+  const status = readFileSync(`/proc/${String(pid)}/status`, "utf8");
+  return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
+}
+
 /** The peak resident memory of each of Patchbay's processes, in MB. It is read from Linux's /proc. */
 export async function peakMemory(project: Project, client: RawClient) {
   const { owner, servers } = await project.status();
-  const peak = (pid?: number | null) =>
-    (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${String(pid)}/status`, "utf8"))?.[1]) * 1024) / 1e6;
+  const peak = (pid?: number | null) => megabytes(pid, "VmHWM");
   const [proxy, hub, engine] = [peak(client.child.pid), peak(owner.pid), peak(servers[0]?.pid)];
   return { proxy, hub, engine, all: proxy + hub + engine };
 }

@@ -8,7 +8,7 @@ import type { Project } from "../support/project";
 import { RawClient } from "../support/rawClient";
 import { listen, referenceServer } from "../support/servers";
 import { eventually } from "../support/waiting";
-import { median, milliseconds, output, peakMemory, repeat } from "./measure";
+import { median, megabytes, milliseconds, output, peakMemory, repeat } from "./measure";
 import { downloads, npmPeer } from "./peers";
 import type { Row } from "./report";
 
@@ -110,6 +110,7 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
       unit: "MB",
       target: 10,
     },
+    { what: "the part not shared with the hub", value: megabytes(proxy.child.pid, "RssAnon"), unit: "MB" },
     { what: "an idle hub, peak memory", value: idle.hub, unit: "MB", target: 25 },
   ];
 }

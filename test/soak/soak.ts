@@ -1,6 +1,7 @@
 /** Many agents call a server while it and the hub are killed at random. Linux only: it reads /proc. */
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { megabytes } from "../bench/measure";
 import { journalServer, readJournal } from "../support/journal";
 import type { Project } from "../support/project";
 import type { Reply, ToolResult } from "../support/rawClient";
@@ -152,8 +153,7 @@ export async function soak(project: Project, plan: Plan) {
 }
 
 function usage(pid: number) {
-  const kilobytes = Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
-  return { megabytes: (kilobytes * 1024) / 1e6, descriptors: readdirSync(`/proc/${pid}/fd`).length };
+  return { megabytes: megabytes(pid, "RssAnon"), descriptors: readdirSync(`/proc/${pid}/fd`).length };
 }
 
 /** Park and Miller's generator. */
