@@ -80,7 +80,9 @@ impl Lifecycle {
                 Ending::Unfit(error) => (error, Phase::Failed { at: Instant::now() }),
                 Ending::Unstarted(_, error) | Ending::Crashed(error) => {
                     has_run |= has_started;
-                    let is_forgiven = has_started && started.elapsed() >= self.timing.forgive_after;
+                    let has_served = self.shared.has_served.swap(false, Relaxed);
+                    let is_forgiven =
+                        has_started && (has_served || started.elapsed() >= self.timing.forgive_after);
                     crashes = if is_forgiven { 1 } else { crashes + 1 };
                     let give_up = !has_run || crashes >= self.timing.crash_limit;
                     (error, if give_up { Phase::Failed { at: Instant::now() } } else { Phase::Restarting })

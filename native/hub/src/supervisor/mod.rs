@@ -59,7 +59,7 @@ pub(crate) struct Timing {
     pub backoff: Duration,
     /// Crashes in a row after which the server is given up on.
     pub crash_limit: u32,
-    /// A run this long forgives earlier crashes.
+    /// A run this long forgives earlier crashes, as does one that answered a call.
     pub forgive_after: Duration,
     /// A call tries a server that was given up on again after this.
     pub rest: Duration,
@@ -143,6 +143,8 @@ struct Shared {
     is_copy: bool,
     /// A client has needed it for more than its lists.
     is_used: AtomicBool,
+    /// It has answered a call since it last ended.
+    has_served: AtomicBool,
     state: watch::Sender<State>,
     /// Outlives a crash, so that the tools stay listed while the server comes back.
     memory: Arc<Memory>,
@@ -165,8 +167,8 @@ impl Shared {
             unread_changes: 0,
             listed_at: Instant::now(),
         });
-        let (is_copy, is_used, subscriptions, retained) = Default::default();
-        Self { name, source, is_copy, is_used, state, memory, subscriptions, retained, on_event }
+        let (is_copy, is_used, has_served, subscriptions, retained) = Default::default();
+        Self { name, source, is_copy, is_used, has_served, state, memory, subscriptions, retained, on_event }
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
@@ -334,6 +336,7 @@ impl Server {
                 result => break result,
             }
         };
+        self.shared.has_served.fetch_or(result.is_ok(), Relaxed);
         let lacks_login = matches!(result, Err(Fault::NeedsLogin));
         if self.shared.state.borrow().lacks_login != lacks_login {
             self.shared.update(|state| state.lacks_login = lacks_login);
