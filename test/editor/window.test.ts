@@ -1,5 +1,6 @@
 /** Code intelligence and ownership, as a person meets them in the editor. */
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { uses } from "../support/agents";
 import { Project } from "../support/project";
@@ -83,5 +84,23 @@ test("a window", async (t) => {
       assert.ok(kind === "window" && pid !== before);
     });
     assert.deepEqual(await uses(early, "Cart.total"), USES_OF_TOTAL);
+  });
+
+  await t.test("serves each root of a multi-root window, which shows who has the default route", async () => {
+    await command("Take Ownership");
+    const folders = [{ path: "north" }, { path: "south" }];
+    project.write({
+      "../north/a.py": "",
+      "../south/b.py": "",
+      "../both.code-workspace": JSON.stringify({ folders }),
+    });
+    const second = await server.newPage();
+    await second.goto(`${server.url.href}?workspace=${join(project.scratch, "both.code-workspace")}`);
+    await second.locator(".statusbar").getByText("Patchbay").click();
+    await personAt(second).sees(`Owned by ${project.root}`, ".part.sidebar");
+    for (const { path } of folders) {
+      const status = () => project.json("status", "--workspace", join(project.scratch, path));
+      await eventually(async () => assert.equal((await status()).owner.kind, "window"));
+    }
   });
 });
