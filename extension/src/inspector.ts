@@ -34,11 +34,12 @@ export async function planInspection(url: string, certificate: string, catalog: 
 
 /** Resolves true once Inspector listens, or false once nobody waits for it. */
 export async function whenListening({ origin }: Inspection, isWanted: () => boolean): Promise<boolean> {
-  for (; isWanted(); await sleep(250)) {
+  while (isWanted()) {
     const socket = connect(Number(new URL(origin).port), "127.0.0.1");
     const isListening = await once(socket, "connect").then(Boolean, () => false);
     socket.destroy();
     if (isListening) return true;
+    await sleep(250);
   }
   return false;
 }
