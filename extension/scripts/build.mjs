@@ -1,6 +1,6 @@
 // Installs what is missing, builds everything into dist/, and with --package makes the VSIX.
-import { copyFileSync, mkdirSync, renameSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { copyFileSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { binaryName, dist, fail, root, run, vsix, which } from "./common.mjs";
 
@@ -10,6 +10,7 @@ const { values } = parseArgs({
 
 installPackages();
 buildNative(values.profile);
+copyCompiler();
 await bundle();
 if (values.package) await pack();
 
@@ -39,6 +40,18 @@ function buildNative(profile) {
   mkdirSync(dist, { recursive: true });
   replace(join(built, library), join(dist, "patchbay.node"));
   replace(join(built, binaryName), join(dist, binaryName));
+}
+
+/** TypeScript 7, which checks scripts, with its licence and the libraries of the language alone. */
+function copyCompiler() {
+  const source = join(root, `node_modules/@typescript/typescript-${process.platform}-${process.arch}`);
+  const isNeeded = (/** @type {string} */ name) =>
+    /^(tsc(\.exe)?|lib\.(es.*|decorators.*|d\.ts))$/.test(name);
+  const files = readdirSync(join(source, "lib")).filter(isNeeded);
+  mkdirSync(join(dist, "typescript"), { recursive: true });
+  for (const file of ["LICENSE", "NOTICE.txt", ...files.map((name) => join("lib", name))]) {
+    replace(join(source, file), join(dist, "typescript", basename(file)));
+  }
 }
 
 /**

@@ -1,6 +1,6 @@
 /** Raises a notice, once, for each thing that waits on the user. The sidebar goes on showing it. */
 import * as vscode from "vscode";
-import { ANSWERS } from "./commands/decisions";
+import { ANSWERS, describeAction } from "./commands/decisions";
 import { warn } from "./notices";
 import type { Workspace, Workspaces } from "./workspaces";
 
@@ -46,7 +46,7 @@ function decisions({ root, state: { phase, status, stuckOwner } }: Workspace): D
     const answers = Object.keys(ANSWERS).map((button) => [button, ["answer", id, button]]);
     return {
       key: JSON.stringify(question),
-      text: `Patchbay: may ${question.client} call ${question.tool}${isShort ? ` with ${question.arguments}` : ""}?`,
+      text: `Patchbay: may ${question.client} ${describeAction(question)}${isShort ? ` with ${question.arguments}` : ""}?`,
       buttons: isShort ? (Object.fromEntries(answers) as Decision["buttons"]) : { Review: ["answer", id] },
     };
   });

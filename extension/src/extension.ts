@@ -7,6 +7,7 @@ import { registerCommands } from "./commands";
 import { registerOnActivation } from "./commands/agents";
 import { editorAgent } from "./editorAgent";
 import { reportError } from "./notices";
+import { followScripts } from "./scripts";
 import { Sidebar } from "./sidebar";
 import { statusBar } from "./statusBar";
 import { Workspaces } from "./workspaces";
@@ -39,6 +40,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<Api> {
     watchForDecisions(workspaces),
     editorAgent(workspaces, native.binary),
     chatParticipant(workspaces),
+    followScripts(workspaces, log),
   );
   await workspaces.followFolders();
   registerOnActivation(native, log).catch((error: unknown) => reportError(log, error));

@@ -113,6 +113,8 @@ pub enum Command {
         arguments: Vec<String>,
     },
     #[command(flatten)]
+    Scripts(crate::scripts::Command),
+    #[command(flatten)]
     Servers(crate::servers::Command),
     /// Show who serves the workspace and who is connected; fails if nobody serves it
     Status,
@@ -134,7 +136,7 @@ pub enum Command {
         /// [default: standard input]
         text: Option<String>,
     },
-    /// Expand mentions and run prompts interactively
+    /// Expand mentions, and run prompts and scripts, interactively
     Repl,
     #[command(flatten)]
     Agents(agents::Command),
@@ -165,6 +167,12 @@ pub enum Command {
         #[arg(long)]
         cache_dir: PathBuf,
     },
+    /// Check scripts as a child of a hub
+    #[command(hide = true)]
+    Checker { compiler: PathBuf, folder: PathBuf },
+    /// Run scripts as a child of a hub
+    #[command(hide = true)]
+    Worker,
 }
 
 #[derive(Subcommand)]

@@ -1,4 +1,4 @@
-//! The `patchbay` binary: the CLI, the stdio proxy, the headless hub and the code engine.
+//! The `patchbay` binary: the CLI, the stdio proxy, the headless hub and the hub's children.
 
 mod agents;
 mod cli;
@@ -6,6 +6,7 @@ mod mentions;
 mod output;
 mod queries;
 mod repl;
+mod scripts;
 mod servers;
 mod services;
 mod setup;
@@ -24,6 +25,8 @@ fn main() -> ExitCode {
     let Cli { options, command } = Cli::parse();
     let result = match command {
         Command::Engine { cache_dir } => services::engine(&options, cache_dir),
+        Command::Checker { compiler, folder } => ended(patchbay_script::serve_checks(&compiler, &folder)),
+        Command::Worker => ended(patchbay_script::serve_runs()),
         command => block_on(run(command, &options)),
     };
     result.unwrap_or_else(|error| match error.downcast_ref::<io::Error>() {
@@ -31,6 +34,10 @@ fn main() -> ExitCode {
         Some(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         _ => output::error(&error, &options),
     })
+}
+
+fn ended(served: io::Result<()>) -> Result<ExitCode> {
+    Ok(served.map(|()| ExitCode::SUCCESS)?)
 }
 
 /// One thread is enough to route messages, and saves a wake-up on each of them.
@@ -65,6 +72,9 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Architecture(arguments) => queries::ask(options, "get_architecture", arguments).await,
         Command::Servers(command) => servers::run(options, command).await,
         Command::Cache(action) => queries::cache(options, action).await,
-        Command::Engine { .. } => unreachable!("the engine makes its own runtime"),
+        Command::Scripts(command) => scripts::run(options, command).await,
+        Command::Engine { .. } | Command::Checker { .. } | Command::Worker => {
+            unreachable!("a hub's children need no runtime")
+        }
     }
 }

@@ -8,6 +8,7 @@ import { benchmarkProxies } from "./proxies";
 import { benchmarkQuestions } from "./questions";
 import { printTable, type Row } from "./report";
 import { benchmarkScaling } from "./scaling";
+import { benchmarkScripts } from "./scripts";
 
 async function suite(title: string, benchmark: (project: Project) => Promise<Row[]>): Promise<void> {
   const project = new Project({});
@@ -30,6 +31,7 @@ async function main(): Promise<void> {
   const suites: Record<string, () => Promise<void>> = {
     questions: () => suite("Three questions", benchmarkQuestions),
     django: () => suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"])),
+    scripts: () => suite("Code mode", benchmarkScripts),
     proxies: () => suite("In front of another server", benchmarkProxies),
   };
   for (const name of positionals.length > 0 ? positionals : Object.keys(suites)) {

@@ -37,7 +37,7 @@ test("the reference servers mount, and one copy of each serves every agent", asy
   );
   assert.match(
     await text(first, "search_tools", { query: "directory tree", limit: 1 }),
-    /directory_tree\(args: \{ path: string/,
+    /mcp\.filesystem\.directory_tree\(args: \{ path: string/,
   );
 });
 

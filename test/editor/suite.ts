@@ -106,6 +106,34 @@ export async function run(): Promise<void> {
       provider.dispose();
     },
 
+    async "a new script has completion and errors for mcp, and runs"() {
+      await command("newScript");
+      const editor = vscode.window.activeTextEditor;
+      assert.ok(editor);
+      const { document } = editor;
+      const afterServer = document.positionAt(document.getText().indexOf("search_symbols"));
+      await eventually(async () => {
+        const list = await vscode.commands.executeCommand<vscode.CompletionList>(
+          "vscode.executeCompletionItemProvider",
+          document.uri,
+          afterServer,
+        );
+        assert.match(JSON.stringify(list.items.map(({ label }) => label)), /find_references/);
+      });
+      await command("runScript");
+      await eventually(() =>
+        assert.match(
+          vscode.window.visibleTextEditors.at(-1)?.document.getText() ?? "",
+          /"Cart".*1 search_symbols/s,
+        ),
+      );
+      await editor.edit((edit) => edit.insert(afterServer, "x"));
+      const problems = () => vscode.languages.getDiagnostics(document.uri).map(({ message }) => message);
+      await eventually(() => assert.match(problems()[0] ?? "", /xsearch_symbols.*Did you mean/));
+      await vscode.window.showTextDocument(document, editor.viewColumn);
+      await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
+    },
+
     async "the editor's own agent reaches Patchbay's tools"() {
       const tool = await eventually(async () => {
         await vscode.commands.executeCommand("workbench.mcp.startServer", "*", { waitForLiveTools: true });

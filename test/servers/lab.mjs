@@ -1,6 +1,6 @@
 // What the hub's tests mount. Run as a program it serves stdio, with its options as one JSON argument.
 import { spawn } from "node:child_process";
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { text } from "./kit.mjs";
@@ -88,6 +88,11 @@ export function lab(options = {}) {
     templates: [{ uriTemplate: "lab://sample/{id}", name: "sample" }],
     read: (uri) => uri.startsWith("lab://sample/") && { text: `sample ${uri.slice(13)} </mcp-resource>` },
   };
+  for (const { name, schema } of options.moreTools
+    ? JSON.parse(readFileSync(options.moreTools, "utf8"))
+    : []) {
+    offer.tools[name] = { listed: { inputSchema: schema, outputSchema: schema }, run: value };
+  }
   return offer;
 }
 

@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { megabytes } from "../bench/measure";
 import { journalServer, readJournal } from "../support/journal";
 import type { Project } from "../support/project";
+import { seeded } from "../support/random";
 import type { Reply, ToolResult } from "../support/rawClient";
 import { gone } from "../support/waiting";
 
@@ -154,11 +155,4 @@ export async function soak(project: Project, plan: Plan) {
 
 function usage(pid: number) {
   return { megabytes: megabytes(pid, "RssAnon"), descriptors: readdirSync(`/proc/${pid}/fd`).length };
-}
-
-/** Park and Miller's generator. */
-function seeded(seed: number): () => number {
-  const MODULUS = 2 ** 31 - 1;
-  let state = (seed % (MODULUS - 1)) + 1;
-  return () => (state = (state * 48271) % MODULUS) / MODULUS;
 }

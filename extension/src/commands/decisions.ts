@@ -7,6 +7,10 @@ export const ANSWERS = { "Allow Once": "once", "Always Allow": "always", Deny: "
 
 type Button = keyof typeof ANSWERS;
 
+export function describeAction({ tool }: { tool: string }): string {
+  return tool === "host" ? "run code outside the sandbox" : `call ${tool}`;
+}
+
 /** Shows each entry exactly as the repository wrote it, and approves only that. */
 export async function reviewServers({ window }: Workspace, only?: string): Promise<void> {
   const waiting = (await window.reload()).filter(({ name, approval }) => approval && name === (only ?? name));
@@ -35,7 +39,7 @@ export async function answer(workspace: Workspace, id?: string, chosen?: string)
   const button =
     buttons.find((button) => button === chosen) ??
     (await vscode.window.showWarningMessage(
-      `May ${question.client} call ${question.tool}?`,
+      `May ${question.client} ${describeAction(question)}?`,
       options,
       ...buttons,
     ));

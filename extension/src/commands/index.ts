@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Native } from "../addon";
 import { inform, reportError, warn } from "../notices";
 import type { Row } from "../rows";
+import { newScript, runScript } from "../scripts";
 import type { Workspace, Workspaces } from "../workspaces";
 import { addServer } from "./addServer";
 import { importServers, registerWithAgents } from "./agents";
@@ -57,6 +58,8 @@ export function registerCommands(
     listTools: (workspace, tool) => listTools(workspace, reports, tool),
     queryAstContext,
     showArchitecture: (workspace) => showArchitecture(workspace, context.extensionUri),
+    newScript,
+    runScript: (workspace) => runScript(workspace, reports),
     showCapabilities: ({ state }) =>
       reports.show("capabilities.json", JSON.stringify(state.status?.servers, undefined, 2)),
     doctor: async (workspace) => reports.show("doctor", await callForText(workspace, "doctor")),

@@ -12,11 +12,11 @@ export class Reports implements vscode.Disposable {
     provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
   });
 
-  async show(name: string, text: string): Promise<void> {
+  async show(name: string, text: string, options?: vscode.TextDocumentShowOptions): Promise<void> {
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: String(++this.count) });
     this.texts.set(uri.toString(), text);
     for (const old of [...this.texts.keys()].slice(0, -KEPT)) this.texts.delete(old);
-    await vscode.window.showTextDocument(uri, { preview: true });
+    await vscode.window.showTextDocument(uri, { preview: true, ...options });
   }
 
   dispose(): void {

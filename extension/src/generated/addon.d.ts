@@ -31,6 +31,8 @@ export declare class Window {
   approve(server: string, fingerprint: string): Promise<void>;
   /** Signs in to a remote server. `open` is given the page to show. */
   login(server: string, open: (page: string) => void): Promise<void>;
+  /** Brings the declarations of `mcp` up to date in a file outside the workspace, and names it. */
+  writeDeclarations(): Promise<string>;
   auditFile(): string;
   /** Answers one of the status's questions. */
   answer(id: number, answer: "once" | "always" | "deny"): Promise<void>;

@@ -1,4 +1,4 @@
-//! `patchbay repl`: mentions are expanded, and prompts are slash commands.
+//! `patchbay repl`: mentions are expanded, scripts are run, and prompts are slash commands.
 
 mod completion;
 mod menu;
@@ -15,9 +15,10 @@ use self::{
     completion::Completion,
     menu::{Menu, Prompt},
 };
-use crate::{cli::Options, mentions::print_expanded, output};
+use crate::{cli::Options, mentions::print_expanded, output, queries::call_tool};
 
-const COMMANDS: [(&str, &str); 4] = [
+const COMMANDS: [(&str, &str); 5] = [
+    ("/run", "run the script that follows, as a line that starts with `await` or `mcp.` is run"),
     ("/resources", "list what can be mentioned"),
     ("/prompts", "list the prompts"),
     ("/help", "show this"),
@@ -35,7 +36,7 @@ pub async fn run(options: &Options) -> Result<ExitCode> {
     // There is none the first time.
     let _ = editor.load_history(&history);
     output::note(
-        "Type a text with @server:uri mentions, or /server:prompt. Tab completes; /help lists the rest.",
+        "Type a text with @server:uri mentions, /server:prompt or /run CODE. Tab completes; /help lists the rest.",
     );
 
     loop {
@@ -63,6 +64,13 @@ pub async fn run(options: &Options) -> Result<ExitCode> {
 async fn evaluate(options: &Options, line: &str) -> Result<ExitCode> {
     // The hub may have changed hands since the last line.
     let hub = options.connect().await?;
+    let is_code = line.starts_with("await ") || line.starts_with("mcp.") || line.starts_with("mcp[");
+    if let Some(code) = line.strip_prefix("/run ").or(is_code.then_some(line)) {
+        return output::reply(
+            options,
+            call_tool(&hub, "execute_code", json!({"code": code}), options.json).await?,
+        );
+    }
     if !line.starts_with('/') {
         return print_expanded(options, &hub, line).await;
     }
@@ -70,6 +78,7 @@ async fn evaluate(options: &Options, line: &str) -> Result<ExitCode> {
     let menu = Menu::of(&hub).await?;
     let lines = match command {
         "/help" => COMMANDS.iter().map(|(name, purpose)| format!("{name:12}{purpose}")).collect(),
+        "/run" => bail!("write the script after it, as in `/run return 6 * 7`"),
         "/resources" => menu.mentions,
         "/prompts" => menu.prompts.iter().map(Prompt::usage).collect(),
         _ => {

@@ -248,6 +248,14 @@ impl Window {
         js(self.connect().await?.login(&server, move |page| notify(&open, page.to_owned())).await)
     }
 
+    /// Brings the declarations of `mcp` up to date in a file outside the workspace, and names it.
+    #[napi]
+    pub async fn write_declarations(&self) -> Result<String> {
+        let file = self.0.workspace().declarations_file();
+        js(self.connect().await?.write_declarations(&file).await)?;
+        Ok(file.to_string_lossy().into())
+    }
+
     #[napi(catch_unwind)]
     pub fn audit_file(&self) -> String {
         hub::audit::file(self.0.workspace()).to_string_lossy().into()

@@ -26,6 +26,7 @@ Patchbay answers questions about this workspace's code as a compiler would, in m
 - Know part of a name: search_symbols. Know only what the code does: query_ast_context. New here: get_architecture.
 A symbolId is a name (`Class.method`), `path#Name`, or any `path:line` from an answer.
 `references` are proven. `possible` ones have the name and an unknown receiver, so check them before you rename or delete.
+For many calls, or a large result to filter, write one script for execute_code.
 Use grep for strings, comments, configuration and files that are not code.";
 
 pub struct Engine {

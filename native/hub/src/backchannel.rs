@@ -29,6 +29,7 @@ pub(crate) struct Backchannel {
     wants: Mutex<Vec<Want>>,
     wanted: Notify,
     has_asked: AtomicBool,
+    is_progress_muted: AtomicBool,
     is_abandoned: watch::Sender<bool>,
 }
 
@@ -56,6 +57,7 @@ impl Backchannel {
             wants: Mutex::default(),
             wanted: Notify::new(),
             has_asked: AtomicBool::new(false),
+            is_progress_muted: AtomicBool::new(false),
             is_abandoned: watch::Sender::new(false),
         }
     }
@@ -91,9 +93,18 @@ impl Backchannel {
         self.round.lock().as_ref()?.log_level
     }
 
+    pub fn mute_progress(&self) {
+        self.is_progress_muted.store(true, Relaxed);
+    }
+
     /// `None` if the client did not ask for progress.
     pub fn on_progress(self: &Arc<Self>) -> Option<OnProgress> {
-        self.round.lock().as_ref()?.progress_token.as_ref()?;
+        self.round
+            .lock()
+            .as_ref()?
+            .progress_token
+            .as_ref()
+            .filter(|_| !self.is_progress_muted.load(Relaxed))?;
         let back = self.clone();
         Some(Arc::new(move |progress| {
             if let Some(Round { outbox, progress_token: Some(token), .. }) = &*back.round.lock() {

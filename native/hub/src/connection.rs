@@ -1,6 +1,6 @@
 //! How the CLI and editor windows use a hub: through its socket, like any agent.
 
-use std::{sync::Arc, time::Duration};
+use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use serde::{
     Deserialize,
@@ -12,11 +12,13 @@ use tokio::time::{sleep, timeout};
 use crate::{
     Launcher, Workspace,
     control::{self, Attach, ServerAction, Stop},
+    declarations,
     endpoint::socket::{self, ClientStream},
-    error::{Error, Result},
+    error::{Error, IoContext, Result},
     launcher::{PATIENCE, pauses},
     log::Record,
     ownership::{Ownership, describe_owner, recorded_owner},
+    policy::OWN_SERVER,
     protocol::method,
     registry::snake_case,
     status::{Answer, Owner, Status},
@@ -119,6 +121,19 @@ impl Connection {
         let meta = Object::default().with(control::SERVER_KEY, server);
         self.request(method::READ_RESOURCE, Object::default().with("uri", uri).with("_meta", &meta), None)
             .await
+    }
+
+    /// Writes the declarations of `mcp` to a file, unless it has them. Returns whether it wrote.
+    pub async fn write_declarations(&self, file: &Path) -> Result<bool> {
+        let read = self.read_resource(OWN_SERVER, declarations::URI).await?;
+        let text = read["contents"][0]["text"].as_str().unwrap_or_default();
+        if fs::read(file).is_ok_and(|written| written == text.as_bytes()) {
+            return Ok(false);
+        }
+        let staged = file.with_extension(format!("{}.tmp", std::process::id()));
+        fs::create_dir_all(file.parent().unwrap_or(file)).cannot("create the folder of", file)?;
+        let written = fs::write(&staged, text).and_then(|()| fs::rename(&staged, file));
+        written.inspect_err(|_| drop(fs::remove_file(&staged))).cannot("write", file).map(|()| true)
     }
 
     /// Applies the config files now, rather than when the hub next looks at them.

@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     env,
     ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
 };
 
 use tokio::sync::OnceCell;
@@ -32,11 +33,27 @@ const NEUTRAL: [&str; 18] = [
     "SSL_CERT_DIR",
 ];
 const NEUTRAL_PREFIXES: [&str; 3] = ["PATCHBAY_", "LC_", "XDG_"];
+/// Set in an editor's extension host, and would turn a program built on Electron into plain Node.
+const EDITOR_VARIABLE: &str = "ELECTRON_RUN_AS_NODE";
 
 /// This process's environment, completed by the login shell's. The shell runs once, when first needed.
 pub async fn of_user() -> Environment {
     static LOGIN: OnceCell<Environment> = OnceCell::const_new();
-    merge(LOGIN.get_or_init(login::environment).await.clone(), env::vars_os())
+    let login = LOGIN.get_or_init(login::environment).await.clone();
+    merge(login, env::vars_os().filter(|(name, _)| name != EDITOR_VARIABLE))
+}
+
+/// The programs of this name on the PATH, leaving out any that the workspace at `root` could supply.
+pub(crate) fn programs(name: &str, environment: &Environment, root: &Path) -> Vec<PathBuf> {
+    let path = environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
+    let is_foreign = |path: &PathBuf| {
+        path.is_absolute() && dunce::canonicalize(path).is_ok_and(|real| !real.starts_with(root))
+    };
+    let folders = path.into_iter().flat_map(env::split_paths).filter(is_foreign);
+    folders
+        .filter_map(|folder| which::which_in(name, Some(&folder), &folder).ok())
+        .filter(is_foreign)
+        .collect()
 }
 
 /// Whether a hub that serves every agent may inherit this variable from one of them.

@@ -19,6 +19,7 @@ use crate::{
     ownership::Ownership,
     questions::Questions,
     router::Parked,
+    scripts::Scripts,
     status::{IndexStatus, Owner, OwnerKind, Status},
     supervisor::{Event, OnEvent, Server, ServerSpec, Timing},
     wire::{Incoming, Response},
@@ -31,7 +32,7 @@ const ACTIVITY_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct HubOptions {
     pub workspace: Workspace,
-    /// The code engine, or any server that stands in its place.
+    /// The code engine. Its program is also the one that checks and runs scripts.
     pub engine: ServerSpec,
     /// The window that this hub runs in, if any.
     pub editor: Option<Arc<dyn Editor>>,
@@ -83,6 +84,7 @@ pub(crate) struct Core {
     pub audit: Audit,
     pub questions: Questions,
     pub parked: Parked,
+    pub scripts: Scripts,
     /// Marked when the [`Status`] may have changed.
     changed: watch::Sender<()>,
     index: watch::Sender<Option<IndexStatus>>,
@@ -174,12 +176,14 @@ impl Hub {
         let (signals, index) = (Signals::new(), watch::Sender::new(None));
         let changed = signals.changed.clone();
         let on_event = engine_events(editor, signals.clone(), index.clone());
+        let scripts = Scripts::new(engine.program.clone(), workspace.clone());
         let engine = Arc::new(Server::start(engine, Timing::default(), on_event));
         let core = Arc::new(Core {
             mounts: Mounts::new(workspace.clone(), restricted, engine.clone(), signals),
             audit: Audit::new(&workspace),
             questions: Questions::new(changed.clone()),
             parked: Parked::default(),
+            scripts,
             workspace,
             owner,
             secret_url: http.as_ref().map(listener::Listener::secret_url).map_err(String::clone),
@@ -256,7 +260,7 @@ async fn run(core: &Core, endpoints: Vec<JoinHandle<()>>, idle_timeout: Option<D
     tracing::info!("stopping ({reason:?})");
     join_all(endpoints).await;
     core.parked.clear();
-    core.mounts.stop().await;
+    tokio::join!(core.mounts.stop(), core.scripts.helpers.stop());
     reason
 }
 

@@ -15,6 +15,7 @@ use crate::{
     Home, VERSION,
     error::{IoContext, Result},
     home::{Lock, create_private_dir, entries},
+    scripts::COMPILER_FOLDER,
 };
 
 /// A hub of an earlier version may still run, and starts its children from its own folder.
@@ -96,6 +97,8 @@ fn install_as(home: &Home, source: &Path, version: &Version) -> Result<PathBuf> 
             copied.set_modified(source_built)?;
             copied.sync_all()
         };
+        // The binary comes last, since a version counts as complete once it is there.
+        copy_compiler(source, &folder)?;
         replace(&target, copy).cannot("write", &target)?;
     }
 
@@ -111,6 +114,16 @@ fn install_as(home: &Home, source: &Path, version: &Version) -> Result<PathBuf> 
         let _ = fs::remove_dir_all(folder);
     }
     Ok(stable)
+}
+
+fn copy_compiler(binary: &Path, version_folder: &Path) -> Result<()> {
+    let folder = version_folder.join(COMPILER_FOLDER);
+    for file in entries(&binary.with_file_name(COMPILER_FOLDER)) {
+        let target = folder.join(file.file_name().unwrap_or_default());
+        create_private_dir(&folder)?;
+        replace(&target, |staged| fs::copy(&file, staged).map(drop)).cannot("write", &target)?;
+    }
+    Ok(())
 }
 
 /// Every complete version, oldest first.

@@ -14,8 +14,10 @@ use tokio::{
 
 use crate::{
     Workspace,
+    builtin::prompts::PROMPTS,
     clients::Client,
     config::{Config, Declared, Entry, Snapshot},
+    declarations,
     policy::OWN_SERVER,
     protocol::method,
     registry::Registry,
@@ -96,15 +98,21 @@ impl Mount {
         let mut copies = self.all_copies().into_iter().map(|server| server.status());
         let shared = copies.next().unwrap_or_default();
         let is_idle = |status: &ServerStatus| status.state == ServerState::Idle;
-        let busiest = copies.find(|copy| is_idle(&shared) && !is_idle(copy)).unwrap_or(shared);
+        let mut busiest = copies.find(|copy| is_idle(&shared) && !is_idle(copy)).unwrap_or(shared);
         let is_mine = |mount: &Arc<Self>| std::ptr::eq(&**mount, self);
         let tools = registry.tools.values().filter(|offer| offer.mount().is_some_and(is_mine));
         let prompts = registry.prompts.iter().filter(|(_, (mount, _))| is_mine(mount));
+
+        let mut prompts: Vec<_> = prompts.map(|(name, _)| name.clone()).collect();
+        if self.is_own() {
+            busiest.resources.extend([declarations::URI.into(), format!("{}/{{server}}", declarations::URI)]);
+            prompts.extend(PROMPTS.iter().map(|prompt| prompt.name.into()));
+        }
         ServerStatus {
             origin: self.declared.as_ref().map(|declared| declared.origin).unwrap_or_default(),
             target: self.entry().and_then(Entry::target),
             tools: tools.map(|offer| offer.name.clone()).collect(),
-            prompts: prompts.map(|(name, _)| name.clone()).collect(),
+            prompts,
             ..busiest
         }
     }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{names::plain, trust::Grant};
 
@@ -11,7 +11,7 @@ pub(crate) const OWN_SERVER: &str = "patchbay";
 /// Stands for code that runs outside the sandbox.
 pub(crate) const HOST: &str = "host";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Rule {
     #[default]
@@ -25,6 +25,8 @@ pub(crate) struct Policy {
     pub read_only: bool,
     /// One for each config file. The strictest counts, so a repository can only tighten.
     pub layers: Vec<IndexMap<String, Rule>>,
+    /// Only a rule that names [`HOST`] counts, so `"*": "allow"` does not open the machine.
+    pub host: Option<Rule>,
     pub grants: Vec<Grant>,
 }
 
@@ -60,6 +62,10 @@ impl Policy {
     /// The rule for a server as a whole, which decides on its resources and prompts.
     pub fn for_server(&self, server: &str) -> Rule {
         self.for_tool(&Subject { server, names: [server; 2] })
+    }
+
+    pub fn for_host(&self) -> Rule {
+        self.host.unwrap_or(Rule::Ask)
     }
 
     /// Whether the user has already said yes to what `ask` would ask.

@@ -1,15 +1,19 @@
 //! Everything on offer at one moment, under the names that clients see, with policy applied.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use patchbay_tool::near_names;
 
 use crate::{
-    builtin::Builtin,
+    builtin::{
+        self, Builtin,
+        prompts::{PROMPTS, Prompt},
+    },
     catalogue::{Catalogue, Entry, digest},
     clients::printable,
     config::{Config, Toolsets},
+    declarations,
     mounts::Mount,
     names,
     policy::{OWN_SERVER, Rule, Subject},
@@ -60,13 +64,19 @@ pub(crate) struct Registry {
     pub mounts: Vec<(Arc<Mount>, Option<Arc<Catalogue>>)>,
     pub tools: IndexMap<String, Offer>,
     pub prompts: IndexMap<String, (Arc<Mount>, Entry)>,
+    declarations: OnceLock<Arc<str>>,
 }
 
 impl Registry {
     pub fn new(config: Arc<Config>, mounts: impl Iterator<Item = Arc<Mount>>) -> Self {
         let mounts: Vec<_> = mounts.map(|mount| (mount.clone(), mount.server.catalogue())).collect();
-        let mut registry =
-            Self { config, mounts: mounts.clone(), tools: IndexMap::new(), prompts: IndexMap::new() };
+        let mut registry = Self {
+            config,
+            mounts: mounts.clone(),
+            tools: IndexMap::new(),
+            prompts: IndexMap::new(),
+            declarations: OnceLock::new(),
+        };
         let (own, mut others): (Vec<_>, Vec<_>) = mounts.into_iter().partition(|(mount, _)| mount.is_own());
         // Whoever comes first keeps a name, so a server without a prefix can stand in for no other.
         others.sort_by_key(|(mount, _)| !mount.has_prefix());
@@ -85,7 +95,7 @@ impl Registry {
             return;
         }
         for prompt in &catalogue.prompts {
-            let is_taken = |name: &str| self.prompts.contains_key(name);
+            let is_taken = |name: &str| self.prompts.contains_key(name) || Prompt::named(name).is_some();
             let name = names::choose(mount.public_name(), &prompt.key, mount.has_prefix(), is_taken);
             self.prompts.insert(name, (mount.clone(), prompt.clone()));
         }
@@ -121,7 +131,7 @@ impl Registry {
     pub fn digests(&self) -> [u64; 3] {
         let tools: Vec<_> =
             self.allowed().map(|offer| (&offer.name, &offer.tool.declaration, is_listed(offer))).collect();
-        let resources = (self.resources(|it| &it.resources), self.resources(|it| &it.templates));
+        let resources = (self.resource_listing(), self.template_listing());
         [digest(&(tools, &self.config.toolsets)), digest(&resources), digest(&self.prompt_listing())]
     }
 
@@ -145,16 +155,31 @@ impl Registry {
     }
 
     pub fn prompt_listing(&self) -> Vec<Object> {
-        self.prompts.iter().map(|(name, (_, prompt))| prompt.declaration.clone().with("name", name)).collect()
+        let others =
+            self.prompts.iter().map(|(name, (_, prompt))| prompt.declaration.clone().with("name", name));
+        PROMPTS.iter().map(Prompt::listing).chain(others).collect()
+    }
+
+    pub fn resource_listing(&self) -> Vec<Object> {
+        self.resources(|it| &it.resources).chain([builtin::resources::listed()]).collect()
+    }
+
+    pub fn template_listing(&self) -> Vec<Object> {
+        self.resources(|it| &it.templates).chain([builtin::resources::template()]).collect()
+    }
+
+    /// The TypeScript declarations of every tool.
+    pub fn declarations(&self) -> Arc<str> {
+        self.declarations.get_or_init(|| declarations::file(self, None).unwrap_or_default().into()).clone()
     }
 
     /// Every server's resources or templates. Of two with one URI, the first is listed and read.
-    pub fn resources(&self, of: fn(&Catalogue) -> &Vec<Entry>) -> Vec<&Object> {
+    fn resources(&self, of: fn(&Catalogue) -> &Vec<Entry>) -> impl Iterator<Item = Object> {
         let mut listed = IndexMap::new();
         for entry in self.catalogues().flat_map(|(_, catalogue)| of(catalogue)) {
             listed.entry(&entry.key).or_insert(&entry.declaration);
         }
-        listed.into_values().collect()
+        listed.into_values().cloned()
     }
 
     pub fn find(&self, name: &str) -> Option<&Offer> {

@@ -94,6 +94,10 @@ impl Workspace {
     }
 
     /// Where a headless hub writes its log.
+    pub fn declarations_file(&self) -> PathBuf {
+        self.state_dir().join("mcp.d.ts")
+    }
+
     pub fn log_file(&self) -> PathBuf {
         self.state_dir().join("hub.log")
     }

@@ -31,6 +31,8 @@ pub enum Effect {
     Maintenance,
     /// May change or delete the user's data.
     Destructive,
+    /// Runs code, which may do anything.
+    Unbounded,
 }
 
 /// Declares a tool that takes `A` plus `format`, and gives `R`.
@@ -46,11 +48,11 @@ pub fn declare<A: JsonSchema, R: JsonSchema>(
     let annotations = match effect {
         Effect::ReadOnly => ToolAnnotations::new().read_only(true),
         Effect::Maintenance => ToolAnnotations::new().destructive(false).idempotent(true),
-        Effect::Destructive => ToolAnnotations::new().destructive(true),
+        Effect::Destructive | Effect::Unbounded => ToolAnnotations::new().destructive(true),
     };
     let mut tool = Tool::new(name, description, input_schema::<A>());
     tool.output_schema = Some(Arc::new(output_schema::<R>()));
-    tool.annotations = Some(annotations.open_world(false));
+    tool.annotations = Some(annotations.open_world(effect == Effect::Unbounded));
     tool.meta = Some(MetaObject(JsonObject::from_iter([(TOOLSET_KEY.to_owned(), json!(toolset))])));
     tool
 }

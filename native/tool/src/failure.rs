@@ -29,6 +29,12 @@ pub enum ErrorCode {
     Timeout,
     /// The request or its result is over a limit.
     TooLarge,
+    /// A script's syntax or types are wrong, so it was not run.
+    CheckFailed,
+    /// Running code threw an error.
+    ScriptError,
+    /// Another server's tool failed, and gave no code of its own.
+    ToolError,
     /// A fault in Patchbay or in the system under it.
     Internal,
 }

@@ -9,6 +9,7 @@
 
 mod call;
 mod declare;
+pub mod execution;
 mod failure;
 
 pub use call::{Format, NoArguments, Strings, parse, respond};

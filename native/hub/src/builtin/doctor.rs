@@ -12,6 +12,7 @@ use crate::{
     names::for_shell,
     policy::HOST,
     registry::Registry,
+    scripts::HOW_TO_GET_A_COMPILER,
     status::{Origin, OwnerKind, ServerState, ServerStatus},
 };
 
@@ -64,6 +65,7 @@ pub(super) async fn examine(core: &Core) -> Report {
         checks.extend(status.warnings.iter().take(MAX_TOOL_WARNINGS).map(warn));
     }
     checks.push(index(core).await);
+    checks.push(compiler(core).await);
     Report { healthy: checks.iter().all(|check| check.status != Verdict::Failed), checks }
 }
 
@@ -184,6 +186,18 @@ async fn index(core: &Core) -> Check {
         Some(report) => {
             Check::ok("index", format!("{} files, {} symbols", report["files"], report["symbols"]))
         }
+    }
+}
+
+async fn compiler(core: &Core) -> Check {
+    match core.scripts.compiler().await {
+        Some(found) => Check::ok("typescript", format!("{} at {}", found.version, found.program.display())),
+        None => Check::problem(
+            "typescript",
+            Verdict::Warning,
+            "no TypeScript 7 compiler was found, so the check of scripts is skipped",
+            HOW_TO_GET_A_COMPILER,
+        ),
     }
 }
 

@@ -6,10 +6,12 @@ use patchbay_tool::Failure;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::signature::signature;
-use crate::registry::{Offer, Registry};
+use crate::{
+    declarations::signatures,
+    registry::{Offer, Registry},
+};
 
-const DEFAULT_LIMIT: usize = 8;
+const DEFAULT_LIMIT: usize = 5;
 const MAX_DESCRIPTION_CHARS: usize = 240;
 const MAX_QUERY_WORDS: usize = 32;
 /// What a word counts for in a tool's name, its description, and the names of its arguments.
@@ -29,6 +31,8 @@ pub(super) struct Found {
     total: usize,
     truncated: bool,
     tools: Vec<Match>,
+    /// The types that their signatures name.
+    types: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -36,7 +40,7 @@ struct Match {
     name: String,
     server: String,
     description: String,
-    /// In TypeScript.
+    /// In TypeScript, as a script calls it.
     signature: String,
 }
 
@@ -60,8 +64,10 @@ pub(super) fn search(registry: &Registry, Arguments { query, limit }: &Arguments
         b.total_cmp(a).then(a_words[0].len().cmp(&b_words[0].len()))
     });
     let limit = limit.unwrap_or(DEFAULT_LIMIT);
-    let tools = ranked.iter().take(limit).map(|(_, (offer, _))| describe(offer)).collect();
-    Ok(Found { total: ranked.len(), truncated: ranked.len() > limit, tools })
+    let best = || ranked.iter().take(limit).map(|(_, (offer, _))| *offer);
+    let (signatures, types) = signatures(best());
+    let tools = best().zip(signatures).map(describe).collect();
+    Ok(Found { total: ranked.len(), truncated: ranked.len() > limit, tools, types })
 }
 
 fn fields(offer: &Offer) -> [Vec<String>; 3] {
@@ -104,23 +110,21 @@ fn description(offer: &Offer) -> String {
     offer.tool.declaration.get("description").unwrap_or_default()
 }
 
-fn describe(offer: &Offer) -> Match {
+fn describe((offer, signature): (&Offer, String)) -> Match {
     let mut description = description(offer).split_whitespace().collect::<Vec<_>>().join(" ");
     if let Some((cut, _)) = description.char_indices().nth(MAX_DESCRIPTION_CHARS) {
         description.replace_range(cut.., "…");
     }
-    let signature = signature(&offer.name, &offer.tool.input_schema());
+
     Match { name: offer.name.clone(), server: offer.server().to_owned(), description, signature }
 }
 
 impl fmt::Display for Found {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for tool in &self.tools {
-            if !tool.description.is_empty() {
-                writeln!(f, "// {}", tool.description)?;
-            }
-            writeln!(f, "{}", tool.signature)?;
+            writeln!(f, "// {}: {}\n{}", tool.name, tool.description, tool.signature)?;
         }
+        self.types.iter().try_for_each(|definition| writeln!(f, "{definition}"))?;
         match (self.total, self.truncated) {
             (0, _) => f.write_str("No tool matches. Try other words; `status` lists the servers."),
             (total, true) => write!(f, "{} of {total}; add words, or raise `limit`.", self.tools.len()),

@@ -55,15 +55,16 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
     }
 }
 
-/// Text as editors save it. JSON starts with an ASCII character, which gives UTF-16 away.
-pub(super) fn decode(bytes: &[u8]) -> String {
+/// Text as editors save it. JSON and code start with an ASCII character, which gives UTF-16 away.
+pub fn decode(bytes: &[u8]) -> String {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
     let text = match bytes {
         [0xFF, 0xFE, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
         [0xFE, 0xFF, ..] | [0, _, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
+        _ => String::from_utf8(bytes.into())
+            .unwrap_or_else(|_| bytes.iter().copied().map(char::from).collect()),
     };
     text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n")
 }

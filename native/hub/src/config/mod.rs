@@ -13,14 +13,14 @@ use std::{path::PathBuf, sync::Arc};
 use indexmap::IndexMap;
 
 use self::file::Settings;
-pub use self::{entry::check_entry, schema::config_schema, toolsets::Toolsets};
+pub use self::{entry::check_entry, file::decode, schema::config_schema, toolsets::Toolsets};
 pub(crate) use self::{
     entry::{Declared, Entry, Kind, OAuth},
     variables::Variables,
 };
 use crate::{
     Workspace,
-    policy::Policy,
+    policy::{HOST, Policy},
     status::{Origin, Problem},
     trust::{self, Trust},
 };
@@ -94,7 +94,7 @@ impl Config {
                     self.last_read[at].clone()
                 }
             };
-            settings.iter().for_each(|settings| config.add(settings, &trust));
+            settings.iter().for_each(|settings| config.add(settings, origin, &trust));
             config.last_read[at] = settings;
         }
         config.policy.grants = trust.allowed;
@@ -109,7 +109,11 @@ impl Config {
         self
     }
 
-    fn add(&mut self, settings: &Settings, trust: &Trust) {
+    fn add(&mut self, settings: &Settings, origin: Origin, trust: &Trust) {
+        if let Some(&rule) = settings.policy.get(HOST) {
+            self.policy.host =
+                Some(if origin == Origin::User { rule } else { rule.max(self.policy.for_host()) });
+        }
         if let Some(toolsets) = &settings.toolsets {
             self.toolsets = toolsets.clone();
         }

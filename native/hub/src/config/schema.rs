@@ -30,7 +30,7 @@ pub fn config_schema() -> Value {
             },
             "readOnly": {"description": "Deny every tool that does not say that it only reads.", "type": "boolean"},
             "policy": {
-                "description": "A rule for a server, a tool, or a prefix that ends in *.",
+                "description": "A rule for a server, a tool, a prefix that ends in *, or host: code outside the sandbox.",
                 "type": "object",
                 "additionalProperties": types.subschema_for::<Rule>(),
             },

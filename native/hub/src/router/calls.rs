@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use patchbay_tool::{ErrorCode, Failure};
 use serde_json::{Value, json};
 
@@ -10,9 +11,10 @@ use crate::{
     audit::Audited,
     builtin::Builtin,
     names::{self, for_shell},
-    policy::Rule,
+    policy::{HOST, Rule, Subject},
     protocol::{self, method},
     registry::{Handler, Offer, Registry},
+    secrets,
     status::{Answer, CallOutcome, OwnerKind},
     trust::{self, Grant},
     upstream::Outgoing,
@@ -28,6 +30,7 @@ impl Call {
         // The sidebar's own looking around would bury the calls that it is there to show.
         // No policy keeps a person from finding out what is wrong.
         if client.is_operator
+            && !self.is_nested
             && offer.tool.read_only
             && offer.tool.toolset.is_some()
             && (offer.rule != Rule::Deny
@@ -44,6 +47,26 @@ impl Call {
         };
         audited.outcome = outcome_of(&result);
         result
+    }
+
+    /// For a call within a call, whose future could not otherwise have a size.
+    pub(super) fn call_tool_boxed(&self, params: Object) -> BoxFuture<'_, Result<Raw, Refusal>> {
+        Box::pin(self.call_tool(params))
+    }
+
+    /// Must pass before code runs outside the sandbox. `what` is shown to the user.
+    pub async fn admit_to_host(&self, what: &Value) -> Result<(), Failure> {
+        let (registry, client) = (self.core.mounts.reload().await, &self.back.client);
+        let (policy, subject) = (&registry.config.policy, Subject { server: HOST, names: [HOST; 2] });
+        match policy.for_host() {
+            Rule::Deny => {
+                Err(Failure::new(ErrorCode::Denied, "policy denies `host`: code may run only in the sandbox"))
+            }
+            Rule::Ask if !client.is_operator && !policy.is_granted(&subject, &client.name()) => {
+                self.ask_leave(HOST, &secrets::mask_value(what, &mut 4096)).await
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The registry, once every server that could have `name` has had its chance to say so.
@@ -157,15 +180,16 @@ impl Call {
     }
 
     async fn elicit_leave(&self, tool: &str, arguments: &Value) -> Option<Answer> {
+        let (asks_once, what) = if tool == HOST { (true, "code outside the sandbox") } else { (false, tool) };
         let always =
-            json!({"type": "boolean", "title": "Do not ask again in this workspace", "default": false});
+            json!({"type": "boolean", "title": "Do not ask again in this workspace", "default": asks_once});
         let question = Object::default()
-            .with("message", &format!("Patchbay: allow {tool} with {arguments}?"))
+            .with("message", &format!("Patchbay: allow {what} with {arguments}?"))
             .with("requestedSchema", &json!({"type": "object", "properties": {"always": always}}));
         let reply: Value =
             serde_json::from_str(self.back.ask(method::ELICIT, question).await.ok()?.get()).ok()?;
         match reply["action"].as_str()? {
-            "accept" if reply["content"]["always"] == true => Some(Answer::Always),
+            "accept" if reply["content"]["always"].as_bool().unwrap_or(asks_once) => Some(Answer::Always),
             "accept" => Some(Answer::Once),
             "decline" => Some(Answer::Deny),
             _ => None,
@@ -189,12 +213,15 @@ impl Call {
         };
         drop(arguments);
         // Each round from the client would otherwise be asked about again.
-        let handling = Handling { is_repeatable: offer.tool.read_only, is_direct: offer.rule == Rule::Allow };
+        let handling = Handling {
+            is_repeatable: offer.tool.read_only,
+            is_direct: offer.rule == Rule::Allow && !self.is_nested,
+        };
         self.forward(mount, request, handling).await
     }
 }
 
-fn outcome_of(result: &Result<Raw, Refusal>) -> CallOutcome {
+pub(super) fn outcome_of(result: &Result<Raw, Refusal>) -> CallOutcome {
     let result = match result {
         Ok(result) => result,
         Err(Refusal::Failure(failure)) if failure.code == ErrorCode::Denied => return CallOutcome::Denied,

@@ -32,6 +32,8 @@ pub(crate) struct Call {
     pub back: Arc<Backchannel>,
     /// An earlier hub may already have run it.
     pub in_doubt: bool,
+    /// Running code has made it.
+    pub is_nested: bool,
 }
 
 /// How a request may be handled on its way.

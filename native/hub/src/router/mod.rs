@@ -3,6 +3,7 @@
 mod calls;
 mod feeds;
 mod forward;
+mod nested;
 mod operate;
 mod parking;
 mod resources;
@@ -12,7 +13,13 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 use futures_util::FutureExt;
 use patchbay_tool::{ErrorCode, Failure};
 
-pub(crate) use self::{feeds::announce, forward::Call, operate::operate, parking::Parked};
+pub(crate) use self::{
+    feeds::announce,
+    forward::Call,
+    nested::{CallMade, Nested},
+    operate::operate,
+    parking::Parked,
+};
 use crate::{
     clients::{Client, printable},
     hub::Core,
@@ -169,8 +176,8 @@ fn list(registry: &Registry, method: &str, client: &Client, era: Era) -> Object 
     let page = Object::default();
     match method {
         method::LIST_TOOLS => page.with("tools", &registry.tool_listing(client.toolsets.as_ref(), era)),
-        method::LIST_RESOURCES => page.with("resources", &registry.resources(|it| &it.resources)),
-        method::LIST_TEMPLATES => page.with("resourceTemplates", &registry.resources(|it| &it.templates)),
+        method::LIST_RESOURCES => page.with("resources", &registry.resource_listing()),
+        method::LIST_TEMPLATES => page.with("resourceTemplates", &registry.template_listing()),
         _ => page.with("prompts", &registry.prompt_listing()),
     }
 }

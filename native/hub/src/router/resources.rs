@@ -7,8 +7,10 @@ use serde_json::json;
 
 use super::{Call, Refusal, forward::Handling, required};
 use crate::{
+    builtin::{self, prompts::Prompt},
     clients::{Client, printable},
     control::SERVER_KEY,
+    declarations,
     hub::Core,
     mounts::Mount,
     policy::Rule,
@@ -61,6 +63,10 @@ impl Call {
 
     pub(super) async fn read_resource(&self, mut params: Object, handling: Handling) -> Result<Raw, Refusal> {
         let (uri, mut meta) = (required(&params, "uri")?, params.meta());
+        if uri.starts_with(declarations::URI) {
+            let read = builtin::resources::read(&*self.core.mounts.surveyed().await, &uri);
+            return read.ok_or_else(|| unknown_resource(&uri, self.back.era).into());
+        }
         let mounts = match meta.get::<String>(SERVER_KEY) {
             Some(server) => vec![self.server_named(&server).await?],
             None => holders(&self.core, &self.back.client, &uri).await,
@@ -100,12 +106,19 @@ impl Call {
     }
 
     pub(super) async fn get_prompt(&self, mut params: Object) -> Result<Raw, Refusal> {
+        if let Some(prompt) = Prompt::named(&required(&params, "name")?) {
+            return Ok(prompt
+                .get(&*self.core.mounts.surveyed().await, &params.get("arguments").unwrap_or_default())?);
+        }
         let mount = self.rename_prompt(&mut params).await?;
         self.forward(&mount, Outgoing::new(method::GET_PROMPT, params), Handling::READ).await
     }
 
     pub(super) async fn complete(&self, mut params: Object) -> Result<Raw, Refusal> {
         let mut reference: Object = params.get("ref").unwrap_or_default();
+        if let Some(values) = self.own_completions(&reference, &params.get("argument").unwrap_or_default()) {
+            return Ok(raw(&json!({"completion": {"values": values}})));
+        }
         let mount = match reference.get::<String>("uri") {
             Some(uri) => holders(&self.core, &self.back.client, &uri).await.into_iter().next(),
             None => Some(self.rename_prompt(&mut reference).await?),
@@ -117,6 +130,28 @@ impl Call {
             Err(Refusal::Protocol(error)) if error.code() == Some(ErrorCode::METHOD_NOT_FOUND) => nothing(),
             result => result,
         }
+    }
+
+    /// Tools for the hub's own prompts, and servers for its template.
+    fn own_completions(&self, reference: &Object, argument: &Object) -> Option<Vec<String>> {
+        const MAX_COMPLETIONS: usize = 100;
+        let (registry, typed) =
+            (self.core.mounts.registry(), argument.get::<String>("value").unwrap_or_default());
+        let names: Vec<_> = match reference.get::<String>("uri") {
+            Some(uri) => uri
+                .starts_with(declarations::URI)
+                .then(|| registry.mounts.iter().map(|(it, _)| it.public_name()).collect())?,
+            None => Prompt::named(&reference.get::<String>("name")?)
+                .map(|_| registry.allowed().map(|it| it.name.as_str()).collect())?,
+        };
+        Some(
+            names
+                .into_iter()
+                .filter(|name| name.starts_with(&typed))
+                .take(MAX_COMPLETIONS)
+                .map(Into::into)
+                .collect(),
+        )
     }
 
     /// Gives the prompt that `fields` names the name that its server knows, and returns that server.

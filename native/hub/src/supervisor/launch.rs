@@ -17,9 +17,6 @@ use crate::{
     upstream::{Offer, Remote},
 };
 
-/// Set in an editor's extension host, and would turn a server built on Electron into plain Node.
-const EDITOR_VARIABLE: &str = "ELECTRON_RUN_AS_NODE";
-
 #[derive(Clone)]
 pub(super) enum Source {
     Own(ServerSpec),
@@ -92,7 +89,7 @@ fn remote(
 fn program(declared: &Declared, variables: &Variables) -> Result<Launch, String> {
     let entry = &declared.entry;
     let mut environment = variables.environment.clone();
-    environment.retain(|name, _| name != EDITOR_VARIABLE);
+
     for (name, value) in &entry.env {
         environment.retain(|known, _| !(cfg!(windows) && known.eq_ignore_ascii_case(name)));
         environment.insert(name.into(), variables.expand(value)?.into());

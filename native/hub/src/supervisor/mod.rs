@@ -1,5 +1,6 @@
 //! Keeps one MCP server available: starts it, checks its health, and restarts it when it dies.
 
+mod helper;
 mod launch;
 mod lifecycle;
 mod process;
@@ -24,11 +25,15 @@ use tokio::{
 };
 
 pub use self::process::ServerSpec;
+pub(crate) use self::{
+    helper::{Callback, Helper, Helpers},
+    launch::address_of,
+    relay::roots,
+};
 use self::{
     launch::Source,
     lifecycle::{Command, Lifecycle, Order},
 };
-pub(crate) use self::{launch::address_of, relay::roots};
 use crate::{
     Workspace,
     catalogue::{Catalogue, Memory},

@@ -1,0 +1,76 @@
+//! The tools that report on runtimes.
+
+use std::fmt;
+
+use futures_util::future::join_all;
+use patchbay_tool::execution::Runtime;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    hub::Core,
+    policy::Rule,
+    scripts::{HOW_TO_GET_A_COMPILER, RuntimeReport},
+};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct One {
+    pub runtime: Runtime,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct OneOrAll {
+    pub runtime: Option<Runtime>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Runtimes {
+    runtimes: Vec<RuntimeReport>,
+    /// The rule for all but the sandbox: `allow`, `ask` or `deny`.
+    host_policy: Rule,
+    /// The version of TypeScript that checks scripts, if there is one.
+    typescript: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Health {
+    /// The runtime that was named works, or with none named the sandbox does.
+    healthy: bool,
+    #[serde(flatten)]
+    found: Runtimes,
+}
+
+pub(super) async fn list(core: &Core, only: Option<Runtime>) -> Runtimes {
+    let wanted = only.map_or(Runtime::ALL.into(), |only| vec![only]);
+    let (runtimes, compiler) =
+        tokio::join!(join_all(wanted.into_iter().map(|it| core.scripts.probe(it))), core.scripts.compiler());
+    Runtimes {
+        runtimes,
+        host_policy: core.mounts.reload().await.config.policy.for_host(),
+        typescript: compiler.map(|it| it.version),
+    }
+}
+
+pub(super) async fn health(core: &Core, only: Option<Runtime>) -> Health {
+    let found = list(core, only).await;
+    Health { healthy: found.runtimes[0].available, found }
+}
+
+impl fmt::Display for Runtimes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.runtimes.iter().try_for_each(|runtime| writeln!(f, "{runtime}"))?;
+        f.write_str("policy outside the sandbox: ")?;
+        self.host_policy.serialize(&mut *f)?;
+        match &self.typescript {
+            Some(version) => write!(f, "\nchecked by TypeScript {version}"),
+            None => write!(f, "\nnot checked, for want of a compiler; {HOW_TO_GET_A_COMPILER}"),
+        }
+    }
+}
+
+impl fmt::Display for Health {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}", if self.healthy { "healthy" } else { "not healthy" }, self.found)
+    }
+}

@@ -1,0 +1,123 @@
+//! Children of Patchbay's own that are not restarted: whoever needs one starts another.
+
+use std::{sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use patchbay_tool::{ErrorCode, Failure};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::{ServerSpec, process::Process};
+use crate::{
+    environment::Environment,
+    protocol::{HANDSHAKE_REVISION, Identity, method},
+    wire::{Incoming, Link, LinkError, Object, Outbox, Request, too_large},
+};
+
+/// A request of a helper's, and where its response goes.
+pub(crate) type Callback = (Request, Outbox);
+
+/// Every helper of one hub.
+#[derive(Default)]
+pub(crate) struct Helpers {
+    /// Each holds a receiver until its whole process tree has gone.
+    stop: watch::Sender<()>,
+}
+
+/// An MCP server on stdio. Dropping it ends its process tree.
+pub(crate) struct Helper {
+    name: String,
+    link: Link,
+    callbacks: Arc<Mutex<Option<mpsc::UnboundedSender<Callback>>>>,
+    ending: watch::Receiver<Option<String>>,
+    _held: oneshot::Sender<()>,
+}
+
+impl Helpers {
+    /// With no `environment`, it gets the hub's.
+    pub async fn start(
+        &self,
+        spec: &ServerSpec,
+        environment: Option<&Environment>,
+    ) -> Result<Helper, Failure> {
+        let (mut process, stdout, stdin) = Process::spawn(spec, environment).map_err(|error| {
+            Failure::new(
+                ErrorCode::ServerUnavailable,
+                format!("cannot run {}: {error}", spec.program.display()),
+            )
+        })?;
+        let callbacks: Arc<Mutex<Option<mpsc::UnboundedSender<Callback>>>> = Arc::default();
+        let taker = callbacks.clone();
+        let link = Link::over(spec.name.clone(), stdout, stdin, move |incoming| {
+            if let (Incoming::Request(request, outbox, _), Some(taker)) = (incoming, &*taker.lock()) {
+                let _ = taker.send((request, outbox));
+            }
+        });
+        let ((held, dropped), (ended, ending)) = (oneshot::channel::<()>(), watch::channel(None));
+        let mut stop = self.stop.subscribe();
+        tokio::spawn(async move {
+            tokio::select! {
+                _ = dropped => {}
+                _ = stop.changed() => {}
+                () = process.exited() => {}
+            }
+            ended.send_replace(Some(process.end(Duration::ZERO).await));
+            drop(stop);
+        });
+        let helper = Helper { name: spec.name.clone(), link, callbacks, ending, _held: held };
+        let hello = Object::default()
+            .with("protocolVersion", HANDSHAKE_REVISION)
+            .with("capabilities", &Object::default())
+            .with("clientInfo", &Identity::patchbay());
+        helper.request(method::INITIALIZE, hello).await?;
+        Ok(helper)
+    }
+
+    /// Returns once they have all gone.
+    pub async fn stop(&self) {
+        self.stop.send_replace(());
+        self.stop.closed().await;
+    }
+}
+
+impl Helper {
+    pub fn is_alive(&self) -> bool {
+        !self.link.is_closed()
+    }
+
+    /// Its requests from now on.
+    pub fn callbacks(&self) -> mpsc::UnboundedReceiver<Callback> {
+        let (taker, callbacks) = mpsc::unbounded_channel();
+        *self.callbacks.lock() = Some(taker);
+        callbacks
+    }
+
+    /// Calls a tool, and gives its structured result.
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        tool: &str,
+        arguments: &impl Serialize,
+    ) -> Result<T, Failure> {
+        let params = Object::default().with("name", tool).with("arguments", &json!(arguments));
+        let result = self.request(method::CALL_TOOL, params).await?;
+        let unreadable = || {
+            Failure::new(ErrorCode::Internal, format!("the {} gave a result that cannot be read", self.name))
+        };
+        result.get("structuredContent").ok_or_else(unreadable)
+    }
+
+    async fn request(&self, method: &str, params: Object) -> Result<Object, Failure> {
+        match self.link.request(method, params, None).await {
+            Ok(result) => Ok(Object::parse(&result).unwrap_or_default()),
+            Err(LinkError::TooLarge(what)) => Err(too_large(what)),
+            Err(LinkError::Rpc(error)) => Err(Failure::new(ErrorCode::Internal, error.to_string())),
+            Err(LinkError::Closed) => {
+                let how =
+                    self.ending.clone().wait_for(Option::is_some).await.ok().and_then(|how| how.clone());
+                let message = format!("the {} ended ({})", self.name, how.unwrap_or_default());
+                Err(Failure::new(ErrorCode::ServerUnavailable, message))
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A worker: runs one script at a time, each in fresh state and within limits.
+
+mod host;
+mod progress;
+mod sandbox;
+
+use std::{
+    io,
+    sync::mpsc::{self, Receiver, Sender},
+    thread,
+    time::{Duration, Instant},
+};
+
+use patchbay_tool::{
+    ErrorCode,
+    execution::{Evaluation, Finding, RunRequest, Thrown},
+};
+
+use self::{progress::Progress, sandbox::Sandbox};
+use crate::{compile::compile, script::Script, stdio::Message};
+
+const PRELUDE: &str = include_str!("../../js/prelude.js");
+
+enum Event {
+    FromHub(Message),
+    HubGone,
+    /// A message from a script in a host runtime.
+    Told(String),
+    Printed(String),
+    RuntimeGone,
+}
+
+pub fn serve() -> io::Result<()> {
+    let (sender, events) = mpsc::channel();
+    let from_hub = sender.clone();
+    thread::spawn(move || {
+        let messages = io::stdin().lines().map_while(Result::ok).filter_map(|line| Message::parse(&line));
+        messages.map(Event::FromHub).chain([Event::HubGone]).try_for_each(|event| from_hub.send(event).ok())
+    });
+    // Each sandbox is made before its script arrives, and taken down after the answer has left.
+    let (mut sandbox, mut runs) = (Sandbox::new(0)?, 0);
+    while let Ok(Event::FromHub(message)) = events.recv() {
+        let before = runs;
+        message.answer(|request| {
+            runs += 1;
+            run(&request, &sandbox, &events, &sender)
+        })?;
+        if runs > before {
+            sandbox = Sandbox::new(runs)?;
+        }
+    }
+    Ok(())
+}
+
+fn run(
+    request: &RunRequest,
+    sandbox: &Sandbox,
+    events: &Receiver<Event>,
+    sender: &Sender<Event>,
+) -> io::Result<Evaluation> {
+    let prepared = Script::new(&request.code).and_then(|script| match &script.first_import {
+        Some(place) if request.program.is_none() => Err(Finding {
+            place: place.clone(),
+            message: "the sandbox has no modules; `mcp` is a global, and the runtime `node` can import"
+                .into(),
+        }),
+        _ => Ok((compile(&script)?, script)),
+    });
+    let (compiled, script) = match prepared {
+        Ok(prepared) => prepared,
+        Err(Finding { place, message }) => {
+            let error = Thrown { trace: vec![place], ..Thrown::new(ErrorCode::CheckFailed, message) };
+            return Ok(Evaluation { error: Some(error), ..Evaluation::default() });
+        }
+    };
+    let timeout = Duration::from_millis(request.timeout);
+    let progress = match &request.program {
+        Some(program) => {
+            let mut progress = Progress::new(0);
+            progress.begin(timeout);
+            host::run(request.runtime, program, &compiled.javascript, &mut progress, events, sender)?;
+            progress
+        }
+        None => sandbox.run(&compiled.javascript, timeout, events)?,
+    };
+    Ok(progress.finish(|stack| compiled.trace(&script, stack)))
+}
+
+/// The next event, or `None` at the deadline. Fails once the hub has gone.
+fn next_event(events: &Receiver<Event>, deadline: Instant) -> io::Result<Option<Event>> {
+    match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+        Ok(Event::HubGone) => Err(io::ErrorKind::BrokenPipe.into()),
+        event => Ok(event.ok()),
+    }
+}

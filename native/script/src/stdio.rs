@@ -1,0 +1,50 @@
+//! As much of MCP as a child with one tool needs. It blocks, since its work does too.
+
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Value, json, value::RawValue};
+
+/// A message from the hub.
+#[derive(Deserialize)]
+pub struct Message {
+    pub id: Option<u64>,
+    method: Option<String>,
+    params: Option<Box<RawValue>>,
+    pub result: Option<Box<RawValue>>,
+}
+
+impl Message {
+    pub fn parse(line: &str) -> Option<Self> {
+        serde_json::from_str(line).ok()
+    }
+
+    /// Answers a request, with what `tool` makes of its arguments if it is a call.
+    pub fn answer<A: DeserializeOwned, R: Serialize>(
+        self,
+        tool: impl FnOnce(A) -> io::Result<R>,
+    ) -> io::Result<()> {
+        #[derive(Deserialize)]
+        struct Call<A> {
+            arguments: A,
+        }
+        let (Some(id), Some(method)) = (self.id, self.method) else { return Ok(()) };
+        let result = match (method.as_str(), self.params) {
+            ("tools/call", Some(params)) => {
+                let Call { arguments } = serde_json::from_str(params.get())?;
+                json!({"content": [], "structuredContent": tool(arguments)?})
+            }
+            ("initialize", _) => json!({
+                "protocolVersion": "2025-11-25",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "patchbay-script", "version": env!("CARGO_PKG_VERSION")},
+            }),
+            _ => json!({}),
+        };
+        send(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+    }
+}
+
+pub fn send(message: Value) -> io::Result<()> {
+    io::stdout().write_all(format!("{message}\n").as_bytes())
+}

@@ -1,0 +1,152 @@
+//! What the hub and the processes that check and run code say to each other.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::ErrorCode;
+
+/// The request by which running code calls a tool. It takes `server`, `tool` and `arguments`, and
+/// gives a `value` or an `error`.
+pub const CALL_BACK: &str = "patchbay/call";
+
+/// What runs a script.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "the variants are names")]
+pub enum Runtime {
+    #[default]
+    Sandbox,
+    /// Another name for the sandbox.
+    Quickjs,
+    Node,
+    Deno,
+    Bun,
+}
+
+impl Runtime {
+    /// Each under its first name.
+    pub const ALL: [Self; 4] = [Self::Sandbox, Self::Node, Self::Deno, Self::Bun];
+
+    /// Whether scripts can reach the machine from it.
+    pub fn is_host(self) -> bool {
+        !matches!(self, Self::Sandbox | Self::Quickjs)
+    }
+}
+
+impl fmt::Display for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_host() { self.serialize(f) } else { f.write_str("sandbox") }
+    }
+}
+
+/// The arguments of a worker's `run`.
+#[derive(Serialize, Deserialize)]
+pub struct RunRequest {
+    /// As the caller sent it.
+    pub code: String,
+    /// What runs it.
+    pub runtime: Runtime,
+    /// The runtime's program, unless it is the sandbox.
+    pub program: Option<PathBuf>,
+    /// In milliseconds.
+    pub timeout: u64,
+}
+
+/// How a piece of code ended.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evaluation {
+    /// Absent if the code gave none.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub value: Option<Value>,
+    /// What it printed.
+    pub output: String,
+    /// Why it did not reach its end.
+    pub error: Option<Thrown>,
+}
+
+/// Tells `null` from a value that is left out.
+fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+/// An error in running code. Unlike a [`Failure`](crate::Failure), it may have another server's code.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Thrown {
+    /// The kind of error.
+    pub code: String,
+    /// What went wrong.
+    pub message: String,
+    /// What to try next.
+    pub suggested_fixes: Vec<String>,
+    /// Where in the code, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<Place>,
+}
+
+impl Thrown {
+    /// With no place and no fix.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code: code.to_string(), message: message.into(), ..Self::default() }
+    }
+}
+
+impl From<crate::Failure> for Thrown {
+    fn from(failure: crate::Failure) -> Self {
+        Self { suggested_fixes: failure.suggested_fixes, ..Self::new(failure.code, failure.message) }
+    }
+}
+
+/// A place in a script as it was sent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Place {
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    /// The line, capped.
+    pub text: String,
+}
+
+/// The arguments of the checker's `check`.
+#[derive(Serialize, Deserialize)]
+pub struct CheckRequest {
+    /// As the caller sent it.
+    pub code: String,
+    /// Whatever `tsc --strict` reports is an error.
+    pub strict: bool,
+    /// The script may use a host runtime's globals and modules.
+    pub is_host: bool,
+    /// The declarations of `mcp`, if they are not those of the last check.
+    pub declarations: Option<String>,
+}
+
+/// What a check found.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Findings {
+    /// These keep the script from running.
+    pub errors: Vec<Finding>,
+    /// These do not.
+    pub warnings: Vec<Finding>,
+}
+
+/// One complaint about a script.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// Where it is.
+    #[serde(flatten)]
+    pub place: Place,
+    /// What is wrong there.
+    pub message: String,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{} {}", self.place.line, self.place.column, self.message)
+    }
+}
