@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["dist", "target", "native", ".vscode-test", "extension/src/generated"]),
+  globalIgnores(["dist", "target", "native/**/*.d.ts", ".vscode-test", "extension/src/generated"]),
   js.configs.recommended,
   ts.configs.strictTypeChecked,
   {
@@ -18,6 +18,12 @@ export default defineConfig(
         { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: ["test", "describe"] }] },
       ],
     },
+  },
+  // What is embedded in the binary is evaluated as it stands, often as one expression.
+  {
+    files: ["native/**"],
+    extends: [ts.configs.disableTypeChecked],
+    rules: { "@typescript-eslint/no-unused-expressions": "off" },
   },
   // Tests read JSON of any shape, and need no annotations.
   {

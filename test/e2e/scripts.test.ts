@@ -1,6 +1,9 @@
 /** Running scripts: their forms, calls, errors and limits. */
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { root } from "../../extension/scripts/common.mjs";
 import { parsed, text, value } from "../support/agents";
 import { scriptsOf, withLab } from "../support/scripts";
 import { eventually } from "../support/waiting";
@@ -200,4 +203,11 @@ test("run takes a file as it was saved, and the repl takes a line", async (t) =>
     (await project.run(["repl"], { input: "/run 6 * 7\nawait mcp.lab.echo({ text: 'hi' })\n" })).stdout,
     /42[^]*hi/,
   );
+});
+
+test("the manual's example runs", async (t) => {
+  const manual = readFileSync(join(root, "docs/code-mode.md"), "utf8");
+  await (
+    await withLab(t)
+  ).gives(/```ts[^]*?```/.exec(manual)?.[0] ?? "", ["Cart.total"], { typecheck: "strict" });
 });

@@ -1,5 +1,8 @@
 // What every runtime gives a script, beside `mcp`.
-declare const console: Record<"log" | "info" | "warn" | "error" | "debug" | "dir" | "table", (...values: any[]) => void>;
+declare const console: Record<
+  "log" | "info" | "warn" | "error" | "debug" | "dir" | "table",
+  (...values: any[]) => void
+>;
 declare function setTimeout(callback: (...args: any[]) => void, delay?: number, ...args: any[]): number;
 declare function setInterval(callback: (...args: any[]) => void, delay?: number, ...args: any[]): number;
 declare function clearTimeout(id: number | undefined): void;

@@ -10,7 +10,7 @@ const evaluate = eval;
 
 /** Writes at once, so that a script that never yields is still heard. */
 function write(text) {
-  for (let rest = Buffer.from(text); rest.length > 0; ) {
+  for (let rest = Buffer.from(text); rest.length > 0;) {
     try {
       rest = rest.subarray(writeSync(1, rest));
     } catch (error) {

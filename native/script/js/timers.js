@@ -7,7 +7,8 @@
     (repeats) =>
     (callback, delay, ...args) => {
       const id = ++lastId;
-      const wind = () => tell({ timer: { id, delay: Math.min(Math.max(Math.round(delay) || 0, 0), 2 ** 31) } });
+      const wind = () =>
+        tell({ timer: { id, delay: Math.min(Math.max(Math.round(delay) || 0, 0), 2 ** 31) } });
       timers.set(id, () => {
         if (repeats) wind();
         else timers.delete(id);

@@ -53,9 +53,10 @@ impl Compiled {
     /// The script's own frames among those of any runtime's stack trace.
     pub fn trace(&self, script: &Script, stack: &str) -> Vec<Place> {
         let place = |frame: &str| {
-            let mut numbers = frame.split(|char: char| !char.is_ascii_digit()).skip(1).map(str::parse::<u32>);
-            let line = numbers.next()?.ok()?.checked_sub(1)?;
-            let column = numbers.next().and_then(Result::ok).unwrap_or(1).saturating_sub(1);
+            let mut numbers =
+                frame.lines().next()?.trim_end_matches(')').split(':').flat_map(str::parse::<u32>);
+            let (line, column) =
+                (numbers.next()?.checked_sub(1)?, numbers.next().unwrap_or(1).saturating_sub(1));
             let on_line = || self.tokens.iter().filter(|(generated, _)| generated.0 == line);
             let (_, (line, units)) =
                 on_line().rfind(|(generated, _)| generated.1 <= column).or(on_line().next())?;

@@ -23,15 +23,24 @@ pub struct Script {
     /// The arguments of each `mcp.server.tool(…)`, with their parentheses, in `sent`.
     calls: Vec<Range<usize>>,
     /// The first `import` statement.
-    pub first_import: Option<Place>,
+    first_import: Option<Place>,
 }
 
 /// Replaces a range of the script.
 type Edit = (Range<usize>, String);
 
 impl Script {
-    /// Fails on a syntax error.
-    pub fn new(sent: &str) -> Result<Self, Finding> {
+    /// Fails on a syntax error, and on an `import` unless the runtime `is_host`.
+    pub fn new(sent: &str, is_host: bool) -> Result<Self, Finding> {
+        let mut script = Self::unwrap(sent)?;
+        let message = "the sandbox has no modules; `mcp` is a global, and the runtime `node` can import";
+        match script.first_import.take().filter(|_| !is_host) {
+            Some(place) => Err(Finding { place, message: message.into() }),
+            None => Ok(script),
+        }
+    }
+
+    fn unwrap(sent: &str) -> Result<Self, Finding> {
         let sent = sent.trim_start_matches('\u{FEFF}');
         let fenced = fenced_block(sent);
         if let Some(block) = fenced.clone().filter(|_| sent.trim_start().starts_with(FENCE)) {
@@ -248,7 +257,8 @@ mod tests {
 
     #[test]
     fn a_place_is_the_senders_whatever_was_put_around_it() {
-        let script = Script::new("Try this:\r\n```ts\r\nexport const é = '😀'; needle\r\n```").unwrap();
+        let script =
+            Script::new("Try this:\r\n```ts\r\nexport const é = '😀'; needle\r\n```", false).unwrap();
         let place = script.place(script.text.find("needle").unwrap());
         assert_eq!((place.line, place.column), (3, 23));
     }
@@ -280,7 +290,7 @@ mod tests {
         let mut compiled = 0;
         for _ in 0..5000 {
             let sent: String = (0..random.usize(..6)).map(|_| random.choice(pieces).unwrap()).collect();
-            match Script::new(&sent).and_then(|script| crate::compile::compile(&script)) {
+            match Script::new(&sent, true).and_then(|script| crate::compile::compile(&script)) {
                 Ok(_) => compiled += 1,
                 Err(Finding { place, .. }) => {
                     assert!(place.line as usize <= sent.split('\n').count(), "{sent}")

@@ -16,6 +16,8 @@ const MAX_DEPTH: usize = 24;
 const MAX_TYPES: usize = 4000;
 /// A definition that leads to more than this is not shared between tools.
 const MAX_SHARED_REFERENCES: usize = 32;
+/// To the compiler, an object that leaves one of these out still has it, as a method.
+const INHERITED: [&str; 4] = ["constructor", "hasOwnProperty", "toString", "valueOf"];
 const ANY: &str = "any";
 const UNKNOWN: &str = "unknown";
 
@@ -39,7 +41,7 @@ impl Types {
     pub fn new(is_roomy: bool) -> Self {
         Self {
             is_roomy,
-            named: ["Promise", "Mcp"].map(|name| (name.into(), None)).into(),
+            named: ["Promise", "Function", "Mcp"].map(|name| (name.into(), None)).into(),
             shared: HashMap::new(),
         }
     }
@@ -258,7 +260,11 @@ impl<'a> Writer<'a> {
                 String::new()
             };
             let mark = if required.contains(name) { "" } else { "?" };
-            fields.push(format!("{doc}{}{mark}: {}", key(name), self.member(property, inner).join(" | ")));
+            let mut alternatives = self.member(property, inner);
+            if self.side == Side::Arguments && INHERITED.contains(&name) && !required.contains(name) {
+                alternatives.push("Function".into());
+            }
+            fields.push(format!("{doc}{}{mark}: {}", key(name), alternatives.join(" | ")));
         }
         if is_open {
             let values = if is_map { self.member(others, inner).join(" | ") } else { ANY.into() };

@@ -66,7 +66,7 @@ impl Checker {
             self.declarations = declarations;
             self.projects.values_mut().for_each(|is_current| *is_current = false);
         }
-        let script = match Script::new(&code) {
+        let script = match Script::new(&code, is_host) {
             Ok(script) => script,
             Err(error) => return Ok(Findings { errors: vec![error], warnings: Vec::new() }),
         };

@@ -58,14 +58,8 @@ fn run(
     events: &Receiver<Event>,
     sender: &Sender<Event>,
 ) -> io::Result<Evaluation> {
-    let prepared = Script::new(&request.code).and_then(|script| match &script.first_import {
-        Some(place) if request.program.is_none() => Err(Finding {
-            place: place.clone(),
-            message: "the sandbox has no modules; `mcp` is a global, and the runtime `node` can import"
-                .into(),
-        }),
-        _ => Ok((compile(&script)?, script)),
-    });
+    let prepared = Script::new(&request.code, request.runtime.is_host())
+        .and_then(|script| Ok((compile(&script)?, script)));
     let (compiled, script) = match prepared {
         Ok(prepared) => prepared,
         Err(Finding { place, message }) => {
