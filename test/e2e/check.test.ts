@@ -39,6 +39,8 @@ test("a wrong script is reported by line and column, and makes no call", async (
     ["mcp.patchbay.search_symbols({ qurey: 'a' })", "qurey", /Did you mean.* 'query'/],
     ["mcp.patchbay.search_symbols({ kinds: ['klass'] })", "'klass", /"class"/],
     ["(await mcp.patchbay.search_symbols()).symbols.map((it) => it.location.line)", "line", /startLine/],
+    ["mcp.patchbay.search_symbols({ kinds: 'class' })", "kinds", /not assignable/],
+    ["for (const it of await mcp.patchbay.search_symbols());", "await", /iterator/],
     ["fetch('a')", "fetch", /sandbox has only/],
     ["const = 1", "=", /Unexpected token/],
   ] as const) {
@@ -58,6 +60,11 @@ test("loose but valid JavaScript runs with warnings, unless the check is strict"
     "const kinds = ['class']; await mcp.patchbay.search_symbols({ kinds })",
     "const it = await mcp.lab.note({ title: 'a' }); it.seen = true; parseInt(it.count)",
     "(await mcp.patchbay.search_symbols()).symbols.reduce((all, it) => ((all.last = it.name), all), {})",
+    "const set = new Set(); set.add('a'); for (const text of set) await mcp.lab.echo({ text })",
+    "for (const [title] of [['a', 1]]) await mcp.lab.note({ title })",
+    "const args: Record<string, unknown> = { title: 'a' }; await mcp.lab.note(args)",
+    "const rows = [await mcp.lab.note({ title: 'a' })]; rows.forEach((it) => (it.n = 1)); rows[0].n",
+    "let it = await mcp.lab.note({ title: 'a' }); it = JSON.parse('{}'); it.name",
     "for (i = 0; i < 2; i++); typeof process",
   ]) {
     assert.notEqual((await run(code)).warnings.length, 0, code);

@@ -22,6 +22,8 @@ test("a script runs in any form that models send", async (t) => {
     "async ({ lab }) => Number(await lab.echo({ text: '42' }))",
     "(async () => 42)()",
     "async function main() { return 42; }",
+    "const domain = 42;\nexport async function main() { return helper(); }\nfunction helper() { return domain; }",
+    "export default function main() { return helper(); }\nconst helper = () => 42;",
     "export default async function () { return 42; }",
     "export const a = 42;\nexport default a;\nexport {};",
     "enum Answer { It = 42 }\nclass Box<T> { constructor(public held: T) {} }\nnew Box(Answer.It).held satisfies number",
@@ -62,6 +64,33 @@ test("a call gives its structured result, else its JSON, else its text, and a fa
     calls.map(({ tool, outcome }: any) => [tool, outcome]),
     [["lab__note", "ok"]],
   );
+});
+
+test("work that is not awaited is finished, and its failure is the script's", async (t) => {
+  const { run, gives, fails } = await withLab(t);
+  const main =
+    "async function main() { await mcp.lab.pid(); await new Promise((r) => setTimeout(r, 20)); await mcp.lab.pid(); console.log('end') }";
+  assert.equal((await run(`${main}\nmain();\nconsole.log('start')`)).output, "start\nend\n");
+  assert.equal(
+    (await run("[1, 2].forEach(async () => { await mcp.lab.pid(); await mcp.lab.pid() }); 'done'")).calls
+      .length,
+    4,
+  );
+  assert.match((await fails("mcp.lab.fail(); 'written'")).message, /the lab is closed/);
+  await gives(
+    "const it = mcp.lab.fail(); await mcp.lab.pause({ ms: 20 }); it.catch(() => 'handled late')",
+    "handled late",
+  );
+  await gives(
+    "setTimeout(() => {}, 1e6); setInterval(() => {}, 0); mcp.lab.echo({ text: 'heard' })",
+    "heard",
+  );
+});
+
+test("a fence inside a broken string is not taken for the script", async (t) => {
+  const { fails } = await withLab(t);
+  const code = `await mcp.lab.echo({ text: \`# Usage\n${FENCE}ts\nawait mcp.lab.note({ title: "a" })\n${FENCE}\n\` });`;
+  assert.equal((await fails(code)).code, "CHECK_FAILED");
 });
 
 test("calls run together, and cancelling stops the script and its calls", async (t) => {
@@ -164,6 +193,7 @@ test("a runtime outside the sandbox is asked about once, and a repository cannot
   await project.run(["stop"]);
   project.env.PATH = process.env.PATH ?? "";
   await project.url();
+  await project.json("allow", "*");
   assert.match((await fails("1", { runtime: "node" })).suggestedFixes[0], /patchbay allow host/);
 
   const asker = await project.stdio({ name: "asker", capabilities: { elicitation: { form: {} } } });
@@ -184,7 +214,8 @@ test("the prompts' scripts pass the strict check and run", async (t) => {
     for (const args of [{}, { tool: "lab__note" }, { tool: "find_references" }] as Record<string, string>[]) {
       const { messages } = await agent.getPrompt({ name, arguments: args });
       const { calls } = await run((messages[0]?.content as any).text, { typecheck: "strict" });
-      assert.match(calls[0].tool, new RegExp(args.tool ?? "^lab__"));
+      assert.equal(calls[0].tool, args.tool ?? "status");
+      assert.match(JSON.stringify(messages), /mcp\.lab\./);
     }
   }
 });

@@ -84,6 +84,11 @@ for (const runtime of ["sandbox", "node", "deno", "bun"]) {
       await gone(
         (await run("import { spawn } from 'node:child_process';\nspawn('sleep', ['600']).pid")).value,
       );
+      await gives("const bytes: Buffer = Buffer.from(import.meta.dirname); `${bytes}` === __dirname", true, {
+        typecheck: "strict",
+      });
+      assert.equal((await run("console.log('done'); process.exit(0)")).output, "done\n");
+      assert.match((await fails("Promise.reject(new Error('lost')); 1")).message, /lost/);
       const exited = await fails("require('node:fs').writeSync(2, 'bye\\n'); process.exit(3)");
       assert.deepEqual(
         [/ended before.*3/.test(exited.message), exited.output],

@@ -68,6 +68,12 @@ impl Policy {
         self.host.unwrap_or(Rule::Ask)
     }
 
+    pub fn is_host_granted(&self, agent: &str) -> bool {
+        self.grants
+            .iter()
+            .any(|grant| grant.what == HOST && grant.agent.as_ref().is_none_or(|name| name == agent))
+    }
+
     /// Whether the user has already said yes to what `ask` would ask.
     pub fn is_granted(&self, subject: &Subject, agent: &str) -> bool {
         let covers = |grant: &Grant| {

@@ -6,3 +6,8 @@ declare const URL: any, URLSearchParams: any, Blob: any, File: any, TextEncoder:
 declare const AbortController: any, AbortSignal: any, Event: any, EventTarget: any, MessageChannel: any;
 declare const ReadableStream: any, WritableStream: any, TransformStream: any, WebAssembly: any;
 declare const crypto: any, structuredClone: any, setImmediate: any, clearImmediate: any;
+declare const __dirname: string, __filename: string, __meta: any;
+type Buffer = any;
+type URL = any;
+type Request = any;
+type Response = any;

@@ -3,8 +3,10 @@
 import { Buffer } from "node:buffer";
 import { writeSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
 
 const evaluate = eval;
 
@@ -26,7 +28,14 @@ createInterface({ input: process.stdin })
     const message = JSON.parse(line);
     if (script) return script.reply(message.id, message.reply);
     script = evaluate(message.prelude)((json) => write(`${message.mark}${json}\n`));
-    Object.assign(globalThis, { Buffer, process, require: createRequire(`${process.cwd()}/`) });
-    process.on("uncaughtException", script.fail).on("unhandledRejection", () => {});
+    // The script passes for a module in the workspace's root.
+    const [dirname, filename] = [process.cwd(), join(process.cwd(), "script.ts")];
+    Object.assign(globalThis, { Buffer, process, require: createRequire(filename) });
+    Object.assign(globalThis, { __dirname: dirname, __filename: filename });
+    globalThis.__meta = { dirname, filename, url: pathToFileURL(filename).href, main: true };
+    process.on("uncaughtException", script.fail);
+    process.on("unhandledRejection", (reason, promise) => script.noteRejection(promise, reason, false));
+    process.on("rejectionHandled", (promise) => script.noteRejection(promise, undefined, true));
+    process.on("exit", (status) => status === 0 && script.tell({ returned: [] }));
     return script.start(() => evaluate(message.javascript));
   });

@@ -3,8 +3,10 @@
   const { parse, stringify } = JSON;
   const tell = (message) => send(stringify(message));
   const waiting = new Map();
+  const timeouts = new Set();
+  const rejections = new Map();
   let lastId = 0;
-  let whenQuiet = () => {};
+  let onProgress = () => {};
 
   /** JSON that keeps what JSON would drop or choke on. */
   function serialize(value) {
@@ -59,17 +61,39 @@
   globalThis.mcp = mcp;
   globalThis.console = Object.assign(globalThis.console ?? {}, Object.fromEntries(printers));
 
+  /** Counts the script's timeouts. Returns a way to wait until all that is ready has run. */
+  function watchTimeouts() {
+    const { setTimeout: set, clearTimeout: clear } = globalThis;
+    const forget = (id) => timeouts.delete(id) && onProgress();
+    globalThis.setTimeout = (callback, delay, ...args) => {
+      const id = set(() => (forget(id), callback(...args)), delay);
+      timeouts.add(id);
+      return id;
+    };
+    globalThis.clearTimeout = (id) => (forget(id), clear(id));
+    return () => new Promise((resolve) => set(resolve));
+  }
+
+  /** What was not awaited is still meant to happen. Once there is a value, a timeout is likelier a deadline. */
+  async function finishLeftovers(value, nextTurn) {
+    const isBusy = () => waiting.size > 0 || (value === undefined && timeouts.size > 0);
+    for (await nextTurn(); isBusy(); await nextTurn()) {
+      await new Promise((resolve) => (onProgress = resolve));
+    }
+    if (timeouts.size > 0) print(`[timeouts dropped when the script returned: ${timeouts.size}]`);
+    for (const reason of rejections.values()) throw reason;
+  }
+
   return {
     tell,
     fail,
     async start(compile) {
       try {
+        const nextTurn = watchTimeouts();
         let value = await compile()();
         if (typeof value === "function") value = await value(mcp);
-        // A call that was not awaited is still meant to happen.
-        if (waiting.size > 0) await new Promise((resolve) => (whenQuiet = resolve));
-        const json = serialize(value);
-        send(`{"returned":[${json ?? ""}]}`);
+        await finishLeftovers(value, nextTurn);
+        send(`{"returned":[${serialize(value) ?? ""}]}`);
       } catch (error) {
         fail(error);
       }
@@ -77,7 +101,11 @@
     reply(id, json) {
       waiting.get(id)?.(parse(json));
       waiting.delete(id);
-      if (waiting.size === 0) whenQuiet();
+      onProgress();
+    },
+    noteRejection(promise, reason, isHandled) {
+      if (isHandled) rejections.delete(promise);
+      else rejections.set(promise, reason);
     },
   };
 };

@@ -1,5 +1,6 @@
 // The sandbox's timers, over the worker's clock. Returns the function that fires one.
-({ tell, fail }) => {
+({ tell, fail, noteRejection }) => {
+  Object.defineProperty(globalThis, "__noteRejection", { value: noteRejection });
   const timers = new Map();
   let lastId = 0;
 

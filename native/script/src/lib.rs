@@ -5,6 +5,7 @@
 
 mod check;
 mod compile;
+mod rewrite;
 mod run;
 mod script;
 mod stdio;

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use oxc_allocator::Allocator;
-use oxc_ast::ast::{
-    CallExpression, Expression, ImportDeclaration, ImportDeclarationSpecifier, Program, Statement,
-};
-use oxc_ast_visit::{Visit, walk};
+use oxc_ast::ast::Statement;
+use oxc_ast_visit::Visit;
 use oxc_parser::{ParseOptions, Parser};
-use oxc_span::{GetSpan, SourceType, Span};
+use oxc_span::{GetSpan, SourceType};
 use patchbay_tool::execution::{Finding, Place};
+
+use crate::rewrite::{Uses, edits_for};
 
 const FENCE: &str = "```";
 const MAX_QUOTED_CHARS: usize = 160;
@@ -25,9 +25,6 @@ pub struct Script {
     /// The first `import` statement.
     first_import: Option<Place>,
 }
-
-/// Replaces a range of the script.
-type Edit = (Range<usize>, String);
 
 impl Script {
     /// Fails on a syntax error, and on an `import` unless the runtime `is_host`.
@@ -47,8 +44,15 @@ impl Script {
             return Self::of(sent, block);
         }
         let start = if sent.starts_with("#!") { sent.find('\n').unwrap_or(sent.len()) } else { 0 };
-        // A fence may also be in a string, so words around one count as prose only if they are no code.
-        Self::of(sent, start..sent.len()).or_else(|error| Self::of(sent, fenced.ok_or(error)?))
+        // A fence may also be in a string, so the words before one must be neither code nor broken code.
+        let follows_prose = |block: &Range<usize>| {
+            let before =
+                sent[..block.start].rsplit_once(FENCE).map_or("", |(before, _)| before.trim_end_matches('`'));
+            before.matches('`').count().is_multiple_of(2)
+                && !before.split('`').step_by(2).any(|it| it.contains(['{', '=', ';']))
+        };
+        Self::of(sent, start..sent.len())
+            .or_else(|error| Self::of(sent, fenced.filter(follows_prose).ok_or(error)?))
     }
 
     fn of(sent: &str, range: Range<usize>) -> Result<Self, Finding> {
@@ -56,15 +60,15 @@ impl Script {
         let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
         let parser =
             |text| Parser::new(&allocator, text, SourceType::ts().with_module(true)).with_options(options);
-        let mut calls = Calls::default();
+        let mut uses = Uses::default();
         let (mut edits, mut first_import) = (Vec::new(), None);
 
         let bracketed = format!("({code}\n)");
         let object = code.trim_start().starts_with('{').then(|| parser(&bracketed).parse());
         match object.filter(|parsed| parsed.diagnostics.is_empty()) {
             Some(parsed) => {
-                calls.visit_program(&parsed.program);
-                calls.0.iter_mut().for_each(|call| *call = call.start - 1..call.end - 1);
+                uses.visit_program(&parsed.program);
+                uses.calls.iter_mut().for_each(|call| *call = call.start - 1..call.end - 1);
                 edits.extend([(0..0, "return (".into()), (code.len()..code.len(), "\n)".into())]);
             }
             None => {
@@ -76,10 +80,10 @@ impl Script {
                         message: error.message.to_string(),
                     });
                 }
-                calls.visit_program(&parsed.program);
+                uses.visit_program(&parsed.program);
                 let is_import = |it: &&Statement| matches!(it, Statement::ImportDeclaration(it) if it.import_kind.is_value());
                 first_import = parsed.program.body.iter().find(is_import).map(|it| it.span().start as usize);
-                edits = edits_for(&parsed.program, code);
+                edits = edits_for(&parsed.program, code, &uses);
             }
         }
 
@@ -88,7 +92,7 @@ impl Script {
             sent: sent.to_owned(),
             text: String::new(),
             origins: Vec::new(),
-            calls: calls.0.into_iter().map(shift).collect(),
+            calls: uses.calls.into_iter().map(shift).collect(),
             first_import: first_import.map(|at| place_in(sent, range.start + at)),
         };
         script.insert("(async () => {", range.start);
@@ -174,81 +178,6 @@ fn fenced_block(text: &str) -> Option<Range<usize>> {
         .rfind(FENCE)
         .map_or(text.len(), |at| start + text[start..start + at].trim_end_matches('`').len());
     Some(start..end)
-}
-
-/// What makes a module's statements fit for a function, and has that return the last one's value.
-fn edits_for(program: &Program, code: &str) -> Vec<Edit> {
-    let range = |span: Span| span.start as usize..span.end as usize;
-    let insert = |at: u32, text: &str| (at as usize..at as usize, text.to_owned());
-    let is_empty =
-        |it: &&Statement| matches!(it, Statement::ExportNamedDeclaration(_) | Statement::EmptyStatement(_));
-    let last = program.body.iter().rfind(|it| !is_empty(it)).map(GetSpan::span);
-    let mut edits = Vec::new();
-    if let (Some(text), None) = (program.directives.last(), last) {
-        edits.push(insert(text.span.start, ";return "));
-    }
-    for statement in &program.body {
-        let (whole, is_last) = (range(statement.span()), last == Some(statement.span()));
-        match statement {
-            Statement::ImportDeclaration(import) => edits.push((whole, as_dynamic(import, code))),
-            Statement::ExportNamedDeclaration(_) => edits.push((whole, ";".into())),
-            Statement::ExportDeclaration(export) => {
-                edits.push((whole.start..export.declaration.span().start as usize, ";".into()))
-            }
-            Statement::ExportDefaultDeclaration(export) => {
-                let replacement = if is_last { ";return " } else { ";" };
-                edits.push((whole.start..export.declaration.span().start as usize, replacement.into()));
-            }
-            Statement::ExpressionStatement(it) if is_last => edits.push(insert(it.span.start, ";return ")),
-            // A function that ends the script, and that nothing calls, is the script.
-            Statement::FunctionDeclaration(function) if is_last => {
-                let is_uncalled = |name: &&str| !code[..whole.start].contains(name);
-                let name = function.id.as_ref().map(|id| id.name.as_str()).filter(is_uncalled);
-                edits.extend(name.map(|name| insert(function.span.end, &format!(";return {name}"))));
-            }
-            _ => {}
-        }
-    }
-    edits
-}
-
-fn as_dynamic(import: &ImportDeclaration, code: &str) -> String {
-    let module = format!("await import({})", import.source.span.source_text(code));
-    let bind = |specifier: &ImportDeclarationSpecifier| {
-        let name = &specifier.local().name;
-        match specifier {
-            _ if import.import_kind.is_type() => format!("type {name} = any;"),
-            ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type() => {
-                format!("type {name} = any;")
-            }
-            ImportDeclarationSpecifier::ImportSpecifier(it) => {
-                format!("const {{ {}: {name} }} = {module};", it.imported.span().source_text(code))
-            }
-            ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => {
-                format!("const {name} = ({module}).default;")
-            }
-            ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => format!("const {name} = {module};"),
-        }
-    };
-    match &import.specifiers {
-        Some(specifiers) => format!(";{}", specifiers.iter().map(bind).collect::<String>()),
-        None => format!(";{module};"),
-    }
-}
-
-#[derive(Default)]
-struct Calls(Vec<Range<usize>>);
-
-impl<'a> Visit<'a> for Calls {
-    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        fn object<'e, 'a>(of: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
-            Some(of.get_inner_expression().as_member_expression()?.object())
-        }
-        if object(&call.callee).and_then(object).is_some_and(|root| root.is_specific_id("mcp")) {
-            self.0.push(call.callee.span().end as usize..call.span.end as usize);
-        }
-        walk::walk_call_expression(self, call);
-    }
 }
 
 #[cfg(test)]

@@ -113,7 +113,7 @@ pub(super) async fn execute(
 fn rejected(errors: &[Finding]) -> CallToolResult {
     let lines: String = errors.iter().map(|error| format!("\n{error}\n  {}", error.place.text)).collect();
     let failure = Failure::new(ErrorCode::CheckFailed, format!("nothing was run{lines}"))
-        .fix("`search_tools` gives each tool's signature.");
+        .fix("`search_tools` gives each tool's signature. If a type is wrong, cast with `as any`.");
     error_result(failure.to_string(), [json!(failure), json!({"errors": errors, "calls": []})])
 }
 

@@ -34,14 +34,15 @@ pub(crate) static PROMPTS: [Prompt; 3] = [
     },
     Prompt {
         name: "async-handler",
-        description: "A script that gives a call a deadline, and handles its failure",
+        description: "A script that handles a call's failure by its code",
         script: |calls| {
             format!(
-                "async function attempt<T>(call: Promise<T>, ms: number) {{\n  \
-                 const late = new Promise<never>((_, reject) => setTimeout(() => reject(new Error(\"too slow\")), ms));\n  \
-                 try {{\n    return {{ value: await Promise.race([call, late]) }};\n  \
-                 }} catch (error: any) {{\n    return {{ failed: error.code, why: error.message }};\n  }}\n}}\n\n\
-                 return await attempt({}, 10_000);",
+                "async function attempt<T>(call: Promise<T>) {{\n  \
+                 try {{\n    return {{ value: await call }};\n  \
+                 }} catch (error: any) {{\n    \
+                 if (error.code === \"DENIED\") throw error;\n    \
+                 return {{ failed: error.code, why: error.message, fixes: error.suggestedFixes }};\n  }}\n}}\n\n\
+                 return await attempt({});",
                 calls[0]
             )
         },
@@ -66,7 +67,7 @@ impl Prompt {
 
     pub fn listing(&self) -> Object {
         let tool =
-            json!({"name": "tool", "description": "The tool to use. By default, one that only reads."});
+            json!({"name": "tool", "description": "The tool to use. By default, one of Patchbay's own."});
         Object::default()
             .with("name", self.name)
             .with("description", self.description)
@@ -78,9 +79,10 @@ impl Prompt {
         let named =
             named.map(|name| registry.find(&name).ok_or_else(|| registry.unknown_tool(&name))).transpose()?;
         let mut readers: Vec<_> = registry.allowed().filter(|offer| offer.tool.read_only).collect();
-        // Made-up arguments may well fail, and the user's own servers make the better example.
-        readers
-            .sort_by_cached_key(|offer| (sample_arguments(offer) != json!({}), offer.server() == OWN_SERVER));
+        // Made-up arguments may well fail, and even to read from another server may show a secret.
+        readers.sort_by_cached_key(|offer| {
+            (offer.server() != OWN_SERVER, offer.tool.name != "status", sample_arguments(offer) != json!({}))
+        });
         let count = if self.name == "mcp-batch-operations" { BATCH_SIZE } else { 1 };
         let offers: Vec<_> = named.into_iter().chain(readers).take(count).collect();
         if offers.is_empty() {
@@ -93,9 +95,12 @@ impl Prompt {
             .iter()
             .map(|offer| format!("{}({})", path(offer), literal(&sample_arguments(offer))))
             .collect();
-        let (signatures, types) = signatures(offers.into_iter());
+        let mut others: Vec<_> = registry.allowed().filter(|offer| offer.server() != OWN_SERVER).collect();
+        others.dedup_by_key(|offer| offer.server().to_owned());
+        others.retain(|other| offers.iter().all(|offer| offer.server() != other.server()));
+        let (signatures, types) = signatures(offers.into_iter().chain(others));
         let text = format!(
-            "{}. Adapt it to the task, and run it with `execute_code`.\n\n```ts\n{}\n```\n\nIts tools are:\n\n{}",
+            "{}. Adapt it to the task, and run it with `execute_code`.\n\n```ts\n{}\n```\n\nIts tools, and one of each other server:\n\n{}",
             self.description,
             (self.script)(&calls),
             [signatures, types].concat().join("\n")

@@ -121,11 +121,18 @@ impl<'a> Writer<'a> {
         );
         let has_shape =
             ["properties", "items", "prefixItems", "const", "enum"].iter().any(|it| schema.get(it).is_some());
-        if has_shape || parts.iter().all(|part| is_everything(part)) {
+        let is_open = self.side == Side::Result && allows_others(schema);
+        if has_shape || is_open || parts.iter().all(|part| is_everything(part)) {
             parts.push(self.own_type(schema, nesting));
         }
         let makes_no_sense = parts.iter().flatten().any(|it| it == UNKNOWN);
+        // A branch that allows anything swallows its siblings, whose fields a result may yet have.
+        let hides_fields =
+            parts.iter().any(|part| is_everything(part) && part.iter().any(|it| it != ANY && it != UNKNOWN));
         parts.retain(|part| !is_everything(part));
+        if hides_fields && self.side == Side::Result && schema.get("properties").is_some() {
+            parts.push(vec!["{ [key: string]: any }".into()]);
+        }
         let mut alternatives = match parts.len() {
             0 => return vec![if makes_no_sense { UNKNOWN } else { ANY }.into()],
             1 => parts.remove(0),
@@ -200,7 +207,11 @@ impl<'a> Writer<'a> {
             Some("integer") => "number".into(),
             Some("array") => self.array(schema, nesting),
             Some("object") => self.object(schema, nesting),
-            None if kind.is_null() && has("properties") => self.object(schema, nesting),
+            None if kind.is_null()
+                && (has("properties") || self.side == Side::Result && allows_others(schema)) =>
+            {
+                self.object(schema, nesting)
+            }
             None if kind.is_null() && (has("items") || has("prefixItems")) => self.array(schema, nesting),
             None if kind.is_null() => ANY.into(),
             _ => UNKNOWN.into(),
@@ -246,7 +257,7 @@ impl<'a> Writer<'a> {
         let is_open = match self.side {
             _ if has_patterns || properties.is_empty() && *others != false => true,
             Side::Arguments => *others != false && self.types.is_roomy || others.is_object(),
-            Side::Result => *others == true || others.is_object(),
+            Side::Result => allows_others(schema),
         };
         let is_map = properties.is_empty() && required.is_empty() && !has_patterns;
         required.iter().for_each(|name| _ = properties.entry(name).or_insert(&Value::Null));
@@ -284,6 +295,12 @@ impl<'a> Writer<'a> {
 
 fn list(value: &Value) -> Option<&[Value]> {
     value.as_array().map(Vec::as_slice).filter(|items| !items.is_empty())
+}
+
+/// Whether a schema says outright that an object may have more than its named properties.
+fn allows_others(schema: &Value) -> bool {
+    let others = &schema["additionalProperties"];
+    *others == true || others.is_object() || schema.get("patternProperties").is_some()
 }
 
 fn is_everything(alternatives: &[String]) -> bool {

@@ -11,7 +11,7 @@ use crate::{
     audit::Audited,
     builtin::Builtin,
     names::{self, for_shell},
-    policy::{HOST, Rule, Subject},
+    policy::{HOST, Rule},
     protocol::{self, method},
     registry::{Handler, Offer, Registry},
     secrets,
@@ -57,12 +57,12 @@ impl Call {
     /// Must pass before code runs outside the sandbox. `what` is shown to the user.
     pub async fn admit_to_host(&self, what: &Value) -> Result<(), Failure> {
         let (registry, client) = (self.core.mounts.reload().await, &self.back.client);
-        let (policy, subject) = (&registry.config.policy, Subject { server: HOST, names: [HOST; 2] });
+        let policy = &registry.config.policy;
         match policy.for_host() {
             Rule::Deny => {
                 Err(Failure::new(ErrorCode::Denied, "policy denies `host`: code may run only in the sandbox"))
             }
-            Rule::Ask if !client.is_operator && !policy.is_granted(&subject, &client.name()) => {
+            Rule::Ask if !client.is_operator && !policy.is_host_granted(&client.name()) => {
                 self.ask_leave(HOST, &secrets::mask_value(what, &mut 4096)).await
             }
             _ => Ok(()),

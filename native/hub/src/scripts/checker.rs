@@ -50,18 +50,19 @@ impl Scripts {
             spec.args.extend([program.into(), folder.join("check").into()]);
             *state = Some((self.helpers.start(&spec, environment.as_ref()).await?, "".into()));
         }
-        let Some((checker, sent)) = &mut *state else { return Ok(None) };
-        if !Arc::ptr_eq(&std::mem::replace(sent, declarations.clone()), &declarations) {
+        // Taken out, so that a check which fails or is cancelled leaves no busy checker behind.
+        let Some((checker, sent)) = state.take() else { return Ok(None) };
+        if !Arc::ptr_eq(&sent, &declarations) {
             request.declarations = Some(declarations.to_string());
         }
         let too_slow = |_| {
             Failure::new(ErrorCode::Timeout, format!("the script's types took over {PATIENCE:?} to check"))
         };
         let findings = timeout(PATIENCE, checker.call("check", &request)).await.map_err(too_slow).flatten();
-        findings.map(Some).map_err(|failure| {
-            *state = None;
-            failure.fix("Nothing was run. Try again, or pass `typecheck: \"off\"`.")
-        })
+        let findings =
+            findings.map_err(|it| it.fix("Nothing was run. Try again, or pass `typecheck: \"off\"`."))?;
+        *state = Some((checker, declarations));
+        Ok(Some(findings))
     }
 
     /// The one that ships with Patchbay, else one beside it or on the PATH, and never the repository's.

@@ -121,15 +121,25 @@ impl Checker {
         if verdict::UNKNOWN_NAME.contains(&diagnostic.code) && !message.contains("Did you mean") {
             message = format!("Cannot find name '{name}'.");
             message += if is_host { "" } else { " The sandbox has only `mcp`, `console` and timers." };
+        } else if message.contains("on type 'Promise<") {
+            message = format!("'{name}' is read from a Promise; `await` the call first.");
         } else if message.contains("does not exist")
             && !message.contains("Did you mean")
             && !message.contains("'{}'")
         {
             let names = self.compiler.completions(file, diagnostic.range.start);
             let wanted = message.split('\'').nth(1).unwrap_or(name).trim_matches('"').to_owned();
+            let rest = &script.text[range.start..];
+            let dashed = names
+                .iter()
+                .filter(|it| it.contains('-') && rest.starts_with(it.as_str()))
+                .max_by_key(|it| it.len());
             match near_names(&wanted, names.iter().map(String::as_str)).first() {
                 // Where no name is being typed, the compiler offers every global.
                 _ if names.iter().any(|name| name == "globalThis") => {}
+                _ if dashed.is_some() => {
+                    message += &format!(" Write it as [{:?}].", dashed.map_or("", String::as_str))
+                }
                 Some(near) => message += &format!(" Did you mean '{near}'?"),
                 None if (1..=MAX_NAMES_LISTED).contains(&names.len()) => {
                     message += &format!(" It has: {}.", names.join(", "))

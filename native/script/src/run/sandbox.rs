@@ -1,6 +1,12 @@
 //! QuickJS, with nothing but the language, `mcp`, `console` and timers.
 
-use std::{cell::RefCell, io, rc::Rc, sync::mpsc::Receiver, time::Duration};
+use std::{
+    cell::RefCell,
+    io,
+    rc::Rc,
+    sync::mpsc::Receiver,
+    time::{Duration, Instant},
+};
 
 use patchbay_tool::ErrorCode;
 use rquickjs::{Context, Ctx, Function, Object, Persistent, Runtime, context::EvalOptions};
@@ -31,6 +37,10 @@ impl Sandbox {
         runtime.set_max_stack_size(STACK_BYTES);
         let (watched, told) = (progress.clone(), progress.clone());
         runtime.set_interrupt_handler(Some(Box::new(move || watched.borrow_mut().is_over())));
+        runtime.set_host_promise_rejection_tracker(Some(Box::new(|js, promise, reason, is_handled| {
+            let note = js.globals().get::<_, Function>("__noteRejection");
+            let _ = note.and_then(|note| note.call::<_, ()>((promise, reason, is_handled)));
+        })));
         let context = Context::full(&runtime)?;
         let (prelude, fire_timer) = context.with(|js| {
             let send = Function::new(js.clone(), move |message: String| told.borrow_mut().hear(&message))?;
@@ -55,11 +65,15 @@ impl Sandbox {
             };
             if let Some(id) = timer {
                 self.enter(|js| self.fire_timer.clone().restore(js)?.call((id,)));
-            } else if is_stuck {
+            }
+            // Replies are read between timers too, or a busy interval would starve them.
+            if is_stuck && timer.is_none() {
                 self.progress
                     .borrow_mut()
                     .fail(ErrorCode::ScriptError, "the script awaits a promise that nothing can settle");
-            } else if let Some(Event::FromHub(message)) = next_event(events, deadline)? {
+            } else if let Some(Event::FromHub(message)) =
+                next_event(events, if timer.is_some() { Instant::now() } else { deadline })?
+            {
                 let Some((id, reply)) = self.progress.borrow_mut().reply_in(message) else { continue };
                 self.enter(|js| {
                     self.prelude.clone().restore(js)?.get::<_, Function>("reply")?.call((id, reply.get()))
