@@ -154,6 +154,7 @@ export async function run(): Promise<void> {
         query,
         mode: "ask",
         modelSelector,
+        blockOnResponse: true,
       });
       await eventually(() => assert.match(model.heard(), /<mcp-resource server=.*prices\.reduce/s));
       model.dispose();

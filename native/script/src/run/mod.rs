@@ -20,6 +20,8 @@ use self::{progress::Progress, sandbox::Sandbox};
 use crate::{compile::compile, script::Script, stdio::Message};
 
 const PRELUDE: &str = include_str!("../../js/prelude.js");
+/// The hub is often woken on this core, and would wait there while the next sandbox is made.
+const ANSWER_HEAD_START: Duration = Duration::from_millis(1);
 
 enum Event {
     FromHub(Message),
@@ -39,13 +41,15 @@ pub fn serve() -> io::Result<()> {
     });
     // Each sandbox is made before its script arrives, and taken down after the answer has left.
     let (mut sandbox, mut runs) = (Sandbox::new(0)?, 0);
-    while let Ok(Event::FromHub(message)) = events.recv() {
+    let mut early = None;
+    while let Some(Event::FromHub(message)) = early.take().or_else(|| events.recv().ok()) {
         let before = runs;
         message.answer(|request| {
             runs += 1;
             run(&request, &sandbox, &events, &sender)
         })?;
         if runs > before {
+            early = events.recv_timeout(ANSWER_HEAD_START).ok();
             sandbox = Sandbox::new(runs)?;
         }
     }
