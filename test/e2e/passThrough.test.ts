@@ -1,5 +1,7 @@
 /** The whole protocol, between clients and servers of each era and over each transport. */
 import assert from "node:assert/strict";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { lab } from "../servers/lab.mjs";
@@ -142,11 +144,17 @@ test("two clients with one request id each get their own progress, cancellation 
 
 test("a client that stops reading stalls no other", async (t) => {
   const project = Project.for(t);
-  project.configure({ mcpServers: { lab: labServer() } });
+  const stallWhile = join(project.scratch, "stall");
+  writeFileSync(stallWhile, "");
+  project.configure({ mcpServers: { lab: labServer({ stallWhile }) } });
   const [deaf, agent] = [project.raw(), await project.stdio()];
-  deaf.child.stdout.pause();
   const params = { name: "lab__echo", arguments: { text: "x".repeat(1 << 20) } };
   for (let id = 0; id < 20; id++) deaf.send({ id, method: "tools/call", params });
+  // A proxy that cannot write forwards no more, so every call must reach the hub before the first answer.
+  deaf.send({ id: "last", method: "ping" });
+  assert.equal((await deaf.receive()).id, "last");
+  deaf.child.stdout.pause();
+  rmSync(stallWhile);
   await eventually(async () => assert.equal((await project.json("audit")).calls.length, 20));
   assert.equal(await text(agent, "lab__echo", { text: "heard" }), "heard");
   deaf.child.stdout.resume();
