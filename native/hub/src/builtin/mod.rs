@@ -63,7 +63,7 @@ impl Builtin {
         let doctor = "Check Patchbay's health, with a fix for each problem. Use it when other tools fail.";
         let execute = "Run one TypeScript script in place of many tool calls, and read only what it returns. \
             `await mcp.patchbay.find_references({symbolId})` or `mcp.<server>.<tool>(args)` gives a tool's JSON result, \
-            or throws. search_tools gives the types. It is type-checked first, so a wrong script changes nothing.";
+            or throws. search_tools gives the types. It is type-checked first; one that fails is not run.";
         let list = "Which runtimes execute_code can use here.";
         let search = "Find tools of any server, listed or not, by what they do. Gives TypeScript signatures.";
         let capabilities = "What a script can reach in one runtime.";
