@@ -1,11 +1,11 @@
 /** What an agent reads to answer three real questions: with Patchbay's tools, and with rg and sed. */
 import assert from "node:assert/strict";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../support/project";
 import { unpackDjango } from "./django";
 import { output } from "./measure";
-import { downloads, needs } from "./peers";
+import { needs, npmPeer } from "./peers";
 import type { Row } from "./report";
 
 interface Question {
@@ -74,8 +74,7 @@ const QUESTIONS: Question[] = [
 export async function benchmarkQuestions(project: Project): Promise<Row[]> {
   needs("rg", "ripgrep");
   unpackDjango(project);
-  const rxjs = join(downloads, "node_modules/rxjs/src");
-  if (!existsSync(rxjs)) output("npm", ["install", "--prefix", downloads, "--ignore-scripts", "rxjs@7.8.2"]);
+  const rxjs = join(npmPeer("rxjs@7.8.2"), "src");
   cpSync(rxjs, join(project.root, "rxjs/src"), { recursive: true });
   project.write({ "rxjs/package.json": '{"name": "rxjs", "main": "src/index.ts"}' });
 

@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
-import { text as body } from "node:stream/consumers";
 import { Readable } from "node:stream";
 import { text as readAll } from "node:stream/consumers";
 import { test } from "node:test";
@@ -103,7 +102,7 @@ function guarded() {
       });
     }
     if (pathname === "/register")
-      return reply({ ...JSON.parse(await body(request)), client_id: "client" }, 201);
+      return reply({ ...JSON.parse(await readAll(request)), client_id: "client" }, 201);
     if (pathname === "/authorize") {
       return response
         .writeHead(302, {
@@ -112,7 +111,7 @@ function guarded() {
         .end();
     }
     if (pathname === "/token") {
-      const refresh = new URLSearchParams(await body(request)).get("refresh_token");
+      const refresh = new URLSearchParams(await readAll(request)).get("refresh_token");
       if (refresh && refresh !== grant.refresh) return reply({ error: "invalid_grant" }, 400);
       Object.assign(grant, {
         access: randomUUID(),

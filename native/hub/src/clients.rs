@@ -15,11 +15,11 @@ use tokio::sync::{oneshot, watch};
 use crate::{
     config::Toolsets,
     home::random_id,
-    protocol::{Identity, LogLevel, method},
+    protocol::{Identity, LogLevel, cancellation},
     status::{ClientStatus, Transport},
     subscriptions::Subscription,
     supervisor::Server,
-    wire::{Id, Notification, Object, Outbox, Outcome, Request, Response},
+    wire::{Id, Object, Outbox, Outcome, Request, Response},
 };
 
 const MAX_NAME_CHARS: usize = 64;
@@ -163,8 +163,7 @@ impl Client {
         outbox.send(Request { id: id.clone(), method: method.to_owned(), params }.line());
         let _cancel = scopeguard::guard((), |()| {
             if self.asked.lock().remove(&id).is_some() {
-                let params = Object::default().with("requestId", &id.to_raw());
-                outbox.send(Notification::new(method::CANCELLED, &params).line());
+                outbox.send(cancellation(&id).line());
             }
         });
         tokio::select! {

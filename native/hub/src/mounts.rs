@@ -59,7 +59,7 @@ impl Mount {
     }
 
     pub fn has_prefix(&self) -> bool {
-        self.entry().is_some_and(|entry| entry.prefix != Some(false))
+        self.entry().is_some_and(Entry::has_prefix)
     }
 
     pub fn is_listed(&self) -> bool {
@@ -68,7 +68,7 @@ impl Mount {
 
     /// Operators come and go with each command, so they always use the shared copy.
     pub fn server_for(&self, client: &Client) -> Arc<Server> {
-        let is_shared = self.entry().is_none_or(|entry| entry.shared != Some(false));
+        let is_shared = self.entry().is_none_or(Entry::is_shared);
         if is_shared || client.is_operator || self.server.is_stopped() {
             return self.server.clone();
         }

@@ -69,17 +69,17 @@ impl Policy {
     }
 
     pub fn is_host_granted(&self, agent: &str) -> bool {
-        self.grants
-            .iter()
-            .any(|grant| grant.what == HOST && grant.agent.as_ref().is_none_or(|name| name == agent))
+        self.granted_to(agent).any(|what| what == HOST)
     }
 
     /// Whether the user has already said yes to what `ask` would ask.
     pub fn is_granted(&self, subject: &Subject, agent: &str) -> bool {
-        let covers = |grant: &Grant| {
-            subject.fit(&grant.what).is_some() && grant.agent.as_ref().is_none_or(|name| name == agent)
-        };
-        self.grants.iter().any(covers)
+        self.granted_to(agent).any(|what| subject.fit(what).is_some())
+    }
+
+    fn granted_to(&self, agent: &str) -> impl Iterator<Item = &str> {
+        let covers = move |grant: &&Grant| grant.agent.as_ref().is_none_or(|name| name == agent);
+        self.grants.iter().filter(covers).map(|grant| grant.what.as_str())
     }
 }
 

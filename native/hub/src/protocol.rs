@@ -116,6 +116,14 @@ impl Identity {
     }
 }
 
+/// The parameters of Patchbay's own `initialize`.
+pub(crate) fn hello(capabilities: &impl Serialize) -> Object {
+    Object::default()
+        .with("protocolVersion", HANDSHAKE_REVISION)
+        .with("capabilities", capabilities)
+        .with("clientInfo", &Identity::patchbay())
+}
+
 /// From the most detailed to the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -240,6 +248,10 @@ pub(crate) fn admit(frame: Frame) -> Result<Message, Response> {
             Err(Response { id: None, outcome: Err(failure_as_error(too_large("message"))) })
         }
     }
+}
+
+pub(crate) fn cancellation(id: &Id) -> Notification {
+    Notification::new(method::CANCELLED, &Object::default().with("requestId", &id.to_raw()))
 }
 
 /// The request that a `notifications/cancelled` is about.

@@ -93,11 +93,11 @@ impl Workspace {
         path.starts_with(&self.root).then(|| path.into_os_string().into_string().ok())?
     }
 
-    /// Where a headless hub writes its log.
     pub fn declarations_file(&self) -> PathBuf {
         self.state_dir().join("mcp.d.ts")
     }
 
+    /// Where a headless hub writes its log.
     pub fn log_file(&self) -> PathBuf {
         self.state_dir().join("hub.log")
     }

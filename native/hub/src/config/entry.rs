@@ -139,6 +139,14 @@ impl Declared {
 }
 
 impl Entry {
+    pub fn is_shared(&self) -> bool {
+        self.shared != Some(false)
+    }
+
+    pub fn has_prefix(&self) -> bool {
+        self.prefix != Some(false)
+    }
+
     pub fn timeout(&self) -> Option<Duration> {
         self.timeout.filter(|millis| *millis >= SHORTEST_TIMEOUT_MS).map(Duration::from_millis)
     }

@@ -121,8 +121,7 @@ impl Config {
         self.policy.layers.push(settings.policy.clone());
         for declared in &settings.servers {
             // Switching a server off only tightens, unless that frees its tools' bare names for another's.
-            let frees_names =
-                self.servers.get(&declared.name).is_some_and(|it| it.entry.prefix == Some(false));
+            let frees_names = self.servers.get(&declared.name).is_some_and(|it| !it.entry.has_prefix());
             if declared.origin == Origin::User
                 || declared.entry.disabled && !frees_names
                 || trust.approves(declared)

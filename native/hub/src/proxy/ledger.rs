@@ -59,9 +59,9 @@ impl Ledger {
     pub fn grant(&mut self, id: &Id) -> bool {
         let Some(request) = self.close(id) else { return false };
         match request.method.as_str() {
-            "logging/setLevel" => drop(self.standing.insert(None, request)),
-            "resources/subscribe" => drop(self.standing.insert(request.params.get("uri"), request)),
-            "resources/unsubscribe" => drop(self.standing.shift_remove(&request.params.get::<String>("uri"))),
+            method::SET_LEVEL => drop(self.standing.insert(None, request)),
+            method::SUBSCRIBE => drop(self.standing.insert(request.params.get("uri"), request)),
+            method::UNSUBSCRIBE => drop(self.standing.shift_remove(&request.params.get::<String>("uri"))),
             _ => {}
         }
         true
@@ -78,9 +78,7 @@ impl Ledger {
 
     /// Tells the client that nobody waits for its answers any more.
     pub fn withdraw_questions(&mut self) -> Vec<Notification> {
-        let cancel =
-            |id: Id| Notification::new(method::CANCELLED, &Object::default().with("requestId", &id.to_raw()));
-        self.questions.drain(..).map(cancel).collect()
+        self.questions.drain(..).map(|id| protocol::cancellation(&id)).collect()
     }
 
     /// Tells the client, in its own era's form, that every list has changed.

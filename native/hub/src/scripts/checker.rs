@@ -43,15 +43,16 @@ impl Scripts {
         declarations: Arc<str>,
     ) -> Result<Option<Findings>, Failure> {
         let mut state = self.checker.lock().await;
-        if !state.as_ref().is_some_and(|(checker, _)| checker.is_alive()) {
+        // Taken out, so that a check which fails or is cancelled leaves no busy checker behind.
+        let (checker, sent) = if let Some(warm) = state.take().filter(|(checker, _)| checker.is_alive()) {
+            warm
+        } else {
             let Some(Compiler { program, environment, .. }) = self.compiler().await else { return Ok(None) };
             let folder = self.workspace.state_dir();
             let mut spec = self.spec("checker", &folder);
             spec.args.extend([program.into(), folder.join("check").into()]);
-            *state = Some((self.helpers.start(&spec, environment.as_ref()).await?, "".into()));
-        }
-        // Taken out, so that a check which fails or is cancelled leaves no busy checker behind.
-        let Some((checker, sent)) = state.take() else { return Ok(None) };
+            (self.helpers.start(&spec, environment.as_ref()).await?, "".into())
+        };
         if !Arc::ptr_eq(&sent, &declarations) {
             request.declarations = Some(declarations.to_string());
         }

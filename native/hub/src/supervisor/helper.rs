@@ -5,13 +5,12 @@ use std::{sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use patchbay_tool::{ErrorCode, Failure};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::{ServerSpec, process::Process};
 use crate::{
     environment::Environment,
-    protocol::{HANDSHAKE_REVISION, Identity, method},
+    protocol::{hello, method},
     wire::{Incoming, Link, LinkError, Object, Outbox, Request, too_large},
 };
 
@@ -66,11 +65,7 @@ impl Helpers {
             drop(stop);
         });
         let helper = Helper { name: spec.name.clone(), link, callbacks, ending, _held: held };
-        let hello = Object::default()
-            .with("protocolVersion", HANDSHAKE_REVISION)
-            .with("capabilities", &Object::default())
-            .with("clientInfo", &Identity::patchbay());
-        helper.request(method::INITIALIZE, hello).await?;
+        helper.request(method::INITIALIZE, hello(&Object::default())).await?;
         Ok(helper)
     }
 
@@ -99,7 +94,7 @@ impl Helper {
         tool: &str,
         arguments: &impl Serialize,
     ) -> Result<T, Failure> {
-        let params = Object::default().with("name", tool).with("arguments", &json!(arguments));
+        let params = Object::default().with("name", tool).with("arguments", arguments);
         let result = self.request(method::CALL_TOOL, params).await?;
         let unreadable = || {
             Failure::new(ErrorCode::Internal, format!("the {} gave a result that cannot be read", self.name))

@@ -256,7 +256,7 @@ fn unstarted(fault: Fault) -> Ending {
 
 /// Lets calls reach a server that has started, and looks after it until it fails.
 async fn serve(shared: &Shared, timing: &Timing, session: &Arc<Session>) -> Ending {
-    let is_shared = shared.source.declared().is_none_or(|declared| declared.entry.shared != Some(false));
+    let is_shared = shared.source.declared().is_none_or(|declared| declared.entry.is_shared());
     if !is_shared && !shared.is_used.load(Relaxed) {
         return Ending::Listed;
     }

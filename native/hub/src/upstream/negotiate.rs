@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::{Carrier, Changes, Dialect, Fault, Offer, Outgoing, Session};
 use crate::{
-    protocol::{Era, HANDSHAKE_REVISION, Identity, STATELESS_REVISION, meta, method},
+    protocol::{Era, HANDSHAKE_REVISION, Identity, STATELESS_REVISION, hello, meta, method},
     wire::{LinkError, Notification, Object},
 };
 
@@ -119,10 +119,7 @@ async fn discover(carrier: &Carrier, offer: Offer) -> Result<Welcome, Fault> {
 }
 
 async fn shake_hands(carrier: &Carrier, offer: Offer, dialect: Dialect) -> Result<Welcome, Fault> {
-    let hello = Object::default()
-        .with("protocolVersion", HANDSHAKE_REVISION)
-        .with("capabilities", &offer.in_general())
-        .with("clientInfo", &Identity::patchbay());
+    let hello = hello(&offer.in_general());
     let result = carrier.send(Outgoing::new(method::INITIALIZE, hello), Era::Handshake, offer).await?;
     let result = Object::parse(&result).unwrap_or_default();
     let revision: String = result.get("protocolVersion").unwrap_or_else(|| HANDSHAKE_REVISION.into());

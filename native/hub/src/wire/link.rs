@@ -20,7 +20,11 @@ use super::{
     Frame, FrameReader, Id, MAX_MESSAGE_BYTES, Message, Notification, Object, Outbox, Raw, Request, Response,
     RpcError,
 };
-use crate::{backchannel::Backchannel, protocol::method, secrets};
+use crate::{
+    backchannel::Backchannel,
+    protocol::{cancellation, method},
+    secrets,
+};
 
 /// How long a cancelled request may still be behind what the other side sends.
 const CANCELLED_ECHO: Duration = Duration::from_secs(10);
@@ -288,8 +292,7 @@ impl Drop for Pending<'_> {
             let waiter = open.waiting.remove(&self.id)?;
             open.cancelled.retain(|_, when| when.elapsed() < CANCELLED_ECHO);
             open.cancelled.extend(waiter.cause.as_ref().map(|cause| (cause.party, Instant::now())));
-            let params = Object::default().with("requestId", &self.id);
-            open.outbox.send(Notification::new(method::CANCELLED, &params).line());
+            open.outbox.send(cancellation(&self.id.into()).line());
             Some(waiter)
         });
     }
