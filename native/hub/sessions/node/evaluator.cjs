@@ -1,0 +1,88 @@
+// Runs code in the global scope through V8's REPL mode, which has top-level await and redeclaration.
+"use strict";
+const { Session } = require("node:inspector");
+const { rewrite, syntaxErrorIn } = require("./rewrite.cjs");
+
+const RECEIVER = "__patchbayReceive";
+
+class Evaluator {
+  #session = new Session();
+  #count = 0;
+  /** The name of the script that has not ended yet, if there is one. */
+  #unfinished = "";
+  /** @type {Map<string, string>} */
+  #scriptIds = new Map();
+  /** @type {unknown} */
+  #received;
+
+  constructor() {
+    this.#session.connect();
+    this.#session.on("Debugger.scriptParsed", ({ params }) => {
+      if (params.url.startsWith("evaluation-")) this.#scriptIds.set(params.url, params.scriptId);
+    });
+    this.#session.on("Debugger.paused", ({ params }) => {
+      this.#post("Debugger.resume", { terminateOnResume: Boolean(params.hitBreakpoints?.length) });
+    });
+    Object.defineProperty(globalThis, RECEIVER, {
+      value: (/** @type {unknown} */ it) => (this.#received = it),
+    });
+  }
+
+  /**
+   * @param {string} code
+   * @returns {Promise<{ value: unknown }>}
+   */
+  run(code) {
+    const name = `evaluation-${++this.#count}`;
+    const source = rewrite(code);
+    const params = { expression: `${source}\n//# sourceURL=${name}`, replMode: true, objectGroup: name };
+    this.#unfinished = name;
+    return new Promise((resolve, reject) => {
+      this.#session.post("Runtime.evaluate", params, (failure, response) => {
+        if (failure) return reject(failure);
+        if (this.#unfinished === name) this.#unfinished = "";
+        const { result, exceptionDetails } = response;
+        const value = this.#local(exceptionDetails?.exception ?? result);
+        this.#post("Runtime.releaseObjectGroup", { objectGroup: name });
+        if (!exceptionDetails) return resolve({ value });
+        // What the inspector says of code that does not compile has no place in it.
+        reject((value instanceof SyntaxError && syntaxErrorIn(source, name)) || value);
+      });
+    });
+  }
+
+  /** Sees to it that the last code goes no further if what it awaits settles after all. */
+  abandon() {
+    if (!this.#unfinished) return;
+    this.#post("Debugger.enable");
+    const start = { scriptId: this.#scriptIds.get(this.#unfinished), lineNumber: 0, columnNumber: 0 };
+    const places = this.#post("Debugger.getPossibleBreakpoints", { start, restrictToFunction: true });
+    for (const location of places?.locations ?? []) this.#post("Debugger.setBreakpoint", { location });
+    this.#unfinished = "";
+  }
+
+  /**
+   * The value that the inspector's description stands for.
+   * @param {import("node:inspector").Runtime.RemoteObject} remote
+   */
+  #local({ objectId, value, unserializableValue }) {
+    this.#post("Runtime.callFunctionOn", {
+      objectId: this.#post("Runtime.evaluate", { expression: RECEIVER }).result.objectId,
+      functionDeclaration: "function (value) { this(value); }",
+      arguments: [{ objectId, value, unserializableValue }],
+    });
+    return this.#received;
+  }
+
+  /**
+   * On its own thread the inspector answers at once.
+   * @param {string} method @param {object} [params] @returns {any}
+   */
+  #post(method, params) {
+    let result;
+    this.#session.post(method, params, (_, response) => (result = response));
+    return result;
+  }
+}
+
+module.exports = { Evaluator };
