@@ -1,11 +1,34 @@
 //! Finds a workspace's test runners, runs them, and reports the outcome as data.
-//! It knows nothing of MCP or of the code index.
+//!
+//! `discovery` sorts the selected files into projects, a module for each language turns those into jobs,
+//! `execution` runs a job, and `tally` makes a report of its events. The crate knows nothing of MCP or of
+//! the code index.
 
+mod cargo;
+mod discovery;
+mod event;
+mod execution;
+mod go;
+mod javascript;
+mod job;
+mod python;
 mod report;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod text;
 
-use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use patchbay_process::Environment;
+use tokio::time::{Instant, timeout_at};
 
 pub use report::{Error, Location, Progress, Report, Run, TestFailure};
+
+use crate::{
+    job::{Plan, Workspace},
+    tally::Tally,
+};
 
 /// Tests to run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,14 +36,14 @@ pub struct Selection {
     /// A file or folder from the workspace's root, with forward slashes. "" is everything.
     pub path: String,
     /// Empty for all in `path`. Else dotted names relative to their file (`TestCart.test_total`,
-    /// `tests.adds_up`), or for JavaScript the title of a test or a `describe`.
+    /// `tests.adds_up`), or for JavaScript the title of a test or a `describe` (`Cart > adds up`).
     pub tests: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Request {
     pub root: PathBuf,
-    pub environment: BTreeMap<OsString, OsString>,
+    pub environment: Environment,
     pub selections: Vec<Selection>,
     /// For all runners together.
     pub timeout: Duration,
@@ -28,6 +51,42 @@ pub struct Request {
 
 /// Runs the selected tests. Dropping the future ends every process that it started.
 pub async fn run(request: Request, on_progress: impl Fn(Progress) + Send + Sync) -> Result<Report, Error> {
-    let _ = on_progress;
-    Err(Error::NoTests { wanted: request.root.display().to_string() })
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+    let started = Instant::now();
+    let deadline = started + request.timeout.min(YEAR);
+    let root = dunce::canonicalize(&request.root).unwrap_or(request.root);
+    let workspace = Arc::new(Workspace { root, environment: request.environment });
+
+    let mut tally = Tally::new(&workspace.root);
+    match timeout_at(deadline, plan(&workspace, request.selections)).await {
+        Err(_) => tally.time_out("The time ran out while looking for tests"),
+        Ok(plan) => {
+            let Plan { jobs, obstacles, requested } = plan;
+            tally.expect(requested, obstacles);
+            let count = jobs.len();
+            for (index, job) in jobs.into_iter().enumerate() {
+                if tally.has_timed_out() {
+                    tally.leave_out(&job);
+                } else {
+                    execution::execute(job, index + 1 == count, deadline, &mut tally, &on_progress).await;
+                }
+            }
+        }
+    }
+    tally.into_report(started.elapsed())
+}
+
+async fn plan(workspace: &Arc<Workspace>, selections: Vec<Selection>) -> Plan {
+    let shared = Arc::clone(workspace);
+    let reading = tokio::task::spawn_blocking(move || {
+        let mut plan = Plan::default();
+        let found = discovery::discover(&shared.root, &selections, &mut plan);
+        python::plan(&shared, &found.python, &mut plan);
+        javascript::plan(&shared, &found.javascript, &mut plan);
+        go::plan(&shared, &found.go, &mut plan);
+        (plan, found.rust)
+    });
+    let (mut plan, rust) = reading.await.expect("planning does not panic");
+    cargo::plan(workspace, &rust, &mut plan).await;
+    plan
 }

@@ -1,0 +1,123 @@
+//! Which files a selection stands for, by language.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+use ignore::{DirEntry, WalkBuilder};
+
+use crate::{
+    Selection,
+    job::{Plan, Wanted, distinct, relative},
+};
+
+const FOREIGN_FOLDERS: [&str; 5] = ["node_modules", "__pycache__", "site-packages", "testdata", "vendor"];
+const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "spec"];
+
+/// A file that may hold tests, and the request that led to it.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub file: PathBuf,
+    pub wanted: Wanted,
+}
+
+impl Candidate {
+    /// Whether the request named this file, and not a folder around it.
+    pub fn is_named(&self) -> bool {
+        self.file == self.wanted.path
+    }
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub python: Vec<Candidate>,
+    pub javascript: Vec<Candidate>,
+    pub go: Vec<Candidate>,
+    pub rust: Vec<Candidate>,
+}
+
+impl Found {
+    fn list_for(&mut self, file: &Path) -> Option<&mut Vec<Candidate>> {
+        match file.extension()?.to_str()? {
+            "py" => Some(&mut self.python),
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(&mut self.javascript),
+            "go" => Some(&mut self.go),
+            "rs" => Some(&mut self.rust),
+            _ => None,
+        }
+    }
+}
+
+pub fn discover(root: &Path, selections: &[Selection], plan: &mut Plan) -> Found {
+    let mut resolved = Vec::new();
+    for selection in selections {
+        match dunce::canonicalize(root.join(&selection.path)) {
+            Ok(path) if path.starts_with(root) => resolved.push((path, &selection.tests)),
+            outcome => {
+                let fault = if outcome.is_ok() { "is outside the workspace" } else { "does not exist" };
+                let fix = "Give a file or folder from the workspace's root.";
+                plan.obstruct([], format!("{} {fault}.", selection.path), fix);
+            }
+        }
+    }
+
+    // What lies within a path that runs in full would run twice.
+    let whole: HashSet<&Path> =
+        resolved.iter().filter(|(_, names)| names.is_empty()).map(|(path, _)| path.as_path()).collect();
+    let requests = distinct(resolved.iter().flat_map(|(path, names)| {
+        let is_covered = path.ancestors().skip(usize::from(names.is_empty())).any(|it| whole.contains(it));
+        let names = names.iter().map(Some).chain(names.is_empty().then_some(None));
+        names.filter(move |_| !is_covered).map(move |name| (path, name))
+    }));
+
+    let mut found = Found::default();
+    let mut walked: (Option<&Path>, Vec<PathBuf>) = (None, Vec::new());
+    for (id, (path, name)) in requests.into_iter().enumerate() {
+        let place = if path == root { "the workspace".to_owned() } else { relative(path, root) };
+        plan.requested.push(name.map_or(place.clone(), |name| format!("`{name}` in {place}")));
+        if walked.0 != Some(path) {
+            walked = (Some(path), if path.is_dir() { test_files(path, root) } else { vec![path.clone()] });
+        }
+        let wanted = Wanted { id, path: path.clone(), name: name.cloned() };
+        for file in &walked.1 {
+            if let Some(list) = found.list_for(file) {
+                list.push(Candidate { file: file.clone(), wanted: wanted.clone() });
+            }
+        }
+    }
+    found
+}
+
+fn test_files(folder: &Path, root: &Path) -> Vec<PathBuf> {
+    let walk = WalkBuilder::new(folder)
+        .require_git(false)
+        .filter_entry(|entry| !is_foreign(entry))
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    files.map(DirEntry::into_path).filter(|file| may_hold_tests(file, root)).collect()
+}
+
+/// Other people's code, an environment, or a build folder.
+fn is_foreign(entry: &DirEntry) -> bool {
+    entry.depth() > 0
+        && entry.file_type().is_some_and(|kind| kind.is_dir())
+        && (FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
+            || ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(|it| entry.path().join(it).exists()))
+}
+
+/// Generous, since the runner's own configuration has the last word.
+fn may_hold_tests(file: &Path, root: &Path) -> bool {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let is_in_test_folder = || {
+        file.strip_prefix(root)
+            .is_ok_and(|it| it.iter().any(|part| TEST_FOLDERS.iter().any(|it| part == *it)))
+    };
+    match file.extension().and_then(|extension| extension.to_str()) {
+        Some("rs") => true,
+        Some("go") => stem.ends_with("_test"),
+        Some("py") => stem.starts_with("test") || stem.ends_with("test") || is_in_test_folder(),
+        _ => stem.split(['.', '-', '_']).any(|word| TEST_FOLDERS.contains(&word)) || is_in_test_folder(),
+    }
+}

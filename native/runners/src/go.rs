@@ -1,0 +1,112 @@
+//! Jobs for `go test`.
+
+pub mod output;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use self::output::GoOutput;
+use crate::{
+    discovery::Candidate,
+    event::Frame,
+    job::{Job, Naming, Plan, Wanted, Workspace, batches, distinct, relative},
+    text::{escaped, pattern},
+};
+
+/// A request, as a pattern of packages and one of tests.
+struct Target {
+    wanted: Wanted,
+    packages: String,
+    tests: Option<String>,
+}
+
+pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
+    let mut modules: BTreeMap<&Path, Vec<Wanted>> = BTreeMap::new();
+    for Candidate { file, wanted } in candidates {
+        // The module may begin above a workspace that is one of its folders.
+        match file.ancestors().skip(1).find(|folder| folder.join("go.mod").is_file()) {
+            Some(module) => modules.entry(module).or_default().push(wanted.within(module)),
+            None => {
+                plan.obstruct([wanted], "The Go tests are in no module.".to_owned(), "Run `go mod init`.")
+            }
+        }
+    }
+    for (module, wanted) in modules {
+        let Some(go) = workspace.program("go") else {
+            plan.obstruct(&wanted, "go is not on the PATH.".to_owned(), "Install Go.");
+            continue;
+        };
+        let folder = if module.starts_with(&workspace.root) { module } else { &workspace.root };
+        let targets = distinct(wanted).into_iter().filter_map(|wanted| target(wanted, folder));
+        let (filtered, whole): (Vec<_>, Vec<_>) = targets.partition(|target| target.tests.is_some());
+        let length = |it: &Target| it.packages.len() + it.tests.as_ref().map_or(0, String::len);
+        for batch in [whole, filtered].into_iter().flat_map(|targets| batches(targets, length)) {
+            let mut job = Job::new("go", folder, &go, workspace, Naming::Qualified("/"));
+            job.set("GOPROXY", "off");
+            job.show(["go"]);
+            job.pass_and_show(["test"]);
+            job.pass(["-json", "-count=1", "-timeout=0"]);
+            let tests = distinct(batch.iter().filter_map(|target| target.tests.as_deref())).join("|");
+            job.pass_and_show((!tests.is_empty()).then(|| format!("-run={tests}")));
+            job.pass_and_show(distinct(batch.iter().map(|target| &target.packages)));
+            job.wanted = batch.into_iter().map(|target| target.wanted).collect();
+            job.parser = Some(Box::new(GoOutput::new(module_path(module), module)));
+            plan.jobs.push(job);
+        }
+    }
+}
+
+fn target(mut wanted: Wanted, folder: &Path) -> Option<Target> {
+    // Go writes a subtest's spaces so.
+    wanted.name = wanted.name.map(|name| name.replace(' ', "_"));
+    let exactly =
+        |name: &str| name.split('/').map(|it| format!("^{}$", escaped(it))).collect::<Vec<_>>().join("/");
+    let dotted =
+        |path: &Path| if path == folder { ".".to_owned() } else { format!("./{}", relative(path, folder)) };
+    let mut tests = wanted.name.as_deref().map(exactly);
+    if wanted.path.is_dir() {
+        return Some(Target { packages: dotted(&wanted.path) + "/...", tests, wanted });
+    }
+    let package = wanted.path.parent()?.to_owned();
+    if !wanted.path.to_string_lossy().ends_with("_test.go") {
+        wanted.path.clone_from(&package);
+    } else if tests.is_none() {
+        let names: Vec<_> = declared_in(&wanted.path).iter().map(|(name, _)| exactly(name)).collect();
+        tests = Some(Some(names.join("|")).filter(|names| !names.is_empty())?);
+    }
+    Some(Target { packages: dotted(&package), tests, wanted })
+}
+
+fn module_path(module: &Path) -> String {
+    let text = fs::read_to_string(module.join("go.mod")).unwrap_or_default();
+    pattern!(r#"(?m)^\s*module\s+"?([^\s"]+)"#).captures(&text).map(|it| it[1].to_owned()).unwrap_or_default()
+}
+
+/// The tests of a file, with their lines.
+fn declared_in(file: &Path) -> Vec<(String, u32)> {
+    let source = fs::read(file).unwrap_or_default();
+    let declaration = pattern!(r"^func ((?:Test|Example|Fuzz)\w*)\(");
+    let source = String::from_utf8_lossy(&source);
+    source
+        .lines()
+        .zip(1..)
+        .filter_map(|(text, line)| Some((declaration.captures(text)?[1].to_owned(), line)))
+        .collect()
+}
+
+/// Where each test of a package is declared. Files for different platforms may share a name.
+fn declarations(package: &Path) -> HashMap<String, Vec<Frame>> {
+    let files = fs::read_dir(package).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<PathBuf> = files.filter(|file| file.to_string_lossy().ends_with("_test.go")).collect();
+    files.sort();
+    let mut found: HashMap<_, Vec<_>> = HashMap::new();
+    for file in files {
+        for (name, line) in declared_in(&file) {
+            found.entry(name).or_default().push(Frame(file.clone(), line, 1));
+        }
+    }
+    found
+}

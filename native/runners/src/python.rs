@@ -1,0 +1,77 @@
+//! Jobs for pytest and unittest. The embedded driver chooses between them, as only the interpreter can.
+
+use std::{collections::BTreeMap, env, ffi::OsString, path::Path};
+
+use patchbay_process::Python;
+use serde_json::json;
+
+use crate::{
+    discovery::Candidate,
+    job::{Job, Naming, Plan, SCRATCH, Workspace, distinct, relative},
+};
+
+const MANIFESTS: [&str; 6] = ["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", ".venv"];
+const SOURCES: [(&str, &str); 4] = [
+    ("patchbay_driver.py", include_str!("../reporters/patchbay_driver.py")),
+    ("patchbay_events.py", include_str!("../reporters/patchbay_events.py")),
+    ("patchbay_pytest.py", include_str!("../reporters/patchbay_pytest.py")),
+    ("patchbay_unittest.py", include_str!("../reporters/patchbay_unittest.py")),
+];
+
+pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
+    let mut projects: BTreeMap<&Path, Vec<&Candidate>> = BTreeMap::new();
+    for candidate in candidates {
+        let is_project = |folder: &&Path| MANIFESTS.iter().any(|name| folder.join(name).exists());
+        let folder = workspace.folders_above(&candidate.file).find(is_project).unwrap_or(&workspace.root);
+        projects.entry(folder).or_default().push(candidate);
+    }
+    for (folder, candidates) in &projects {
+        // A helper script in a folder of other tests does not make a Python project.
+        if !candidates.iter().any(|it| it.is_named() || is_test(&it.file)) && !is_configured(folder) {
+            continue;
+        }
+        let wanted = distinct(candidates.iter().map(|candidate| candidate.wanted.within(folder)));
+        let Some(python) = Python::of(folder, &workspace.root, &workspace.environment) else {
+            let reason = format!("No Python was found for {}.", relative(folder, &workspace.root));
+            plan.obstruct(&wanted, reason, "Create a virtual environment there, or put python3 on the PATH.");
+            continue;
+        };
+        let nested = projects.keys().filter(|other| other.starts_with(folder) && *other != folder);
+        let files = candidates.iter().filter(|it| it.is_named() || is_test(&it.file));
+        let request = json!({
+            "root": workspace.root.to_string_lossy(),
+            "wanted": wanted.iter().map(|it| json!([relative(&it.path, folder), it.name])).collect::<Vec<_>>(),
+            "files": distinct(files.map(|candidate| relative(&candidate.file, folder))),
+            "nested": nested.map(|other| relative(other, folder)).collect::<Vec<_>>(),
+        });
+
+        let mut job = Job::new("python", folder, &python.program, workspace, Naming::Qualified("."));
+        python.activate(&mut job.environment);
+        job.files.extend(SOURCES.map(|(name, source)| (name, source.to_owned())));
+        job.files.push(("request.json", request.to_string()));
+        job.set("PYTHONDONTWRITEBYTECODE", "1");
+        job.set("PYTHONUNBUFFERED", "1");
+        // The workers of pytest-xdist find the plugin through this.
+        let inherited = job.environment.get(&OsString::from("PYTHONPATH")).filter(|path| !path.is_empty());
+        let folders = inherited.into_iter().flat_map(env::split_paths).chain([SCRATCH.into()]);
+        if let Ok(path) = env::join_paths(folders) {
+            job.environment.insert("PYTHONPATH".into(), path);
+        }
+        job.pass(["-m", "patchbay_driver"]);
+        job.show(["python"]);
+        job.wanted = wanted;
+        plan.jobs.push(job);
+    }
+}
+
+fn is_test(file: &Path) -> bool {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    stem.starts_with("test") || stem.ends_with("_test")
+}
+
+/// Whether pytest may have been told to collect files of other names.
+fn is_configured(folder: &Path) -> bool {
+    let says_so =
+        |name| std::fs::read_to_string(folder.join(name)).is_ok_and(|it| it.contains("python_files"));
+    MANIFESTS.iter().any(says_so)
+}

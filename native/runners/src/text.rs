@@ -1,0 +1,107 @@
+//! Reading and trimming what runners print.
+
+use std::{path::PathBuf, sync::LazyLock};
+
+use regex::Regex;
+
+use crate::event::Frame;
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
+
+/// Keeps the head and the tail of a text that is longer than `limit` bytes.
+pub fn capped(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    format!("{} […] {}", &text[..head], &text[tail..])
+}
+
+pub fn without_colour(text: &str) -> std::borrow::Cow<'_, str> {
+    pattern!(r"\x1b(\[[0-9;?]*[A-Za-z])?").replace_all(text, "")
+}
+
+/// Lines of output, of which the first and the last stay when there are too many.
+#[derive(Debug, Default)]
+pub struct Transcript(String);
+
+impl Transcript {
+    const LIMIT: usize = 64 << 10;
+
+    pub fn push(&mut self, line: &str) {
+        self.0.push_str(line);
+        self.0.push('\n');
+        if self.0.len() > 2 * Self::LIMIT {
+            self.0 = capped(&self.0, Self::LIMIT);
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Escapes what both JavaScript and Go read as syntax. Jest misreads any other escape on Windows.
+pub fn escaped(text: &str) -> String {
+    pattern!(r"[\\^$.*+?()\[\]{}|]").replace_all(text, r"\$0").into_owned()
+}
+
+/// The places that a trace or a compiler names, in its order.
+pub fn frames(text: &str) -> Vec<Frame> {
+    static FORMS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+        [
+            r#"File "(.+?)", line (\d+)()"#,
+            r"^\s*at .*? \((.+):(\d+):(\d+)\)",
+            r"^\s*(?:at |--> |[A-Za-z]*Error: )?((?:[A-Za-z]:|file:)?[^:]+\.\w+):(\d+)(?::(\d+))?",
+            r"([^\s(]+\.\w+):(\d+)(?::(\d+))?",
+        ]
+        .map(|form| Regex::new(form).expect("the pattern is valid"))
+    });
+    let in_line = |line| {
+        FORMS.iter().filter_map(move |form| {
+            let found = form.captures(line)?;
+            let column = found.get(3).and_then(|column| column.as_str().parse().ok());
+            Some(Frame(path_of(&found[1]), found[2].parse().ok()?, column.unwrap_or(1)))
+        })
+    };
+    text.lines().flat_map(in_line).collect()
+}
+
+fn path_of(text: &str) -> PathBuf {
+    let Some(url) = text.strip_prefix("file://") else { return text.into() };
+    let url = url.split('?').next().unwrap_or(url);
+    let mut pieces = url.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(url).split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        let byte = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.push(byte.unwrap_or(b'%'));
+        bytes.extend(piece[if byte.is_some() { 2 } else { 0 }..].bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+/// The expected and the actual value, from the wordings that are customary.
+pub fn comparison(message: &str) -> Option<(String, String)> {
+    let forms = [
+        pattern!(r"(?m)^\s*left: (?<actual>.*)\n\s*right: (?<expected>.*)"),
+        pattern!(
+            r"(?m)^\s*(?:[Ee]xpected|want) *: +(?<expected>.*)\n\s*(?:Received|actual|got) *: +(?<actual>.*)"
+        ),
+        pattern!(r"(?m)(?:\bgot:?| =) +(?<actual>.+?)[,;]?\s+(?:want|wanted|expected):? +(?<expected>.+)$"),
+        pattern!(r"(?m)\b(?:[Ww]ant|[Ee]xpected):? (?<expected>.+?)[,;]? (?:but )?got:? (?<actual>.+)$"),
+    ];
+    // Here the right side is what the value must not be.
+    if message.contains("`left != right`") {
+        return None;
+    }
+    let found = forms.iter().find_map(|form| form.captures(message))?;
+    Some((found["expected"].trim().to_owned(), found["actual"].trim().to_owned()))
+}
