@@ -1,9 +1,12 @@
 // Runs code in the global scope through V8's REPL mode, which has top-level await and redeclaration.
 "use strict";
 const { Session } = require("node:inspector");
+const { promiseHooks } = require("node:v8");
 const { rewrite, syntaxErrorIn } = require("./rewrite.cjs");
 
 const RECEIVER = "__patchbayReceive";
+/** Node 18 runs nothing more once code has been terminated at a breakpoint. */
+const CAN_TERMINATE_AT_BREAKPOINT = parseInt(process.versions.node) >= 20;
 
 class Evaluator {
   #session = new Session();
@@ -12,6 +15,8 @@ class Evaluator {
   #unfinished = "";
   /** @type {Map<string, string>} */
   #scriptIds = new Map();
+  /** If the promise of unfinished code is collected, the inspector fails, and in Node 24 aborts. */
+  #promises = new Map();
   /** @type {unknown} */
   #received;
 
@@ -38,7 +43,14 @@ class Evaluator {
     const params = { expression: `${source}\n//# sourceURL=${name}`, replMode: true, objectGroup: name };
     this.#unfinished = name;
     return new Promise((resolve, reject) => {
+      // The next promise to be made is that of the code itself.
+      const stopWatching = promiseHooks.onInit((promise) => {
+        this.#promises.set(name, promise);
+        stopWatching();
+      });
       this.#session.post("Runtime.evaluate", params, (failure, response) => {
+        stopWatching();
+        this.#promises.delete(name);
         if (failure) return reject(failure);
         if (this.#unfinished === name) this.#unfinished = "";
         const { result, exceptionDetails } = response;
@@ -53,7 +65,7 @@ class Evaluator {
 
   /** Sees to it that the last code goes no further if what it awaits settles after all. */
   abandon() {
-    if (!this.#unfinished) return;
+    if (!this.#unfinished || !CAN_TERMINATE_AT_BREAKPOINT) return;
     this.#post("Debugger.enable");
     const start = { scriptId: this.#scriptIds.get(this.#unfinished), lineNumber: 0, columnNumber: 0 };
     const places = this.#post("Debugger.getPossibleBreakpoints", { start, restrictToFunction: true });

@@ -15,6 +15,21 @@ let isEvaluating = false;
 let isTerminating = false;
 /** @type {NodeJS.Timeout | undefined} */
 let insisting;
+/** @type {object | undefined} */
+let outcome;
+
+/** @param {object} message */
+function send(message) {
+  channel.write(`${JSON.stringify(message)}\n`);
+}
+
+/** Waits for a termination that is under way, which would otherwise hit the next evaluation. */
+function deliverOutcome() {
+  if (!outcome || isTerminating) return;
+  clearInterval(insisting);
+  send({ outcome });
+  [isEvaluating, insisting, outcome] = [false, undefined, undefined];
+}
 
 function terminateRunningCode() {
   if (isTerminating) return;
@@ -25,6 +40,7 @@ function terminateRunningCode() {
   session.post("Runtime.terminateExecution", () => {
     session.disconnect();
     isTerminating = false;
+    deliverOutcome();
   });
 }
 
@@ -49,13 +65,9 @@ readLines(channel, (line) => {
 });
 
 mainThread.on("message", (message) => {
-  if (message.outcome) {
-    if (!isEvaluating) return;
-    isEvaluating = false;
-    clearInterval(insisting);
-    insisting = undefined;
-  }
-  channel.write(`${JSON.stringify(message)}\n`);
+  if (!message.outcome) return send(message);
+  if (isEvaluating) outcome ??= message.outcome;
+  deliverOutcome();
 });
 
 channel.on("error", () => undefined).on("close", () => endWorker(process.pid));

@@ -1,7 +1,6 @@
 """Runs code in the session's namespace."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -97,12 +96,14 @@ class Evaluator:
 
         task = self._loop.create_task(run())
         task.add_done_callback(lambda _: self._loop.stop())
+        self._interrupts.cancel_task = lambda: self._loop.call_soon_threadsafe(task.cancel)
         while not task.done():
             try:
                 self._loop.run_forever()
             except (KeyboardInterrupt, SystemExit):
                 if self._interrupts.count:
                     task.cancel()
+        self._interrupts.cancel_task = None
         value, error = outcome[0] if outcome else (None, Interrupted())
         if error is not None:
             raise error

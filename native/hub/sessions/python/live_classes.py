@@ -125,9 +125,8 @@ def merge_enum_members(old: type, new: Any, changes: Changes) -> dict[str, objec
             continue  # An alias.
         current = _enum_members.get((old, name))
         # The value of a member that is itself an int or a str cannot change.
-        if current is None or current._name_ != name:
-            current = member
-        elif new._member_type_ is not object and current._value_ != member._value_:
+        is_fixed = new._member_type_ is not object
+        if current is None or current._name_ != name or (is_fixed and current._value_ != member._value_):
             current = member
         changes.remember(vars(current))
         vars(current).update(vars(member), __objclass__=old)

@@ -1,7 +1,6 @@
 """Brings one live module from one version of its source to the next, running as little as it can."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast

@@ -67,6 +67,7 @@ class Difference:
         self.added = unmatched(new, old)
         self.removed = unmatched(old, new)
         self.touched_names = {name for it in (*self.added, *self.removed) for name in bound_names(it)}
+        self.touched_names |= redefined_from(self.touched_names, new)
         self.deleted_names = self.touched_names - {name for it in new for name in bound_names(it)}
 
     def must_run(self, statement: ast.stmt, changed_values: set[str]) -> bool:
@@ -76,6 +77,22 @@ class Difference:
             or bool(bound_names(statement) & self.touched_names)
             or bool(read_names(statement) & changed_values)
         )
+
+
+def redefined_from(touched: set[str], statements: Sequence[ast.stmt]) -> set[str]:
+    """Names built up in steps from a touched value. `total += RATE` must start again from `total = 0`."""
+    values: set[str] = set()
+    defined: set[str] = set()
+    result: set[str] = set()
+    for statement in statements:
+        names = bound_names(statement)
+        if not isinstance(statement, DEFINITIONS):
+            if read_names(statement) & values:
+                values |= names
+                result |= names & defined
+            values |= names & touched
+        defined |= names
+    return result
 
 
 def unmatched(statements: Sequence[ast.stmt], others: Sequence[ast.stmt]) -> list[ast.stmt]:

@@ -37,6 +37,7 @@ def serve(user_path: list[str], preloaded: set[str]) -> NoReturn:
     while True:
         order = orders.get()
         code = order["code"]
+        reopen_closed_streams()
         result = check(code) if order["tool"] == "check" else evaluator.evaluate(code, order["timeout"])
         if os.getpid() != process_id:
             os._exit(0)  # The code forked, and this is the copy.
@@ -55,6 +56,16 @@ def take_standard_streams() -> tuple[IO[bytes], IO[bytes], int]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     return incoming, outgoing, output
+
+
+def reopen_closed_streams() -> None:
+    """`exit()` closes stdin, and `with sys.stdout:` closes that. Their descriptors stay open."""
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(getattr(sys, name), "closed", False):
+            raw = io.FileIO(descriptor, "w" if descriptor else "r", closefd=False)
+            stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", "\n", write_through=True)
+            setattr(sys, name, stream)
+            setattr(sys, f"__{name}__", stream)
 
 
 def read(incoming: IO[bytes], orders: queue.SimpleQueue[Json], calls: Calls) -> None:
