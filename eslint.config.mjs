@@ -25,6 +25,7 @@ export default defineConfig(
     extends: [ts.configs.disableTypeChecked],
     rules: { "@typescript-eslint/no-unused-expressions": "off" },
   },
+  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   // Tests read JSON of any shape, and need no annotations.
   {
     files: ["test/**"],

@@ -19,6 +19,7 @@ const TYPED_TOOLS = [
   "get_architecture",
   "query_ast_context",
   "expand_mentions",
+  "list_runtimes",
 ];
 
 const { values } = parseArgs({

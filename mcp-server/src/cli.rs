@@ -104,6 +104,15 @@ pub enum Command {
     Impact(Impact),
     /// Show the modules, their dependencies and their cycles
     Architecture(Architecture),
+    /// Rename a symbol with its uses
+    Rename(Rename),
+    /// List the edits made through Patchbay, or keep or undo them
+    Edits(Edits),
+    /// Start, select and use live sessions
+    Session {
+        #[command(subcommand)]
+        command: Option<crate::sessions::Command>,
+    },
     /// List every tool
     Tools,
     /// Call any tool
@@ -166,6 +175,8 @@ pub enum Command {
     Engine {
         #[arg(long)]
         cache_dir: PathBuf,
+        #[arg(long)]
+        journal_dir: PathBuf,
     },
     /// Check scripts as a child of a hub
     #[command(hide = true)]
@@ -273,6 +284,42 @@ pub struct Architecture {
     #[command(flatten)]
     #[serde(flatten)]
     scope: Scope,
+}
+
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Rename {
+    /// A name such as Observable.subscribe, path#Name, path:line or path:line:column
+    #[arg(value_name = "SYMBOL")]
+    symbol_id: String,
+    new_name: String,
+    /// Show the changes, and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Args)]
+
+pub struct Edits {
+    /// Show each edit's diff
+    #[arg(long)]
+    pub diff: bool,
+    #[command(subcommand)]
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Subcommand)]
+pub enum Verdict {
+    /// Keep an edit, which then can no longer be undone
+    Keep {
+        /// Such as e3, or all
+        id: String,
+    },
+    /// Restore the exact bytes from before an edit
+    Undo {
+        /// Such as e3, or all
+        id: String,
+    },
 }
 
 #[test]

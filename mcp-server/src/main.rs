@@ -9,6 +9,7 @@ mod repl;
 mod scripts;
 mod servers;
 mod services;
+mod sessions;
 mod setup;
 
 use std::{io, process::ExitCode};
@@ -24,7 +25,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let Cli { options, command } = Cli::parse();
     let result = match command {
-        Command::Engine { cache_dir } => services::engine(&options, cache_dir),
+        Command::Engine { cache_dir, journal_dir } => services::engine(&options, cache_dir, journal_dir),
         Command::Checker { compiler, folder } => ended(patchbay_script::serve_checks(&compiler, &folder)),
         Command::Worker => ended(patchbay_script::serve_runs()),
         command => block_on(run(command, &options)),
@@ -70,6 +71,10 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::References(arguments) => queries::ask(options, "find_references", arguments).await,
         Command::Impact(arguments) => queries::ask(options, "analyze_impact", arguments).await,
         Command::Architecture(arguments) => queries::ask(options, "get_architecture", arguments).await,
+        Command::Rename(arguments) => queries::ask(options, "rename_symbol", arguments).await,
+
+        Command::Edits(edits) => queries::edits(options, edits).await,
+        Command::Session { command } => sessions::run(options, command).await,
         Command::Servers(command) => servers::run(options, command).await,
         Command::Cache(action) => queries::cache(options, action).await,
         Command::Scripts(command) => scripts::run(options, command).await,

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    cli::{Cache, Options},
+    cli::{Cache, Edits, Options, Verdict},
     output,
 };
 
@@ -54,16 +54,29 @@ pub async fn cache(options: &Options, action: Cache) -> Result<ExitCode> {
     }
 }
 
-/// Calls a tool with the flags that were given, leaving the rest to the tool's defaults.
+pub async fn edits(options: &Options, Edits { diff, verdict }: Edits) -> Result<ExitCode> {
+    match verdict {
+        None => ask(options, "list_edits", json!({"diff": diff})).await,
+        Some(Verdict::Keep { id }) => ask(options, "keep_edit", json!({"editId": id})).await,
+        Some(Verdict::Undo { id }) => ask(options, "undo_edit", json!({"editId": id})).await,
+    }
+}
+
+/// Calls a tool with the flags that were given.
 pub async fn ask(options: &Options, tool: &str, flags: impl Serialize) -> Result<ExitCode> {
+    output::reply(options, call_tool(&options.connect().await?, tool, given(flags), options.json).await?)
+}
+
+/// Leaves what was not given to the tool's defaults.
+fn given(flags: impl Serialize) -> Value {
     let mut arguments = json!(flags);
     if let Some(arguments) = arguments.as_object_mut() {
         arguments.retain(|_, value| !(value.is_null() || *value == false || *value == json!([])));
     }
-    output::reply(options, call_tool(&options.connect().await?, tool, arguments, options.json).await?)
+    arguments
 }
 
-/// Shows a progress bar on a terminal if the call has to wait for the index.
+/// Shows a progress bar on a terminal if the call reports progress.
 pub async fn call_tool(
     hub: &Connection,
     tool: &str,
@@ -74,11 +87,12 @@ pub async fn call_tool(
         arguments["format"] = "json".into();
     }
     let bar =
-        ProgressBar::no_length().with_style(ProgressStyle::with_template("Indexing {bar:30} {pos}/{len}")?);
+        ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?);
     let shown = bar.clone();
     let reply = hub.call_with_progress(tool, &arguments, move |update| {
         shown.set_length(update.total.unwrap_or(update.progress) as u64);
         shown.set_position(update.progress as u64);
+        shown.set_message(update.message.unwrap_or_default().replace(char::is_control, " "));
     });
     let reply = reply.await;
     bar.finish_and_clear();

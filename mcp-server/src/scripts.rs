@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, Read},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
     time::Duration,
 };
@@ -56,14 +56,15 @@ pub struct Run {
 pub async fn run(options: &Options, command: Command) -> Result<ExitCode> {
     match command {
         Command::Run(run) => {
-            let code = read(&run).with_context(|| format!("cannot read {}", run.file.display()))?;
+            let code = read(&run.file).with_context(|| format!("cannot read {}", run.file.display()))?;
             queries::ask(options, "execute_code", Run { code, ..run }).await
         }
         Command::Types { output, watch } => types(options, output, watch).await,
     }
 }
 
-fn read(Run { file, .. }: &Run) -> io::Result<String> {
+/// Code from a file, or for `-` from standard input.
+pub fn read(file: &Path) -> io::Result<String> {
     let source: Box<dyn Read> =
         if file.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(fs::File::open(file)?) };
     let mut bytes = Vec::new();

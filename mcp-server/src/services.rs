@@ -7,7 +7,7 @@ use patchbay_hub::{
     Connection, Home, Hub, HubOptions, Launcher, ServerSpec, StopReason, Toolsets, installation, log,
     proxy::{self, Route},
     report_launch,
-    status::CallOutcome,
+    status::{CallOutcome, SessionStatus, Status},
 };
 use serde_json::json;
 use tracing::Level;
@@ -80,11 +80,15 @@ pub async fn serve(
     Ok(ExitCode::SUCCESS)
 }
 
-/// Resolves when a later version has been installed and no call is running.
+/// Resolves when a later version has been installed and no call is running or session live.
 async fn superseded(hub: &Hub, home: &Home) {
     // One that was there already did not start, or the launcher would have chosen it.
     let known = installation::successor(home);
-    let is_busy = || hub.status().recent_calls.iter().any(|call| call.outcome == CallOutcome::Started);
+    let is_busy = || {
+        let Status { recent_calls, sessions, .. } = hub.status();
+        recent_calls.iter().any(|call| call.outcome == CallOutcome::Started)
+            || sessions.iter().any(SessionStatus::holds_state)
+    };
     while installation::successor(home) == known || is_busy() {
         tokio::time::sleep(UPGRADE_INTERVAL).await;
     }
@@ -102,12 +106,12 @@ pub async fn stop(options: &Options) -> Result<ExitCode> {
     }
 }
 
-pub fn engine(options: &Options, cache_dir: PathBuf) -> Result<ExitCode> {
+pub fn engine(options: &Options, cache_dir: PathBuf, journal_dir: PathBuf) -> Result<ExitCode> {
     // The hub adds the time, and reads the level from the start of each line.
     let printer = fmt::layer().without_time().with_target(false).with_writer(io::stderr);
     tracing_subscriber::registry().with(printer.with_filter(log::filter(Level::DEBUG))).init();
     let workspace = options.workspace()?.root().to_owned();
-    patchbay_engine::run(patchbay_engine::Options { workspace, cache_dir })?;
+    patchbay_engine::run(patchbay_engine::Options { workspace, cache_dir, journal_dir })?;
     Ok(ExitCode::SUCCESS)
 }
 

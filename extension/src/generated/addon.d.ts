@@ -2,9 +2,9 @@
 
 /** This editor window's part in one workspace. */
 export declare class Window {
-  /** Makes this window the owner, taking over from any other. */
+  /** Makes this window the owner, unless another has live sessions. */
   start(): Promise<void>;
-  /** Starts, and claims the default route. */
+  /** Becomes the owner at the cost of any other's sessions, and claims the default route. */
   takeOwnership(): Promise<void>;
   /** Restarts this window's hub if it runs with other settings. */
   configure(settings: WindowSettings): Promise<void>;
@@ -13,6 +13,13 @@ export declare class Window {
   close(): Promise<void>;
   /** Records a file's unsaved text, or with none that the file on disk is current. */
   setBuffer(path: string, text?: string | undefined | null): void;
+  /** Takes the whole list, on every change. */
+  setDebugSessions(sessions: Array<DebugSession>): void;
+  /** Resolves with the session's id. */
+  startSession(kind: string): Promise<string>;
+  /** With no id, no session is active. */
+  selectSession(id?: string | undefined | null): Promise<void>;
+  transcript(id: string): Promise<string>;
   /** The HTTP endpoint's URL, with its token. */
   url(): Promise<string>;
   tools(): Promise<Array<Tool>>;
@@ -42,6 +49,8 @@ export interface Activation {
   outcomes: Array<Outcome>;
   /** The user has yet to be told that Patchbay registers by itself. */
   isFirst: boolean;
+  /** The path of `patchbay` that outlasts updates. */
+  binary: string;
 }
 
 /** Adds a server to the config of the workspace at `root`, or with none to the user's. */
@@ -79,6 +88,29 @@ export interface Certificate {
 /** Why a text is no URL, command line or JSON entry, if it is none. */
 export declare function checkServerEntry(text: string): string | null;
 
+export interface DebugEvaluation {
+  value?: string;
+  error?: string;
+  output: string;
+  /** Innermost first. Empty unless it is paused. */
+  stack: Array<Frame>;
+  variables: Array<Variable>;
+}
+
+export interface DebugRequest {
+  key: string;
+  /** Blank code evaluates nothing. */
+  code: string;
+}
+
+export interface DebugSession {
+  /** Names it in a request to evaluate. */
+  key: string;
+  name: string;
+  /** Where it has stopped, unless it is running. */
+  pausedAt?: string;
+}
+
 /** Where clients with no folder of their own go. */
 export interface DefaultRoute {
   /** The workspace, unless it is undecided. */
@@ -101,6 +133,13 @@ export declare function findServers(root?: string | undefined | null): Promise<C
 /** Sends the log of every hub in this process to `listener`. */
 export declare function followLog(listener: (record: LogRecord) => void): void;
 
+export interface Frame {
+  name: string;
+  path?: string;
+  /** From 1. */
+  line: number;
+}
+
 /** Imports some of what `findServers` gave for the same `root`. */
 export declare function importServers(
   chosen: Array<Candidate>,
@@ -113,6 +152,8 @@ export declare function importServers(
 export interface LanguageFeatures {
   references: (place: Place) => Promise<Place[]>;
   diagnostics: () => Promise<Diagnostic[]>;
+  selection: () => Promise<Selection | undefined>;
+  evaluate: (request: DebugRequest) => Promise<DebugEvaluation>;
 }
 
 export interface LogRecord {
@@ -168,6 +209,12 @@ export declare function register(agents: Array<string>, binary: string): Promise
 /** Brings the stable binary up to `binary`, and registers with those of `agents` that are installed. */
 export declare function registerUnasked(agents: Array<string>, binary: string): Promise<Activation>;
 
+export interface Selection {
+  place: Place;
+  endLine: number;
+  text: string;
+}
+
 /** Where Patchbay stands with one agent. */
 export interface Standing {
   agent: string;
@@ -195,6 +242,12 @@ export interface ToolReply {
 export declare function undoMove(agent: string, server: string): Promise<Array<Outcome>>;
 
 export declare function unregister(agents: Array<string>): Promise<Array<Outcome>>;
+
+export interface Variable {
+  scope: string;
+  name: string;
+  value: string;
+}
 
 export interface WindowSettings {
   httpPort?: number;

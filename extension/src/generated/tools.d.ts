@@ -14,6 +14,7 @@ export namespace status {
     | "disabled"
     | "needsApproval"
     | "needsLogin";
+  export type SessionState = "idle" | "busy" | "paused" | "running" | "lost";
   export type CallOutcome = "started" | "ok" | "error" | "denied" | "cancelled" | "inputRequired";
 
   export interface Result {
@@ -25,6 +26,11 @@ export namespace status {
     clients: ClientStatus[];
     index: IndexStatus | null;
     servers: ServerStatus[];
+    sessions: SessionStatus[];
+    /**
+     * The edits that can still be undone, oldest first.
+     */
+    edits: PendingEdit[];
     /**
      * What is wrong in the config files.
      */
@@ -124,6 +130,56 @@ export namespace status {
      * The entry as JSON, with its variables unexpanded.
      */
     entry: string;
+  }
+  export interface SessionStatus {
+    id: string;
+    kind: string;
+    state: SessionState;
+    /**
+     * It is the one that the user has selected.
+     */
+    active: boolean;
+    /**
+     * `user`, or an agent's name.
+     */
+    startedBy: string;
+    /**
+     * Its program, where a debugger has stopped, or why its state was lost.
+     */
+    detail: string;
+    /**
+     * Grows whenever its transcript does.
+     */
+    evaluations: number;
+  }
+  /**
+   * An edit that can still be undone.
+   */
+  export interface PendingEdit {
+    /**
+     * What `undo_edit` takes.
+     */
+    editId: string;
+    /**
+     * What was done.
+     */
+    summary: string;
+    /**
+     * `user`, or an agent's name.
+     */
+    author: string;
+    /**
+     * In RFC 3339 form.
+     */
+    time: string;
+    /**
+     * The files that it changed, made or deleted.
+     */
+    files: string[];
+    /**
+     * Why it needs the user's attention.
+     */
+    problem?: string | null;
   }
   /**
    * Something in a config file that does not work as it is written.
@@ -498,5 +554,50 @@ export namespace expand_mentions {
   export interface Unexpanded {
     mention: string;
     message: string;
+  }
+}
+
+export namespace list_runtimes {
+  export interface Result {
+    runtimes: RuntimeReport[];
+    sessionKinds: KindReport[];
+    /**
+     * The rule for all but the sandbox: `allow`, `ask` or `deny`.
+     */
+    hostPolicy: "allow" | "ask" | "deny";
+    /**
+     * The version of TypeScript that checks scripts, if there is one.
+     */
+    typescript: string | null;
+  }
+  export interface RuntimeReport {
+    /**
+     * What runs a script.
+     */
+    name: ("sandbox" | "node" | "deno" | "bun") | "quickjs";
+    /**
+     * It ran a script just now.
+     */
+    available: boolean;
+    /**
+     * Why it did not.
+     */
+    problem?: string | null;
+    version?: string | null;
+    /**
+     * Whether a script has `tools`, `timers`, `files`, `network`, `environment` and `processes`.
+     */
+    capabilities: {
+      [k: string]: boolean;
+    };
+    durationMs: number;
+  }
+  export interface KindReport {
+    kind: string;
+    available: boolean;
+    /**
+     * The program that it would run, or what is missing.
+     */
+    detail: string;
   }
 }

@@ -39,6 +39,8 @@ pub struct Activation {
     pub outcomes: Vec<Outcome>,
     /// The user has yet to be told that Patchbay registers by itself.
     pub is_first: bool,
+    /// The path of `patchbay` that outlasts updates.
+    pub binary: String,
 }
 
 /// A server in an agent's file.
@@ -77,7 +79,8 @@ pub async fn register_unasked(agents: Vec<String>, binary: String) -> Result<Act
     let agents = parse(&agents)?;
     let (done, is_first) =
         with_clients(Some(binary), move |clients| clients.register_unasked(&agents)).await?;
-    Ok(Activation { outcomes: outcomes(done), is_first })
+    let binary = installation::stable_binary(&js(Home::from_env())?).to_string_lossy().into();
+    Ok(Activation { outcomes: outcomes(done), is_first, binary })
 }
 
 #[napi]

@@ -1,6 +1,6 @@
-//! The engine's questions for the editor, carried to JavaScript and back.
+//! The hub's and the engine's questions for the editor, carried to JavaScript and back.
 
-use std::pin::Pin;
+use std::{path::Path, pin::Pin};
 
 use napi::bindgen_prelude::Promise;
 use napi_derive::napi;
@@ -33,6 +33,59 @@ pub struct Diagnostic {
     pub code: Option<String>,
 }
 
+#[napi(object)]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selection {
+    pub place: Place,
+    pub end_line: u32,
+    pub text: String,
+}
+
+#[napi(object)]
+pub struct DebugSession {
+    /// Names it in a request to evaluate.
+    pub key: String,
+    pub name: String,
+    /// Where it has stopped, unless it is running.
+    pub paused_at: Option<String>,
+}
+
+#[napi(object)]
+#[derive(Deserialize)]
+pub struct DebugRequest {
+    pub key: String,
+    /// Blank code evaluates nothing.
+    pub code: String,
+}
+
+#[napi(object)]
+pub struct DebugEvaluation {
+    pub value: Option<String>,
+    pub error: Option<String>,
+    pub output: String,
+    /// Innermost first. Empty unless it is paused.
+    pub stack: Vec<Frame>,
+    pub variables: Vec<Variable>,
+}
+
+#[napi(object)]
+#[derive(Serialize)]
+pub struct Frame {
+    pub name: String,
+    pub path: Option<String>,
+    /// From 1.
+    pub line: u32,
+}
+
+#[napi(object)]
+#[derive(Serialize)]
+pub struct Variable {
+    pub scope: String,
+    pub name: String,
+    pub value: String,
+}
+
 /// What the editor can be asked.
 #[napi(object, object_to_js = false)]
 pub struct LanguageFeatures {
@@ -40,6 +93,10 @@ pub struct LanguageFeatures {
     pub references: Callback<Place, Promise<Vec<Place>>>,
     #[napi(ts_type = "() => Promise<Diagnostic[]>")]
     pub diagnostics: Callback<(), Promise<Vec<Diagnostic>>>,
+    #[napi(ts_type = "() => Promise<Selection | undefined>")]
+    pub selection: Callback<(), Promise<Option<Selection>>>,
+    #[napi(ts_type = "(request: DebugRequest) => Promise<DebugEvaluation>")]
+    pub evaluate: Callback<DebugRequest, Promise<DebugEvaluation>>,
 }
 
 pub(crate) struct HostEditor {
@@ -59,8 +116,34 @@ impl HostEditor {
                 let found = self.features.diagnostics.call_async(()).await?.await?;
                 Ok(json!({"diagnostics": self.in_workspace(found, |diagnostic| &mut diagnostic.place)}))
             }
+            "selection" => {
+                let found = Vec::from_iter(self.features.selection.call_async(()).await?.await?);
+                Ok(json!({"selection": self.in_workspace(found, |selection| &mut selection.place).pop()}))
+            }
+            "evaluate" => {
+                let found = self.features.evaluate.call_async(serde_json::from_value(params)?).await?.await?;
+                Ok(self.evaluation(found))
+            }
             _ => Err(napi::Error::from_reason(format!("the editor has no `{name}`"))),
         }
+    }
+
+    /// In the shape that every session gives.
+    fn evaluation(
+        &self,
+        DebugEvaluation { value, error, output, mut stack, variables }: DebugEvaluation,
+    ) -> Value {
+        for path in stack.iter_mut().filter_map(|frame| frame.path.as_mut()) {
+            let located = self.workspace.locate(path).unwrap_or_default();
+            if let Ok(inside) = Path::new(&located).strip_prefix(self.workspace.root()) {
+                *path = inside.to_string_lossy().replace('\\', "/");
+            }
+        }
+        let error = error.map(|message| json!({"code": "SCRIPT_ERROR", "message": message}));
+        let mut evaluation =
+            json!({"output": output, "error": error, "stack": stack, "variables": variables});
+        value.into_iter().for_each(|value| evaluation["value"] = value.into());
+        evaluation
     }
 
     fn in_workspace<T>(&self, mut items: Vec<T>, place: fn(&mut T) -> &mut Place) -> Vec<T> {

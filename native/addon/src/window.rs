@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Callback,
-    editor::{HostEditor, LanguageFeatures},
+    editor::{DebugSession, HostEditor, LanguageFeatures},
     js, notify,
 };
 
@@ -156,13 +156,13 @@ pub struct Window(hub::Window);
 
 #[napi]
 impl Window {
-    /// Makes this window the owner, taking over from any other.
+    /// Makes this window the owner, unless another has live sessions.
     #[napi]
     pub async fn start(&self) -> Result<()> {
         js(self.0.start().await)
     }
 
-    /// Starts, and claims the default route.
+    /// Becomes the owner at the cost of any other's sessions, and claims the default route.
     #[napi]
     pub async fn take_ownership(&self) -> Result<()> {
         js(self.0.take_ownership().await)
@@ -193,6 +193,30 @@ impl Window {
     #[napi(catch_unwind)]
     pub fn set_buffer(&self, path: String, text: Option<String>) {
         self.0.set_buffer(path, text);
+    }
+
+    /// Takes the whole list, on every change.
+    #[napi(catch_unwind)]
+    pub fn set_debug_sessions(&self, sessions: Vec<DebugSession>) {
+        let convert = |DebugSession { key, name, paused_at }| hub::DebugSession { key, name, paused_at };
+        self.0.set_debug_sessions(sessions.into_iter().map(convert).collect());
+    }
+
+    /// Resolves with the session's id.
+    #[napi]
+    pub async fn start_session(&self, kind: String) -> Result<String> {
+        js(self.0.start_session(&kind).await)
+    }
+
+    /// With no id, no session is active.
+    #[napi]
+    pub async fn select_session(&self, id: Option<String>) -> Result<()> {
+        js(self.connect().await?.select_session(id.as_deref()).await)
+    }
+
+    #[napi]
+    pub async fn transcript(&self, id: String) -> Result<String> {
+        js(self.connect().await?.transcript(&id).await)
     }
 
     /// The HTTP endpoint's URL, with its token.

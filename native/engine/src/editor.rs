@@ -1,9 +1,11 @@
-//! Questions for the window that owns the workspace, which the hub passes on.
+//! Questions for the hub, most of which it passes on to the window that owns the workspace.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use patchbay_index::query::EditorPosition;
+use patchbay_process::Environment;
+use patchbay_tool::execution::ENVIRONMENT;
 use rmcp::model::{ClientResult, CustomRequest, ServerRequest};
 use rmcp::{Peer, RoleServer};
 use serde::Deserialize;
@@ -12,6 +14,8 @@ use serde_json::{Value, json};
 
 /// A language server that is still loading must not hold up an answer that is ready.
 const DEADLINE: Duration = Duration::from_secs(3);
+/// The hub may first have to run the login shell.
+const SHELL_DEADLINE: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy)]
 pub struct Editor<'a>(pub &'a Peer<RoleServer>);
@@ -39,11 +43,20 @@ pub struct Diagnostic {
     pub code: Option<Value>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selection {
+    pub place: Place,
+    pub end_line: u32,
+    pub text: String,
+}
+
 impl Editor<'_> {
     /// `None` with no editor, or when it is too slow.
     async fn ask<T: DeserializeOwned>(self, method: &str, params: Value, field: &str) -> Option<T> {
         let request = ServerRequest::CustomRequest(CustomRequest::new(method, Some(params)));
-        match tokio::time::timeout(DEADLINE, self.0.send_request(request)).await.ok()?.ok()? {
+        let deadline = if method == ENVIRONMENT { SHELL_DEADLINE } else { DEADLINE };
+        match tokio::time::timeout(deadline, self.0.send_request(request)).await.ok()?.ok()? {
             ClientResult::CustomResult(mut result) => {
                 serde_json::from_value(result.0.get_mut(field)?.take()).ok()
             }
@@ -55,6 +68,21 @@ impl Editor<'_> {
         let params = json!({"path": of.path.to_string_lossy(), "line": of.line, "column": of.column});
         let places: Vec<Place> = self.ask("patchbay/editor/references", params, "locations").await?;
         Some(places.into_iter().map(Into::into).collect())
+    }
+
+    /// The outer `None` is no editor, and the inner no file in it.
+    pub async fn selection(self) -> Option<Option<Selection>> {
+        self.ask("patchbay/editor/selection", json!({}), "selection").await
+    }
+
+    /// What the user's own programs get, which is more than the engine has.
+    pub async fn environment(self) -> Environment {
+        match self.ask::<Vec<(String, String)>>(ENVIRONMENT, json!({}), "variables").await {
+            Some(variables) => {
+                variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+            }
+            None => std::env::vars_os().collect(),
+        }
     }
 
     pub async fn diagnostics(self) -> Option<Vec<Diagnostic>> {

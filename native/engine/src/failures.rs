@@ -1,4 +1,4 @@
-//! Reads the arguments that name code, and says how to mend those that name none.
+//! Reads the arguments that name code, and says how to mend what fails.
 
 use patchbay_index::query::{LocateError, Scope, ScopeError};
 use patchbay_index::{DefRef, Query};
@@ -32,15 +32,16 @@ pub fn locate(query: &mut Query, id: &str) -> Result<DefRef, Failure> {
             not_found(format!("no symbol matches `{id}`; did you mean one of these?"))
                 .fixes(candidates(query, &near[..near.len().min(5)]))
         }
-        LocateError::Ambiguous(all) => {
-            let more =
-                all.len().checked_sub(MAX_CANDIDATES).filter(|&more| more > 0).map(|more| {
-                    format!("and {more} more: qualify the name, as in `Class.name` or `path#name`")
-                });
-            let message = format!("`{id}` fits {} symbols; pass the path:line of one", all.len());
-            Failure::new(ErrorCode::AmbiguousSymbol, message).fixes(candidates(query, &all)).fixes(more)
-        }
+        LocateError::Ambiguous(all) => ambiguous(query, id, &all),
     })
+}
+
+pub fn ambiguous(query: &mut Query, id: &str, all: &[DefRef]) -> Failure {
+    let more = all.len().checked_sub(MAX_CANDIDATES).filter(|&more| more > 0);
+    let more =
+        more.map(|more| format!("and {more} more: qualify the name, as in `Class.name` or `path#name`"));
+    let message = format!("`{id}` fits {} symbols; pass the path:line of one", all.len());
+    Failure::new(ErrorCode::AmbiguousSymbol, message).fixes(candidates(query, all)).fixes(more)
 }
 
 fn candidates(query: &mut Query, defs: &[DefRef]) -> Vec<String> {
@@ -60,4 +61,35 @@ pub fn scope(query: &Query, patterns: Option<&Strings>) -> Result<Scope, Failure
             )
         }
     })
+}
+
+pub fn edit(error: patchbay_workbench::Error) -> Failure {
+    use patchbay_workbench::Error;
+    let (code, fix) = match &error {
+        Error::Unfit(argument, problem) => return Failure::invalid_argument(argument, problem),
+        Error::Syntax { .. } => (ErrorCode::CheckFailed, "nothing was changed; correct the source".into()),
+        Error::Unsaved(_) => {
+            (ErrorCode::Conflict, "ask the user to save or revert it, then try again".into())
+        }
+        Error::Stale(_) => (ErrorCode::Conflict, "nothing was changed; try again".into()),
+        Error::Overtaken { by: Some(later), .. } => (ErrorCode::Conflict, format!("undo {later} first")),
+        Error::Overtaken { edit, .. } => (
+            ErrorCode::Conflict,
+            format!("nothing was changed; reverse {edit} by hand, and let it go with keep_edit"),
+        ),
+        Error::Exists(_) => (ErrorCode::Conflict, "choose another name".into()),
+        Error::Forbidden(..) => (ErrorCode::Denied, "nothing was changed".into()),
+        Error::NoEdit(_) => (
+            ErrorCode::InvalidArguments,
+            "list_edits has the ids; a commit in git keeps the edits before it".into(),
+        ),
+        Error::Full(_) => (ErrorCode::TooLarge, "`commit` keeps them, and `abort` undoes them".into()),
+        Error::Journal(..) => {
+            (ErrorCode::Internal, "update Patchbay; or move that folder away, which gives up undoing".into())
+        }
+        Error::Io(..) => {
+            (ErrorCode::Internal, "check the disk's free space and the folder's permissions".into())
+        }
+    };
+    Failure::new(code, error.to_string()).fix(fix)
 }

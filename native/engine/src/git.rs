@@ -1,4 +1,4 @@
-//! Which lines differ from a git revision. Nothing here writes to git, or runs a repository's helpers.
+//! Where HEAD is, and which lines differ from a revision. Nothing here writes to git, or runs a repository's helpers.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -35,6 +35,13 @@ async fn git(root: &Path, arguments: &[&str]) -> Result<String, Failure> {
         return Err(failure.fix("pass a revision of this repository, such as HEAD or main"));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The commit that HEAD is at, or nothing before the first. `None` without git or a repository.
+pub async fn head(root: &Path) -> Option<String> {
+    let output = command(root, &["rev-parse", "--quiet", "--verify", "HEAD"]).output().await.ok()?;
+    matches!(output.status.code(), Some(0 | 1))
+        .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 /// The lines of the working tree that differ from `revision`, with all of each untracked file.

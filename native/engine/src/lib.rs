@@ -1,9 +1,10 @@
-//! The code engine: an MCP server over the index, which the hub runs as a supervised child.
+//! The code engine: an MCP server over the index, the workbench and the test runners, which the hub runs as a supervised child.
 //!
 //! This crate declares the tools and renders their answers. What is true of source code is for
 //! `patchbay-index` to know.
 
 mod editor;
+mod edits;
 mod failures;
 mod git;
 mod page;
@@ -21,6 +22,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 pub struct Options {
     pub workspace: PathBuf,
     pub cache_dir: PathBuf,
+    pub journal_dir: PathBuf,
 }
 
 /// Indexes the workspace and serves MCP on standard input and output, until the input ends.
@@ -29,9 +31,10 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let progress = worker.progress();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
-        server::Engine::new(worker, options.workspace).serve(stdio()).await?.waiting().await?;
+        server::Engine::new(worker, options).serve(stdio()).await?.waiting().await?;
         anyhow::Ok(())
     })?;
+    // Ends the tasks, and with them the worker's queue and any tests that are running.
     runtime.shutdown_background();
     // The worker still writes the cache. Half an index is not worth waiting for.
     if progress.borrow().is_ready() {

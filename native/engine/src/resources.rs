@@ -1,19 +1,57 @@
-//! Resources: the text of two tools, under addresses that can be mentioned.
+//! Resources: the text of two tools and the editor's selection, under addresses that can be mentioned.
 
 use percent_encoding::percent_decode_str;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 use serde_json::json;
 
+use crate::editor::Selection;
 use crate::tools::{self, Context};
 
 const ARCHITECTURE: &str = "patchbay://architecture";
 const SYMBOL: &str = "patchbay://symbol/";
+const SELECTION: &str = "patchbay://selection";
+const MAX_SELECTED_CHARS: usize = 50_000;
 const MIME_TYPE: &str = "text/plain";
 
 pub fn listed() -> Vec<Resource> {
-    let description = "The workspace's modules, their dependencies, cycles and entry points";
-    vec![Resource::new(ARCHITECTURE, "architecture").with_description(description).with_mime_type(MIME_TYPE)]
+    let resource =
+        |uri, name, about: &str| Resource::new(uri, name).with_description(about).with_mime_type(MIME_TYPE);
+    vec![
+        resource(
+            ARCHITECTURE,
+            "architecture",
+            "The workspace's modules, their dependencies, cycles and entry points",
+        ),
+        resource(
+            SELECTION,
+            "selection",
+            "What the user has selected in the editor, and the symbol that it is in",
+        ),
+    ]
+}
+
+/// Without an editor there is still an answer, since a client may read every listed resource.
+async fn selection(context: Context<'_>) -> String {
+    let Selection { place, end_line, text } = match context.editor.selection().await {
+        Some(Some(selection)) => selection,
+        Some(None) => return "Nothing in this workspace is selected in the editor.".into(),
+        None => return "No editor window serves this workspace, so nothing is selected.".into(),
+    };
+    let heading = context.query(move |query| {
+        let position = place.into();
+        let Some(at) = query.location_of(&position) else { return Ok(String::new()) };
+        let lines = if end_line >= at.start_line {
+            format!("-{}", end_line + 1)
+        } else {
+            format!(":{}", at.start_column)
+        };
+        let around = query.symbol_around(&position).map(|def| format!(" in {}", query.qualified_name(def)));
+        Ok(format!("{}:{}{lines}{}", at.file_id, at.start_line, around.unwrap_or_default()))
+    });
+    let text = if text.is_empty() { "(the cursor, with nothing selected)" } else { &text };
+    let cut = if text.chars().count() > MAX_SELECTED_CHARS { "\n(cut short)" } else { "" };
+    format!("{}\n{text:.MAX_SELECTED_CHARS$}{cut}", heading.await.unwrap_or_default())
 }
 
 pub fn templates() -> Vec<ResourceTemplate> {
@@ -27,12 +65,15 @@ pub fn templates() -> Vec<ResourceTemplate> {
 
 pub async fn read(uri: &str, context: Context<'_>) -> Result<ReadResourceResult, ErrorData> {
     let missing = |why: String| ErrorData::resource_not_found(why, Some(json!({"uri": uri})));
+    let contents =
+        |text| ReadResourceResult::new(vec![ResourceContents::text(text, uri).with_mime_type(MIME_TYPE)]);
     let (tool, arguments) = match uri.strip_prefix(SYMBOL) {
         Some(id) => ("get_symbol", json!({"symbolId": percent_decode_str(id).decode_utf8_lossy()})),
+        None if uri == SELECTION => return Ok(contents(selection(context).await)),
         None if uri == ARCHITECTURE => ("get_architecture", json!({})),
         None => {
             return Err(missing(format!(
-                "no resource `{uri}`; there are {ARCHITECTURE} and {SYMBOL}{{symbolId}}"
+                "no resource `{uri}`; there are {ARCHITECTURE}, {SELECTION} and {SYMBOL}{{symbolId}}"
             )));
         }
     };
@@ -46,5 +87,5 @@ pub async fn read(uri: &str, context: Context<'_>) -> Result<ReadResourceResult,
     if result.is_error == Some(true) {
         return Err(missing(text));
     }
-    Ok(ReadResourceResult::new(vec![ResourceContents::text(text, uri).with_mime_type(MIME_TYPE)]))
+    Ok(contents(text))
 }

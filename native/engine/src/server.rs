@@ -1,21 +1,23 @@
 //! The protocol's side: lists, calls, progress and the hub's notifications.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomNotification, Implementation, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
-    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, ServerNotification,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ServerCapabilities, ServerConfig, ServerNotification,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use tokio::sync::watch;
 
+use crate::edits::Edits;
 use crate::tools::{self, Context};
 use crate::worker::{Progress, Worker};
-use crate::{editor, resources};
+use crate::{Options, editor, resources};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(150);
 
@@ -24,14 +26,16 @@ Patchbay answers questions about this workspace's code as a compiler would, in m
 - Who uses or calls X: find_references. What a change breaks, and which tests to run: analyze_impact.
 - Read one definition, or outline a file or class: get_symbol. With `calls` it traces what a function does.
 - Know part of a name: search_symbols. Know only what the code does: query_ast_context. New here: get_architecture.
+- Change code: edit_symbol and rename_symbol, which undo_edit takes back. Then run_tests with `affected`.
 A symbolId is a name (`Class.method`), `path#Name`, or any `path:line` from an answer.
 `references` are proven. `possible` ones have the name and an unknown receiver, so check them before you rename or delete.
-For many calls, or a large result to filter, write one script for execute_code.
+For many calls, or a large result to filter, write one script for execute_code. With `session` it runs in the user's live interpreter or debugger.
 Use grep for strings, comments, configuration and files that are not code.";
 
 pub struct Engine {
     worker: Worker,
     root: PathBuf,
+    edits: Arc<Edits>,
 }
 
 #[derive(Deserialize)]
@@ -41,26 +45,32 @@ struct Buffer {
 }
 
 impl Engine {
-    pub fn new(worker: Worker, root: PathBuf) -> Self {
-        Self { worker, root }
+    pub fn new(worker: Worker, options: Options) -> Self {
+        Self {
+            worker,
+            edits: Edits::new(options.workspace.clone(), options.journal_dir),
+            root: options.workspace,
+        }
     }
 
     fn context<'a>(&'a self, request: &'a RequestContext<RoleServer>) -> Context<'a> {
-        Context { worker: &self.worker, root: &self.root, editor: editor::Editor(&request.peer) }
+        Context {
+            worker: &self.worker,
+            root: &self.root,
+            editor: editor::Editor(&request.peer),
+            edits: &self.edits,
+            request,
+        }
     }
 
     /// Tells a caller that waits for the first index how far it is. Never returns.
     async fn report_progress(&self, request: &RequestContext<RoleServer>) -> ! {
         let (mut progress, mut reported) = (self.worker.progress(), None);
-        while !progress.borrow().is_ready()
-            && let Some(token) = request.meta.get_progress_token()
-        {
+        while !progress.borrow().is_ready() {
             let now = next_progress(&mut progress).await;
             // The protocol wants each report to be further than the last.
             if reported.replace(now.done) < Some(now.done) && now.total > 0 {
-                let mut update = ProgressNotificationParam::new(token, now.done as f64);
-                (update.total, update.message) = (Some(now.total as f64), Some("indexing".into()));
-                request.peer.notify_progress(update).await.ok();
+                self.context(request).report(now.done, Some(now.total), "indexing".into()).await;
             }
         }
         std::future::pending().await
@@ -95,9 +105,13 @@ impl ServerHandler for Engine {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let answer = async {
+            self.edits.recover(&self.worker, &request.peer).await;
+            tools::call(&call.name, call.arguments, self.context(&request)).await
+        };
         tokio::select! {
             biased;
-            result = tools::call(&call.name, call.arguments, self.context(&request)) => {
+            result = answer => {
                 result.map(Into::into).ok_or_else(|| ErrorData::invalid_params(format!("unknown tool `{}`", call.name), None))
             }
             () = request.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
@@ -130,6 +144,7 @@ impl ServerHandler for Engine {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        tokio::spawn(self.edits.clone().follow(self.worker.clone(), context.peer.clone()));
         let mut progress = self.worker.progress();
         let mut now = *progress.borrow();
         loop {

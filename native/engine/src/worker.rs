@@ -40,13 +40,14 @@ impl Progress {
     }
 }
 
+#[derive(Clone)]
 pub struct Worker {
     jobs: mpsc::Sender<Job>,
     progress: watch::Receiver<Progress>,
 }
 
 impl Worker {
-    /// Starts indexing at once. The thread ends when the worker is dropped.
+    /// Starts indexing at once. The thread ends when the last clone is dropped.
     pub fn start(options: &Options) -> std::io::Result<(Self, JoinHandle<()>)> {
         let (jobs, queue) = mpsc::channel::<Job>();
         let (reporter, progress) = watch::channel(Progress::default());

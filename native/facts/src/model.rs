@@ -4,6 +4,7 @@ use std::ops::{BitOr, BitOrAssign, Index};
 
 use bitcode::{Decode, Encode};
 
+use crate::Language;
 use crate::expr::{Expr, Flow, Node, Role, Spaces};
 
 macro_rules! ids {
@@ -350,6 +351,18 @@ impl Facts {
         let def = &self[id];
         let binds_only = matches!(def.kind, Kind::Import | Kind::Impl | Kind::Object | Kind::Parameter);
         !binds_only && def.name.is_some() && def.primary == id && !def.flags.has(Flags::LOCAL)
+    }
+
+    /// Whether a member belongs to its class, and not to an instance.
+    pub fn is_static(&self, id: DefId, language: Language) -> bool {
+        let def = &self[id];
+        let has_receiver = || self.defs_in(def.parameters).any(|it| self[it].flags.has(Flags::RECEIVER));
+        match language {
+            Language::Python => {
+                def.kind == Kind::Method && (def.flags.has(Flags::RECEIVER) || !has_receiver())
+            }
+            _ => def.flags.has(Flags::STATIC),
+        }
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = DefId> {

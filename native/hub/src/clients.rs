@@ -23,6 +23,8 @@ use crate::{
 };
 
 const MAX_NAME_CHARS: usize = 64;
+/// Stands for the person at the editor or the command line.
+pub(crate) const USER: &str = "user";
 
 pub(crate) struct Clients {
     /// An operator's connection has no status, but keeps a headless hub alive like any other.
@@ -107,6 +109,15 @@ impl Client {
         match self.clients.connected.lock().get(&self.id) {
             Some(Some(status)) => status.name.clone(),
             _ => "operator".into(),
+        }
+    }
+
+    /// Who has made an edit or run some code, as the user is shown it.
+    pub fn author(&self) -> String {
+        match self.name() {
+            _ if self.is_operator => USER.into(),
+            name if name.eq_ignore_ascii_case(USER) => format!("{name} (an agent)"),
+            name => name,
         }
     }
 

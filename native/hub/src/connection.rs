@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 use crate::{
     Launcher, Workspace,
     control::{self, Attach, ServerAction, Stop},
-    declarations,
+    declarations, editor,
     endpoint::socket::{self, ClientStream},
     error::{Error, IoContext, Result},
     launcher::{PATIENCE, pauses},
@@ -33,6 +33,7 @@ const CONTROL_TIMEOUT: Duration = Duration::from_secs(5);
 pub struct Progress {
     pub progress: f64,
     pub total: Option<f64>,
+    pub message: Option<String>,
 }
 
 /// A tool's result.
@@ -163,6 +164,21 @@ impl Connection {
     /// Answers one of the status's questions.
     pub async fn answer(&self, id: u64, answer: Answer) -> Result<()> {
         self.order(control::ANSWER, Object::default().with("id", &id).with("answer", &answer)).await
+    }
+
+    /// Makes a session the active one, or leaves none selected.
+    pub async fn select_session(&self, session: Option<&str>) -> Result<()> {
+        self.order(control::SELECT, Object::default().with("session", &session)).await
+    }
+
+    /// What was run in a session, and by whom.
+    pub async fn transcript(&self, session: &str) -> Result<String> {
+        self.control(control::TRANSCRIPT, Object::default().with("session", session)).await
+    }
+
+    /// Tells the hub of a file's unsaved text, which it forgets when this connection closes.
+    pub(crate) fn set_buffer(&self, path: &str, text: Option<&str>) {
+        self.link.notify(&editor::buffer_notice(path, text).0);
     }
 
     /// Stops the hub and waits until it has let go of the workspace. Returns who it was.

@@ -29,6 +29,10 @@ pub(crate) const STEER: &str = "patchbay/steer";
 pub(crate) const APPROVE: &str = "patchbay/approve";
 /// To the hub: the user's `answer` to the question with this `id`.
 pub(crate) const ANSWER: &str = "patchbay/answer";
+/// To the hub: makes this `session` the active one, or with none leaves no session selected.
+pub(crate) const SELECT: &str = "patchbay/select";
+/// To the hub: asks what was run in a `session`.
+pub(crate) const TRANSCRIPT: &str = "patchbay/transcript";
 /// From the hub: a [`Record`](crate::log::Record).
 pub(crate) const LOG: &str = "patchbay/log";
 /// From the hub, last on a connection: [`Goodbye`].

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use patchbay_tool::execution::ENVIRONMENT;
 use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
 
 use crate::{
+    environment,
     protocol::method,
     wire::{MAX_MESSAGE_BYTES, Notification, Object, Outcome, Request, RpcError, raw},
 };
 
 const REQUEST_PREFIX: &str = "patchbay/editor/";
-const BUFFER: &str = "patchbay/buffer";
+pub(crate) const BUFFER: &str = "patchbay/buffer";
 pub(crate) const INDEX_PROGRESS: &str = "patchbay/indexProgress";
 
 /// JSON can take six bytes to write one, and the message must still fit.
@@ -24,6 +26,16 @@ pub trait Editor: Send + Sync {
     fn request(&self, name: &str, params: Value) -> BoxFuture<'_, Result<Value, String>>;
 }
 
+/// One of the editor's debug sessions.
+#[derive(Clone, Debug)]
+pub struct DebugSession {
+    /// Names it in an `evaluate` request.
+    pub key: String,
+    pub name: String,
+    /// Where it has stopped, unless it is running.
+    pub paused_at: Option<String>,
+}
+
 /// Answers a request that a supervised server makes of the hub.
 pub(crate) async fn answer(editor: Option<Arc<dyn Editor>>, request: &Request) -> Outcome {
     let failed = |message| RpcError::new(ErrorCode::INTERNAL_ERROR, message);
@@ -32,6 +44,12 @@ pub(crate) async fn answer(editor: Option<Arc<dyn Editor>>, request: &Request) -
             editor.request(name, json!(request.params)).await.map(|result| raw(&result)).map_err(failed)
         }
         (Some(_), None) => Err(failed("no editor window owns this workspace".to_owned())),
+        (None, _) if request.method == ENVIRONMENT => {
+            let variables = environment::of_user().await.into_iter();
+            let texts = variables
+                .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+            Ok(raw(&json!({"variables": texts.collect::<Vec<_>>()})))
+        }
         (None, _) if request.method == method::PING => Ok(raw(&Object::default())),
         (None, _) => Err(RpcError::method_not_found(&request.method)),
     }

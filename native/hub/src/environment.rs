@@ -1,15 +1,12 @@
 //! The user's environment, which a program started from the dock or by an agent does not inherit.
 
 use std::{
-    collections::BTreeMap,
     env,
     ffi::{OsStr, OsString},
-    path::{Path, PathBuf},
 };
 
+pub use patchbay_process::Environment;
 use tokio::sync::OnceCell;
-
-pub type Environment = BTreeMap<OsString, OsString>;
 
 /// What says who the user is and how this machine reaches the network, whichever client asks.
 const NEUTRAL: [&str; 18] = [
@@ -41,19 +38,6 @@ pub async fn of_user() -> Environment {
     static LOGIN: OnceCell<Environment> = OnceCell::const_new();
     let login = LOGIN.get_or_init(login::environment).await.clone();
     merge(login, env::vars_os().filter(|(name, _)| name != EDITOR_VARIABLE))
-}
-
-/// The programs of this name on the PATH, leaving out any that the workspace at `root` could supply.
-pub(crate) fn programs(name: &str, environment: &Environment, root: &Path) -> Vec<PathBuf> {
-    let path = environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
-    let is_foreign = |path: &PathBuf| {
-        path.is_absolute() && dunce::canonicalize(path).is_ok_and(|real| !real.starts_with(root))
-    };
-    let folders = path.into_iter().flat_map(env::split_paths).filter(is_foreign);
-    folders
-        .filter_map(|folder| which::which_in(name, Some(&folder), &folder).ok())
-        .filter(is_foreign)
-        .collect()
 }
 
 /// Whether a hub that serves every agent may inherit this variable from one of them.

@@ -3,6 +3,8 @@
 use std::{ffi::OsString, path::Path, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
+use parking_lot::Mutex;
+use patchbay_tool::edits::{EDITS_CHANGED, PendingEdit};
 use tokio::{
     sync::watch,
     task::JoinHandle,
@@ -13,14 +15,15 @@ use crate::{
     Result, VERSION, Workspace,
     audit::Audit,
     clients::Clients,
-    editor::{self, Editor},
+    editor::{self, DebugSession, Editor},
     endpoint::{listener, socket},
     mounts::{Mounts, Signals},
     ownership::Ownership,
     questions::Questions,
     router::Parked,
     scripts::Scripts,
-    status::{IndexStatus, Owner, OwnerKind, Status},
+    sessions::Sessions,
+    status::{IndexStatus, Owner, OwnerKind, SessionStatus, Status},
     supervisor::{Event, OnEvent, Server, ServerSpec, Timing},
     wire::{Incoming, Response},
 };
@@ -36,7 +39,7 @@ pub struct HubOptions {
     pub engine: ServerSpec,
     /// The window that this hub runs in, if any.
     pub editor: Option<Arc<dyn Editor>>,
-    /// Stop after this long with no client.
+    /// Stop after this long with no client and no session.
     pub idle_timeout: Option<Duration>,
     /// The port to try first, in place of the one that the workspace had before.
     pub http_port: Option<u16>,
@@ -47,12 +50,14 @@ pub struct HubOptions {
 impl ServerSpec {
     /// The code engine inside the `patchbay` binary at `binary`.
     pub fn engine(binary: &Path, workspace: &Workspace) -> Self {
-        let args: [OsString; 5] = [
+        let args: [OsString; 7] = [
             "engine".into(),
             "--workspace".into(),
             workspace.root().into(),
             "--cache-dir".into(),
             workspace.home().cache_dir().into(),
+            "--journal-dir".into(),
+            workspace.state_dir().join("edits").into(),
         ];
         Self {
             name: "engine".into(),
@@ -79,30 +84,47 @@ pub(crate) struct Core {
     pub secret_url: Result<String, String>,
     pub engine: Arc<Server>,
     /// Every server, the engine included.
-    pub mounts: Mounts,
+    pub mounts: Arc<Mounts>,
     pub clients: Arc<Clients>,
     pub audit: Audit,
     pub questions: Questions,
     pub parked: Parked,
     pub scripts: Scripts,
+    pub sessions: Sessions,
     /// Marked when the [`Status`] may have changed.
     changed: watch::Sender<()>,
-    index: watch::Sender<Option<IndexStatus>>,
+    reports: Arc<Mutex<EngineReports>>,
     stop: watch::Sender<Option<StopReason>>,
+}
+
+/// What the engine last said of its own accord.
+#[derive(Clone, Default)]
+struct EngineReports {
+    index: Option<IndexStatus>,
+    edits: Vec<PendingEdit>,
 }
 
 impl Core {
     pub fn status(&self) -> Status {
+        let EngineReports { index, edits } = self.reports.lock().clone();
         Status {
             workspace: self.workspace.root().into(),
             owner: self.owner.clone(),
             clients: self.clients.agents(),
-            index: self.index.borrow().clone(),
+            index,
+            sessions: self.sessions.statuses(),
+            edits,
             servers: self.mounts.statuses(),
             problems: self.mounts.registry().config.problems.clone(),
             questions: self.questions.open(),
             recent_calls: self.audit.recent(),
         }
+    }
+
+    /// Tells the engine a file's unsaved text, or with `None` that the file on disk is current.
+    pub fn set_buffer(&self, path: &str, text: Option<&str>) {
+        let (notice, unsaved) = editor::buffer_notice(path, text);
+        self.engine.notify_retained(path.to_owned(), notice, unsaved);
     }
 
     pub async fn settled(&self) {
@@ -132,9 +154,10 @@ impl Core {
 
     async fn idle_for(&self, duration: Duration) {
         let mut changed = self.changed.subscribe();
-        // Only clients count: a server that keeps failing changes the status too.
+        // Only clients and sessions count: a server that keeps failing changes the status too.
         loop {
-            while !self.clients.is_empty() {
+            while !self.clients.is_empty() || self.sessions.statuses().iter().any(SessionStatus::holds_state)
+            {
                 let _ = changed.changed().await;
             }
             let so_far = self.clients.count_so_far();
@@ -173,13 +196,15 @@ impl Hub {
         ownership.publish(&workspace, owner.clone())?;
         tracing::info!("serving {} as {owner}", workspace.root().display());
 
-        let (signals, index) = (Signals::new(), watch::Sender::new(None));
+        let (signals, reports) = (Signals::new(), Arc::<Mutex<EngineReports>>::default());
         let changed = signals.changed.clone();
-        let on_event = engine_events(editor, signals.clone(), index.clone());
+        let on_event = engine_events(editor.clone(), signals.clone(), reports.clone());
         let scripts = Scripts::new(engine.program.clone(), workspace.clone());
         let engine = Arc::new(Server::start(engine, Timing::default(), on_event));
+        let mounts = Arc::new(Mounts::new(workspace.clone(), restricted, engine.clone(), signals));
         let core = Arc::new(Core {
-            mounts: Mounts::new(workspace.clone(), restricted, engine.clone(), signals),
+            sessions: Sessions::new(workspace.clone(), mounts.clone(), editor),
+            mounts,
             audit: Audit::new(&workspace),
             questions: Questions::new(changed.clone()),
             parked: Parked::default(),
@@ -190,7 +215,7 @@ impl Hub {
             engine,
             clients: Clients::new(changed.clone()),
             changed,
-            index,
+            reports,
             stop: watch::Sender::new(None),
         });
 
@@ -215,8 +240,12 @@ impl Hub {
 
     /// Tells the engine a file's unsaved text, or with `None` that the file on disk is current.
     pub fn set_buffer(&self, path: &str, text: Option<&str>) {
-        let (notice, unsaved) = editor::buffer_notice(path, text);
-        self.core.engine.notify_retained(path.to_owned(), notice, unsaved);
+        self.core.set_buffer(path, text);
+    }
+
+    /// Takes the editor's whole list of debug sessions.
+    pub fn set_debug_sessions(&self, running: &[DebugSession]) {
+        self.core.sessions.follow_debuggers(running);
     }
 
     /// Waits until the status may have changed, or returns why the hub has stopped.
@@ -260,22 +289,26 @@ async fn run(core: &Core, endpoints: Vec<JoinHandle<()>>, idle_timeout: Option<D
     tracing::info!("stopping ({reason:?})");
     join_all(endpoints).await;
     core.parked.clear();
-    tokio::join!(core.mounts.stop(), core.scripts.helpers.stop());
+    tokio::join!(core.mounts.stop(), core.scripts.helpers.stop(), core.sessions.stop_all());
     reason
 }
 
 fn engine_events(
     editor: Option<Arc<dyn Editor>>,
     signals: Signals,
-    index: watch::Sender<Option<IndexStatus>>,
+    reports: Arc<Mutex<EngineReports>>,
 ) -> OnEvent {
     Arc::new(move |event| match event {
         Event::Ended => {
-            index.send_replace(None);
+            reports.lock().index = None;
             signals.on_event(event);
         }
         Event::Incoming(Incoming::Notification(notice, _)) if notice.method == editor::INDEX_PROGRESS => {
-            index.send_replace(notice.params.decode());
+            reports.lock().index = notice.params.decode();
+            signals.on_event(Event::Changed);
+        }
+        Event::Incoming(Incoming::Notification(notice, _)) if notice.method == EDITS_CHANGED => {
+            reports.lock().edits = notice.params.get("edits").unwrap_or_default();
             signals.on_event(Event::Changed);
         }
         Event::Incoming(Incoming::Request(request, outbox, _)) => {

@@ -26,9 +26,6 @@ use crate::{
     ownership::{Ownership, describe_owner},
 };
 
-#[cfg(windows)]
-pub(crate) const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-
 /// Long enough for a hub that is stopping to drain its calls and let go.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -118,7 +115,7 @@ impl Launcher {
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW));
+        command.wrap(process_wrap::tokio::CreationFlags(patchbay_process::CREATE_NO_WINDOW));
         let mut child = command.spawn().cannot("run", binary)?;
 
         let mut line = String::new();

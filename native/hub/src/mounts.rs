@@ -155,6 +155,8 @@ pub(crate) struct Mounts {
     applied: tokio::sync::Mutex<Snapshot>,
     /// Servers that have left the config, and may still be stopping.
     leaving: Mutex<Vec<Weak<Mount>>>,
+    /// The tools that the active session answers. They are listed, whatever their toolset.
+    stand_ins: Mutex<Vec<String>>,
 }
 
 impl Mounts {
@@ -162,8 +164,8 @@ impl Mounts {
         let engine = Arc::new(Mount { declared: None, server: engine, copies: Mutex::default() });
         let registry = Mutex::new(Arc::new(Registry::new(Arc::default(), [engine].into_iter())));
         let applied = Snapshot::take(&workspace).into();
-        let (lists, leaving) = Default::default();
-        let mounts = Self { workspace, restricted, signals, lists, registry, applied, leaving };
+        let (lists, leaving, stand_ins) = Default::default();
+        let mounts = Self { workspace, restricted, signals, lists, registry, applied, leaving, stand_ins };
         mounts.applied.try_lock().iter().for_each(|snapshot| mounts.apply(snapshot));
         mounts
     }
@@ -171,8 +173,7 @@ impl Mounts {
     pub fn registry(&self) -> Arc<Registry> {
         let mut registry = self.registry.lock();
         if !registry.is_current() {
-            let mounts = registry.mounts.iter().map(|(mount, _)| mount.clone());
-            *registry = self.publish(Registry::new(registry.config.clone(), mounts));
+            self.republish(&mut registry);
         }
         registry.clone()
     }
@@ -279,7 +280,20 @@ impl Mounts {
         Arc::new(Mount { declared: Some(declared.clone()), server, copies: Mutex::default() })
     }
 
-    fn publish(&self, registry: Registry) -> Arc<Registry> {
+    pub fn set_stand_ins(&self, tools: Vec<String>) {
+        if std::mem::replace(&mut *self.stand_ins.lock(), tools.clone()) != tools {
+            self.republish(&mut self.registry.lock());
+        }
+        self.signals.changed.send_replace(());
+    }
+
+    fn republish(&self, registry: &mut Arc<Registry>) {
+        let mounts = registry.mounts.iter().map(|(mount, _)| mount.clone());
+        *registry = self.publish(Registry::new(registry.config.clone(), mounts));
+    }
+
+    fn publish(&self, mut registry: Registry) -> Arc<Registry> {
+        registry.stand_ins.clone_from(&self.stand_ins.lock());
         self.lists.send_replace(registry.digests());
         self.signals.changed.send_replace(());
         Arc::new(registry)

@@ -64,6 +64,8 @@ pub(crate) struct Registry {
     pub mounts: Vec<(Arc<Mount>, Option<Arc<Catalogue>>)>,
     pub tools: IndexMap<String, Offer>,
     pub prompts: IndexMap<String, (Arc<Mount>, Entry)>,
+    /// The tools that the active session answers.
+    pub stand_ins: Vec<String>,
     declarations: OnceLock<Arc<str>>,
 }
 
@@ -75,6 +77,7 @@ impl Registry {
             mounts: mounts.clone(),
             tools: IndexMap::new(),
             prompts: IndexMap::new(),
+            stand_ins: Vec::new(),
             declarations: OnceLock::new(),
         };
         let (own, mut others): (Vec<_>, Vec<_>) = mounts.into_iter().partition(|(mount, _)| mount.is_own());
@@ -129,8 +132,12 @@ impl Registry {
 
     /// A number for each of the lists that can change, which changes with it.
     pub fn digests(&self) -> [u64; 3] {
-        let tools: Vec<_> =
-            self.allowed().map(|offer| (&offer.name, &offer.tool.declaration, is_listed(offer))).collect();
+        let tools: Vec<_> = self
+            .allowed()
+            .map(|offer| {
+                (&offer.name, &offer.tool.declaration, is_listed(offer), self.stand_ins.contains(&offer.name))
+            })
+            .collect();
         let resources = (self.resource_listing(), self.template_listing());
         [digest(&(tools, &self.config.toolsets)), digest(&resources), digest(&self.prompt_listing())]
     }
@@ -149,8 +156,13 @@ impl Registry {
     /// What `tools/list` shows. Every byte of it is paid for in each conversation.
     pub fn tool_listing(&self, toolsets: Option<&Toolsets>, era: Era) -> Vec<Object> {
         let toolsets = toolsets.unwrap_or(&self.config.toolsets);
-        let is_chosen =
-            |offer: &&Offer| is_listed(offer) && offer.tool.toolset.is_none_or(|it| toolsets.contains(it));
+        let is_chosen = |offer: &&Offer| {
+            is_listed(offer)
+                && offer
+                    .tool
+                    .toolset
+                    .is_none_or(|it| toolsets.contains(it) || self.stand_ins.contains(&offer.name))
+        };
         self.allowed().filter(is_chosen).map(|offer| offer.tool.listing(&offer.name, era)).collect()
     }
 

@@ -2,8 +2,11 @@
 
 use std::{fmt, path::PathBuf};
 
+use patchbay_tool::edits::PendingEdit;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+const EDITS_SHOWN: usize = 10;
 
 /// A hub at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,6 +18,11 @@ pub struct Status {
     pub clients: Vec<ClientStatus>,
     pub index: Option<IndexStatus>,
     pub servers: Vec<ServerStatus>,
+    #[serde(default)]
+    pub sessions: Vec<SessionStatus>,
+    /// The edits that can still be undone, oldest first.
+    #[serde(default)]
+    pub edits: Vec<PendingEdit>,
     /// What is wrong in the config files.
     #[serde(default)]
     pub problems: Vec<Problem>,
@@ -120,6 +128,40 @@ pub enum ServerState {
     Disabled,
     NeedsApproval,
     NeedsLogin,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionStatus {
+    pub id: String,
+    pub kind: String,
+    pub state: SessionState,
+    /// It is the one that the user has selected.
+    pub active: bool,
+    /// `user`, or an agent's name.
+    pub started_by: String,
+    /// Its program, where a debugger has stopped, or why its state was lost.
+    pub detail: String,
+    /// Grows whenever its transcript does.
+    pub evaluations: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SessionState {
+    #[default]
+    Idle,
+    Busy,
+    Paused,
+    Running,
+    Lost,
+}
+
+impl SessionStatus {
+    /// Whether it would lose something if its hub ended. A debugger's state is the editor's.
+    pub fn holds_state(&self) -> bool {
+        matches!(self.state, SessionState::Idle | SessionState::Busy)
+    }
 }
 
 /// Where a server is defined.
@@ -230,6 +272,14 @@ impl fmt::Display for ServerStatus {
     }
 }
 
+impl fmt::Display for SessionStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.id, if self.active { "active, " } else { "" })?;
+        self.state.serialize(&mut *f)?;
+        write!(f, ", started by {} ({})", self.started_by, self.detail)
+    }
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "workspace: {}", self.workspace.display())?;
@@ -244,6 +294,16 @@ impl fmt::Display for Status {
         }
         for server in &self.servers {
             write!(f, "\nserver {server}")?;
+        }
+        for session in &self.sessions {
+            write!(f, "\nsession {session}")?;
+        }
+        let older = self.edits.len().saturating_sub(EDITS_SHOWN);
+        if older > 0 {
+            write!(f, "\npending edits: {older} earlier ones, which `list_edits` shows")?;
+        }
+        for edit in &self.edits[older..] {
+            write!(f, "\npending edit {edit}")?;
         }
         for problem in &self.problems {
             write!(f, "\nconfig: {problem}")?;

@@ -68,6 +68,10 @@ impl Tool {
         declaration
     }
 
+    pub fn is_open_world(&self) -> bool {
+        self.declaration.get::<Object>("annotations").and_then(|it| it.get("openWorldHint")).unwrap_or(true)
+    }
+
     pub fn input_schema(&self) -> Value {
         self.declaration.get("inputSchema").unwrap_or_default()
     }

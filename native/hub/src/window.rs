@@ -2,19 +2,20 @@
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
+use serde_json::json;
 use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, sleep, sleep_until, timeout, timeout_at},
 };
 
 use crate::{
-    Connection, Editor, Hub, HubOptions, ServerSpec, StopReason, Workspace,
+    Connection, DebugSession, Editor, Hub, HubOptions, ServerSpec, StopReason, Workspace,
     control::Stop,
     default_route::{DefaultRoute, Presence},
     error::{Error, Result},
     launcher::{PATIENCE, pauses},
     ownership::{describe_owner, recorded_owner},
-    status::Status,
+    status::{SessionStatus, Status},
 };
 
 /// How often a window looks at what other processes decide: the owner, and the default route.
@@ -67,10 +68,20 @@ pub struct WindowState {
 enum Command {
     Configure { settings: WindowSettings, done: oneshot::Sender<Result<()>> },
     ClaimDefaultRoute { done: oneshot::Sender<Result<()>> },
-    Start { restart: bool, done: oneshot::Sender<Result<()>> },
+    Start { manner: Manner, done: oneshot::Sender<Result<()>> },
     Stop { done: oneshot::Sender<Result<()>> },
     Close { done: oneshot::Sender<Result<()>> },
     Buffer { path: String, text: Option<String> },
+    Debuggers(Vec<DebugSession>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    /// Leaves an owner alone that has live sessions.
+    Polite,
+    Forceful,
+    /// Forceful, even if this window is the owner.
+    Afresh,
 }
 
 /// Commands take effect one at a time, in the order given. Dropping the window stops its hub.
@@ -88,6 +99,8 @@ impl Window {
             presence: Some(Presence::announce(&options.workspace)?),
             options,
             hub: None,
+            owner: None,
+            debuggers: Vec::new(),
             claim_after: None,
             buffers: HashMap::new(),
             error: None,
@@ -108,19 +121,19 @@ impl Window {
         self.order(|done| Command::Configure { settings, done }).await
     }
 
-    /// Starts, and has clients with no folder of their own come here until this window closes.
+    /// Becomes the owner at the cost of any other's sessions, and claims the default route.
     pub async fn take_ownership(&self) -> Result<()> {
-        self.start().await?;
+        self.order(|done| Command::Start { manner: Manner::Forceful, done }).await?;
         self.order(|done| Command::ClaimDefaultRoute { done }).await
     }
 
-    /// Makes this window the owner, taking over from any other once its calls have drained.
+    /// Takes over from any other owner once its calls have drained, unless it has live sessions.
     pub async fn start(&self) -> Result<()> {
-        self.order(|done| Command::Start { restart: false, done }).await
+        self.order(|done| Command::Start { manner: Manner::Polite, done }).await
     }
 
     pub async fn restart(&self) -> Result<()> {
-        self.order(|done| Command::Start { restart: true, done }).await
+        self.order(|done| Command::Start { manner: Manner::Afresh, done }).await
     }
 
     /// Stops this window's hub, if it has one.
@@ -136,6 +149,23 @@ impl Window {
     /// Records a file's unsaved text, or with `None` that the file on disk is current.
     pub fn set_buffer(&self, path: String, text: Option<String>) {
         let _ = self.commands.send(Command::Buffer { path, text });
+    }
+
+    /// Takes the editor's whole list of debug sessions in this workspace.
+    pub fn set_debug_sessions(&self, running: Vec<DebugSession>) {
+        let _ = self.commands.send(Command::Debuggers(running));
+    }
+
+    /// Returns the session's id. The first window to start one claims the default route.
+    pub async fn start_session(&self, kind: &str) -> Result<String> {
+        let reply =
+            self.connect().await?.call("start_session", &json!({"kind": kind, "format": "json"})).await?;
+        let id = reply.value.as_ref().and_then(|session| session["id"].as_str());
+        let id = id.ok_or(Error::Refused(reply.text))?.to_owned();
+        if !matches!(DefaultRoute::now(self.workspace.home()), DefaultRoute::Claimed(_)) {
+            self.order(|done| Command::ClaimDefaultRoute { done }).await?;
+        }
+        Ok(id)
     }
 
     /// Connects to the workspace's hub, whoever owns it.
@@ -155,9 +185,12 @@ struct Host {
     /// `None` once the window has closed.
     presence: Option<Presence>,
     hub: Option<Hub>,
+    /// A guest's connection, over which the owner learns which files are unsaved here.
+    owner: Option<Connection>,
     /// From when this window takes the workspace back if it falls vacant.
     claim_after: Option<Instant>,
     buffers: HashMap<String, String>,
+    debuggers: Vec<DebugSession>,
     error: Option<String>,
     stuck_owner: Option<u32>,
     shown: Option<WindowState>,
@@ -194,13 +227,25 @@ impl Host {
             Command::Buffer { path, text } => {
                 let Some(path) = self.options.workspace.locate(&path) else { return };
                 self.hub.iter().for_each(|hub| hub.set_buffer(&path, text.as_deref()));
+                self.owner.iter().for_each(|owner| owner.set_buffer(&path, text.as_deref()));
                 match text {
                     Some(text) => self.buffers.insert(path, text),
                     None => self.buffers.remove(&path),
                 };
                 return;
             }
-            Command::Start { restart: false, done } if self.hub.is_some() => (Ok(()), done),
+            Command::Debuggers(running) => {
+                self.hub.iter().for_each(|hub| hub.set_debug_sessions(&running));
+                self.debuggers = running;
+                return;
+            }
+            Command::Start { manner, done } if self.hub.is_some() && manner != Manner::Afresh => {
+                (Ok(()), done)
+            }
+            Command::Start { manner: Manner::Polite, done } if self.owner_has_sessions().await => {
+                self.claim_after = Some(Instant::now());
+                (Ok(()), done)
+            }
             Command::Start { done, .. } => (self.restart().await, done),
             Command::Configure { settings, done } => {
                 let has_changed = std::mem::replace(&mut self.options.settings, settings) != settings;
@@ -271,7 +316,8 @@ impl Host {
             restricted: settings.restricted,
         })?;
         self.buffers.iter().for_each(|(path, text)| hub.set_buffer(path, Some(text)));
-        (self.hub, self.error) = (Some(hub), None);
+        hub.set_debug_sessions(&self.debuggers);
+        (self.hub, self.owner, self.error) = (Some(hub), None, None);
         Ok(())
     }
 
@@ -282,7 +328,7 @@ impl Host {
         }
         let status = match &self.hub {
             Some(hub) => Ok(hub.status()),
-            None => owners_status(&self.options.workspace).await,
+            None => self.owners_status().await,
         };
         self.stuck_owner = match status {
             Err(Error::Unresponsive { .. }) => recorded_owner(&self.options.workspace).map(|owner| owner.pid),
@@ -295,6 +341,22 @@ impl Host {
         };
         self.show(phase, status.ok());
         self.refreshed = Instant::now();
+    }
+
+    async fn owner_has_sessions(&mut self) -> bool {
+        self.owners_status().await.is_ok_and(|status| status.sessions.iter().any(SessionStatus::holds_state))
+    }
+
+    async fn owners_status(&mut self) -> Result<Status> {
+        if let Some(owner) = &self.owner {
+            match owner.status().await {
+                Err(Error::Disconnected) => self.owner = None,
+                status => return status,
+            }
+        }
+        let owner = Connection::to_running(&self.options.workspace).await?.ok_or(Error::NotRunning)?;
+        self.buffers.iter().for_each(|(path, text)| owner.set_buffer(path, Some(text)));
+        self.owner.insert(owner).status().await
     }
 
     fn show(&mut self, phase: WindowPhase, status: Option<Status>) {
@@ -311,10 +373,6 @@ impl Host {
             (self.options.on_change)(state);
         }
     }
-}
-
-async fn owners_status(workspace: &Workspace) -> Result<Status> {
-    Connection::to_running(workspace).await?.ok_or(Error::NotRunning)?.status().await
 }
 
 /// Resolves when the state is worth another look, with the reason if this window's hub has stopped.

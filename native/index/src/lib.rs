@@ -7,7 +7,7 @@ mod paths;
 pub mod query;
 mod resolve;
 mod sources;
-mod text;
+pub mod text;
 mod workspace;
 
 pub use query::Query;

@@ -97,6 +97,14 @@ pub(crate) struct File {
     pub terms: OnceLock<crate::query::Terms>,
 }
 
+impl File {
+    /// Text that is on no disk and in no cache.
+    pub fn unsaved(path: String, dialect: Dialect, text: String) -> Self {
+        let facts = Arc::new(patchbay_facts::extract(dialect, &text));
+        Self { path, dialect, text: Text::new(text), facts, key: 0, stamp: None, terms: OnceLock::new() }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Sources {
     /// The name of the workspace's folder.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 
-pub struct Text {
+pub(crate) struct Text {
     content: Box<str>,
     line_starts: OnceLock<Box<[u32]>>,
 }
@@ -25,6 +25,30 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
     }
     let ends_lines_with_return = memchr::memchr(b'\n', text.as_bytes()).is_none();
     Some(if ends_lines_with_return { text.replace('\r', "\n") } else { text })
+}
+
+/// Encodes `text` as the file that held `saved` was, or says why that cannot be done without loss.
+pub fn encode_like(saved: &[u8], text: &str) -> Result<Vec<u8>, &'static str> {
+    let (encoding, mark) = Encoding::for_bom(saved).unwrap_or_else(|| match str::from_utf8(saved) {
+        Ok(_) => (encoding_rs::UTF_8, 0),
+        Err(_) => (declared_encoding(saved).unwrap_or(WINDOWS_1252), 0),
+    });
+    let encode = |text: &str| {
+        let units = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+        let body: Vec<u8> = match encoding.name() {
+            "UTF-16LE" => units(u16::to_le_bytes),
+            "UTF-16BE" => units(u16::to_be_bytes),
+            _ => Some(encoding.encode(text)).filter(|(.., is_lossy)| !is_lossy)?.0.into_owned(),
+        };
+        Some([&saved[..mark], &body].concat())
+    };
+    let old = encoding.decode_without_bom_handling(&saved[mark..]).0;
+    if encode(&old).as_deref() != Some(saved) {
+        return Err("it has bytes that its encoding does not allow, and they would be lost");
+    }
+    let ends_lines_with_return = old.contains('\r') && !old.contains('\n');
+    encode(&if ends_lines_with_return { text.replace('\n', "\r") } else { text.to_owned() })
+        .ok_or("its encoding lacks a character of the new text; write that as an escape")
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {

@@ -12,6 +12,8 @@ use crate::ErrorCode;
 /// The request by which running code calls a tool. It takes `server`, `tool` and `arguments`, and
 /// gives a `value` or an `error`.
 pub const CALL_BACK: &str = "patchbay/call";
+/// The request for the `variables` that the user's own programs get, as pairs.
+pub const ENVIRONMENT: &str = "patchbay/environment";
 
 /// What runs a script.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -67,6 +69,52 @@ pub struct Evaluation {
     pub output: String,
     /// Why it did not reach its end.
     pub error: Option<Thrown>,
+    /// Where a debugger is paused, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
+    /// Those of the paused frame.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
+}
+
+impl fmt::Display for Evaluation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.output.lines().try_for_each(|line| writeln!(f, "{line}"))?;
+        match (&self.error, &self.value) {
+            (Some(error), _) => error.fmt(f),
+            (_, Some(Value::String(text))) => f.write_str(text),
+            (_, value) => value.iter().try_for_each(|value| value.fmt(f)),
+        }
+    }
+}
+
+/// One call on a paused program's stack.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Frame {
+    /// The function.
+    pub name: String,
+    /// From the workspace's root, if it lies in it.
+    pub path: Option<String>,
+    /// From 1.
+    pub line: u32,
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.path.iter().try_for_each(|path| write!(f, " at {path}:{}", self.line))
+    }
+}
+
+/// A variable of a paused frame.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Variable {
+    /// As the debugger names it, such as `Local`.
+    pub scope: String,
+    /// Its name.
+    pub name: String,
+    /// As the debugger shows it.
+    pub value: String,
 }
 
 /// Tells `null` from a value that is left out.
@@ -87,6 +135,21 @@ pub struct Thrown {
     /// Where in the code, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub trace: Vec<Place>,
+    /// As a session's language prints it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traceback: Option<String>,
+}
+
+impl fmt::Display for Thrown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.traceback.as_deref().map(str::trim_end).filter(|it| !it.is_empty()) {
+            Some(traceback) if traceback.contains(&self.message) => write!(f, "{}: {traceback}", self.code)?,
+            Some(traceback) => write!(f, "{}: {}\n{traceback}", self.code, self.message)?,
+            None => write!(f, "{}: {}", self.code, self.message)?,
+        }
+        self.trace.iter().try_for_each(|it| write!(f, "\n  at {}:{} {}", it.line, it.column, it.text))?;
+        self.suggested_fixes.iter().try_for_each(|fix| write!(f, "\n- {fix}"))
+    }
 }
 
 impl Thrown {

@@ -17,6 +17,8 @@ pub enum ErrorCode {
     InvalidArguments,
     /// The call needs a session, and none is selected.
     NoSession,
+    /// The session's process has ended, and its state with it.
+    SessionLost,
     /// The call needs a workspace, and the client has none.
     NoWorkspace,
     /// The server behind the tool is not running.
@@ -29,7 +31,7 @@ pub enum ErrorCode {
     Timeout,
     /// The request or its result is over a limit.
     TooLarge,
-    /// A script's syntax or types are wrong, so it was not run.
+    /// Code's syntax or types are wrong, so it was not run or written.
     CheckFailed,
     /// Running code threw an error.
     ScriptError,

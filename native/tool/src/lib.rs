@@ -9,9 +9,10 @@
 
 mod call;
 mod declare;
+pub mod edits;
 pub mod execution;
 mod failure;
 
-pub use call::{Format, NoArguments, Strings, parse, respond};
+pub use call::{AUTHOR_KEY, Format, NoArguments, Strings, parse, respond};
 pub use declare::{Effect, TOOLSET_KEY, Toolset, declare};
 pub use failure::{ErrorCode, Failure, near_names};

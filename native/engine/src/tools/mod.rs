@@ -1,27 +1,71 @@
 //! The engine's tools. Each is its argument type, with the answer type that it gives.
 
+/// Makes a tool of an argument type, where that takes one expression.
+macro_rules! tool {
+    ($tool:ty, $name:literal, $toolset:ident, $effect:ident, $description:literal, |$this:ident, $context:ident| -> $answer:ty $body:block) => {
+        impl $crate::tools::Tool for $tool {
+            const NAME: &str = $name;
+            const DESCRIPTION: &str = $description;
+            const TOOLSET: patchbay_tool::Toolset = patchbay_tool::Toolset::$toolset;
+            const EFFECT: patchbay_tool::Effect = patchbay_tool::Effect::$effect;
+            type Answer = $answer;
+
+            async fn run($this, $context: $crate::tools::Context<'_>) -> Result<$answer, Failure> $body
+        }
+    };
+}
+
+/// A `browse` tool that reads the index.
+macro_rules! view {
+    ($tool:ty, $name:literal, $description:literal, |$this:ident, $query:ident| -> $answer:ty $body:block) => {
+        tool!($tool, $name, Browse, ReadOnly, $description, |$this, context| -> $answer {
+            context.query(move |$query| $body).await
+        });
+    };
+}
+
+/// A `browse` tool that works out an edit.
+macro_rules! change {
+    ($tool:ty, $name:literal, $description:literal, |$this:ident, $query:ident| $body:block) => {
+        tool!($tool, $name, Browse, Destructive, $description, |$this,
+                                                                context|
+         -> $crate::tools::edit::Edited {
+            context.edit_by(move |$query| $body).await
+        });
+    };
+}
+
 mod architecture;
+mod browse;
 mod cache;
 mod context;
 mod diagnostics;
+mod edit;
 mod impact;
+mod journal;
 mod references;
+mod rename;
 mod search;
 mod status;
 mod symbol;
+mod tests;
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 
 use patchbay_index::Query;
-use patchbay_tool::{Effect, Failure, Toolset, declare, parse, respond};
-use rmcp::model::{CallToolResult, JsonObject};
+use patchbay_tool::{AUTHOR_KEY, Effect, Failure, Toolset, declare, parse, respond};
+use rmcp::RoleServer;
+use rmcp::model::{CallToolResult, JsonObject, ProgressNotificationParam};
+use rmcp::service::RequestContext;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::diagnostics::Severity;
 use crate::editor::Editor;
+use crate::edits::{Bench, Edits};
 use crate::worker::Worker;
 
 /// What a tool can reach.
@@ -30,15 +74,36 @@ pub struct Context<'a> {
     pub worker: &'a Worker,
     pub root: &'a Path,
     pub editor: Editor<'a>,
+    pub edits: &'a Arc<Edits>,
+    pub request: &'a RequestContext<RoleServer>,
 }
 
 impl Context<'_> {
     /// Waits for the index, takes in every change, and asks.
-    async fn query<T: Send + 'static>(
+    pub async fn query<T: Send + 'static>(
         self,
         ask: impl FnOnce(&mut Query) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         self.worker.run(|workspace| ask(&mut workspace.query())).await
+    }
+
+    async fn journal<T: Send + 'static>(
+        self,
+        job: impl FnOnce(Bench) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.edits.with(self.worker, &self.request.peer, job).await
+    }
+
+    fn author(self) -> String {
+        self.request.meta.get(AUTHOR_KEY).and_then(|it| it.as_str()).unwrap_or_default().to_owned()
+    }
+
+    /// Tells the caller how far the call is, if it has asked to be told.
+    pub async fn report(self, done: usize, total: Option<usize>, message: String) {
+        let Some(token) = self.request.meta.get_progress_token() else { return };
+        let mut update = ProgressNotificationParam::new(token, done as f64);
+        (update.total, update.message) = (total.map(|total| total as f64), Some(message));
+        self.request.peer.notify_progress(update).await.ok();
     }
 }
 
@@ -63,7 +128,7 @@ macro_rules! tools {
         pub async fn call(name: &str, arguments: Option<JsonObject>, context: Context<'_>) -> Option<CallToolResult> {
             $(if name == <$tool>::NAME {
                 return Some(match parse::<$tool>(arguments) {
-                    Ok((tool, format)) => respond(tool.run(context).await, format),
+                    Ok((tool, format)) => respond(Box::pin(tool.run(context)).await, format),
                     Err(failure) => failure.into(),
                 });
             })*
@@ -81,7 +146,42 @@ tools![
     architecture::GetArchitecture,
     context::QueryContext,
     diagnostics::Diagnostics,
+    edit::EditSymbol,
+    rename::RenameSymbol,
+    journal::UndoEdit,
+    tests::RunTests,
+    journal::ListEdits,
+    journal::KeepEdit,
     cache::WarmCache,
     cache::PruneCache,
     cache::GetCacheStats,
+    browse::classes::ListClasses,
+    browse::classes::ListAllClasses,
+    browse::classes::DescribeClass,
+    browse::classes::GetClassDefinition,
+    browse::classes::GetClassHierarchy,
+    browse::classes::ExportClassSource,
+    browse::methods::ListMethods,
+    browse::methods::GetMethodSource,
+    browse::methods::FindImplementors,
+    browse::methods::FindSenders,
+    browse::methods::FindReferencesTo,
+    browse::methods::SearchMethodSource,
+    browse::edits::CompileMethod,
+    browse::edits::CompileClassDefinition,
+    browse::edits::DeleteMethod,
+    browse::edits::DeleteClass,
+    browse::edits::SetClassComment,
+    browse::dictionaries::ListDictionaries,
+    browse::dictionaries::ListDictionaryEntries,
+    browse::dictionaries::AddDictionary,
+    browse::dictionaries::RemoveDictionary,
+    browse::tests::ListTestClasses,
+    browse::tests::ListFailingTests,
+    browse::tests::RunTestClass,
+    browse::tests::RunTestMethod,
+    browse::tests::DescribeTestFailure,
+    journal::Commit,
+    journal::Abort,
+    journal::Refresh,
 ];

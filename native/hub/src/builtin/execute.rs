@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use indexmap::IndexMap;
 use patchbay_tool::{
     ErrorCode, Failure, Format,
-    execution::{CheckRequest, Evaluation, Finding, Findings, Runtime, Thrown},
+    execution::{CheckRequest, Evaluation, Finding, Findings, Frame, Runtime, Variable},
     respond,
 };
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use crate::{
     router::{Call, CallMade, Nested},
     scripts::HOW_TO_GET_A_COMPILER,
+    sessions::{EVALUATE, kinds::PYTHON},
     status::CallOutcome,
 };
 
@@ -23,16 +24,28 @@ const MAX_CODE_BYTES: usize = 256 << 10;
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 /// Of the value, in the text for a model.
 const SHOWN_BYTES: usize = 50_000;
+/// Stands for a script among the callers of a call. A session's id ends in a number.
+const SCRIPT: &str = "script";
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
     code: String,
     /// Default sandbox, which has no files or network.
     runtime: Option<Runtime>,
+    /// "active" (the user's), an id, or a kind: python, node. `code` is then in its language; state is kept.
+    session: Option<String>,
     /// In ms. Default 30000.
     #[schemars(range(min = 1, max = 3_600_000))]
     timeout: Option<u64>,
     typecheck: Option<Typecheck>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Python {
+    source: String,
+    /// In ms. Default 30000.
+    #[schemars(range(min = 1, max = 3_600_000))]
+    timeout: Option<u64>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,8 +68,22 @@ pub(super) struct Execution {
     calls: Vec<CallMade>,
     /// What the check disliked, but let run.
     warnings: Vec<Finding>,
-    /// Where it ran.
+    /// Where it ran: a runtime, or a kind of session.
     runtime: String,
+    /// The id of the session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    session: Option<String>,
+    /// The session was started for this call, and so had no state.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    started: bool,
+    /// Where a debugger is paused, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    stack: Vec<Frame>,
+    /// Those of the paused frame.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    variables: Vec<Variable>,
+    #[serde(skip)]
+    shows_frame: bool,
     /// Why the check did not take place, though it was wanted.
     #[serde(rename = "checkSkipped", skip_serializing_if = "Option::is_none")]
     check_skipped: Option<String>,
@@ -67,16 +94,22 @@ pub(super) async fn execute(
     arguments: Arguments,
     format: Format,
 ) -> Result<CallToolResult, Failure> {
-    let Arguments { code, runtime, timeout, typecheck } = arguments;
-    let (core, runtime, typecheck) = (&call.core, runtime.unwrap_or_default(), typecheck.unwrap_or_default());
-    if code.len() > MAX_CODE_BYTES {
-        return Err(Failure::new(ErrorCode::TooLarge, "`code` is longer than 256 KiB")
-            .fix("Have a tool read the data."));
-    } else if call.is_nested {
+    let Arguments { code, runtime, session, timeout, typecheck } = arguments;
+    let limit = limit_for(&code, timeout)?;
+    if let Some(session) = session.filter(|session| !session.is_empty()) {
+        if runtime.is_some_and(Runtime::is_host) {
+            return Err(Failure::invalid_argument(
+                "runtime",
+                "a session is its own runtime; give one of the two",
+            ));
+        }
+        return in_session(call, &session, EVALUATE, &code, limit, format).await;
+    } else if call.callers.iter().any(|caller| caller == SCRIPT) {
         return Err(
             Failure::invalid_argument("code", "a script cannot start another").fix("Write it as a function.")
         );
     }
+    let (core, runtime, typecheck) = (&call.core, runtime.unwrap_or_default(), typecheck.unwrap_or_default());
     let mut execution = Execution { runtime: runtime.to_string(), ..Execution::default() };
     if typecheck != Typecheck::Off {
         let strict = typecheck == Typecheck::Strict;
@@ -94,20 +127,67 @@ pub(super) async fn execute(
     if runtime.is_host() {
         call.admit_to_host(&json!({"runtime": runtime, "code": code})).await?;
     }
-    let (nested, limit) =
-        (Nested::within(call), Duration::from_millis(timeout.unwrap_or(DEFAULT_TIMEOUT_MS)));
+    let nested = Nested::within(call, SCRIPT);
     let evaluation = core
         .scripts
         .run(code, runtime, limit, core.workspace.root(), |callback| nested.serve(callback))
         .await;
-    // Even if the worker is lost, the caller must learn which calls were made.
-    let Evaluation { value, output, error } = evaluation
+    Ok(conclude(execution, evaluation, nested, format))
+}
+
+pub(super) async fn python(
+    call: &Call,
+    tool: &str,
+    Python { source, timeout }: Python,
+    format: Format,
+) -> Result<CallToolResult, Failure> {
+    in_session(call, PYTHON, tool, &source, limit_for(&source, timeout)?, format).await
+}
+
+/// The time that `code` gets, unless there is too much of it.
+fn limit_for(code: &str, timeout: Option<u64>) -> Result<Duration, Failure> {
+    if code.len() > MAX_CODE_BYTES {
+        return Err(Failure::new(ErrorCode::TooLarge, "`code` is longer than 256 KiB")
+            .fix("Have a tool read the data."));
+    }
+    Ok(Duration::from_millis(timeout.unwrap_or(DEFAULT_TIMEOUT_MS)))
+}
+
+async fn in_session(
+    call: &Call,
+    name: &str,
+    tool: &str,
+    code: &str,
+    limit: Duration,
+    format: Format,
+) -> Result<CallToolResult, Failure> {
+    let (session, started) = call.core.sessions.resolve(call, name, code).await?;
+    let nested = Nested::within(call, &session.id);
+    let evaluation = session.evaluate(&nested, tool, code, limit).await;
+    let execution = Execution {
+        runtime: session.kind.clone(),
+        session: Some(session.id.clone()),
+        started,
+        shows_frame: code.trim().is_empty(),
+        ..Execution::default()
+    };
+    Ok(conclude(execution, evaluation, nested, format))
+}
+
+/// Even if the process that ran the code is lost, the caller must learn which calls were made.
+fn conclude(
+    execution: Execution,
+    evaluation: Result<Evaluation, Failure>,
+    nested: Nested,
+    format: Format,
+) -> CallToolResult {
+    let Evaluation { value, output, error, stack, variables } = evaluation
         .unwrap_or_else(|failure| Evaluation { error: Some(failure.into()), ..Evaluation::default() });
-    let execution = Execution { value, output, calls: nested.finish(), ..execution };
-    Ok(match error {
-        Some(error) => failed(&error, &execution),
+    let execution = Execution { value, output, stack, variables, calls: nested.finish(), ..execution };
+    match error {
+        Some(error) => error_result(format!("{error}\n{execution}"), [json!(error), json!(execution)]),
         None => respond(Ok(execution), format),
-    })
+    }
 }
 
 fn rejected(errors: &[Finding]) -> CallToolResult {
@@ -115,14 +195,6 @@ fn rejected(errors: &[Finding]) -> CallToolResult {
     let failure = Failure::new(ErrorCode::CheckFailed, format!("nothing was run{lines}"))
         .fix("`search_tools` gives each tool's signature. If a type is wrong, cast with `as any`.");
     error_result(failure.to_string(), [json!(failure), json!({"errors": errors, "calls": []})])
-}
-
-fn failed(error: &Thrown, execution: &Execution) -> CallToolResult {
-    let trace: String =
-        error.trace.iter().map(|it| format!("\n  at {}:{} {}", it.line, it.column, it.text)).collect();
-    let fixes: String = error.suggested_fixes.iter().map(|fix| format!("\n- {fix}")).collect();
-    let text = format!("{}: {}{trace}{fixes}\n{execution}", error.code, error.message);
-    error_result(text, [json!(error), json!(execution)])
 }
 
 /// A failure's usual fields, with more beside them.
@@ -158,11 +230,25 @@ impl fmt::Display for Execution {
             *counts.entry(label).or_default() += 1;
         }
         let calls: Vec<_> = counts.iter().map(|(label, count)| format!("{count} {label}")).collect();
-        write!(
-            f,
-            "[{}; calls: {}]",
-            self.runtime,
-            if calls.is_empty() { "none".into() } else { calls.join(", ") }
-        )
+        let Some(session) = &self.session else {
+            return write!(
+                f,
+                "[{}; calls: {}]",
+                self.runtime,
+                if calls.is_empty() { "none".into() } else { calls.join(", ") }
+            );
+        };
+        if self.shows_frame {
+            self.stack.iter().try_for_each(|frame| writeln!(f, "in {frame}"))?;
+            for scope in self.variables.chunk_by(|a, b| a.scope == b.scope) {
+                writeln!(f, "{}:", scope[0].scope)?;
+                scope.iter().try_for_each(|it| writeln!(f, "  {} = {}", it.name, it.value))?;
+            }
+        }
+        write!(f, "[{session}{}", if self.started { ", newly started" } else { "" })?;
+        if let Some(frame) = self.stack.first().filter(|_| !self.shows_frame) {
+            write!(f, ", paused in {frame}; empty code shows the stack and variables")?;
+        }
+        if calls.is_empty() { f.write_str("]") } else { write!(f, "; calls: {}]", calls.join(", ")) }
     }
 }

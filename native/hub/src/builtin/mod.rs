@@ -8,13 +8,14 @@ pub(crate) mod prompts;
 pub(crate) mod resources;
 mod runtimes;
 mod search;
+mod sessions;
 
 use std::sync::{Arc, LazyLock};
 
 use patchbay_tool::{
-    Effect::{ReadOnly, Unbounded},
+    Effect::{Destructive, Maintenance, ReadOnly, Unbounded},
     Failure, NoArguments,
-    Toolset::{Admin, Core},
+    Toolset::{Admin, Browse, Core},
     declare, parse, respond,
 };
 use rmcp::model::CallToolResult;
@@ -23,6 +24,8 @@ use serde_json::Value;
 use crate::{
     router::Call,
     scripts::RuntimeReport,
+    sessions::EVALUATE,
+    status::SessionStatus,
     tool::Tool,
     wire::{Object, raw},
 };
@@ -37,6 +40,11 @@ pub(crate) enum Builtin {
     RuntimeCapabilities,
     RuntimeHealth,
     ExpandMentions,
+    ListSessions,
+    StartSession,
+    StopSession,
+    EvalPython,
+    CompilePython,
 }
 
 impl Builtin {
@@ -59,59 +67,42 @@ impl Builtin {
     }
 
     fn declarations() -> Vec<(Self, rmcp::model::Tool)> {
-        let status = "Which workspace this is, who serves it, and the state of its index and servers.";
-        let doctor = "Check Patchbay's health, with a fix for each problem. Use it when other tools fail.";
-        let execute = "Run one TypeScript script in place of many tool calls, and read only what it returns. \
-            `await mcp.patchbay.find_references({symbolId})` or `mcp.<server>.<tool>(args)` gives a tool's JSON result, \
-            or throws. search_tools gives the types. It is type-checked first; one that fails is not run.";
-        let list = "Which runtimes execute_code can use here.";
-        let search = "Find tools of any server, listed or not, by what they do. Gives TypeScript signatures.";
-        let capabilities = "What a script can reach in one runtime.";
-        let health = "Run a script in each runtime, or in one, and report how it went.";
-        let expand = "Append to a text the resources that it mentions as @server:scheme://path.";
-        vec![
-            (Self::Status, declare::<NoArguments, overview::Overview>("status", status, Core, ReadOnly)),
-            (Self::Doctor, declare::<NoArguments, doctor::Report>("doctor", doctor, Core, ReadOnly)),
-            (
-                Self::ExecuteCode,
-                declare::<execute::Arguments, execute::Execution>("execute_code", execute, Core, Unbounded),
-            ),
-            (
-                Self::ListRuntimes,
-                declare::<NoArguments, runtimes::Runtimes>("list_runtimes", list, Core, ReadOnly),
-            ),
-            (
-                Self::SearchTools,
-                declare::<search::Arguments, search::Found>("search_tools", search, Core, ReadOnly),
-            ),
-            (
-                Self::RuntimeCapabilities,
-                declare::<runtimes::One, RuntimeReport>(
-                    "get_runtime_capabilities",
-                    capabilities,
-                    Admin,
-                    ReadOnly,
-                ),
-            ),
-            (
-                Self::RuntimeHealth,
-                declare::<runtimes::OneOrAll, runtimes::Health>(
-                    "runtime_health_check",
-                    health,
-                    Admin,
-                    ReadOnly,
-                ),
-            ),
-            (
-                Self::ExpandMentions,
-                declare::<mentions::Arguments, mentions::Expansion>(
-                    "expand_mentions",
-                    expand,
-                    Admin,
-                    ReadOnly,
-                ),
-            ),
-        ]
+        macro_rules! table {
+            ($($variant:ident: $name:literal($arguments:ty) -> $answer:ty, $toolset:ident, $effect:ident, $description:literal;)*) => {
+                vec![$((Self::$variant, declare::<$arguments, $answer>($name, $description, $toolset, $effect))),*]
+            };
+        }
+        table! {
+            Status: "status"(NoArguments) -> overview::Overview, Core, ReadOnly,
+                "The workspace, who serves it, and its index, servers, sessions and pending edits.";
+            Doctor: "doctor"(NoArguments) -> doctor::Report, Core, ReadOnly,
+                "Check Patchbay's health, with a fix for each problem. Use it when other tools fail.";
+            ExecuteCode: "execute_code"(execute::Arguments) -> execute::Execution, Core, Unbounded,
+                "Run one TypeScript script in place of many tool calls, and read only what it returns. \
+                `await mcp.patchbay.find_references({symbolId})` or `mcp.<server>.<tool>(args)` gives a tool's \
+                JSON result, or throws. search_tools gives the types. It is type-checked first; one that fails \
+                is not run. With `session`, run code in a live interpreter or paused debugger instead.";
+            ListRuntimes: "list_runtimes"(NoArguments) -> runtimes::Runtimes, Core, ReadOnly,
+                "Which runtimes and kinds of session execute_code can use here.";
+            SearchTools: "search_tools"(search::Arguments) -> search::Found, Core, ReadOnly,
+                "Find tools of any server, listed or not, by what they do. Gives TypeScript signatures.";
+            RuntimeCapabilities: "get_runtime_capabilities"(runtimes::One) -> RuntimeReport, Admin, ReadOnly,
+                "What a script can reach in one runtime.";
+            RuntimeHealth: "runtime_health_check"(runtimes::OneOrAll) -> runtimes::Health, Admin, ReadOnly,
+                "Run a script in each runtime, or in one, and report how it went.";
+            ExpandMentions: "expand_mentions"(mentions::Arguments) -> mentions::Expansion, Admin, ReadOnly,
+                "Append to a text the resources that it mentions as @server:scheme://path.";
+            ListSessions: "list_sessions"(NoArguments) -> sessions::Listing, Admin, ReadOnly,
+                "The live sessions, and which is active.";
+            StartSession: "start_session"(sessions::Start) -> SessionStatus, Admin, Unbounded,
+                "Start a session that keeps its state. It becomes the active one if there is none.";
+            StopSession: "stop_session"(sessions::Stop) -> sessions::Listing, Admin, Destructive,
+                "End a session that an agent started, and with it its state.";
+            EvalPython: "eval_python"(execute::Python) -> execute::Execution, Browse, Unbounded,
+                "Evaluate Python in the Python session, which is started if none runs.";
+            CompilePython: "compile_python"(execute::Python) -> execute::Execution, Browse, Maintenance,
+                "Compile Python in the Python session, without running it.";
+        }
     }
 
     pub async fn call(self, call: &Call, arguments: Value) -> Result<CallToolResult, Failure> {
@@ -122,6 +113,20 @@ impl Builtin {
             Self::ExecuteCode => {
                 let (arguments, format) = parse(arguments)?;
                 execute::execute(call, arguments, format).await?
+            }
+            Self::EvalPython | Self::CompilePython => {
+                let (arguments, format) = parse(arguments)?;
+                let tool = if matches!(self, Self::EvalPython) { EVALUATE } else { "check" };
+                execute::python(call, tool, arguments, format).await?
+            }
+            Self::ListSessions => respond(Ok(sessions::list(core)), parse::<NoArguments>(arguments)?.1),
+            Self::StartSession => {
+                let (sessions::Start { kind }, format) = parse(arguments)?;
+                respond(core.sessions.start(call, &kind).await, format)
+            }
+            Self::StopSession => {
+                let (arguments, format) = parse(arguments)?;
+                respond(sessions::stop(call, arguments).await, format)
             }
             Self::ListRuntimes => {
                 respond(Ok(runtimes::list(core, None).await), parse::<NoArguments>(arguments)?.1)

@@ -11,6 +11,7 @@ use crate::{
     hub::Core,
     policy::Rule,
     scripts::{HOW_TO_GET_A_COMPILER, RuntimeReport},
+    sessions::kinds::{self, KindReport},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -27,6 +28,7 @@ pub(super) struct OneOrAll {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Runtimes {
     runtimes: Vec<RuntimeReport>,
+    session_kinds: Vec<KindReport>,
     /// The rule for all but the sandbox: `allow`, `ask` or `deny`.
     host_policy: Rule,
     /// The version of TypeScript that checks scripts, if there is one.
@@ -45,9 +47,11 @@ pub(super) async fn list(core: &Core, only: Option<Runtime>) -> Runtimes {
     let wanted = only.map_or(Runtime::ALL.into(), |only| vec![only]);
     let (runtimes, compiler) =
         tokio::join!(join_all(wanted.into_iter().map(|it| core.scripts.probe(it))), core.scripts.compiler());
+    let registry = core.mounts.reload().await;
     Runtimes {
         runtimes,
-        host_policy: core.mounts.reload().await.config.policy.for_host(),
+        session_kinds: kinds::survey(&core.workspace, &registry).await,
+        host_policy: registry.config.policy.for_host(),
         typescript: compiler.map(|it| it.version),
     }
 }
@@ -60,6 +64,9 @@ pub(super) async fn health(core: &Core, only: Option<Runtime>) -> Health {
 impl fmt::Display for Runtimes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.runtimes.iter().try_for_each(|runtime| writeln!(f, "{runtime}"))?;
+        for KindReport { kind, available, detail } in &self.session_kinds {
+            writeln!(f, "session {kind}: {}{detail}", if *available { "" } else { "unavailable: " })?;
+        }
         f.write_str("policy outside the sandbox: ")?;
         self.host_policy.serialize(&mut *f)?;
         match &self.typescript {

@@ -54,6 +54,8 @@ pub(crate) struct Entry {
     pub shared: Option<bool>,
     /// Offer the workspace to the server as its root.
     pub roots: bool,
+    /// The server is a kind of session: it keeps state, and has an `evaluate` tool.
+    pub session: bool,
     #[serde(flatten)]
     #[schemars(skip)]
     pub unknown: BTreeMap<String, Value>,

@@ -1,6 +1,9 @@
 //! One client on the socket or on legacy SSE, from its first message to its last.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use patchbay_tool::{ErrorCode, Failure};
 use tokio::{
@@ -13,6 +16,7 @@ use super::DRAIN_TIMEOUT;
 use crate::{
     clients::Client,
     control::{self, Attach, Goodbye},
+    editor,
     hub::{Core, StopReason},
     log,
     protocol::{self, method},
@@ -77,6 +81,8 @@ struct Connection {
     calls: Calls,
     /// Streams of notifications, which end with the connection.
     feeds: JoinSet<()>,
+    /// The files that a window on this connection has said are unsaved.
+    buffers: HashSet<String>,
     has_shaken_hands: bool,
     transport: Transport,
 }
@@ -84,7 +90,7 @@ struct Connection {
 impl Connection {
     fn new(core: Arc<Core>, outbox: Outbox, attach: Attach, transport: Transport) -> Self {
         let client = Arc::new(core.clients.add((!attach.operator).then_some(transport), attach.toolsets));
-        let (calls, feeds) = Default::default();
+        let (calls, feeds, buffers) = Default::default();
         let mut connection = Self {
             core,
             client,
@@ -92,6 +98,7 @@ impl Connection {
             in_doubt: attach.in_doubt,
             calls,
             feeds,
+            buffers,
             has_shaken_hands: false,
             transport,
         };
@@ -119,6 +126,16 @@ impl Connection {
             Ok(Message::Request(request)) => self.begin(request),
             Ok(Message::Notification(notice)) => match notice.method.as_str() {
                 method::INITIALIZED => self.announce_changes(),
+                editor::BUFFER if self.client.is_operator => {
+                    let path: String = notice.params.get("path").unwrap_or_default();
+                    let text: Option<String> = notice.params.get("text");
+                    self.core.set_buffer(&path, text.as_deref());
+                    if text.is_some() {
+                        self.buffers.insert(path)
+                    } else {
+                        self.buffers.remove(&path)
+                    };
+                }
                 method::CANCELLED => {
                     protocol::cancelled_id(&notice).iter().for_each(|id| self.calls.cancel(id))
                 }
@@ -171,6 +188,7 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.core.parked.forget(&self.client);
+        self.buffers.iter().for_each(|path| self.core.set_buffer(path, None));
     }
 }
 

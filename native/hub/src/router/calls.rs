@@ -3,22 +3,19 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use patchbay_tool::{ErrorCode, Failure};
-use serde_json::{Value, json};
+use patchbay_tool::{AUTHOR_KEY, ErrorCode, Failure};
+use serde_json::Value;
 
 use super::{Call, Refusal, forward::Handling, required};
 use crate::{
-    audit::Audited,
     builtin::Builtin,
     names::{self, for_shell},
-    policy::{HOST, Rule},
+    policy::Rule,
     protocol::{self, method},
     registry::{Handler, Offer, Registry},
-    secrets,
-    status::{Answer, CallOutcome, OwnerKind},
-    trust::{self, Grant},
+    status::CallOutcome,
     upstream::Outgoing,
-    wire::{Object, Raw},
+    wire::{Object, Raw, raw},
 };
 
 impl Call {
@@ -30,7 +27,7 @@ impl Call {
         // The sidebar's own looking around would bury the calls that it is there to show.
         // No policy keeps a person from finding out what is wrong.
         if client.is_operator
-            && !self.is_nested
+            && !self.is_nested()
             && offer.tool.read_only
             && offer.tool.toolset.is_some()
             && (offer.rule != Rule::Deny
@@ -52,21 +49,6 @@ impl Call {
     /// For a call within a call, whose future could not otherwise have a size.
     pub(super) fn call_tool_boxed(&self, params: Object) -> BoxFuture<'_, Result<Raw, Refusal>> {
         Box::pin(self.call_tool(params))
-    }
-
-    /// Must pass before code runs outside the sandbox. `what` is shown to the user.
-    pub async fn admit_to_host(&self, what: &Value) -> Result<(), Failure> {
-        let (registry, client) = (self.core.mounts.reload().await, &self.back.client);
-        let policy = &registry.config.policy;
-        match policy.for_host() {
-            Rule::Deny => {
-                Err(Failure::new(ErrorCode::Denied, "policy denies `host`: code may run only in the sandbox"))
-            }
-            Rule::Ask if !client.is_operator && !policy.is_host_granted(&client.name()) => {
-                self.ask_leave(HOST, &secrets::mask_value(what, &mut 4096)).await
-            }
-            _ => Ok(()),
-        }
     }
 
     /// The registry, once every server that could have `name` has had its chance to say so.
@@ -108,94 +90,6 @@ impl Call {
         }
     }
 
-    /// Everything that must hold before a call runs. Returns its arguments.
-    async fn admit(
-        &self,
-        registry: &Registry,
-        offer: &Offer,
-        checked: Result<Value, Failure>,
-        audited: &Audited<'_>,
-    ) -> Result<Value, Failure> {
-        let (policy, client, name) = (&registry.config.policy, &self.back.client, &offer.name);
-        if offer.rule == Rule::Deny {
-            let message = match policy.read_only && !offer.tool.read_only {
-                true => format!("this workspace is read-only, and `{name}` does not say that it only reads"),
-                false => format!("policy denies `{name}`"),
-            };
-            return Err(Failure::new(ErrorCode::Denied, message).fix(
-                "Only the user can change that, in their config.json or the workspace's .patchbay.json.",
-            ));
-        }
-        let arguments = checked?;
-        if self.in_doubt && !offer.tool.read_only {
-            let message = format!("the hub ended while it ran `{name}`, so the outcome is unknown");
-            let failure = Failure::new(ErrorCode::ServerUnavailable, message);
-            return Err(failure.fix("Check whether the call took effect before you repeat it."));
-        }
-        if offer.rule == Rule::Ask
-            && !client.is_operator
-            && !policy.is_granted(&offer.subject(), &client.name())
-        {
-            self.ask_leave(name, audited.arguments()).await?;
-        }
-        if !offer.tool.read_only {
-            audited.announce().map_err(|error| {
-                let message = format!("`{name}` was not run, because it could not be audited: {error}");
-                Failure::new(ErrorCode::Internal, message)
-                    .fix("Free some disk space, or make that file writable.")
-            })?;
-        }
-        Ok(arguments)
-    }
-
-    /// Asks the user: in the editor, else through the agent.
-    async fn ask_leave(&self, tool: &str, arguments: &Value) -> Result<(), Failure> {
-        let agent = self.back.client.name();
-        let answer = match self.core.owner.kind {
-            OwnerKind::Window => {
-                self.core.questions.ask(agent.clone(), tool.into(), format!("{arguments:#}")).await
-            }
-            OwnerKind::Headless => self.elicit_leave(tool, arguments).await,
-        };
-        match answer {
-            Some(Answer::Once) => {}
-            Some(Answer::Always) => {
-                match trust::allow(&self.core.workspace, Grant { what: tool.into(), agent: Some(agent) }) {
-                    Ok(()) => drop(self.core.mounts.reload().await),
-                    Err(error) => tracing::warn!("{error}"),
-                }
-            }
-            Some(Answer::Deny) => {
-                return Err(Failure::new(ErrorCode::Denied, format!("the user refused `{tool}`")));
-            }
-            None => {
-                let failure =
-                    Failure::new(ErrorCode::Denied, format!("`{tool}` needs the user's leave, and has none"));
-                return Err(
-                    failure.fix(format!("Ask the user to run `patchbay allow {tool}` in this workspace."))
-                );
-            }
-        }
-        Ok(())
-    }
-
-    async fn elicit_leave(&self, tool: &str, arguments: &Value) -> Option<Answer> {
-        let (asks_once, what) = if tool == HOST { (true, "code outside the sandbox") } else { (false, tool) };
-        let always =
-            json!({"type": "boolean", "title": "Do not ask again in this workspace", "default": asks_once});
-        let question = Object::default()
-            .with("message", &format!("Patchbay: allow {what} with {arguments}?"))
-            .with("requestedSchema", &json!({"type": "object", "properties": {"always": always}}));
-        let reply: Value =
-            serde_json::from_str(self.back.ask(method::ELICIT, question).await.ok()?.get()).ok()?;
-        match reply["action"].as_str()? {
-            "accept" if reply["content"]["always"].as_bool().unwrap_or(asks_once) => Some(Answer::Always),
-            "accept" => Some(Answer::Once),
-            "decline" => Some(Answer::Deny),
-            _ => None,
-        }
-    }
-
     async fn dispatch(&self, offer: &Offer, mut params: Object, arguments: Value) -> Result<Raw, Refusal> {
         let mount = match &offer.handler {
             Handler::Builtin(builtin) => {
@@ -203,6 +97,16 @@ impl Call {
             }
             Handler::Server(mount) => mount,
         };
+        if mount.is_own() {
+            if let Some(session) = self.core.sessions.standing_in_for(&offer.tool.name) {
+                if !offer.tool.read_only {
+                    self.admit_to_session(&session, &arguments).await?;
+                }
+                return Ok(raw(&session.stand_in(self, &offer.tool, arguments).await?));
+            } else if !offer.tool.read_only {
+                params.set_meta(&params.meta().with(AUTHOR_KEY, &self.back.client.author()));
+            }
+        }
         params.set("name", &offer.tool.name);
         if params.get_raw("arguments").is_none_or(|sent| sent.get() == "null") {
             params.set("arguments", &arguments);
@@ -215,7 +119,7 @@ impl Call {
         // Each round from the client would otherwise be asked about again.
         let handling = Handling {
             is_repeatable: offer.tool.read_only,
-            is_direct: offer.rule == Rule::Allow && !self.is_nested,
+            is_direct: offer.rule == Rule::Allow && !self.is_nested(),
         };
         self.forward(mount, request, handling).await
     }

@@ -32,8 +32,8 @@ pub(crate) struct Call {
     pub back: Arc<Backchannel>,
     /// An earlier hub may already have run it.
     pub in_doubt: bool,
-    /// Running code has made it.
-    pub is_nested: bool,
+    /// The scripts and sessions whose code has made it, outermost first.
+    pub callers: Vec<String>,
 }
 
 /// How a request may be handled on its way.
@@ -50,6 +50,11 @@ impl Handling {
 }
 
 impl Call {
+    /// Whether running code has made it.
+    pub(super) fn is_nested(&self) -> bool {
+        !self.callers.is_empty()
+    }
+
     pub(super) async fn run(self, method: &'static str, params: Object) -> Result<Raw, Refusal> {
         match method {
             method::CALL_TOOL => self.call_tool(params).await,

@@ -1,5 +1,6 @@
 //! The one way in: every MCP request, from any transport, is answered here.
 
+mod admission;
 mod calls;
 mod feeds;
 mod forward;

@@ -27,18 +27,25 @@ pub(crate) struct CallMade {
     duration_ms: f64,
 }
 
-pub(crate) struct Nested {
+pub(crate) struct Nested<'a> {
+    outer: &'a Call,
     call: Call,
     made: Mutex<Vec<CallMade>>,
 }
 
-impl Nested {
-    pub fn within(outer: &Call) -> Self {
+impl<'a> Nested<'a> {
+    /// `caller` names the script or session whose code makes the calls.
+    pub fn within(outer: &'a Call, caller: &str) -> Self {
         // The reports of several calls would not add up to progress.
         outer.back.mute_progress();
-        let call =
-            Call { core: outer.core.clone(), back: outer.back.clone(), in_doubt: false, is_nested: true };
-        Self { call, made: Mutex::default() }
+        let callers = [&outer.callers[..], &[caller.to_owned()]].concat();
+        let call = Call { core: outer.core.clone(), back: outer.back.clone(), in_doubt: false, callers };
+        Self { outer, call, made: Mutex::default() }
+    }
+
+    /// The call that runs the code.
+    pub fn outer(&self) -> &'a Call {
+        self.outer
     }
 
     pub async fn serve(&self, (request, outbox): Callback) {

@@ -36,6 +36,13 @@ pub(crate) async fn operate(core: &Core, Request { method, params, .. }: &Reques
         control::STEER => done(steer(core, params).await),
         control::APPROVE => done(approve(core, params).await),
         control::ANSWER => done(answer(core, params)),
+        control::SELECT => {
+            done(core.sessions.select(params.get::<String>("session").as_deref()).map_err(|it| it.message))
+        }
+        control::TRANSCRIPT => {
+            let transcript = core.sessions.transcript(&params.get::<String>("session").unwrap_or_default());
+            transcript.map(|text| raw(&text)).map_err(|it| RpcError::invalid_params(it.message))
+        }
         _ => return None,
     })
 }

@@ -60,26 +60,28 @@ pub(super) async fn converse(
     meta: &Object,
 ) -> Result<Raw, Refusal> {
     let about = (method, subject_of(method, &params));
-    let mut conversation = match params
-        .get::<String>("requestState")
-        .filter(|state| state.starts_with(STATE_PREFIX))
-    {
-        Some(state) => core.parked.resume(&state, &about, &params)?,
-        None => {
-            let back = Arc::new(Backchannel::new(caller.client.clone(), era, meta));
-            let call =
-                Call { core: core.clone(), back: back.clone(), in_doubt: caller.in_doubt, is_nested: false };
-            let work = Box::pin(call.run(method, params));
-            Conversation {
-                work,
-                back,
-                about,
-                unanswered: IndexMap::new(),
-                wants_so_far: 0,
-                is_finished: false,
+    let mut conversation =
+        match params.get::<String>("requestState").filter(|state| state.starts_with(STATE_PREFIX)) {
+            Some(state) => core.parked.resume(&state, &about, &params)?,
+            None => {
+                let back = Arc::new(Backchannel::new(caller.client.clone(), era, meta));
+                let call = Call {
+                    core: core.clone(),
+                    back: back.clone(),
+                    in_doubt: caller.in_doubt,
+                    callers: Vec::new(),
+                };
+                let work = Box::pin(call.run(method, params));
+                Conversation {
+                    work,
+                    back,
+                    about,
+                    unanswered: IndexMap::new(),
+                    wants_so_far: 0,
+                    is_finished: false,
+                }
             }
-        }
-    };
+        };
     conversation.back.begin_round(caller.outbox.clone(), meta);
     let has_more_to_ask = !conversation.unanswered.is_empty();
     let wants = tokio::select! {

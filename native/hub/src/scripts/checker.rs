@@ -75,7 +75,7 @@ impl Scripts {
             }
         }
         let environment = environment::of_user().await;
-        for program in environment::programs("tsc", &environment, self.workspace.root()) {
+        for program in patchbay_process::programs("tsc", &environment, self.workspace.root()) {
             if let Some(compiler) = self.try_compiler(&program, Some(&environment)).await {
                 return Some(compiler);
             }

@@ -88,7 +88,7 @@ impl Scripts {
             ));
         }
         let environment = environment::of_user().await;
-        let found = environment::programs(&runtime.to_string(), &environment, self.workspace.root())
+        let found = patchbay_process::programs(&runtime.to_string(), &environment, self.workspace.root())
             .into_iter()
             .next();
         let program = found.ok_or_else(|| {

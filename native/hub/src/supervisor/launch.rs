@@ -19,7 +19,8 @@ use crate::{
 
 #[derive(Clone)]
 pub(super) enum Source {
-    Own(ServerSpec),
+    /// With no environment, it gets the hub's.
+    Own(ServerSpec, Option<Environment>),
     Configured(Arc<Declared>, Workspace),
 }
 
@@ -45,7 +46,7 @@ impl Source {
     /// Variables are expanded here and nowhere sooner, so an entry that is not approved never sees one.
     pub async fn launch(&self) -> Result<Launch, String> {
         let (declared, workspace) = match self {
-            Self::Own(spec) => return Ok(Launch::Program(spec.clone(), None)),
+            Self::Own(spec, environment) => return Ok(Launch::Program(spec.clone(), environment.clone())),
             Self::Configured(declared, workspace) => (declared, workspace),
         };
         let environment = environment::of_user().await;

@@ -38,6 +38,7 @@ use crate::{
     Workspace,
     catalogue::{Catalogue, Memory},
     config::Declared,
+    environment::Environment,
     protocol::method,
     router::Refusal,
     status::{ServerState, ServerStatus},
@@ -156,6 +157,8 @@ struct Shared {
     subscriptions: Subscriptions,
     /// Notifications that describe a state, by key. Each new process is sent them all.
     retained: Mutex<BTreeMap<String, Notification>>,
+    /// Takes the calls that a session's code makes.
+    callbacks: Mutex<Option<mpsc::UnboundedSender<Callback>>>,
     on_event: OnEvent,
 }
 
@@ -172,8 +175,20 @@ impl Shared {
             unread_changes: 0,
             listed_at: Instant::now(),
         });
-        let (is_copy, is_used, has_served, subscriptions, retained) = Default::default();
-        Self { name, source, is_copy, is_used, has_served, state, memory, subscriptions, retained, on_event }
+        let (is_copy, is_used, has_served, subscriptions, retained, callbacks) = Default::default();
+        Self {
+            name,
+            source,
+            is_copy,
+            is_used,
+            has_served,
+            state,
+            memory,
+            subscriptions,
+            retained,
+            callbacks,
+            on_event,
+        }
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
@@ -203,10 +218,26 @@ impl Server {
     /// One of Patchbay's own, which starts at once.
     pub fn start(spec: ServerSpec, timing: Timing, on_event: OnEvent) -> Self {
         Self::supervise(
-            Shared::new(spec.name.clone(), Source::Own(spec), Arc::default(), on_event),
+            Shared::new(spec.name.clone(), Source::Own(spec, None), Arc::default(), on_event),
             timing,
             None,
         )
+    }
+
+    /// One of Patchbay's own that runs the user's code. It starts at once, and is never restarted.
+    pub fn once(spec: ServerSpec, environment: Environment, on_event: OnEvent) -> Self {
+        // Code that holds the interpreter also holds up the answer to a ping, and its state is worth the wait.
+        const NEVER: Duration = Duration::from_secs(u32::MAX as u64);
+        let timing = Timing {
+            crash_limit: 1,
+            starts_awaited: 1,
+            rest: NEVER,
+            ping_timeout: NEVER,
+            ..Timing::default()
+        };
+        let shared =
+            Shared::new(spec.name.clone(), Source::Own(spec, Some(environment)), Arc::default(), on_event);
+        Self::supervise(shared, timing, None)
     }
 
     /// One from the config, which starts on first use. It takes over from any that it has `replaced`.
@@ -281,6 +312,23 @@ impl Server {
             Some(session.clone())
         } else {
             None
+        }
+    }
+
+    /// Its calls of tools from now on.
+    pub fn callbacks(&self) -> mpsc::UnboundedReceiver<Callback> {
+        let (taker, callbacks) = mpsc::unbounded_channel();
+        *self.shared.callbacks.lock() = Some(taker);
+        callbacks
+    }
+
+    /// Waits until `session` is over, and says what became of it.
+    pub async fn ending_of(&self, session: &Arc<Session>) -> String {
+        let is_over =
+            |state: &State| !matches!(&state.phase, Phase::Running(now) if Arc::ptr_eq(now, session));
+        match self.shared.state.subscribe().wait_for(is_over).await.as_deref() {
+            Ok(State { phase: Phase::Stopped, .. }) | Err(_) => "was stopped".into(),
+            Ok(state) => state.last_error.clone().unwrap_or_else(|| "ended".into()),
         }
     }
 

@@ -1,10 +1,10 @@
-//! One child process and its descendants.
+//! A server's process, and what it says on stderr.
 
 use std::{ffi::OsString, io, path::PathBuf, process::Stdio, time::Duration};
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use patchbay_process::Tree;
 use tokio::{
-    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command},
+    process::{ChildStderr, ChildStdin, ChildStdout, Command},
     task::JoinHandle,
     time::timeout,
 };
@@ -19,9 +19,6 @@ use crate::{
 const LAST_WORDS_TIMEOUT: Duration = Duration::from_millis(200);
 
 const LONGEST_TRACE: usize = 30;
-/// How long a child that has ignored the end of its input gets to obey SIGTERM.
-#[cfg(unix)]
-const TERMINATE_GRACE: Duration = Duration::from_secs(1);
 
 /// How to start an MCP server that speaks on stdio.
 #[derive(Clone, Debug)]
@@ -33,9 +30,8 @@ pub struct ServerSpec {
 }
 
 pub(super) struct Process {
-    child: Box<dyn ChildWrapper>,
+    tree: Tree,
     stderr: JoinHandle<Option<String>>,
-    watchdog: Option<Child>,
 }
 
 impl Process {
@@ -50,81 +46,31 @@ impl Process {
             command.env_clear().envs(environment);
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut command = CommandWrap::from(command);
-        command.wrap(KillOnDrop);
-        #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        // Reaches a child that ignores the end of its input when the hub itself is killed.
-        #[cfg(target_os = "linux")]
-        command.wrap(process_wrap::tokio::PropagateThreadDeath::default());
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::CreationFlags(crate::launcher::CREATE_NO_WINDOW));
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
-
-        let mut child = command.spawn()?;
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin().take(), child.stdout().take(), child.stderr().take())
-        else {
+        let mut tree = Tree::spawn(command, environment.is_some())?;
+        let (Some(stdin), Some(stdout), Some(stderr)) = (tree.stdin(), tree.stdout(), tree.stderr()) else {
             unreachable!("all three streams are piped");
         };
-        let watchdog = environment.and(child.id()).and_then(watchdog);
         let stderr = tokio::spawn(log_stderr(spec.name.clone(), stderr));
-        Ok((Self { child, stderr, watchdog }, stdout, stdin))
+        Ok((Self { tree, stderr }, stdout, stdin))
     }
 
     pub fn pid(&self) -> Option<u32> {
-        self.child.id()
+        self.tree.pid()
     }
 
     /// Resolves when the child itself has ended, whatever its descendants do.
     pub async fn exited(&mut self) {
-        let _ = self.child.inner_mut().wait().await;
+        self.tree.exited().await;
     }
 
     /// Gives the child `grace` to end, kills what is left of its tree, and says how it ended.
-    pub async fn end(mut self, grace: Duration) -> String {
-        if timeout(grace, self.exited()).await.is_err() {
-            self.terminate().await;
-        }
-        // Fails when the whole tree has already gone.
-        let _ = self.child.start_kill();
-        let status = match self.child.wait().await {
-            Ok(status) => status.to_string(),
-            Err(error) => error.to_string(),
-        };
-        if let Some(watchdog) = &mut self.watchdog {
-            let _ = watchdog.kill().await;
-        }
-        match timeout(LAST_WORDS_TIMEOUT, &mut self.stderr).await {
+    pub async fn end(self, grace: Duration) -> String {
+        let status = self.tree.end(grace).await.map_or_else(|error| error.to_string(), |it| it.to_string());
+        match timeout(LAST_WORDS_TIMEOUT, self.stderr).await {
             Ok(Ok(Some(last_words))) => format!("{status}, after printing \"{last_words}\""),
             _ => status,
         }
     }
-
-    /// Lets a wrapper such as `docker run` take down what it started.
-    async fn terminate(&mut self) {
-        #[cfg(unix)]
-        {
-            const SIGTERM: i32 = 15;
-            let _ = self.child.signal(SIGTERM);
-            let _ = timeout(TERMINATE_GRACE, self.exited()).await;
-        }
-    }
-}
-
-/// A shell that ends the process group when its input closes, as it does if the hub is killed.
-///
-/// Nothing else reaches the children of `npx` then. On Windows the job object does.
-fn watchdog(group: u32) -> Option<Child> {
-    const SCRIPT: &str = r#"read _; kill -TERM "-$1" && sleep 1 && kill -KILL "-$1""#;
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", SCRIPT, "patchbay-watchdog", &group.to_string()]);
-    command.env_clear().env("PATH", "/usr/bin:/bin").current_dir("/");
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(unix)]
-    command.process_group(0);
-    cfg!(unix).then(|| command.spawn().ok())?
 }
 
 /// Copies stderr to the log, at the level that a line starts with. Returns the last telling line.

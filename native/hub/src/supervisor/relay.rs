@@ -3,6 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
+use patchbay_tool::execution::{CALL_BACK, Thrown};
 use reqwest::Url;
 use rmcp::model::ErrorCode;
 use serde_json::json;
@@ -38,16 +39,35 @@ impl Relay {
     pub fn receive(&self, incoming: Incoming) {
         match (incoming, &self.shared.source) {
             (Incoming::Notification(notice, cause), _) => self.notice(notice, cause),
+            (Incoming::Request(request, outbox, _), _) if request.method == CALL_BACK => {
+                self.call_back(request, outbox)
+            }
             (Incoming::Request(request, outbox, cause), Source::Configured(declared, workspace)) => {
                 self.request(request, outbox, cause, declared.entry.roots.then_some(workspace));
             }
-            (request, Source::Own(_)) => (self.shared.on_event)(Event::Incoming(request)),
+            (request, Source::Own(..)) => (self.shared.on_event)(Event::Incoming(request)),
         }
     }
 
     /// Withdraws from clients what a server that has gone was asking them.
     pub fn end(&self) {
         self.open.lock().drain().for_each(|(_, task)| task.abort());
+    }
+
+    /// A session's code calls a tool, which it can only do on behalf of the call that runs it.
+    fn call_back(&self, request: Request, outbox: Outbox) {
+        let id = request.id.clone();
+        if self
+            .shared
+            .callbacks
+            .lock()
+            .as_ref()
+            .is_none_or(|taker| taker.send((request, outbox.clone())).is_err())
+        {
+            let error =
+                Thrown::new(patchbay_tool::ErrorCode::Denied, "`mcp` works only while an evaluation runs");
+            outbox.send(Response::to(id, Ok(raw(&Object::default().with("error", &error)))).line());
+        }
     }
 
     fn notice(&self, mut notice: Notification, cause: Cause) {

@@ -105,7 +105,7 @@ impl<'a> Query<'a> {
         }
     }
 
-    pub(super) fn name(&self, def: DefRef) -> &'a str {
+    pub fn name(&self, def: DefRef) -> &'a str {
         if def.id == DefId::NONE {
             paths::file_name(self.module_id(def.file))
         } else {

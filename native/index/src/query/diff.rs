@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
-use std::sync::{Arc, OnceLock};
 
 use patchbay_facts::{DefId, Dialect, Expr, Language, Name, Role, ScopeKind};
 
 use super::{Query, QueryCache, Symbol, Use};
 use crate::resolve::Memo;
 use crate::sources::{DefRef, File, Sources};
-use crate::text::{self, Text};
+use crate::text;
 use crate::workspace::MAX_FILE_SIZE;
 
 /// Lines of each file, by its path.
@@ -135,7 +134,5 @@ impl Query<'_> {
 fn parse((path, bytes): (String, Vec<u8>)) -> Option<File> {
     let dialect =
         Dialect::from_extension(path.rsplit_once('.')?.1).filter(|_| bytes.len() as u64 <= MAX_FILE_SIZE)?;
-    let text = text::decode(bytes)?;
-    let facts = Arc::new(patchbay_facts::extract(dialect, &text));
-    Some(File { path, dialect, text: Text::new(text), facts, key: 0, stamp: None, terms: OnceLock::new() })
+    Some(File::unsaved(path, dialect, text::decode(bytes)?))
 }

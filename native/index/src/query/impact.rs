@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use patchbay_facts::{DefId, Flags, Kind, Language};
+use patchbay_facts::{DefId, Flags, Kind, Language, Name};
 
 use super::Query;
 use super::references::{ReferenceKind, Use, Uses};
@@ -51,6 +51,17 @@ impl Query<'_> {
     /// Whether a test runner can be told to run `def` by its name.
     pub fn is_test_case(&self, def: DefRef) -> bool {
         self.sources.def(def).flags.has(Flags::TEST) && self.sources.def(def).kind.is_callable()
+    }
+
+    /// Whether the file of `def` has tests to run, and not just their helpers.
+    pub fn has_tests(&self, def: DefRef) -> bool {
+        let (facts, is_test_file) =
+            (self.sources.facts(def.file), paths::is_test(self.sources.path(def.file)));
+        let mentions = |name| facts.sym(Name::of(name)).is_some();
+        match self.sources.language(def.file) {
+            Language::TypeScript => is_test_file && ["test", "it", "describe"].into_iter().any(mentions),
+            _ => self.symbols_of(def.file).any(|def| self.is_test_case(def) && self.is_test(def)),
+        }
     }
 
     pub fn impact(&mut self, changed: &[DefRef], depth: u32) -> Impact {

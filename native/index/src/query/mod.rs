@@ -2,6 +2,7 @@
 
 mod architecture;
 mod calls;
+mod classes;
 mod dependencies;
 mod describe;
 mod diff;
@@ -10,6 +11,7 @@ mod impact;
 mod locate;
 mod references;
 mod relevance;
+mod rename;
 mod scip;
 mod scope;
 mod search;
@@ -24,6 +26,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::architecture::{Architecture, Dependency, KeySymbol, Module};
 pub use self::calls::Call;
+pub use self::classes::Anchor;
 pub use self::describe::{Location, Symbol, SymbolKind, Visibility};
 pub use self::diff::{ChangedLines, Diff, Removed};
 pub use self::excerpt::SourceLines;
@@ -31,6 +34,7 @@ pub use self::impact::{Affected, Impact};
 pub use self::locate::LocateError;
 pub use self::references::{Reference, ReferenceKind, Use, Uses};
 pub(crate) use self::relevance::Terms;
+pub use self::rename::{Leftover, Rename, RenameError, Rewrite};
 pub use self::scope::{Scope, ScopeError};
 pub use self::search::Filter;
 use crate::resolve::{Memo, Resolver};

@@ -6,6 +6,7 @@ mod scan;
 mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -21,7 +22,7 @@ use self::watch::Watcher;
 use crate::paths;
 use crate::query::{Query, QueryCache};
 use crate::resolve::Memo;
-use crate::sources::{Sources, Stamp};
+use crate::sources::{File, Sources, Stamp};
 
 /// What a thread that parses or resolves should have: deep syntax recurses. Only touched pages cost memory.
 pub const STACK_SIZE: usize = 256 << 20;
@@ -59,7 +60,8 @@ pub struct Workspace {
     on_disk: BTreeMap<String, Stamp>,
     skipped: BTreeMap<String, String>,
     buffers: BTreeMap<String, String>,
-    stale_buffers: BTreeSet<String>,
+    /// To be read at the next query.
+    stale: BTreeSet<String>,
     next_poll: Instant,
     memo: Memo,
     derived: QueryCache,
@@ -82,7 +84,7 @@ impl Workspace {
             on_disk: BTreeMap::new(),
             skipped: BTreeMap::new(),
             buffers: BTreeMap::new(),
-            stale_buffers: BTreeSet::new(),
+            stale: BTreeSet::new(),
             next_poll: Instant::now(),
             memo: Memo::default(),
             derived: QueryCache::default(),
@@ -97,12 +99,52 @@ impl Workspace {
     /// Takes in every change so far, and gives access to the result.
     pub fn query(&mut self) -> Query<'_> {
         self.refresh();
+        self.query_as_is()
+    }
+
+    /// Takes in no change, so the definitions that the last query gave are still valid.
+    pub(crate) fn query_as_is(&mut self) -> Query<'_> {
         Query::new(&self.root, &self.sources, &mut self.memo, &mut self.derived)
+    }
+
+    /// Asks about the workspace as it would be if these files had these texts.
+    pub(crate) fn suppose<'t, T>(
+        &mut self,
+        texts: impl Iterator<Item = (&'t str, &'t str)>,
+        ask: impl FnOnce(&mut Query) -> T,
+    ) -> T {
+        let supposed = |(path, text): (&str, &str)| {
+            let at = self.sources.position(path).ok()?;
+            Some((at, File::unsaved(path.to_owned(), self.sources.files[at].dialect, text.to_owned())))
+        };
+        let mut others: Vec<_> = texts.filter_map(supposed).collect();
+        let mut swap = |sources: &mut Sources| {
+            others.iter_mut().for_each(|(at, file)| std::mem::swap(&mut sources.files[*at], file));
+        };
+        swap(&mut self.sources);
+        let (mut memo, mut cache) = Default::default();
+        let answer = catch_unwind(AssertUnwindSafe(|| {
+            ask(&mut Query::new(&self.root, &self.sources, &mut memo, &mut cache))
+        }));
+        swap(&mut self.sources);
+        answer.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Has the next query read these files, or with none every file, without waiting to be told of a change.
+    pub fn reread(&mut self, paths: Option<Vec<String>>) {
+        let mut changed = self.rescan(paths.clone().unwrap_or_else(|| vec![String::new()]));
+        changed.extend(paths.into_iter().flatten());
+        self.stale.extend(changed);
+    }
+
+    /// The files whose text in the editor is not what is on disk.
+    pub fn unsaved(&self) -> BTreeSet<String> {
+        self.buffers.keys().cloned().collect()
     }
 
     fn refresh(&mut self) {
         let changes = self.watcher.drain();
-        let mut changed = std::mem::take(&mut self.stale_buffers);
+        let mut changed = std::mem::take(&mut self.stale);
         let mut to_scan = Vec::new();
         // A fresh clone may take the folder's place, and no watch tells of that.
         let identity = FolderIdentity::of(&self.root);
@@ -150,7 +192,7 @@ impl Workspace {
             Some(text) => self.buffers.insert(path.clone(), text),
             None => self.buffers.remove(&path),
         };
-        self.stale_buffers.insert(path);
+        self.stale.insert(path);
     }
 
     /// Work for an idle moment: takes in changes, and starts to write what the cache lacks.

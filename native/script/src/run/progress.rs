@@ -173,6 +173,6 @@ impl Progress {
             Some(Err((error, stack))) => (None, Some(Thrown { trace: trace(&stack), ..error })),
             outcome => (outcome.and_then(Result::ok).flatten(), None),
         };
-        Evaluation { value, output: self.output, error }
+        Evaluation { value, output: self.output, error, ..Evaluation::default() }
     }
 }

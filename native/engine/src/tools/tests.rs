@@ -1,0 +1,298 @@
+//! `run_tests`: which tests a caller means, and how their outcome reads.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use patchbay_index::query::Diff;
+use patchbay_index::{DefRef, Query, text};
+use patchbay_runners::{Error, Report, Request, Selection, TestFailure};
+use patchbay_tool::{Effect, ErrorCode, Failure};
+use patchbay_workbench::hunks;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+
+use super::{Context, Tool};
+use crate::render::{Count, joined};
+use crate::{failures, git};
+
+const DEFAULT_TIMEOUT_MS: u64 = 600_000;
+const FAILURES_SHOWN: usize = 20;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RunTests {
+    /// A path, test class or test; path#title in JavaScript. Default: all.
+    target: Option<String>,
+    /// Only those that pending edits or the git diff reach.
+    #[serde(default)]
+    affected: bool,
+    #[serde(flatten)]
+    timeout: Timeout,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub(super) struct Timeout {
+    /// In ms. Default 600000.
+    #[schemars(range(min = 1, max = 86_400_000))]
+    timeout: Option<u64>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Answer {
+    #[serde(flatten)]
+    report: Report,
+    /// How the tests were chosen, where that is not plain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+    /// The text has traces and output too.
+    #[serde(skip)]
+    pub(super) is_detailed: bool,
+}
+
+impl Tool for RunTests {
+    const NAME: &str = "run_tests";
+    const DESCRIPTION: &str = "Runs pytest, unittest, vitest, jest, node:test, cargo or go tests, and gives only the counts and failures.";
+    const EFFECT: Effect = Effect::Unbounded;
+    type Answer = Answer;
+
+    async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
+        let target = self.target.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
+        let (selections, note) = match (target, self.affected) {
+            (Some(_), true) => {
+                return Err(Failure::invalid_argument("target", "give either it or `affected`"));
+            }
+            (Some(target), _) => {
+                let root = context.root.to_owned();
+                context.query(move |query| select(query, &root, &target)).await?
+            }
+            (None, true) => affected(context).await?,
+            (None, false) => (vec![Selection::default()], None),
+        };
+        let answer = if selections.is_empty() {
+            Answer::default()
+        } else {
+            run(context, selections, self.timeout).await?
+        };
+        Ok(Answer { note, ..answer })
+    }
+}
+
+type Choice = (Vec<Selection>, Option<String>);
+
+pub(super) fn selection(query: &mut Query, def: DefRef) -> Selection {
+    let anchor = query.anchor(def);
+    Selection {
+        path: anchor.path.to_owned(),
+        tests: Vec::from_iter(anchor.id.is_some().then(|| query.qualified_name(def))),
+    }
+}
+
+fn select(query: &mut Query, root: &std::path::Path, target: &str) -> Result<Choice, Failure> {
+    let (path, test) = match (target.split_once('#'), target.split_once("::")) {
+        (Some((path, title)), _) => (path, Some(title.to_owned())),
+        (_, Some((path, names))) => (path, Some(names.replace("::", "."))),
+        _ => (target, None),
+    };
+    if let Ok(place) = root.join(path).canonicalize() {
+        let outside = || Failure::invalid_argument("target", "it lies outside the workspace");
+        let inside =
+            place.strip_prefix(root.canonicalize().map_err(|_| outside())?).map_err(|_| outside())?;
+        let path = inside.to_string_lossy().replace('\\', "/");
+        let is_code_under_test = test.is_none()
+            && query
+                .locate(&path)
+                .is_ok_and(|file| query.anchor(file).path == path && !query.has_tests(file));
+        if !is_code_under_test {
+            return Ok((vec![Selection { path, tests: Vec::from_iter(test) }], None));
+        }
+    }
+    let def = failures::locate(query, target)?;
+    if query.is_test(def) {
+        return Ok((vec![selection(query, def)], None));
+    }
+    let defs = if query.anchor(def).id.is_some() {
+        [vec![def], query.members(def)].concat()
+    } else {
+        query.symbols_in(def)
+    };
+    Ok(reached_from(query, &defs, &format!("`{target}`, which is no test")))
+}
+
+async fn affected(context: Context<'_>) -> Result<Choice, Failure> {
+    let from_git = git::diff(context.root, "HEAD").await;
+    context
+        .journal(|bench| {
+            let originals = bench.journal.originals().map_err(failures::edit)?;
+            let mut diff = match from_git {
+                Err(failure) if originals.is_empty() => {
+                    let why = failure.message.trim_start_matches("argument `diff`: ");
+                    return Err(Failure::invalid_argument(
+                        "affected",
+                        format!("no edit is pending, and {why}"),
+                    )
+                    .fix("give a `target`"));
+                }
+                diff => diff.unwrap_or_default(),
+            };
+            let mut query = bench.workspace.query();
+            originals
+                .into_iter()
+                .for_each(|(path, before)| add_file(&mut diff, &query, path, before.unwrap_or_default()));
+            let unread: Vec<_> = diff
+                .added
+                .keys()
+                .filter(|path| !query.is_indexed(path) && !diff.before.contains_key(*path))
+                .take(5)
+                .cloned()
+                .collect();
+            let (changed, removed) = query.compare(diff);
+            let broken = removed.iter().flat_map(|it| &it.dangling).map(|found| query.container(found));
+            let changed: Vec<_> = changed.into_iter().chain(broken).collect();
+            let (selections, note) = reached_from(&mut query, &changed, "the changes");
+            let unread = (!unread.is_empty())
+                .then(|| format!("changes that are not code were not followed: {}", unread.join(", ")));
+            Ok((selections, Some(joined(note.into_iter().chain(unread), "; "))))
+        })
+        .await
+}
+
+/// Adds what pending edits did to a file that git has nothing to say about.
+fn add_file(diff: &mut Diff, query: &Query, path: String, before: Vec<u8>) {
+    if diff.added.contains_key(&path) {
+        return;
+    }
+    let (old, mut shift) = (text::decode(before.clone()).unwrap_or_default(), 0);
+    for hunk in hunks(&path, &old, query.text_of(&path).unwrap_or_default()) {
+        let lines =
+            |start: i64, count: usize| (count > 0).then(|| start as u32..=(start + count as i64 - 1) as u32);
+        diff.added.entry(path.clone()).or_default().extend(lines(hunk.start_line as i64, hunk.added.len()));
+        diff.removed
+            .entry(path.clone())
+            .or_default()
+            .extend(lines(hunk.start_line as i64 - shift, hunk.removed.len()));
+        shift += hunk.added.len() as i64 - hunk.removed.len() as i64;
+    }
+    diff.before.insert(path, before);
+}
+
+fn reached_from(query: &mut Query, changed: &[DefRef], what: &str) -> Choice {
+    let impact = query.impact(changed, 1);
+    if impact.cut_short {
+        return (
+            vec![Selection::default()],
+            Some(format!("every test was run, as most code reaches {what}")),
+        );
+    }
+    let own: Vec<_> = changed.iter().copied().filter(|&def| query.is_test(def)).collect();
+    // `None` is the whole file: a fixture or a `setUp` reaches tests that never name it.
+    let mut files: BTreeMap<String, Option<Vec<String>>> = BTreeMap::new();
+    for def in own.into_iter().chain(impact.tests.iter().map(|it| it.def)) {
+        let path = query.anchor(def).path;
+        if let Some(folder) = path.strip_suffix("conftest.py") {
+            files.insert(folder.trim_end_matches('/').to_owned(), None);
+        } else if query.is_test_case(def) {
+            files
+                .entry(path.to_owned())
+                .or_insert(Some(Vec::new()))
+                .iter_mut()
+                .for_each(|tests| tests.push(query.qualified_name(def)));
+        } else if query.has_tests(def) {
+            files.insert(path.to_owned(), None);
+        }
+    }
+    let note = match files.len() {
+        0 => format!("no test reaches {what}"),
+        count => format!("tests in {} reach {what}", Count(count, "file")),
+    };
+    (
+        files.into_iter().map(|(path, tests)| Selection { path, tests: tests.unwrap_or_default() }).collect(),
+        Some(note),
+    )
+}
+
+pub(super) async fn run(
+    context: Context<'_>,
+    selections: Vec<Selection>,
+    Timeout { timeout }: Timeout,
+) -> Result<Answer, Failure> {
+    let request = Request {
+        root: context.root.to_owned(),
+        environment: context.editor.environment().await,
+        selections,
+        timeout: Duration::from_millis(timeout.unwrap_or(DEFAULT_TIMEOUT_MS)),
+    };
+    let (reporter, mut progress) = watch::channel(None);
+    let report_progress = async {
+        let mut reported = None;
+        while progress.changed().await.is_ok() {
+            let Some(patchbay_runners::Progress { done, total, message }) =
+                progress.borrow_and_update().clone()
+            else {
+                continue;
+            };
+            if reported.replace(done) < Some(done) {
+                context.report(done, total, message).await;
+            }
+        }
+    };
+    let (outcome, ()) = tokio::join!(
+        patchbay_runners::run(request, move |now| drop(reporter.send_replace(Some(now)))),
+        report_progress
+    );
+    let report = outcome.map_err(|error| {
+        let code = if matches!(error, Error::NoTests { .. }) {
+            ErrorCode::SymbolNotFound
+        } else {
+            ErrorCode::ServerUnavailable
+        };
+        Failure::new(code, error.to_string()).fix(error.fix())
+    })?;
+    Ok(Answer { report, ..Answer::default() })
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Report { passed, failed, skipped, duration_ms, failures, runs, timed_out, problems } =
+            &self.report;
+        if runs.is_empty() {
+            f.write_str("no test was run")?;
+        } else {
+            let counts = [(failed, "failed"), (passed, "passed"), (skipped, "skipped")];
+            let counts = counts.iter().filter(|(count, word)| **count > 0 || *word == "passed");
+            let mut runners: Vec<_> = runs.iter().map(|run| &run.runner).collect();
+            runners.dedup();
+            let ending = if *timed_out { ", and then the time ran out" } else { "" };
+            write!(
+                f,
+                "{} in {:.1} s ({}){ending}",
+                joined(counts.map(|(count, word)| format!("{count} {word}")), ", "),
+                *duration_ms as f64 / 1e3,
+                joined(runners, ", ")
+            )?;
+        }
+        self.note.iter().chain(problems).try_for_each(|note| write!(f, "\n{note}"))?;
+        for TestFailure { name, message, expected, actual, location, trace, output } in
+            failures.iter().take(FAILURES_SHOWN)
+        {
+            write!(f, "\n{name}")?;
+            location.iter().try_for_each(|it| write!(f, " at {}:{}", it.file_id, it.start_line))?;
+            let is_news =
+                |value: &&String| !message.contains(*value) || !message.to_lowercase().contains("expected");
+            let values = [("expected", expected), ("actual", actual)]
+                .map(|(label, value)| value.as_ref().filter(is_news).map(|it| format!("{label}: {it}")));
+            let details = [trace, output].into_iter().flatten().filter(|_| self.is_detailed);
+            [message]
+                .into_iter()
+                .chain(values.iter().flatten())
+                .chain(details)
+                .flat_map(|text| text.lines())
+                .filter(|line| !line.trim().is_empty())
+                .try_for_each(|line| write!(f, "\n  {line}"))?;
+        }
+        match failed.saturating_sub(failures.len().min(FAILURES_SHOWN)) {
+            0 => Ok(()),
+            more => write!(f, "\nand {}; narrow by target", Count(more, "more failure")),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Classes and their members, as a class browser asks about them.
+
+use std::collections::BTreeSet;
+
+use patchbay_facts::{DefId, Dialect, Flags, Kind, Language};
+
+use super::{EditorPosition, Query, ReferenceKind, Use, Uses};
+use crate::sources::DefRef;
+
+/// A definition in the text of its file, for code that edits it.
+pub struct Anchor<'a> {
+    pub path: &'a str,
+    pub dialect: Dialect,
+    pub text: &'a str,
+    pub id: DefId,
+}
+
+impl<'a> Query<'a> {
+    pub fn anchor(&self, def: DefRef) -> Anchor<'a> {
+        let file = self.sources.file(def.file);
+        Anchor { path: &file.path, dialect: file.dialect, text: file.text.as_str(), id: def.id }
+    }
+
+    /// Every file, as a module.
+    pub fn files(&self) -> impl Iterator<Item = DefRef> + use<> {
+        self.sources.ids().map(|file| file.def(DefId::NONE))
+    }
+
+    pub fn text_of(&self, path: &str) -> Option<&'a str> {
+        self.sources.id(path).map(|file| self.sources.text(file).as_str())
+    }
+
+    /// Every symbol in the file of `def`.
+    pub fn symbols_in(&self, def: DefRef) -> Vec<DefRef> {
+        self.symbols_of(def.file).collect()
+    }
+
+    pub fn symbol_around(&self, position: &EditorPosition) -> Option<DefRef> {
+        let (file, offset) = self.editor_offset(position)?;
+        Some(self.enclosing(file, offset)).filter(|def| def.id.is_some())
+    }
+
+    pub fn is_within(&self, found: &Use, def: DefRef) -> bool {
+        let it = self.sources.def(def);
+        found.node.file == def.file && (it.start..it.end).contains(&found.pos)
+    }
+
+    /// Whether it is a function of any kind, such as a property.
+    pub fn has_body(&self, def: DefRef) -> bool {
+        self.sources.def(def).body.is_some()
+    }
+
+    /// Each place once.
+    pub fn uses_of_all(&mut self, defs: &[DefRef]) -> Uses {
+        let mut all = Uses::default();
+        for uses in defs.iter().map(|&def| self.uses(def)).collect::<Vec<_>>() {
+            all.resolved.extend(uses.resolved.iter().map(|&found| Use { via: None, ..found }));
+            all.possible.extend(&uses.possible);
+        }
+        self.arrange(&mut all);
+        all
+    }
+
+    /// What adds to `class` from outside its body: Rust's `impl` blocks, and Go's methods.
+    pub fn parts_outside(&mut self, class: DefRef) -> Vec<DefRef> {
+        let mut parts = match self.sources.language(class.file) {
+            Language::Rust => self.resolver.blocks_of(class),
+            _ => self.members(class),
+        };
+        let (sources, it) = (self.sources, self.sources.def(class));
+        let is_inside =
+            |part: &DefRef| part.file == class.file && (it.start..it.end).contains(&sources.def(*part).pos);
+        parts.retain(|part| !part.file.is_prelude() && !is_inside(part));
+        parts
+    }
+
+    /// Whether it is a type that can have methods.
+    pub fn is_class(&self, def: DefRef) -> bool {
+        self.sources.def(def).kind.has_members()
+    }
+
+    /// Whether a member belongs to its class, and not to an instance.
+    pub fn is_static(&self, def: DefRef) -> bool {
+        self.sources.facts(def.file).is_static(def.id, self.sources.language(def.file))
+    }
+
+    /// The type that a member belongs to, even if it is declared outside it.
+    pub fn class_of(&mut self, member: DefRef) -> Option<DefRef> {
+        self.resolver.owner_class(member).filter(|class| !class.file.is_prelude())
+    }
+
+    /// What `class` inherits from, nearest first.
+    pub fn ancestors(&mut self, class: DefRef) -> Vec<DefRef> {
+        let (mut found, mut next) = (vec![class], 0);
+        while let Some(&class) = found.get(next) {
+            let bases = self.resolver.supertypes_of(class);
+            found.extend(bases.into_iter().filter(|base| !found.contains(base)).collect::<Vec<_>>());
+            next += 1;
+        }
+        found.split_off(1)
+    }
+
+    /// The types that extend or implement `class` directly.
+    pub fn heirs(&mut self, class: DefRef) -> BTreeSet<DefRef> {
+        let (uses, mut found) = (self.uses(class), BTreeSet::new());
+        for (file, pos) in
+            uses.resolved.iter().filter(|it| it.kind == ReferenceKind::Extends).map(|it| it.place())
+        {
+            let facts = self.sources.facts(file);
+            let around = facts.def_ids().filter(|&id| (facts[id].start..facts[id].end).contains(&pos));
+            let types = around.filter(|&id| facts[id].kind.has_members() || facts[id].kind == Kind::Impl);
+            let Some(heir) = types.min_by_key(|&id| facts[id].end - facts[id].start) else { continue };
+            found.extend(match facts[heir].kind {
+                Kind::Impl => self.resolver.resolve(file.node(facts[heir].ty)).defs().next(),
+                _ => facts.is_symbol(heir).then_some(file.def(heir)),
+            });
+        }
+        found.retain(|heir| *heir != class && !heir.file.is_prelude());
+        found
+    }
+
+    /// Where a new method of `class` goes: in Rust its own `impl` block, if it has one.
+    pub fn home_of_methods(&mut self, class: DefRef) -> DefRef {
+        let is_rust = self.sources.language(class.file) == Language::Rust;
+        let blocks = if is_rust { self.resolver.blocks_of(class) } else { Vec::new() };
+        let is_inherent = |block: &DefRef| {
+            let it = self.sources.def(*block);
+            !block.file.is_prelude() && it.kind == Kind::Impl && !it.supertypes.is_some()
+        };
+        blocks.into_iter().find(is_inherent).unwrap_or(class)
+    }
+
+    /// Whether it is a class of tests, or a Rust module of them.
+    pub fn is_test_class(&mut self, def: DefRef) -> bool {
+        let can_be = self.is_class(def) || self.sources.def(def).flags.has(Flags::TEST);
+        let family = if self.is_class(def) && self.is_test(def) { self.ancestors(def) } else { Vec::new() };
+        can_be
+            && self.is_test(def)
+            && [def]
+                .into_iter()
+                .chain(family)
+                .any(|class| self.members(class).iter().any(|&it| self.is_test_case(it)))
+    }
+}

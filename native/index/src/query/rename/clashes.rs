@@ -1,0 +1,105 @@
+//! Finds out whether a new name is taken, or would change what any name means.
+
+use patchbay_facts::{Expr, Flags, Kind, Language, Name, Role, ScopeId};
+
+use super::family::{Family, Sides};
+use super::{Draft, RenameError};
+use crate::query::Query;
+use crate::sources::{DefRef, FileId};
+
+/// A place in the renamed text, and what is wrong there.
+type Fault = (FileId, u32, String);
+
+impl Query<'_> {
+    /// Looks for declarations of `new_name` that cannot stand beside the renamed ones.
+    pub(super) fn find_clash(&mut self, family: &Family, new_name: &str) -> Result<(), RenameError> {
+        let sources = self.sources;
+        let is_renamed = |def: &DefRef| match family.sites.get(&(def.file, sources.def(*def).pos)) {
+            Some(Sides::Whole) => true,
+            Some(_) => family.defs.contains(&sources.primary(*def)),
+            None => false,
+        };
+        let renamed: Vec<_> =
+            sources.named(family.language, Name::new(family.name)).filter(is_renamed).collect();
+        for other in sources.named(family.language, Name::new(new_name)) {
+            if renamed.iter().any(|&def| self.would_collide(def, other)) {
+                let location = self.location(other.file, sources.def(other).pos);
+                let problem = format!("`{}` is declared already", self.qualified_name(other));
+                return Err(RenameError::Clash { location, problem });
+            }
+        }
+        let is_hidden = family.language == Language::Go && !new_name.starts_with(char::is_uppercase);
+        let home = family.defs.first().map(|def| sources.folder(def.file));
+        match family.sites.keys().find(|(file, _)| is_hidden && Some(sources.folder(*file)) != home) {
+            Some(&(file, pos)) => Err(RenameError::Clash {
+                location: self.location(file, pos),
+                problem: format!("another package uses it, and `{new_name}` would not be exported"),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    fn would_collide(&mut self, def: DefRef, other: DefRef) -> bool {
+        let (sources, language) = (self.sources, self.sources.language(def.file));
+        let (it, taken) = (sources.def(def), sources.def(other));
+        let parameters = |def: DefRef| sources.facts(def.file).defs_in(sources.def(def).parameters).len();
+        let can_coexist = match language {
+            _ if [it.kind, taken.kind].contains(&Kind::Impl) || !it.spaces.meets(taken.spaces) => true,
+            Language::TypeScript => it.flags.has(Flags::STATIC) != taken.flags.has(Flags::STATIC),
+            Language::Java => it.kind == Kind::Method && parameters(def) != parameters(other),
+            _ => false,
+        };
+        if can_coexist {
+            return false;
+        }
+        if def.file == other.file && it.scope == taken.scope {
+            return true;
+        }
+        if it.scope == ScopeId::TOP && taken.scope == ScopeId::TOP {
+            let shares_package = match language {
+                Language::Go => true,
+                Language::Java => ![it.kind, taken.kind].contains(&Kind::Import),
+                _ => false,
+            };
+            return shares_package && sources.folder(def.file) == sources.folder(other.file);
+        }
+        let classes =
+            [def, other].map(|def| self.is_member(def).then(|| self.resolver.owner_class(def)).flatten());
+        let [Some(mine), Some(theirs)] = classes else { return false };
+        mine == theirs || self.ancestors(mine).contains(&theirs) || self.ancestors(theirs).contains(&mine)
+    }
+
+    /// In the renamed sources, each use of the new name must mean the symbol just if it was renamed.
+    pub(super) fn check_renamed(&mut self, draft: &Draft) -> Result<(), Fault> {
+        let (sources, name) = (self.sources, &draft.new_name);
+        for (&file, &before) in &draft.errors {
+            if let Some(error) = sources.facts(file).errors.get(before) {
+                return Err((file, error.pos, format!("with `{name}` it does not parse: {}", error.message)));
+            }
+        }
+        let is_new = |this: &Self, file: FileId, pos: u32| {
+            let mut moves = draft.moves.get(&file).into_iter().flatten();
+            !file.is_prelude()
+                && this.spelled_at(file, pos, name).is_some_and(|pos| moves.any(|it| it.to == pos))
+        };
+        for file in sources.ids_in(draft.language) {
+            let facts = sources.facts(file);
+            for (id, role) in facts.sym(Name::new(name)).into_iter().flat_map(|sym| facts.spellings(sym)) {
+                let (pos, meaning) = (facts[id].pos, self.resolver.resolve(file.node(id)));
+                if role == Role::Implicit || !meaning.has_defs() || meaning.undecided {
+                    continue;
+                }
+                let means_symbol = meaning.defs().any(|def| is_new(self, def.file, sources.def(def).pos));
+                let problem = match (is_new(self, file, pos), means_symbol) {
+                    (true, false) if !matches!(facts.expr(id), Expr::Key { .. }) => {
+                        format!("this use would mean another `{name}`")
+                    }
+                    (false, true) => format!("this `{name}` would come to mean the renamed symbol"),
+                    _ => continue,
+                };
+                return Err((file, pos, problem));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! What a rename cannot decide: code that may depend on the name, and words that may refer to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use patchbay_facts::{Expr, Flags, Kind, Language, Name};
+
+use super::Leftover;
+use super::family::{Family, Place};
+use super::names::is_name_part;
+use crate::query::Query;
+use crate::resolve::Target;
+use crate::sources::DefRef;
+
+const UNKNOWN_RECEIVER: &str = "the receiver's type is unknown";
+const SAME_SHAPE: &str = "a type of the same shape may be used in its place";
+const LIBRARY: &str = "a library may call it by its old name";
+const KEY: &str = "a string may be used as its key";
+const MENTION: &str = "a string or comment";
+
+/// The methods of the standard library's interfaces, which a Go type implements without saying so.
+const GO_INTERFACES: &str = "Accept Addr As BlockSize Close Deadline Done Err Error Flush Format GobDecode GobEncode \
+    GoString Header Info Is IsDir Len Less LocalAddr Lock MarshalBinary MarshalJSON MarshalText MarshalXML ModTime \
+    Mode Name Network Open Pop Push Read ReadAt ReadByte ReadDir ReadFrom ReadRune RemoteAddr Reset RoundTrip Scan \
+    Seek ServeHTTP Set SetDeadline SetReadDeadline SetWriteDeadline Size Stat String Sum Swap Sys Temporary Timeout \
+    Type Unlock UnmarshalBinary UnmarshalJSON UnmarshalText UnmarshalXML UnreadByte UnreadRune Unwrap Value Write \
+    WriteAt WriteByte WriteHeader WriteString WriteTo";
+
+impl Query<'_> {
+    /// The possible uses, and the mentions.
+    pub(super) fn leftovers(&mut self, family: &Family) -> (Vec<Leftover>, Vec<Leftover>) {
+        let mut doubts: BTreeMap<Place, &'static str> = BTreeMap::new();
+        let members: Vec<_> = family.defs.iter().copied().filter(|&def| self.is_member(def)).collect();
+        for &def in &family.defs {
+            doubts.extend(self.uses(def).possible.iter().map(|it| (it.place(), UNKNOWN_RECEIVER)));
+        }
+        doubts.retain(|&(file, pos), _| {
+            self.spelled_at(file, pos, family.name)
+                .is_some_and(|pos| !family.sites.contains_key(&(file, pos)))
+        });
+        let sources = self.sources;
+        let place = |def: DefRef| (def.file, sources.def(def).pos);
+        for other in sources.named(family.language, Name::new(family.name)) {
+            let is_apart = !family.sites.contains_key(&place(other)) && self.is_member(other);
+            if is_apart && members.iter().any(|&def| self.may_stand_in(def, other)) {
+                doubts.entry(place(other)).or_insert(SAME_SHAPE);
+            }
+        }
+        if let Some(&def) = members.iter().find(|&&def| self.may_serve_library(def, family)) {
+            doubts.insert(place(def), LIBRARY);
+        }
+        let mut mentions = Vec::new();
+        for (place, is_whole_string) in self.words(family) {
+            match is_whole_string && !members.is_empty() && sources.language(place.0) == family.language {
+                true => drop(doubts.insert(place, KEY)),
+                false => mentions.push((place, MENTION)),
+            }
+        }
+        let describe = |((file, pos), reason)| Leftover {
+            location: self.location(file, pos),
+            text: self.use_text(file, pos, false),
+            reason,
+        };
+        (doubts.into_iter().map(describe).collect(), mentions.into_iter().map(describe).collect())
+    }
+
+    /// Where types fit by their shape, one whose members another has may take its values.
+    fn may_stand_in(&mut self, def: DefRef, other: DefRef) -> bool {
+        let (sources, language) = (self.sources, self.sources.language(def.file));
+        let mut fits = |wanted: DefRef, given: DefRef| {
+            let (wanted, given) = (sources.owner(wanted), sources.owner(given));
+            if !matches!(sources.def(wanted).kind, Kind::Interface | Kind::Object) {
+                return false;
+            }
+            let classes = [given].into_iter().chain(self.ancestors(given));
+            let has: BTreeSet<_> =
+                classes.flat_map(|class| sources.members(class)).map(|it| self.name(it)).collect();
+            let is_needed = |it: &DefRef| {
+                !sources.def(*it).flags.has(Flags::OPTIONAL) && sources.def(*it).kind != Kind::TypeParameter
+            };
+            sources.members(wanted).filter(is_needed).all(|it| has.contains(self.name(it)))
+        };
+        let are_literals = [def, other].iter().all(|&it| sources.def(sources.owner(it)).node.is_some());
+        language == Language::TypeScript
+            && (!are_literals || def.file == other.file)
+            && (fits(def, other) || fits(other, def))
+    }
+
+    fn may_serve_library(&mut self, def: DefRef, family: &Family) -> bool {
+        let it = self.sources.def(def);
+        match family.language {
+            Language::Rust => false,
+            _ if it.flags.has(Flags::PRIVATE) => false,
+            Language::Go => {
+                it.kind == Kind::Method
+                    && it.flags.has(Flags::EXPORTED)
+                    && (GO_INTERFACES.split(' ').any(|name| name == family.name)
+                        || self.is_library_member(family))
+            }
+            Language::Python if family.name.starts_with("__") && family.name.ends_with("__") => true,
+            _ => self.resolver.may_override_library(def),
+        }
+    }
+
+    /// Whether the workspace uses a library's member of this name.
+    fn is_library_member(&mut self, family: &Family) -> bool {
+        family.code.iter().any(|&(file, pos)| {
+            let nodes: Vec<_> = self.uses_in(file, pos..pos + 1).collect();
+            nodes.into_iter().any(|node| {
+                matches!(self.sources.facts(file).expr(node.id), Expr::Member { .. })
+                    && !self.is_on_unknown_import(node)
+                    && self.resolver.resolve(node).targets.iter().any(|it| matches!(it, Target::Other(_)))
+            })
+        })
+    }
+
+    /// Where the name is a word and not code, each with whether it is all of a string.
+    fn words(&self, family: &Family) -> Vec<(Place, bool)> {
+        let is_local = family.defs.iter().all(|&def| self.sources.def(def).flags.has(Flags::LOCAL));
+        let is_near = |file: &_| !is_local || family.defs.iter().any(|def| def.file == *file);
+        let mut found = Vec::new();
+        for file in self.sources.ids_in(family.language).filter(is_near) {
+            let text = self.sources.text(file).as_str();
+            for start in memchr::memmem::find_iter(text.as_bytes(), family.name) {
+                let (before, after) = (&text[..start], &text[start + family.name.len()..]);
+                let place = (file, start as u32);
+                let is_word = !before.ends_with(is_name_part) && !after.starts_with(is_name_part);
+                if is_word && !family.code.contains(&place) && !family.sites.contains_key(&place) {
+                    let is_quoted =
+                        ['"', '\''].iter().any(|&it| before.ends_with(it) && after.starts_with(it));
+                    found.push((place, is_quoted));
+                }
+            }
+        }
+        found
+    }
+}

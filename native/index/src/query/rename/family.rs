@@ -1,0 +1,195 @@
+//! Everything that must change its name together with a symbol, and where that name is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use patchbay_facts::{Expr, Flags, Kind, Language, Name, Role, ScopeId, ScopeKind};
+use rustc_hash::FxHashMap;
+
+use super::names::is_name_part;
+use crate::query::Query;
+use crate::sources::{DefRef, FileId};
+
+/// In the shorthand `{ total }`, one word is both a key and a value, and a rename may be of just one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sides {
+    Key,
+    Value,
+    Whole,
+}
+
+pub(super) type Place = (FileId, u32);
+
+pub(super) struct Family<'a> {
+    pub name: &'a str,
+    pub language: Language,
+    /// The symbol, with its overrides and whatever else shares a spelling with one of them.
+    pub defs: BTreeSet<DefRef>,
+    pub sites: BTreeMap<Place, Sides>,
+    /// Every place where the name is code, whatever it means there.
+    pub code: BTreeSet<Place>,
+}
+
+/// One declaration or use of the name.
+struct Spelling {
+    place: Place,
+    side: Sides,
+    means: Vec<DefRef>,
+    /// It means just one of them, and which is not known.
+    is_undecided: bool,
+}
+
+impl<'a> Query<'a> {
+    pub(super) fn is_member(&self, def: DefRef) -> bool {
+        self.sources.facts(def.file)[self.sources.def(def).scope].kind == ScopeKind::Members
+    }
+
+    /// Where `name` is written as a whole word at `pos`, or just inside the quote there.
+    pub(super) fn spelled_at(&self, file: FileId, pos: u32, name: &str) -> Option<u32> {
+        let rest = self.sources.text(file).as_str().get(pos as usize..)?;
+        let unquoted = rest.strip_prefix(['"', '\'', '`']).unwrap_or(rest);
+        let is_whole = !unquoted.strip_prefix(name)?.starts_with(is_name_part);
+        is_whole.then_some(pos + (rest.len() - unquoted.len()) as u32)
+    }
+
+    pub(super) fn family(&mut self, def: DefRef) -> Family<'a> {
+        let (name, language) = (self.name(def), self.sources.language(def.file));
+        let spellings = self.spellings(language, name);
+        let (mut by_def, mut by_place) = (FxHashMap::<_, Vec<_>>::default(), BTreeMap::<_, Vec<_>>::new());
+        for spelling in &spellings {
+            by_place.entry(spelling.place).or_default().push(spelling);
+            spelling.means.iter().for_each(|&def| by_def.entry(def).or_default().push(spelling));
+        }
+        let namesakes: Vec<_> = self.sources.named(language, Name::new(name)).collect();
+        let (mut defs, mut sites, mut waiting) = (BTreeSet::new(), BTreeMap::new(), vec![def]);
+        while let Some(def) = waiting.pop() {
+            if def.file.is_prelude() || self.name(def) != name || !defs.insert(def) {
+                continue;
+            }
+            waiting.extend([self.resolver.bases_of(def), self.resolver.overrides_of(def)].concat());
+            waiting.extend(namesakes.iter().filter(|&&other| self.is_twin(def, other)));
+            for spelling in by_def.get(&def).into_iter().flatten() {
+                if spelling.is_undecided && !spelling.means.iter().all(|def| defs.contains(def)) {
+                    continue;
+                }
+                let all = &by_place[&spelling.place];
+                let has = |side| all.iter().any(|it| it.side == side);
+                let is_shorthand = has(Sides::Key) && has(Sides::Value);
+                let side = if is_shorthand { spelling.side } else { Sides::Whole };
+                let known = sites.entry(spelling.place).or_insert(side);
+                *known = if *known == side { side } else { Sides::Whole };
+                let together = all.iter().filter(|it| !it.is_undecided && (!is_shorthand || it.side == side));
+                waiting.extend(together.flat_map(|it| &it.means));
+            }
+        }
+        Family { name, language, defs, sites, code: by_place.into_keys().collect() }
+    }
+
+    fn spellings(&mut self, language: Language, name: &str) -> Vec<Spelling> {
+        let (sources, hash, mut found) = (self.sources, Name::new(name), Vec::new());
+        let has_shorthand = matches!(language, Language::TypeScript | Language::Rust);
+        for file in sources.ids_in(language) {
+            let facts = sources.facts(file);
+            let uses = facts.sym(hash).into_iter().flat_map(|sym| facts.spellings(sym));
+            let uses = uses.filter(|(_, role)| *role != Role::Implicit).map(|(id, role)| {
+                let side = match facts.expr(id) {
+                    _ if matches!(role, Role::Import | Role::Reexport) => Sides::Whole,
+                    Expr::Name { .. } => Sides::Value,
+                    _ => Sides::Key,
+                };
+                (facts[id].pos, side, Ok(id))
+            });
+            let declarations = sources.named_in(file, hash).map(|def| {
+                let it = sources.def(def);
+                let means = match it.kind {
+                    Kind::Import => Ok(it.value),
+                    // A block of methods, or a Java constructor, spells the name of its type.
+                    _ if it.flags.has(Flags::CONSTRUCTOR) => Err(Some(sources.owner(def))),
+                    Kind::Impl => Err(None),
+                    _ => Err(Some(sources.primary(def))),
+                };
+                let side = match it.kind {
+                    Kind::Import | Kind::Impl => Sides::Whole,
+                    _ if facts[it.scope].kind == ScopeKind::Members => Sides::Key,
+                    _ => Sides::Value,
+                };
+                (it.pos, side, means)
+            });
+            for (pos, side, means) in uses.chain(declarations) {
+                let Some(pos) = self.spelled_at(file, pos, name) else { continue };
+                let (means, is_undecided) = match means {
+                    Ok(node) => {
+                        let meaning = self.resolver.resolve(file.node(node));
+                        (meaning.defs().map(|def| sources.primary(def)).collect(), meaning.undecided)
+                    }
+                    Err(declared) => (Vec::from_iter(declared), false),
+                };
+                let side = if has_shorthand && !self.is_parameter_property(file, pos, hash) {
+                    side
+                } else {
+                    Sides::Whole
+                };
+                found.push(Spelling { place: (file, pos), side, means, is_undecided });
+            }
+        }
+        found
+    }
+
+    /// `constructor(private total: number)` declares a field and a parameter that cannot be parted.
+    fn is_parameter_property(&self, file: FileId, pos: u32, name: Name) -> bool {
+        let declares = |kind| {
+            self.sources
+                .named_in(file, name)
+                .map(|def| self.sources.def(def))
+                .any(|it| it.pos == pos && it.kind == kind)
+        };
+        self.sources.language(file) == Language::TypeScript
+            && declares(Kind::Parameter)
+            && declares(Kind::Field)
+    }
+
+    /// Whether both declare one thing: for two platforms, or in a stub beside the code.
+    fn is_twin(&self, def: DefRef, other: DefRef) -> bool {
+        let (it, twin) = (self.sources.def(def), self.sources.def(other));
+        let module = |def: DefRef| self.module_id(def.file).trim_end_matches(".d");
+        let is_beside = match self.sources.language(def.file) {
+            Language::Java => false,
+            Language::Rust => def.file == other.file && it.scope == twin.scope,
+            _ => def.file != other.file && module(def) == module(other),
+        };
+        is_beside
+            && it.kind == twin.kind
+            && twin.primary == other.id
+            && !(it.flags | twin.flags).has(Flags::LOCAL)
+            && self.qualified_name(def) == self.qualified_name(other)
+    }
+
+    /// Adds the places where a language gives a string or a comment the force of code.
+    pub(super) fn add_unparsed_sites(&self, family: &mut Family) {
+        let (name, mut added) = (family.name, Vec::new());
+        for file in family.sites.keys().map(|&(file, _)| file).collect::<BTreeSet<_>>() {
+            let (facts, text) = (self.sources.facts(file), self.sources.text(file).as_str());
+            let mut bound = self.sources.bound(file, ScopeId::TOP, Name::new(name));
+            let is_public = facts.public_names.iter().any(|&sym| facts.text(sym) == name);
+            let is_renamed = |def| family.sites.contains_key(&(file, self.sources.def(def).pos));
+            if !is_public || bound.next().is_some_and(|def| !is_renamed(def)) {
+                continue;
+            }
+            for (start, _) in text.match_indices("__all__") {
+                let list = &text[start..start + text[start..].find([']', ')']).unwrap_or(0)];
+                let quotes = list.match_indices(['"', '\'']).map(|(at, _)| (start + at) as u32);
+                added.extend(
+                    quotes.filter_map(|quote| self.spelled_at(file, quote, name)).map(|pos| (file, pos)),
+                );
+            }
+        }
+        // Go's tools expect a doc comment to begin with the name.
+        for &def in family.defs.iter().filter(|_| family.language == Language::Go) {
+            let text = self.sources.text(def.file);
+            let end = text.line_start(text.line_of(self.sources.def(def).start));
+            let words = self.comment_above(def).and_then(|comment| comment.trim_start().strip_prefix("// "));
+            let pos = words.and_then(|words| self.spelled_at(def.file, end - words.len() as u32, name));
+            added.extend(pos.map(|pos| (def.file, pos)));
+        }
+        family.sites.extend(added.into_iter().map(|place| (place, Sides::Whole)));
+    }
+}

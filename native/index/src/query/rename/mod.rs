@@ -1,0 +1,189 @@
+//! Works out a rename, and tries it on the index before anyone writes a file.
+
+mod clashes;
+mod doubts;
+mod family;
+mod names;
+
+use std::collections::BTreeMap;
+
+use patchbay_facts::{Flags, Kind, Language};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::family::{Family, Sides};
+use super::{Location, Query};
+use crate::sources::{DefRef, FileId};
+use crate::{Workspace, paths};
+
+/// A file's text before and after.
+#[derive(Clone, Debug)]
+pub struct Rewrite {
+    pub path: String,
+    pub old: String,
+    pub new: String,
+    /// Its new path, where a language names the file after what it declares.
+    pub moved_to: Option<String>,
+}
+
+/// A place that a rename leaves as it is, for someone to judge.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Leftover {
+    pub location: Location,
+    /// The line, capped.
+    pub text: String,
+    /// Why it may need to change.
+    pub reason: &'static str,
+}
+
+pub struct Rename {
+    pub rewrites: Vec<Rewrite>,
+    /// How many times the name was replaced.
+    pub occurrences: usize,
+    /// Code that may mean the symbol, or depend on its name.
+    pub possible: Vec<Leftover>,
+    /// The name as a word in strings and comments.
+    pub mentions: Vec<Leftover>,
+}
+
+#[derive(Debug)]
+pub enum RenameError {
+    /// The new name will not do, and why.
+    BadName(String),
+    /// The symbol cannot be renamed, and why.
+    Unsupported(String),
+    /// The new name would change what some code means, or does not parse.
+    Clash { location: Location, problem: String },
+}
+
+/// A rename as far as it can be judged in the sources as they are.
+struct Draft {
+    rename: Rename,
+    language: Language,
+    new_name: String,
+    /// For each file, where each replaced name was and where its successor is.
+    moves: BTreeMap<FileId, Vec<Move>>,
+    /// How many syntax errors each changed file had.
+    errors: BTreeMap<FileId, usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Move {
+    from: u32,
+    to: u32,
+    /// How far the text after it has shifted.
+    shift: i64,
+}
+
+impl Workspace {
+    /// `def` must be from the latest [`Workspace::query`], with no change taken in since.
+    pub fn rename(&mut self, def: DefRef, new_name: &str) -> Result<Rename, RenameError> {
+        let draft = self.query_as_is().draft_rename(def, new_name)?;
+        let texts = draft.rename.rewrites.iter().map(|it| (it.path.as_str(), it.new.as_str()));
+        let verdict = self.suppose(texts, |query| query.check_renamed(&draft));
+        verdict.map(|()| draft.rename).map_err(|(file, pos, problem)| {
+            let location = self.query_as_is().location(file, origin(draft.moves.get(&file), pos));
+            RenameError::Clash { location, problem }
+        })
+    }
+}
+
+/// Where the text that is at `pos` after a rename is before it.
+fn origin(moves: Option<&Vec<Move>>, pos: u32) -> u32 {
+    match moves.and_then(|moves| moves.iter().rfind(|it| it.to <= pos)) {
+        Some(last) if last.to == pos => last.from,
+        Some(last) => (i64::from(pos) - last.shift).max(0) as u32,
+        None => pos,
+    }
+}
+
+impl Query<'_> {
+    fn draft_rename(&mut self, def: DefRef, new_name: &str) -> Result<Draft, RenameError> {
+        self.require_renamable(def)?;
+        let (old, language) = (self.name(def), self.sources.language(def.file));
+        let new_name = names::checked(old, new_name, language, self.is_member(def))?;
+        let mut family = self.family(def);
+        self.find_clash(&family, &new_name)?;
+        self.add_unparsed_sites(&mut family);
+
+        let (possible, mentions) = self.leftovers(&family);
+        let occurrences = family.sites.len();
+        let rename = Rename { rewrites: Vec::new(), occurrences, possible, mentions };
+        let mut draft = Draft { rename, language, new_name, moves: BTreeMap::new(), errors: BTreeMap::new() };
+        let sites: Vec<_> = family.sites.iter().map(|(&(file, pos), &sides)| (file, pos, sides)).collect();
+        for sites in sites.chunk_by(|a, b| a.0 == b.0) {
+            let file = sites[0].0;
+            let (new, moves) = self.respell(file, sites, old, &draft.new_name);
+            draft.rename.rewrites.push(Rewrite {
+                path: self.sources.path(file).to_owned(),
+                old: self.sources.text(file).as_str().to_owned(),
+                new,
+                moved_to: self.new_path(file, &family, &draft.new_name),
+            });
+            draft.moves.insert(file, moves);
+            draft.errors.insert(file, self.sources.facts(file).errors.len());
+        }
+        Ok(draft)
+    }
+
+    fn require_renamable(&mut self, def: DefRef) -> Result<(), RenameError> {
+        let (it, language) = (self.sources.def(def), self.sources.language(def.file));
+        let is_file = !def.id.is_some() || it.kind == Kind::Module && it.value.is_some();
+        let why = match language {
+            Language::Named(_) => "its language is resolved by name only, which is not enough to rename by",
+            _ if is_file => "it is a file, and imports of files are not rewritten",
+            _ if it.flags.has(Flags::CONSTRUCTOR) => "it is a constructor; rename its class",
+            _ if self.spelled_at(def.file, it.pos, self.name(def)).is_none() => "its name is not written out",
+            Language::Rust
+                if self.resolver.may_override_library(def) && self.resolver.bases_of(def).is_empty() =>
+            {
+                "a library's trait gives it its name"
+            }
+            Language::Go if it.flags.has(Flags::EMBEDDED) => {
+                "an embedded field has its type's name; rename that"
+            }
+            _ => return Ok(()),
+        };
+        Err(RenameError::Unsupported(why.to_owned()))
+    }
+
+    fn respell(
+        &self,
+        file: FileId,
+        sites: &[(FileId, u32, Sides)],
+        old: &str,
+        new: &str,
+    ) -> (String, Vec<Move>) {
+        let text = self.sources.text(file).as_str();
+        let (mut result, mut moves, mut copied) = (String::with_capacity(text.len()), Vec::new(), 0);
+        for &(_, pos, sides) in sites {
+            let before = &text[copied..pos as usize];
+            // In Rust's `Point { ref mut x }`, the field's name goes before the keywords.
+            let bare =
+                ["mut ", "ref "].iter().fold(before, |rest, word| rest.strip_suffix(word).unwrap_or(rest));
+            let (bare, keywords) = before.split_at(bare.len());
+            result.push_str(bare);
+            let (ahead, behind) = match sides {
+                Sides::Key => (String::new(), format!(": {keywords}{old}")),
+                Sides::Value => (format!("{old}: {keywords}"), String::new()),
+                Sides::Whole => (keywords.to_owned(), String::new()),
+            };
+            result.push_str(&ahead);
+            let to = result.len() as u32;
+            result.extend([new, &behind]);
+            copied = pos as usize + old.len();
+            moves.push(Move { from: pos, to, shift: result.len() as i64 - copied as i64 });
+        }
+        (result + &text[copied..], moves)
+    }
+
+    /// Java wants a top-level type in a file of its name.
+    fn new_path(&self, file: FileId, family: &Family, new_name: &str) -> Option<String> {
+        let path = self.sources.path(file);
+        let names_file = |def: &DefRef| def.file == file && !self.sources.owner(*def).id.is_some();
+        let moves = self.sources.language(file) == Language::Java
+            && paths::stem(path) == family.name
+            && family.defs.iter().any(names_file);
+        moves.then(|| paths::join(paths::parent(path), &format!("{new_name}.java")))
+    }
+}

@@ -1,0 +1,83 @@
+//! Which program a name stands for.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// A child's variables.
+pub type Environment = BTreeMap<OsString, OsString>;
+
+fn path_variable(environment: &Environment) -> Option<(&OsString, &OsString)> {
+    environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"))
+}
+
+/// The programs of this name on the PATH, leaving out any that the workspace at `root` could supply.
+pub fn programs(name: &str, environment: &Environment, root: &Path) -> Vec<PathBuf> {
+    let is_foreign = |path: &PathBuf| {
+        path.is_absolute() && dunce::canonicalize(path).is_ok_and(|real| !real.starts_with(root))
+    };
+    let folders = path_variable(environment).into_iter().flat_map(|(_, path)| env::split_paths(path));
+    folders
+        .filter(is_foreign)
+        .filter_map(|folder| which::which_in(name, Some(&folder), &folder).ok())
+        .filter(is_foreign)
+        .collect()
+}
+
+/// A project's Python. It may be a program from the workspace, so run it only when asked to run its code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Python {
+    /// The interpreter.
+    pub program: PathBuf,
+    /// The virtual or conda environment that it belongs to.
+    pub prefix: Option<PathBuf>,
+}
+
+impl Python {
+    /// That of the nearest environment from `folder` up to `root`, else of the active one, else the PATH's.
+    pub fn of(folder: &Path, root: &Path, environment: &Environment) -> Option<Self> {
+        let nearby =
+            folder.ancestors().take_while(|folder| folder.starts_with(root)).flat_map(environments_in);
+        let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
+            .into_iter()
+            .filter_map(|name| environment.get(&OsString::from(name)).map(PathBuf::from));
+        nearby.chain(active).find_map(Self::in_prefix).or_else(|| {
+            // On Windows, `python3` is often only a link to the store.
+            let names = if cfg!(windows) { ["python", "py"] } else { ["python3", "python"] };
+            let program = names.into_iter().flat_map(|name| programs(name, environment, root)).next()?;
+            Some(Self { program, prefix: None })
+        })
+    }
+
+    fn in_prefix(prefix: PathBuf) -> Option<Self> {
+        let places = ["bin/python", "Scripts/python.exe", "python.exe"];
+        let program = places.into_iter().map(|place| prefix.join(place)).find(|path| path.is_file())?;
+        Some(Self { program, prefix: Some(prefix) })
+    }
+
+    /// Does what the environment's `activate` script would, so that its other programs are found too.
+    pub fn activate(&self, environment: &mut Environment) {
+        let (Some(prefix), Some(folder)) = (&self.prefix, self.program.parent()) else { return };
+        let (name, path) = path_variable(environment)
+            .map_or(("PATH".into(), OsString::new()), |(name, path)| (name.clone(), path.clone()));
+        if let Ok(path) = env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&path))) {
+            environment.insert(name, path);
+        }
+        environment.insert("VIRTUAL_ENV".into(), prefix.into());
+        environment.remove(&OsString::from("PYTHONHOME"));
+    }
+}
+
+/// The usual names come first.
+fn environments_in(folder: &Path) -> Vec<PathBuf> {
+    let is_environment =
+        |path: &PathBuf| path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir();
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut found: Vec<_> = entries.map(|entry| entry.path()).filter(is_environment).collect();
+    found.sort_by_key(|path| (!path.ends_with(".venv"), !path.ends_with("venv"), path.clone()));
+    found
+}

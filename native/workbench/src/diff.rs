@@ -1,0 +1,43 @@
+//! The lines in which two texts differ.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use similar::{DiffTag, TextDiff};
+
+/// Past this, a coarser diff is given.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// A run of changed lines.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Hunk {
+    pub file_id: String,
+    /// In the new text.
+    pub start_line: usize,
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+}
+
+pub fn hunks(path: &str, old: &str, new: &str) -> Vec<Hunk> {
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
+    let lines =
+        |all: &[&str]| all.iter().map(|line| line.trim_end_matches(['\r', '\n']).to_owned()).collect();
+    let changes = diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
+    let hunk = |(_, old, new): (_, std::ops::Range<usize>, std::ops::Range<usize>)| Hunk {
+        file_id: path.to_owned(),
+        start_line: new.start + 1,
+        removed: lines(&diff.old_slices()[old]),
+        added: lines(&diff.new_slices()[new]),
+    };
+    changes.map(hunk).collect()
+}
+
+/// As `git diff` shows it. `None` is a file that does not exist.
+pub fn unified(path: &str, old: Option<&str>, new: Option<&str>) -> String {
+    let name = |side, text: Option<&str>| text.map_or("/dev/null".to_owned(), |_| format!("{side}/{path}"));
+    let [before, after] = [old, new].map(|text| text.unwrap_or_default().replace("\r\n", "\n"));
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&before, &after);
+    format!("--- {}\n+++ {}\n{}", name("a", old), name("b", new), diff.unified_diff())
+}

@@ -1,0 +1,43 @@
+//! Why an edit was not made. In every case nothing has changed, unless the message says otherwise.
+
+use std::io;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The named argument does not fit the code.
+    #[error("{1}")]
+    Unfit(&'static str, String),
+    #[error("the edit would break the syntax at {path}:{line}:{column}: {message}\n  {text}")]
+    Syntax { path: String, line: usize, column: usize, message: String, text: String },
+    #[error("{0} has unsaved changes in the editor")]
+    Unsaved(String),
+    #[error("{0} has changed since it was read")]
+    Stale(String),
+    /// With the pending edit that changed it, if one did.
+    #[error("{path} has changed since {edit}")]
+    Overtaken { path: String, edit: String, by: Option<String> },
+    #[error("{0} exists already")]
+    Exists(String),
+    #[error("{0} may not be edited: {1}")]
+    Forbidden(String, &'static str),
+    #[error("no edit `{0}` is pending")]
+    NoEdit(String),
+    #[error("{0} edits are pending, which is the limit")]
+    Full(usize),
+    #[error("the journal {0} cannot be read: {1}")]
+    Journal(String, String),
+    #[error("cannot {0}: {1}")]
+    Io(String, io::Error),
+}
+
+pub(crate) trait IoContext<T> {
+    fn cannot(self, verb: &str, path: impl AsRef<std::path::Path>) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn cannot(self, verb: &str, path: impl AsRef<std::path::Path>) -> Result<T> {
+        self.map_err(|error| Error::Io(format!("{verb} {}", path.as_ref().display()), error))
+    }
+}

@@ -1,0 +1,143 @@
+//! The journal on disk: `journal.json`, and the files' contents under their hashes in `contents/`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Edit, files};
+use crate::error::{Error, IoContext, Result};
+
+const FORMAT: u32 = 1;
+
+/// What a file holds, as a hash. `None` is no file.
+pub(super) type Content = Option<String>;
+
+pub(super) fn content_of(bytes: Option<&[u8]>) -> Content {
+    bytes.map(|bytes| Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+/// One file's change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Step {
+    pub path: String,
+    pub from: Content,
+    pub to: Content,
+    /// For when the file has to be made anew.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u32>,
+    /// How many folders above the file were made for it.
+    #[serde(default)]
+    pub folders: usize,
+}
+
+impl Step {
+    pub fn reversed(&self) -> Self {
+        Self { from: self.to.clone(), to: self.from.clone(), ..self.clone() }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct State {
+    format: u32,
+    /// Ids are never used twice.
+    pub last_id: u64,
+    /// Pending, oldest first.
+    pub edits: Vec<Edit>,
+    /// What was being written. If a later process finds any, it takes them back.
+    pub in_flight: Vec<Step>,
+}
+
+/// Held by one process at a time, since an engine that is ending may overlap with its successor.
+pub(super) struct Store {
+    folder: PathBuf,
+    lock: fs::File,
+}
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder.join("contents")).cannot("create", folder)?;
+        let file = folder.join("lock");
+        let lock =
+            fs::File::create(&file).and_then(|lock| lock.lock().map(|()| lock)).cannot("lock", file)?;
+        Ok(Self { folder: folder.to_owned(), lock })
+    }
+
+    /// One that cannot be read is never overwritten: it may be the only way back to the user's code.
+    pub fn load(&self) -> Result<State> {
+        let file = self.folder.join("journal.json");
+        let Some(bytes) = files::read(&file)? else {
+            return Ok(State { format: FORMAT, ..State::default() });
+        };
+        let unreadable = |why: String| Error::Journal(file.display().to_string(), why);
+        let json: serde_json::Value =
+            serde_json::from_slice(&bytes).map_err(|it| unreadable(it.to_string()))?;
+        if json["format"].as_u64() > Some(FORMAT.into()) {
+            return Err(unreadable("a later version of Patchbay wrote it".into()));
+        }
+        serde_json::from_value(json).map_err(|it| unreadable(it.to_string()))
+    }
+
+    pub fn save(&self, state: &State) -> Result<()> {
+        let file = self.folder.join("journal.json");
+        files::sync_folder(&self.folder.join("contents"));
+        write(&file, &serde_json::to_vec(state).map_err(std::io::Error::from).cannot("write", &file)?)?;
+        files::sync_folder(&self.folder);
+        Ok(())
+    }
+
+    pub fn place_of(&self, hash: &str) -> PathBuf {
+        self.folder.join("contents").join(hash)
+    }
+
+    pub fn put(&self, bytes: Option<&[u8]>) -> Result<Content> {
+        let content = content_of(bytes);
+        if let (Some(hash), Some(bytes)) = (&content, bytes)
+            && self.get(&content).is_err()
+        {
+            write(&self.place_of(hash), bytes)?;
+        }
+        Ok(content)
+    }
+
+    pub fn get(&self, content: &Content) -> Result<Option<Vec<u8>>> {
+        let Some(file) = content.as_ref().map(|hash| self.place_of(hash)) else { return Ok(None) };
+        match files::read(&file)? {
+            Some(bytes) if content_of(Some(&bytes)) == *content => Ok(Some(bytes)),
+            _ => Err(Error::Journal(file.display().to_string(), "it is missing or damaged".into())),
+        }
+    }
+
+    /// Deletes the contents that nothing names.
+    pub fn sweep(&self, state: &State) {
+        let steps = state
+            .edits
+            .iter()
+            .flat_map(|edit| edit.steps.iter().chain(&edit.overtaken))
+            .chain(&state.in_flight);
+        let named: BTreeSet<_> =
+            steps.flat_map(|step| [&step.from, &step.to]).flatten().map(String::as_str).collect();
+        for entry in fs::read_dir(self.folder.join("contents")).into_iter().flatten().flatten() {
+            if !named.contains(&*entry.file_name().to_string_lossy()) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread is between `fork` and `exec`.
+        let _ = self.lock.unlock();
+    }
+}
+
+fn write(file: &Path, bytes: &[u8]) -> Result<()> {
+    files::stage(file, bytes, Some(0o600)).and_then(|staged| fs::rename(staged, file)).cannot("write", file)
+}

@@ -1,0 +1,15 @@
+//! Edits by symbol, and the journal through which they reach the disk and can be taken back.
+//!
+//! A [`Document`] works out new text and touches no file. The [`Journal`] writes files and knows no
+//! language. This crate knows nothing of MCP, and has no async code.
+
+mod diff;
+mod error;
+mod journal;
+mod source;
+
+pub use diff::{Hunk, hunks, unified};
+pub use error::{Error, Result};
+pub use journal::{Change, Edit, Journal, Note};
+pub use patchbay_facts::DefId;
+pub use source::{Document, Placement, Selector, new_module};
