@@ -76,11 +76,11 @@ for await (const { type, data } of run({ files, concurrency: true, testNamePatte
     else if (!isSuite && !hasChildren) emit("passed", test);
   }
 }
-for (const [file, { name, line, column }] of new Map(
-  [...unfinished.values()].map((it) => [pathOf(it.file), it]),
-)) {
+const lastOfEachFile = new Map([...unfinished.values()].map((it) => [pathOf(it.file), it]));
+for (const [file, { name, line, column }] of lastOfEachFile) {
   const message = "The file's process ended during this test.";
   const declared = file && line ? [file, line, column ?? 1] : undefined;
-  emit("broke", { test: { name, file }, failure: { message, declared, output: printed.get(file) } });
+  const test = { name, file: files.includes(file) ? file : undefined };
+  emit("broke", { test, failure: { message, declared, output: printed.get(file) } });
 }
 emit("done");

@@ -90,7 +90,7 @@ def ignore_cached_bytecode() -> None:
             raise FileNotFoundError(name)
         return read(self, path)
 
-    SourceFileLoader.get_data = get_data  # type: ignore[method-assign]
+    SourceFileLoader.get_data = get_data  # type: ignore[method-assign, assignment]
 
 
 def pytest_arguments() -> list[str]:

@@ -37,7 +37,7 @@ def pytest_addoption() -> None:
         def read_unless_own(source: Path, *others: Any, **named: Any) -> Any:
             return None if is_own(str(source)) else read(source, *others, **named)
 
-        rewrite._read_pyc = read_unless_own  # type: ignore[assignment]
+        rewrite._read_pyc = read_unless_own
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -26,6 +26,8 @@ from patchbay_events import (
 
 INSTALL_PYTEST = f"Install pytest for {sys.executable}."
 
+_for_pytest: list[str] = []
+
 
 def parts_of(test: unittest.TestCase) -> list[str]:
     return [*type(test).__qualname__.split("."), test._testMethodName]
@@ -112,8 +114,7 @@ def load(file: Path) -> unittest.TestSuite:
             del sys.modules[other]
     module = importlib.import_module(name)
     if any(needs_pytest(key, value, name) for key, value in vars(module).items()):
-        reason = f"{relative(file)} has tests that only pytest runs."
-        emit("problem", reason=reason, fix=INSTALL_PYTEST)
+        _for_pytest.append(relative(file))
     return unittest.defaultTestLoader.loadTestsFromModule(module)
 
 
@@ -161,6 +162,10 @@ def main() -> int:
         else:
             tests += found
             files.update((id(test), file) for test in found)
+    if _for_pytest:
+        others = f" and {len(_for_pytest) - 1} more" if len(_for_pytest) > 1 else ""
+        reason = f"Only pytest runs the plain functions and classes in {_for_pytest[0]}{others}."
+        emit("problem", reason=reason, fix=INSTALL_PYTEST)
     emit("total", count=len(tests))
     unittest.TestSuite(tests).run(Result(files))
     emit("done")

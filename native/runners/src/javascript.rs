@@ -92,8 +92,7 @@ fn choose(file: &Path, above: &[&Package], nearest: &Path) -> Option<(Runner, Pa
         Some((*runner, package.folder.clone()))
     });
     let is_helper = || !is_test(file) && !calls_tests(&source);
-    let present = || [Runner::Vitest, Runner::Jest].into_iter().find(|it| it.script(nearest).is_some());
-    let chosen = declared.or_else(|| Some((imported.or_else(present)?, nearest.to_owned())))?;
+    let chosen = declared.or_else(|| Some((imported?, nearest.to_owned())))?;
     // Node runs whatever it is given, and calls it a test.
     (chosen.0 != Runner::Node || !is_helper()).then_some(chosen)
 }

@@ -162,10 +162,12 @@ impl Tally {
                 current.running.retain(|running| *running != test.name);
                 // Whatever was wanted in there may well exist.
                 let is_hit = |it: &&Wanted| test.file.as_ref().is_none_or(|file| file.starts_with(&it.path));
-                for wanted in current.wanted.iter().filter(is_hit) {
-                    self.unanswered.remove(&wanted.id);
+                let hit: Vec<_> = current.wanted.iter().filter(is_hit).map(|wanted| wanted.id).collect();
+                self.unanswered.retain(|id, _| !hit.contains(id));
+                // Vitest also loads any file whose path contains a wanted one.
+                if !hit.is_empty() || !matches!(current.naming, Naming::Titles) {
+                    self.add_failure(test, failure, current);
                 }
-                self.add_failure(test, failure, current);
             }
             Event::Printed { file, text } => {
                 for (_, index) in current.failed_files.iter().filter(|(failed, _)| *failed == file) {
