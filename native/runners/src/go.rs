@@ -16,11 +16,11 @@ use crate::{
     text::{escaped, pattern},
 };
 
-/// A request, as a pattern of packages and one of tests.
+/// A request, as a pattern of packages and the names of tests.
 struct Target {
     wanted: Wanted,
     packages: String,
-    tests: Option<String>,
+    tests: Option<Vec<String>>,
 }
 
 pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
@@ -40,16 +40,24 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
             continue;
         };
         let folder = if module.starts_with(&workspace.root) { module } else { &workspace.root };
-        let targets = distinct(wanted).into_iter().filter_map(|wanted| target(wanted, folder));
+        let targets: Vec<_> =
+            distinct(wanted).into_iter().filter_map(|wanted| target(wanted, folder)).collect();
+        let in_full: Vec<_> =
+            targets.iter().filter(|it| it.tests.is_none()).map(|it| it.packages.clone()).collect();
+        let targets = targets
+            .into_iter()
+            .map(|it| Target { tests: it.tests.filter(|_| !in_full.contains(&it.packages)), ..it });
         let (filtered, whole): (Vec<_>, Vec<_>) = targets.partition(|target| target.tests.is_some());
-        let length = |it: &Target| it.packages.len() + it.tests.as_ref().map_or(0, String::len);
+        let length = |it: &Target| {
+            it.packages.len() + it.tests.iter().flatten().map(|name| escaped(name).len() + 8).sum::<usize>()
+        };
         for batch in [whole, filtered].into_iter().flat_map(|targets| batches(targets, length)) {
             let mut job = Job::new("go", folder, &go, workspace, Naming::Qualified("/"));
             job.set("GOPROXY", "off");
             job.show(["go"]);
             job.pass_and_show(["test"]);
             job.pass(["-json", "-count=1", "-timeout=0"]);
-            let tests = distinct(batch.iter().filter_map(|target| target.tests.as_deref())).join("|");
+            let tests = run_pattern(distinct(batch.iter().flat_map(|target| target.tests.iter().flatten())));
             job.pass_and_show((!tests.is_empty()).then(|| format!("-run={tests}")));
             job.pass_and_show(distinct(batch.iter().map(|target| &target.packages)));
             job.wanted = batch.into_iter().map(|target| target.wanted).collect();
@@ -62,11 +70,9 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
 fn target(mut wanted: Wanted, folder: &Path) -> Option<Target> {
     // Go writes a subtest's spaces so.
     wanted.name = wanted.name.map(|name| name.replace(' ', "_"));
-    let exactly =
-        |name: &str| name.split('/').map(|it| format!("^{}$", escaped(it))).collect::<Vec<_>>().join("/");
     let dotted =
         |path: &Path| if path == folder { ".".to_owned() } else { format!("./{}", relative(path, folder)) };
-    let mut tests = wanted.name.as_deref().map(exactly);
+    let mut tests = wanted.name.clone().map(|name| vec![name]);
     if wanted.path.is_dir() {
         return Some(Target { packages: dotted(&wanted.path) + "/...", tests, wanted });
     }
@@ -74,10 +80,19 @@ fn target(mut wanted: Wanted, folder: &Path) -> Option<Target> {
     if !wanted.path.to_string_lossy().ends_with("_test.go") {
         wanted.path.clone_from(&package);
     } else if tests.is_none() {
-        let names: Vec<_> = declared_in(&wanted.path).iter().map(|(name, _)| exactly(name)).collect();
-        tests = Some(Some(names.join("|")).filter(|names| !names.is_empty())?);
+        let names: Vec<_> = declared_in(&wanted.path).into_iter().map(|(name, _)| name).collect();
+        tests = Some(Some(names).filter(|names| !names.is_empty())?);
     }
     Some(Target { packages: dotted(&package), tests, wanted })
+}
+
+/// Go compiles each outer alternative anew for every test, so all plain names share one.
+fn run_pattern(names: Vec<&String>) -> String {
+    let (subtests, plain): (Vec<_>, Vec<_>) =
+        names.into_iter().map(|name| escaped(name)).partition(|name| name.contains('/'));
+    let plain = (!plain.is_empty()).then(|| format!("^({})$", plain.join("|")));
+    let subtests = subtests.iter().map(|name| format!("^{}$", name.replace('/', "$/^")));
+    plain.into_iter().chain(subtests).collect::<Vec<_>>().join("|")
 }
 
 fn module_path(module: &Path) -> String {

@@ -20,7 +20,7 @@ use crate::{
 const EVENTS: &str = include_str!("../reporters/events.cjs");
 
 pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
-    let mut packages = HashMap::new();
+    let (mut packages, mut choices) = (HashMap::new(), HashMap::new());
     let mut groups: BTreeMap<_, Vec<&Candidate>> = BTreeMap::new();
     for candidate in candidates {
         for folder in workspace.folders_above(&candidate.file) {
@@ -29,7 +29,9 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
         let above: Vec<&Package> =
             workspace.folders_above(&candidate.file).filter_map(|folder| packages[folder].as_ref()).collect();
         let nearest = above.first().map_or(&workspace.root, |package| &package.folder);
-        match choose(&candidate.file, &above, nearest) {
+        let choice =
+            choices.entry(&candidate.file).or_insert_with(|| choose(&candidate.file, &above, nearest));
+        match choice.clone() {
             Some((runner, folder)) => {
                 // A pattern holds for a whole run, so files that run in full go apart.
                 groups.entry((folder, runner, candidate.wanted.name.is_some())).or_default().push(candidate);
