@@ -116,6 +116,8 @@ impl Launcher {
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::CreationFlags(patchbay_process::CREATE_NO_WINDOW));
+        #[cfg(windows)]
+        withhold_standard_streams();
         let mut child = command.spawn().cannot("run", binary)?;
 
         let mut line = String::new();
@@ -132,5 +134,22 @@ impl Launcher {
                 Err(Error::Launch(format!("it ended at once; see {}", self.workspace.log_file().display())))
             }
         }
+    }
+}
+
+/// On Windows a child inherits its parent's streams beside its own. Whoever reads this process's output
+/// would then wait for its end until the hub exits.
+#[cfg(windows)]
+#[expect(unsafe_code, reason = "the standard library cannot yet turn inheritance off")]
+fn withhold_standard_streams() {
+    use std::os::windows::io::{AsHandle, BorrowedHandle};
+
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    // SAFETY: this is its signature in kernel32, and it only sets a flag on a handle.
+    unsafe extern "system" {
+        safe fn SetHandleInformation(handle: BorrowedHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in [io::stdin().as_handle(), io::stdout().as_handle(), io::stderr().as_handle()] {
+        SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0);
     }
 }

@@ -90,7 +90,7 @@ impl Scripts {
             .envs(environment.into_iter().flatten())
             .current_dir(self.workspace.state_dir());
         #[cfg(windows)]
-        command.creation_flags(crate::launcher::CREATE_NO_WINDOW);
+        command.creation_flags(patchbay_process::CREATE_NO_WINDOW);
         let said = timeout(PATIENCE, command.stdin(Stdio::null()).kill_on_drop(true).output())
             .await
             .ok()?
