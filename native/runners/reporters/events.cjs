@@ -1,5 +1,4 @@
 // What the JavaScript reporters share: the writing of events.
-/* eslint-disable @typescript-eslint/no-require-imports -- jest loads its reporter with `require` */
 const { openSync, writeSync } = require("node:fs");
 const { join } = require("node:path");
 const { inspect, stripVTControlCharacters } = require("node:util");

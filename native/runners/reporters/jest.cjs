@@ -1,5 +1,4 @@
 // A jest reporter that writes events.
-/* eslint-disable @typescript-eslint/no-require-imports -- jest loads its reporter with `require` */
 const { relative } = require("node:path");
 const { stripVTControlCharacters } = require("node:util");
 const { compared, emit, identity } = require("./events.cjs");

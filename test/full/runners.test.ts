@@ -1,0 +1,361 @@
+/** `run_tests` against each real test runner. */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { test, type TestContext } from "node:test";
+import { failure } from "../support/agents";
+import { FULL_PATH, program, PROGRAMS } from "../support/programs";
+import { Project } from "../support/project";
+import { eventually, gone } from "../support/waiting";
+
+interface Case {
+  runner: string;
+  /** Makes the runner available, or skips the test and gives false. */
+  install(t: TestContext, project: Project): boolean;
+  /** One test passes, one is skipped, `wrong` compares 3 with 4, and one fails within the code it calls. */
+  files: Record<string, string>;
+  wrong: { target: string; name: string; at: string };
+  thrownAt: string;
+  /** Files that do not compile, with the fault on line 2 of the first. */
+  broken: Record<string, string>;
+  /** One test file: a test passes, then `hangs` runs `body`. */
+  ending(body: "exit" | "hang"): Record<string, string>;
+}
+
+const link = (project: Project, from: string, to: string) => {
+  symlinkSync(join(PROGRAMS, from), join(project.root, to), "junction");
+  return true;
+};
+
+const PYTHON_CART = "def total():\n    return 3\ndef pay():\n    raise ValueError('declined')\n";
+const PYTHON_ENDINGS = {
+  exit: "os._exit(3)",
+  hang: "Path('pid').write_text(str(os.getpid())); time.sleep(999)",
+};
+
+function python(runner: string, base: string, wrong: string, install: Case["install"]): Case {
+  const head = `import os, time, unittest, cart\nfrom pathlib import Path\nclass TestCart${base}:\n`;
+  return {
+    runner,
+    install,
+    files: {
+      "cart.py": PYTHON_CART,
+      "tests/test_cart.py": `${head}    def test_total(self): print("noise"); ${wrong}
+    def test_total_too(self): pass
+    def test_pay(self): cart.pay()
+    def test_later(self): raise unittest.SkipTest("later")\n`,
+    },
+    wrong: { target: "TestCart.test_total", name: "TestCart.test_total", at: "tests/test_cart.py:4" },
+    thrownAt: "cart.py:4",
+    broken: { "tests/test_cart.py": "\ndef broken(:\n" },
+    ending: (body) => ({
+      "tests/test_cart.py": `${head}    def test_first(self): pass\n    def test_hangs(self): ${PYTHON_ENDINGS[body]}\n`,
+    }),
+  };
+}
+
+const pytest = python("pytest", "", "assert cart.total() == 4", (t, project) => {
+  return Boolean(program(t, "pytest", "pytest/bin")) && link(project, "pytest", ".venv");
+});
+const unittest = python(
+  "unittest",
+  "(unittest.TestCase)",
+  "self.assertEqual(cart.total(), 4)",
+  (t, project) => {
+    const interpreter = program(t, "python", "pytest/bin");
+    if (interpreter) execFileSync(interpreter, ["-m", "venv", "--without-pip", join(project.root, ".venv")]);
+    return Boolean(interpreter);
+  },
+);
+
+const JAVASCRIPT_ENDINGS = {
+  exit: 'process.kill(process.pid, "SIGKILL")',
+  hang: 'process.getBuiltinModule("fs").writeFileSync("pid", `${process.pid}`); await sleep(999_000)',
+};
+
+/** The older runners go with the Node that runs these tests, the newer with the one among the programs. */
+function javascript(runner: string, isLegacy: boolean): Case {
+  const { head, wrong } = {
+    vitest: { head: 'import { describe, expect, test } from "vitest"; import * as cart from "./cart.js";' },
+    jest: { head: 'const cart = require("./cart.js");' },
+    "node:test": {
+      head: 'const { describe, test } = require("node:test"), cart = require("./cart.js");',
+      wrong: 'require("assert").strictEqual(cart.total(), 4)',
+    },
+  }[runner] as { head: string; wrong?: string };
+  const exports = runner === "vitest" ? "export { total, pay };" : "module.exports = { total, pay };";
+  const script = runner === "node:test" ? "node --test" : runner;
+  const title = "adds (a+b) --up";
+  return {
+    runner,
+    install(t, project) {
+      if (isLegacy) project.env.PATH = [dirname(process.execPath), FULL_PATH].join(delimiter);
+      const modules = `${isLegacy ? "runners-legacy" : "runners"}/node_modules`;
+      return Boolean(program(t, "vitest", `${modules}/.bin`)) && link(project, modules, "node_modules");
+    },
+    files: {
+      "package.json": JSON.stringify({ scripts: { test: script } }),
+      "cart.js": `const total = () => 3;\nconst pay = () => { throw new Error("declined"); };\n${exports}`,
+      "cart.test.js": `${head}\ndescribe("Cart", () => {
+        test("${title}", () => { console.log("noise"); ${wrong ?? "expect(cart.total()).toBe(4)"}; });
+        test("${title} too", () => {});
+        test("pays", () => { cart.pay(); });
+        test.skip("later", () => {});
+      });`,
+    },
+    wrong: { target: `cart.test.js#${title}`, name: `Cart > ${title}`, at: "cart.test.js:3" },
+    thrownAt: "cart.js:2",
+    broken: { "cart.test.js": `${head}\nconst = 1;\ntest("x", () => {});` },
+    ending: (body) => ({
+      "cart.test.js": `${head}\nconst sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+        test("first", () => {});
+        test("hangs", async () => {
+          await sleep(500); ${JAVASCRIPT_ENDINGS[body]};
+        }, 999_000);`,
+    }),
+  };
+}
+
+const RUST_CART = 'pub fn total() -> i32 { 3 }\npub fn pay() { panic!("declined") }\n';
+const RUST_ENDINGS = {
+  exit: "std::process::abort()",
+  hang: 'std::fs::write("pid", std::process::id().to_string()).unwrap(); loop { std::thread::park() }',
+};
+
+const cargo: Case = {
+  runner: "cargo",
+  install(t, project) {
+    project.env.RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
+    project.env.RUST_TEST_THREADS = "1";
+    return Boolean(program(t, "cargo"));
+  },
+  files: {
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+    "src/lib.rs": "pub mod cart;\n",
+    "src/cart.rs": `${RUST_CART}#[cfg(test)] mod tests {
+      #[test] fn adds_up() { println!("noise"); assert_eq!(super::total(), 4); }
+      #[test] fn adds_up_too() {}
+      #[test] fn pays() { super::pay() }
+      #[test] #[ignore] fn later() {}
+    }`,
+  },
+  wrong: { target: "tests.adds_up", name: "cart::tests::adds_up", at: "src/cart.rs:4" },
+  thrownAt: "src/cart.rs:2",
+  broken: { "src/cart.rs": '\npub fn total() -> i32 { "3" }' },
+  ending: (body) => ({
+    "src/cart.rs": `#[test] fn first() {}\n#[test] fn hangs() { ${RUST_ENDINGS[body]} }`,
+  }),
+};
+
+const GO_ENDINGS = {
+  exit: "fmt.Println(time.Now()); os.Exit(3)",
+  hang: 'os.WriteFile("pid", []byte(fmt.Sprint(os.Getpid())), 0o600); time.Sleep(time.Hour)',
+};
+
+const go: Case = {
+  runner: "go",
+  install(t, project) {
+    // Compiling the standard library takes most of a minute.
+    project.env.GOCACHE = join(PROGRAMS, "go-cache");
+    return Boolean(program(t, "go"));
+  },
+  files: {
+    "go.mod": "module example.com/shop\ngo 1.21\n",
+    "cart.go": 'package shop\nfunc Total() int { return 3 }\nfunc Pay() { panic("declined") }\n',
+    "cart_test.go": `package shop\nimport "testing"
+func TestTotal(t *testing.T) { t.Run("of two", func(t *testing.T) {
+  println("noise"); t.Errorf("Total() = %d, want 4", Total()) }) }
+func TestTotalToo(t *testing.T) {}
+func TestLater(t *testing.T) { t.Skip() }
+func TestPay(t *testing.T) { Pay() }\n`,
+  },
+  wrong: { target: "TestTotal", name: "TestTotal/of_two", at: "cart_test.go:4" },
+  thrownAt: "cart.go:3",
+  broken: { "cart.go": 'package shop\nfunc Total() int { return "3" }\nfunc Pay() {}\n' },
+  ending: (body) => ({
+    "cart_test.go": `package shop\nimport ("fmt"; "os"; "testing"; "time")
+func TestFirst(t *testing.T) {}\nfunc TestHangs(t *testing.T) { ${GO_ENDINGS[body]} }\n`,
+  }),
+};
+
+async function open(t: TestContext, files: Record<string, string>, ...cases: Case[]) {
+  const project = Project.for(t, files);
+  project.env.PATH = FULL_PATH;
+  if (!cases.every((it) => it.install(t, project))) return;
+  // The runners get the login shell's variables, not the agent's.
+  const exports = Object.entries(project.env).map(([name, text]) => `export ${name}='${text}'\n`);
+  project.write({ "../home/.profile": exports.join("") });
+  const agent = await project.stdio();
+  const run = async (args: object = {}): Promise<any> => {
+    const call = { name: "run_tests", arguments: { ...args, format: "json" } };
+    const { isError, content, structuredContent } = await agent.callTool(call, { timeout: 600_000 });
+    assert.ok(!isError, JSON.stringify(content));
+    return structuredContent;
+  };
+  return { project, agent, run };
+}
+
+function pidIn(project: Project): number {
+  const pid = Number(readFileSync(join(project.root, "pid"), "utf8"));
+  assert.ok(pid > 0);
+  return pid;
+}
+
+const placeOf = ({ location }: any) => `${location?.fileId}:${location?.startLine}`;
+const countsOf = ({ passed, failed, skipped }: any) => [passed, failed, skipped];
+
+const CASES = Object.entries({ pytest, unittest, cargo, go });
+for (const runner of ["vitest", "jest", "node:test"]) {
+  CASES.push([runner, javascript(runner, false)], [`an older ${runner}`, javascript(runner, true)]);
+}
+
+for (const [title, it] of CASES) {
+  test(title, async (t) => {
+    const opened = await open(t, it.files, it);
+    if (!opened) return;
+    const { project, agent, run } = opened;
+
+    await t.test("gives each failure with its values and place", async () => {
+      const report = await run();
+      assert.deepEqual(countsOf(report), [1, 2, 1], JSON.stringify(report));
+      assert.equal(report.runs[0].runner, it.runner);
+      const wrong = report.failures.find(({ name }) => name === it.wrong.name);
+      assert.deepEqual([wrong.expected, wrong.actual, placeOf(wrong)], ["4", "3", it.wrong.at]);
+      assert.match(wrong.output, /noise/);
+      const thrown = report.failures.find((other) => other !== wrong);
+      assert.match(thrown.message, /declined/);
+      assert.equal(placeOf(thrown), it.thrownAt);
+      assert.doesNotMatch(JSON.stringify(report), /\\u001b/);
+    });
+
+    await t.test("runs one test, and not another whose name begins the same", async () => {
+      const report = await run({ target: it.wrong.target });
+      assert.deepEqual([countsOf(report), report.failures[0].name], [[0, 1, 0], it.wrong.name]);
+    });
+
+    await t.test("refuses a name that matches nothing", async () => {
+      const target = `${it.wrong.at.split(":")[0]}#absent`;
+      assert.match((await failure(agent, "run_tests", { target })).message, /absent/);
+    });
+
+    await t.test("counts source that does not compile as a failure", async () => {
+      project.write(it.broken);
+      const { failed, failures } = await run();
+      assert.deepEqual([failed, failures[0].location.fileId], [1, Object.keys(it.broken)[0]]);
+      // The parser of vitest 2 names no line.
+      if (title !== "an older vitest") assert.equal(failures[0].location.startLine, 2);
+    });
+
+    await t.test("counts a crash as a failure", async () => {
+      project.write({ ...it.files, ...it.ending("exit") });
+      const report = await run();
+      assert.ok(report.failed > 0 && !report.timedOut, JSON.stringify(report));
+    });
+
+    await t.test("reports progress, and ends the tests' process when it is cancelled", async () => {
+      project.write({ ...it.files, ...it.ending("hang") });
+      const cancel = new AbortController();
+      const messages: string[] = [];
+      const call = agent.callTool(
+        { name: "run_tests", arguments: {} },
+        { signal: cancel.signal, onprogress: ({ message }) => messages.push(message ?? "") },
+      );
+      const pid = await eventually(() => {
+        assert.match(messages.join("\n"), /1 passed/);
+        return pidIn(project);
+      });
+      cancel.abort();
+      await assert.rejects(call);
+      await gone(pid);
+    });
+  });
+}
+
+test("a time-out keeps the results so far, and names what was running", async (t) => {
+  const opened = await open(t, { ...unittest.files, ...unittest.ending("hang") }, unittest);
+  if (!opened) return;
+  // A slow machine may need longer to reach the second test.
+  let timeout = 1000;
+  await eventually(async () => {
+    const { timedOut, passed, problems } = await opened.run({ timeout: (timeout *= 2) });
+    assert.deepEqual([timedOut, passed], [true, 1]);
+    assert.match(problems[0], /TestCart\.test_hangs/);
+  });
+  await gone(pidIn(opened.project));
+});
+
+for (const it of [pytest, unittest]) {
+  test(`${it.runner} leaves no caches, and runs no stale bytecode`, async (t) => {
+    const opened = await open(t, it.files, it);
+    if (!opened) return;
+    const { project, run } = opened;
+    const write = (files: Record<string, string>) => {
+      project.write(files);
+      for (const name of Object.keys(files)) utimesSync(join(project.root, name), 1e9, 1e9);
+    };
+    write(it.files);
+    await run();
+    const listed = [".", "tests"].flatMap((folder) => readdirSync(join(project.root, folder)));
+    assert.doesNotMatch(listed.join(), /cache/);
+
+    await project.run(["-m", it.runner, "tests/test_cart.py"], {
+      program: join(project.root, ".venv/bin/python"),
+    });
+    assert.ok(existsSync(join(project.root, "__pycache__")));
+    write({
+      "cart.py": PYTHON_CART.replace("3", "5"),
+      "tests/test_cart.py": it.files["tests/test_cart.py"].replace("4", "5"),
+    });
+    assert.deepEqual(countsOf(await run({ target: it.wrong.target })), [1, 0, 0]);
+  });
+}
+
+test("pytest gives each parameter and subtest, from its workers too", async (t) => {
+  const source = `import pytest
+@pytest.mark.parametrize("n", [1.5, 2])
+def test_each(n): assert n == 2
+def test_sub(subtests):
+    with subtests.test("inner"): assert 1 == 2\n`;
+  const opened = await open(
+    t,
+    { "pytest.ini": "[pytest]\naddopts = -n 2\n", "test_each.py": source },
+    pytest,
+  );
+  if (!opened) return;
+  const { passed, failures } = await opened.run();
+  const found = failures.map(({ name, actual }) => `${name} ${actual}`).sort();
+  assert.deepEqual([passed, found], [1, ["test_each[1.5] 1.5", "test_sub [inner] 1"]]);
+});
+
+test("one call runs every project of a monorepo, and says which it cannot", async (t) => {
+  const vitest = javascript("vitest", false);
+  const projects = {
+    py: pytest,
+    web: vitest,
+    "web/old": javascript("jest", false),
+    rs: cargo,
+    go,
+    "go/inner": go,
+  };
+  const files = {
+    "Cargo.toml": '[workspace]\nmembers = ["rs"]\n',
+    "py/pyproject.toml": "",
+    "mocha/package.json": "{}",
+    "mocha/a.test.js": "",
+  };
+  for (const [folder, it] of Object.entries(projects)) {
+    for (const [name, text] of Object.entries(it.files)) files[`${folder}/${name}`] = text;
+  }
+  const opened = await open(t, files, pytest, vitest, cargo, go);
+  if (!opened) return;
+  const report = await opened.run();
+  assert.deepEqual(countsOf(report), [6, 12, 6]);
+  assert.deepEqual(
+    report.runs.map(({ runner, folder }) => `${runner} ${folder}`),
+    ["pytest py", "vitest web", "jest web/old", "go go", "go go/inner", "cargo ."],
+  );
+  assert.ok(report.failures.map(placeOf).includes("rs/src/cart.rs:4"));
+  assert.match(report.problems.join(), /No known test runner .*mocha/);
+});
