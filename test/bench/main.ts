@@ -3,9 +3,11 @@ import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { fail } from "../../extension/scripts/common.mjs";
 import { Project } from "../support/project";
+import { benchmarkActivation } from "./activation";
 import { benchmarkDjango } from "./django";
 import { benchmarkProxies } from "./proxies";
 import { benchmarkQuestions } from "./questions";
+import { renameInGoldmark, renameInRxjs } from "./renames";
 import { printTable, type Row } from "./report";
 import { benchmarkScaling } from "./scaling";
 import { benchmarkScripts } from "./scripts";
@@ -33,6 +35,11 @@ async function main(): Promise<void> {
     django: () => suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"])),
     scripts: () => suite("Code mode", benchmarkScripts),
     proxies: () => suite("In front of another server", benchmarkProxies),
+    renames: async () => {
+      await suite("Renames in rxjs", renameInRxjs);
+      await suite("Renames in goldmark", renameInGoldmark);
+    },
+    activation: () => suite("Activation", benchmarkActivation),
   };
   for (const name of positionals.length > 0 ? positionals : Object.keys(suites)) {
     await (

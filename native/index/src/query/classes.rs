@@ -45,9 +45,9 @@ impl<'a> Query<'a> {
         found.node.file == def.file && (it.start..it.end).contains(&found.pos)
     }
 
-    /// Whether it is a function of any kind, such as a property.
-    pub fn has_body(&self, def: DefRef) -> bool {
-        self.sources.def(def).body.is_some()
+    /// Whether it is a field that is written as a method.
+    pub fn is_property(&self, def: DefRef) -> bool {
+        self.sources.def(def).kind == Kind::Field && self.sources.def(def).body.is_some()
     }
 
     /// Each place once.

@@ -153,6 +153,18 @@ impl Resolver<'_> {
         rest.or(parameters.get(index)).filter(|it| !flags(it).has(Flags::KEYWORD_ONLY)).copied()
     }
 
+    /// The parameter that the keyword argument `key` fills.
+    pub(crate) fn parameter_named_by(&mut self, key: NodeRef) -> Option<DefRef> {
+        self.begin(key.file);
+        let call = self.parent(key);
+        let (Expr::Key { .. }, Expr::Call { callee, .. }) = (self.expr(key), self.expr(call)) else {
+            return None;
+        };
+        let callee = self.value(call.with(callee));
+        let signature = self.select(call, callee)?;
+        self.parameter_for(&self.parameters(&signature), key, 0)
+    }
+
     /// The type of one argument for `parameter`, in terms of the signature's own type parameters.
     pub(super) fn argument_type(&mut self, signature: &Signature, parameter: DefRef) -> Ty {
         let it = self.def(parameter);

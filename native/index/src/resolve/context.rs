@@ -5,7 +5,7 @@ use patchbay_facts::{Expr, Flags, Kind, Language, Spaces};
 use super::calls::Signature;
 use super::memo::Question;
 use super::types::bound_to;
-use super::{Meaning, Resolver, Target, Ty, Type};
+use super::{Ident, Meaning, Resolver, Target, Ty, Type};
 use crate::sources::{DefRef, NodeRef};
 
 impl Resolver<'_> {
@@ -15,6 +15,25 @@ impl Resolver<'_> {
             return Ty::UNKNOWN;
         }
         self.remembered(Question::Expected(node), |this| this.expected_by(parent, node))
+    }
+
+    /// The members called `name` of a value, and of the type that its place expects; and whether that is a library's.
+    pub(crate) fn members_that_meet(
+        &mut self,
+        node: NodeRef,
+        name: &str,
+    ) -> Option<(Vec<DefRef>, Vec<DefRef>, bool)> {
+        self.begin(node.file);
+        let (name, language, sources) = (Ident::new(name), self.language(node.file), self.sources);
+        let defs = |meaning: Meaning| meaning.defs().map(|def| sources.primary(def)).collect::<Vec<_>>();
+        let value = self.value(node);
+        let given =
+            Some(defs(self.member(value, name, Spaces::ALL, language))).filter(|it| !it.is_empty())?;
+        let expected = self.expected(node);
+        let wanted = defs(self.member(expected, name, Spaces::ALL, language));
+        let is_library =
+            self.is_named_library_class(expected) || wanted.iter().any(|def| def.file.is_prelude());
+        Some((given, wanted, is_library))
     }
 
     fn expected_by(&mut self, parent: NodeRef, node: NodeRef) -> Ty {

@@ -165,7 +165,8 @@ impl Resolver<'_> {
             })
     }
 
-    /// Whether Go's `method` implements `required`: its type has every method of that interface.
+    /// Whether Go's `method` implements `required`: its type, or one that embeds it, has every method of
+    /// that interface.
     fn satisfies(&mut self, method: DefRef, required: DefRef) -> bool {
         let interface = self.sources.owner(required);
         if self.def(method).kind != Kind::Method
@@ -174,9 +175,34 @@ impl Resolver<'_> {
         {
             return false;
         }
-        let (Some(ty), Some(interface)) = (self.owner_type(method), self.owner_type(required)) else {
+        let (Some(class), Some(interface)) = (self.owner_class(method), self.owner_type(required)) else {
             return false;
         };
+        let (mut classes, mut next) = (vec![class], 0);
+        while let Some(&class) = classes.get(next).filter(|_| self.same_parameters(method, required)) {
+            self.begin(class.file);
+            let ty = self.own_instance(class);
+            let is_promoted = |this: &mut Self| {
+                this.member(ty, this.ident_of(method), Spaces::ALL, Language::Go)
+                    .defs()
+                    .any(|it| it == method)
+            };
+            if next == 0 || is_promoted(self) {
+                if self.has_methods_of(ty, interface) {
+                    return true;
+                }
+                let fields = self.sources.named(Language::Go, self.ident_of(class).name);
+                let outer = fields
+                    .filter(|&it| self.def(it).flags.has(Flags::EMBEDDED))
+                    .map(|it| self.sources.owner(it));
+                classes.extend(outer.filter(|it| !classes.contains(it)).collect::<Vec<_>>());
+            }
+            next += 1;
+        }
+        false
+    }
+
+    fn has_methods_of(&mut self, ty: Ty, interface: Ty) -> bool {
         let parts: Vec<_> =
             self.ancestors(interface).iter().filter_map(|&part| self.class_of(part)).collect();
         parts.into_iter().flat_map(|part| self.sources.members(part)).collect::<Vec<_>>().into_iter().all(

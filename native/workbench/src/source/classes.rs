@@ -7,7 +7,6 @@ use super::{Document, Placement};
 use crate::{Error, Result};
 
 /// What tells a method from the others of its class.
-#[derive(PartialEq, Eq)]
 pub struct Selector {
     pub name: String,
     pub is_static: bool,
@@ -33,7 +32,15 @@ impl Document {
         })
     }
 
-    pub fn selector(&self, method: DefId) -> Selector {
+    /// Whether a class cannot have both `method` and one with this selector.
+    pub fn is_replaced_by(&self, method: DefId, other: &Selector) -> bool {
+        let own = self.selector(method);
+        let has_two_sides = self.language() == Language::TypeScript;
+        (own.name == other.name && own.parameter_types == other.parameter_types)
+            && (!has_two_sides || own.is_static == other.is_static)
+    }
+
+    fn selector(&self, method: DefId) -> Selector {
         let parameters =
             self.facts.defs_in(self.facts[method].parameters).filter(|_| self.language() == Language::Java);
         let written_type = |id: DefId| {
@@ -47,13 +54,10 @@ impl Document {
     /// Adds the one method in `source` to `home`, which is a class or a block of its methods.
     pub fn add_method(&self, home: DefId, source: &str) -> Result<(Self, Selector)> {
         let added = self.add_member(home, source)?;
-        let start = self.text.bytes().zip(added.text.bytes()).take_while(|(a, b)| a == b).count();
-        let range = start.min(self.extent(home).end.saturating_sub(1))
-            ..start + (added.text.len() + "pass".len()).saturating_sub(self.text.len());
         // A second definition of a name is no symbol of its own, so all are looked at.
         let is_new = |&id: &DefId| {
             let it = &added.facts[id];
-            range.contains(&(it.pos as usize))
+            added.edited.contains(&(it.pos as usize))
                 && it.body.is_some()
                 && it.name.is_some()
                 && !it.flags.has(Flags::LOCAL)
@@ -148,8 +152,10 @@ impl Document {
         };
         let mut document = self.replace(class, source)?;
         let defined: Vec<_> = document.methods(find(&document)?).map(|id| document.selector(id)).collect();
-        let kept =
-            self.methods(class).filter(|&id| !defined.contains(&self.selector(id))).map(|id| self.extent(id));
+        let kept = self
+            .methods(class)
+            .filter(|&id| !defined.iter().any(|new| self.is_replaced_by(id, new)))
+            .map(|id| self.extent(id));
         let kept: Vec<_> =
             kept.map(|extent| [self.indent_at(extent.start), &self.text[extent]].concat()).collect();
         if !kept.is_empty() {

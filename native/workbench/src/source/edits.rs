@@ -33,7 +33,7 @@ impl Document {
         };
         let with = preamble + declaration;
         let replaced = self.splice(range.clone(), &with)?;
-        let successor = replaced.declared_in(range.start..range.start + with.len()).next();
+        let successor = replaced.declared_in(replaced.edited.clone()).next();
         match (self.docstring(id), successor) {
             (Some(doc), Some(new))
                 if replaced.facts[new].body.is_some() && replaced.docstring(new).is_none() =>

@@ -56,6 +56,7 @@ impl<'a> Layout<'a> {
         let least = |skipped| code().skip(skipped).map(indentation).min_by_key(|it| it.len());
         // Text that was cut from the middle of a line has the file's indentation on its other lines.
         let is_cut = indentation(source).is_empty()
+            && !indent.is_empty()
             && least(1).is_some_and(|rest| match code().next_back().map(str::trim_start) {
                 _ if self.language == Language::Python && !source.starts_with(['@', '#']) => {
                     rest == [indent, self.step()].concat()

@@ -24,6 +24,8 @@ pub struct Document {
     pub text: String,
     dialect: Dialect,
     facts: Facts,
+    /// What the edit that made it has written.
+    edited: Range<usize>,
 }
 
 impl Document {
@@ -36,7 +38,7 @@ impl Document {
     }
 
     pub fn parse(path: String, dialect: Dialect, text: String) -> Self {
-        Self { facts: patchbay_facts::extract(dialect, &text), path, text, dialect }
+        Self { facts: patchbay_facts::extract(dialect, &text), path, text, dialect, edited: 0..0 }
     }
 
     /// A definition as it is written, from its doc comment on.
@@ -153,8 +155,11 @@ impl Document {
     /// Refuses text with more syntax errors than there were.
     fn splice(&self, range: Range<usize>, with: &str) -> Result<Self> {
         let text = [&self.text[..range.start], with, &self.text[range.end..]].concat();
-        let new = Self::parse(self.path.clone(), self.dialect, text);
-        let is_in_edit = |pos: u32| (range.start..=range.start + with.len()).contains(&(pos as usize));
+        let new = Self {
+            edited: range.start..range.start + with.len(),
+            ..Self::parse(self.path.clone(), self.dialect, text)
+        };
+        let is_in_edit = |pos: u32| (new.edited.start..=new.edited.end).contains(&(pos as usize));
         let was_there = |message: &str| self.facts.errors.iter().any(|old| old.message == message);
         let errors = &new.facts.errors;
         let inside = errors.iter().find(|it| is_in_edit(it.pos) && !was_there(&it.message));

@@ -42,7 +42,7 @@ change!(
         let is_same = |&def: &DefRef| {
             let anchor = query.anchor(def);
             query.name(def) == selector.name
-                && Document::of(&anchor).is_ok_and(|it| it.selector(anchor.id) == selector)
+                && Document::of(&anchor).is_ok_and(|it| it.is_replaced_by(anchor.id, &selector))
         };
         let name = format!("{class_name}.{}", selector.name);
         match members.into_iter().find(is_same) {
@@ -127,7 +127,7 @@ change!(
     "Deletes a method, with its comment and decorators.",
     |self, query| {
         match self.0.locate(query, false)? {
-            method if is_method(query, method) || query.has_body(method) => Draft::deletion(query, method),
+            method if is_method(query, method) => Draft::deletion(query, method),
             _ => Err(Failure::invalid_argument("selector", "it names a field; edit_symbol deletes those")),
         }
     }

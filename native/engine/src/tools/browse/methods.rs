@@ -124,7 +124,10 @@ impl fmt::Display for Methods {
 }
 
 fn all_methods(query: &mut Query) -> Vec<DefRef> {
-    symbols(query, Scope::default(), &[SymbolKind::Method, SymbolKind::Function])
+    let mut found =
+        symbols(query, Scope::default(), &[SymbolKind::Method, SymbolKind::Function, SymbolKind::Field]);
+    found.retain(|&def| is_method(query, def));
+    found
 }
 
 fn implementors(query: &mut Query, selector: &str) -> Vec<DefRef> {

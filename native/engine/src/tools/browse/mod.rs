@@ -92,7 +92,7 @@ fn classes(query: &mut Query, scope: Scope) -> Vec<DefRef> {
 }
 
 fn is_method(query: &Query, def: DefRef) -> bool {
-    matches!(query.kind(def), SymbolKind::Method | SymbolKind::Function)
+    matches!(query.kind(def), SymbolKind::Method | SymbolKind::Function) || query.is_property(def)
 }
 
 impl ClassName {

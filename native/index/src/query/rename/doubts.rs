@@ -1,6 +1,6 @@
 //! What a rename cannot decide: code that may depend on the name, and words that may refer to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use patchbay_facts::{Expr, Flags, Kind, Language, Name};
 
@@ -33,6 +33,7 @@ impl Query<'_> {
         for &def in &family.defs {
             doubts.extend(self.uses(def).possible.iter().map(|it| (it.place(), UNKNOWN_RECEIVER)));
         }
+        doubts.extend(self.unplaced_keywords(family).into_iter().map(|place| (place, UNKNOWN_RECEIVER)));
         doubts.retain(|&(file, pos), _| {
             self.spelled_at(file, pos, family.name)
                 .is_some_and(|pos| !family.sites.contains_key(&(file, pos)))
@@ -63,26 +64,32 @@ impl Query<'_> {
         (doubts.into_iter().map(describe).collect(), mentions.into_iter().map(describe).collect())
     }
 
+    /// Keyword arguments in calls that have the name of a function whose parameter is renamed.
+    fn unplaced_keywords(&self, family: &Family) -> Vec<Place> {
+        let parameters = family.defs.iter().filter(|&&def| self.sources.def(def).kind == Kind::Parameter);
+        let functions: Vec<_> = parameters.map(|&def| self.name(self.sources.owner(def))).collect();
+        let is_keyword = |&(file, pos): &Place| {
+            let facts = self.sources.facts(file);
+            self.uses_in(file, pos..pos + 1).any(|node| {
+                match (facts.expr(node.id), facts.expr(facts[node.id].up)) {
+                    (Expr::Key { .. }, Expr::Call { callee, .. }) => facts
+                        .expr(callee)
+                        .spelling()
+                        .is_some_and(|(name, _)| functions.contains(&facts.text(name))),
+                    _ => false,
+                }
+            })
+        };
+        family.code.iter().copied().filter(|place| !functions.is_empty() && is_keyword(place)).collect()
+    }
+
     /// Where types fit by their shape, one whose members another has may take its values.
     fn may_stand_in(&mut self, def: DefRef, other: DefRef) -> bool {
         let (sources, language) = (self.sources, self.sources.language(def.file));
-        let mut fits = |wanted: DefRef, given: DefRef| {
-            let (wanted, given) = (sources.owner(wanted), sources.owner(given));
-            if !matches!(sources.def(wanted).kind, Kind::Interface | Kind::Object) {
-                return false;
-            }
-            let classes = [given].into_iter().chain(self.ancestors(given));
-            let has: BTreeSet<_> =
-                classes.flat_map(|class| sources.members(class)).map(|it| self.name(it)).collect();
-            let is_needed = |it: &DefRef| {
-                !sources.def(*it).flags.has(Flags::OPTIONAL) && sources.def(*it).kind != Kind::TypeParameter
-            };
-            sources.members(wanted).filter(is_needed).all(|it| has.contains(self.name(it)))
-        };
         let are_literals = [def, other].iter().all(|&it| sources.def(sources.owner(it)).node.is_some());
         language == Language::TypeScript
             && (!are_literals || def.file == other.file)
-            && (fits(def, other) || fits(other, def))
+            && (self.fits(def, other) || self.fits(other, def))
     }
 
     fn may_serve_library(&mut self, def: DefRef, family: &Family) -> bool {
@@ -90,6 +97,12 @@ impl Query<'_> {
         match family.language {
             Language::Rust => false,
             _ if it.flags.has(Flags::PRIVATE) => false,
+            _ if family.given_away.contains(&def)
+                && (family.language != Language::Go
+                    || it.kind == Kind::Method && it.flags.has(Flags::EXPORTED)) =>
+            {
+                true
+            }
             Language::Go => {
                 it.kind == Kind::Method
                     && it.flags.has(Flags::EXPORTED)

@@ -27,6 +27,8 @@ pub(super) struct Family<'a> {
     pub sites: BTreeMap<Place, Sides>,
     /// Every place where the name is code, whatever it means there.
     pub code: BTreeSet<Place>,
+    /// Those of `defs` whose objects are given to a library.
+    pub given_away: Vec<DefRef>,
 }
 
 /// One declaration or use of the name.
@@ -60,6 +62,7 @@ impl<'a> Query<'a> {
             spelling.means.iter().for_each(|&def| by_def.entry(def).or_default().push(spelling));
         }
         let namesakes: Vec<_> = self.sources.named(language, Name::new(name)).collect();
+        let ties = if self.is_member(def) { self.ties(language, name) } else { Default::default() };
         let (mut defs, mut sites, mut waiting) = (BTreeSet::new(), BTreeMap::new(), vec![def]);
         while let Some(def) = waiting.pop() {
             if def.file.is_prelude() || self.name(def) != name || !defs.insert(def) {
@@ -67,6 +70,8 @@ impl<'a> Query<'a> {
             }
             waiting.extend([self.resolver.bases_of(def), self.resolver.overrides_of(def)].concat());
             waiting.extend(namesakes.iter().filter(|&&other| self.is_twin(def, other)));
+            waiting
+                .extend(ties.pairs.iter().filter(|(a, b)| [a, b].contains(&&def)).flat_map(|&(a, b)| [a, b]));
             for spelling in by_def.get(&def).into_iter().flatten() {
                 if spelling.is_undecided && !spelling.means.iter().all(|def| defs.contains(def)) {
                     continue;
@@ -81,7 +86,8 @@ impl<'a> Query<'a> {
                 waiting.extend(together.flat_map(|it| &it.means));
             }
         }
-        Family { name, language, defs, sites, code: by_place.into_keys().collect() }
+        let given_away = ties.to_library.intersection(&defs).copied().collect();
+        Family { name, language, defs, sites, given_away, code: by_place.into_keys().collect() }
     }
 
     fn spellings(&mut self, language: Language, name: &str) -> Vec<Spelling> {
@@ -119,7 +125,8 @@ impl<'a> Query<'a> {
                 let (means, is_undecided) = match means {
                     Ok(node) => {
                         let meaning = self.resolver.resolve(file.node(node));
-                        (meaning.defs().map(|def| sources.primary(def)).collect(), meaning.undecided)
+                        let defs = meaning.defs().chain(self.resolver.parameter_named_by(file.node(node)));
+                        (defs.map(|def| sources.primary(def)).collect(), meaning.undecided)
                     }
                     Err(declared) => (Vec::from_iter(declared), false),
                 };

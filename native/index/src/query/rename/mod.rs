@@ -4,6 +4,7 @@ mod clashes;
 mod doubts;
 mod family;
 mod names;
+mod shapes;
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,244 @@
+/** `edit_symbol`: what it writes in each language, and in files as people save them. */
+import assert from "node:assert/strict";
+import { chmodSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { text, value } from "../support/agents";
+import { CARTS } from "../support/carts";
+import { editing } from "../support/editing";
+
+test("edit_symbol", async (t) => {
+  const { makes, refuses, agent } = await editing(t, { ...CARTS, "c/main.c": "int start() { return 0; }\n" });
+  const edit = (symbolId: string, args: object, path: string, old: string, next: string) =>
+    makes("edit_symbol", { symbolId, ...args }, { [path]: [[old, next]] });
+
+  await t.test("replaces a definition, and keeps the comment and decorators that it omits", async () => {
+    const body = "        amount = 1\n\n        return amount";
+    const answer = await edit(
+      "Cart.total",
+      { source: "def total(self):\n  return 5" },
+      "py/cart.py",
+      body,
+      "        return 5",
+    );
+    assert.equal(answer, "e1: replaced Cart.total\npy/cart.py\n  16 return 5");
+    await edit(
+      "Basket.sum",
+      { source: "sum(): number {\n\treturn 2;\n}" },
+      "ts/cart.ts",
+      "return 1",
+      "return 2",
+    );
+    await edit(
+      "Trolley.Price",
+      { source: "func (t *Trolley) Price() int {\n    return 0\n}" },
+      "go/cart.go",
+      "\treturn t.count",
+      "\treturn 0",
+    );
+    await edit(
+      "Hamper.cost",
+      { source: "pub fn cost(&self) -> u32 {\n    0\n}" },
+      "rs/src/lib.rs",
+      "self.weight",
+      "0",
+    );
+    await edit(
+      "Bag.java:4",
+      { source: "public int worth() {\n    return 2;\n}" },
+      "java/Bag.java",
+      "return 1",
+      "return 2",
+    );
+    await edit(
+      "twice",
+      { source: "export const twice = (n: number) => n + n;" },
+      "ts/cart.ts",
+      "n * 2",
+      "n + n",
+    );
+    await edit("Second", { source: "Second = 3" }, "go/cart.go", "= 2", "= 3");
+  });
+
+  await t.test("takes a new comment and keeps the decorators, or the other way round", async () => {
+    await edit(
+      "Hamper",
+      { source: "/// New.\npub struct Hamper {\n    pub weight: u32,\n}" },
+      "rs/src/lib.rs",
+      "A basket.",
+      "New.",
+    );
+    await edit(
+      "Basket.sum",
+      { source: "@timed\nsum(): number {\n  return 1;\n}" },
+      "ts/cart.ts",
+      "@logged()",
+      "@timed",
+    );
+  });
+
+  await t.test("fits source that has the file's indentation, on all lines or all but the first", async () => {
+    for (const margin of ["", "    "]) {
+      const source = `${margin}def empty(cls):\n        return None`;
+      await edit("Cart.empty", { source }, "py/cart.py", "return cls()", "return None");
+      await edit(
+        "Hamper.cost",
+        { source: `${margin}pub fn cost(&self) -> u32 {\n        0\n    }` },
+        "rs/src/lib.rs",
+        "self.weight",
+        "0",
+      );
+    }
+  });
+
+  await t.test("leaves the inside of a string as it is", async () => {
+    const source = 'def empty(cls):\n    return """a\n b\n"""';
+    await edit("Cart.empty", { source }, "py/cart.py", "return cls()", 'return """a\n b\n"""');
+  });
+
+  await t.test("replaces one accessor of a pair, and overloads as one", async () => {
+    await edit(
+      "Cart.size",
+      { source: "def size(self):\n    return 9" },
+      "py/cart.py",
+      "return 0",
+      "return 9",
+    );
+    const setter = "@size.setter\ndef size(self, value):\n    raise ValueError";
+    await edit(
+      "Cart.size",
+      { source: setter },
+      "py/cart.py",
+      "value):\n        pass",
+      "value):\n        raise ValueError",
+    );
+    const overloads = /export function pick[^]*?\n}/.exec(CARTS["ts/cart.ts"])?.[0] ?? "";
+    await edit(
+      "pick",
+      { source: "export function pick() {}" },
+      "ts/cart.ts",
+      overloads,
+      "export function pick() {}",
+    );
+  });
+
+  await t.test("inserts before the comment, and after the line", async () => {
+    const method = "def first(self):\n    pass";
+    await edit(
+      "Cart.total",
+      { action: "insert_before", source: method },
+      "py/cart.py",
+      "    # Cached",
+      "    def first(self):\n        pass\n\n    # Cached",
+    );
+    await edit(
+      "limit",
+      { action: "insert_after", source: "const least = 1;" },
+      "ts/cart.ts",
+      "at most\n",
+      "at most\nconst least = 1;\n",
+    );
+    await edit(
+      "Hamper",
+      { action: "insert_before", source: "use std::fmt;" },
+      "rs/src/lib.rs",
+      "/// A basket",
+      "use std::fmt;\n\n/// A basket",
+    );
+    await edit(
+      "py/cart.py",
+      { action: "insert_after", source: "def last():\n    pass" },
+      "py/cart.py",
+      "Blank:\n    pass\n",
+      "Blank:\n    pass\n\n\ndef last():\n    pass\n",
+    );
+  });
+
+  await t.test("deletes with the comment and decorators, and names the uses that are left", async () => {
+    const remove = (symbolId: string, path: keyof typeof CARTS, gone: RegExp, next = "") =>
+      edit(symbolId, { action: "delete" }, path, gone.exec(CARTS[path])?.[0] ?? "?", next);
+    assert.match(
+      await remove("Trolley.Price", "go/cart.go", /\/\/ Price[^]*?}\n\n/),
+      /leaving 1 use: go\/cart.go:18/,
+    );
+    await remove("Basket.sum", "ts/cart.ts", / {2}\/\*\*\n[^]*?}\n\n/);
+    await remove("Basket.none", "ts/cart.ts", /\n\n {2}static[^]*?}/);
+    await remove("Size.Small", "ts/cart.ts", / {2}Small,\n/);
+    await remove("limit", "ts/cart.ts", /export const limit.*\n\n/);
+    await remove("Gift.total", "py/cart.py", /def total\(self\):\n {8}return Cart.*/, "pass");
+    await remove("Hamper.weight", "rs/src/lib.rs", /\n {4}pub weight.*/);
+  });
+
+  await t.test("replaces text, even as an answer showed it", async () => {
+    await edit("Cart.total", { oldText: "= 1", newText: "= 2" }, "py/cart.py", "amount = 1", "amount = 2");
+    const shown = { oldText: "    amount = 1\n    return amount", newText: "    if self:\n        return 1" };
+    await edit(
+      "Cart.total",
+      shown,
+      "py/cart.py",
+      "amount = 1\n\n        return amount",
+      "if self:\n            return 1",
+    );
+    for (const margin of ["", "        "]) {
+      const added = { oldText: "amount = 1", newText: `amount = 1\n${margin}amount += 1` };
+      await edit("Cart.total", added, "py/cart.py", "amount = 1", "amount = 1\n        amount += 1");
+    }
+  });
+
+  await t.test("refuses what would break the syntax, with the place", async () => {
+    for (const [symbolId, source, place] of [
+      ["Cart.empty", "def empty(cls):\n    return (", /py\/cart.py:3\d:\d+/],
+      ["Basket.sum", "sum() { return 1 +; }", /ts\/cart.ts:11:21/],
+      ["Trolley.Price", "func (t *Trolley) Price() int { return + }", /go\/cart.go:9:/],
+      ["Hamper.cost", "fn cost() { let = 1; }", /lib.rs:11:/],
+      ["Bag.java:4", "int worth() { return 1 }", /Bag.java:4:/],
+    ] as const) {
+      await refuses("edit_symbol", { symbolId, source }, new RegExp(`CHECK_FAILED.*${place.source}`));
+    }
+  });
+
+  await t.test("refuses what is unclear", async () => {
+    await refuses("edit_symbol", { symbolId: "Cart.total", oldText: "amount", newText: "x" }, /2 times/);
+    await refuses(
+      "edit_symbol",
+      { symbolId: "Cart.total", oldText: "rate", newText: "x" },
+      /does not contain/,
+    );
+    await refuses("edit_symbol", { symbolId: "Cart.total" }, /`source`/);
+    await refuses("edit_symbol", { symbolId: "Cart.total", source: " " }, /empty/);
+    await refuses("edit_symbol", { symbolId: "LOW", action: "delete" }, /declares it and `HIGH`/);
+    await refuses("edit_symbol", { symbolId: "start", action: "delete" }, /DENIED.*Python/);
+    await refuses("edit_symbol", { symbolId: "Cart", source: "#".repeat(2 ** 20 + 1) }, /TOO_LARGE/);
+    assert.equal(
+      (await value(agent, "edit_symbol", { symbolId: "LIMIT", source: "LIMIT = 3" })).editId,
+      undefined,
+    );
+  });
+});
+
+test("an edit keeps a file's encoding, line ends and mode", async (t) => {
+  const source = (value: string) => `# coding: latin-1\n# café\ndef f():\n    return ${value}\n`;
+  const forms: Record<string, (text: string) => Buffer> = {
+    crlf: (text) => Buffer.from(text.replaceAll("\n", "\r\n")),
+    cr: (text) => Buffer.from(text.replaceAll("\n", "\r")),
+    bom: (text) => Buffer.from(`\uFEFF${text}`),
+    latin1: (text) => Buffer.from(text, "latin1"),
+    utf16: (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le"),
+    unended: (text) => Buffer.from(text.trimEnd()),
+    tabs: (text) => Buffer.from(text.replaceAll("    ", "\t")),
+  };
+  const files = Object.entries(forms).map(([name, save]) => [`${name}.py`, save(source("1"))]);
+  const { project, agent, refuses } = await editing(t, Object.fromEntries(files));
+  for (const [name, save] of Object.entries(forms)) {
+    const file = join(project.root, `${name}.py`);
+    chmodSync(file, 0o751);
+    const { mode } = statSync(file);
+    await text(agent, "edit_symbol", { symbolId: `${name}.py#f`, source: "def f():\r\n    return 'é'" });
+    assert.deepEqual([readFileSync(file), statSync(file).mode], [save(source("'é'")), mode], name);
+    await text(agent, "abort");
+    assert.deepEqual([readFileSync(file), statSync(file).mode], [save(source("1")), mode], name);
+  }
+  await refuses("edit_symbol", { symbolId: "latin1.py#f", source: "f = '日'" }, /encoding lacks/);
+  chmodSync(join(project.root, "bom.py"), 0o444);
+  await refuses("edit_symbol", { symbolId: "bom.py#f", source: "f = 1" }, /read-only/);
+});

@@ -1,0 +1,190 @@
+/** `rename_symbol`. In these files, «…» marks what a rename changes, as «before» or «before→after». */
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { test, type TestContext } from "node:test";
+import { text, value } from "../support/agents";
+import { editing } from "../support/editing";
+
+const MARK = /«(.*?)(?:→(.*?))?»/g;
+
+async function renames(t: TestContext, symbolId: string, newName: string, marked: Record<string, string>) {
+  const entries = Object.entries(marked);
+  const before = (source: string) => source.replace(MARK, "$1");
+  const after = (source: string) => source.replace(MARK, (_, __, written) => written ?? newName);
+  const bench = await editing(t, Object.fromEntries(entries.map(([path, source]) => [path, before(source)])));
+  const changed = entries.filter(([, source]) => source.includes("«"));
+  const changes = Object.fromEntries(changed.map(([path, it]) => [path, [[before(it), after(it)]]]));
+  return { ...bench, answer: await bench.makes("rename_symbol", { symbolId, newName }, changes as any) };
+}
+
+test("a TypeScript function, through imports, exports and shorthand", async (t) => {
+  const { answer, refuses, agent, read } = await renames(t, "a.ts#tax", "duty", {
+    "a.ts":
+      "export function «tax»(n: string): void;\nexport function «tax»(n: any) {} // tax is due\nexport const fee = 1;",
+    "index.ts": 'export { «tax» } from "./a";\nexport { «tax» as levy } from "./a";',
+    "b.ts": `import { «tax», levy } from "./index";
+import * as all from "./a";
+export const table = { «tax→tax: duty», levy };
+table.tax(""); all.«tax»("");
+function f(rate: number) { const { «tax→duty: tax» } = all; return tax(""); }
+function g(rate: number) { return «tax»(String(rate)); }`,
+    "c.ts": "const tax = 2;\nexport default tax;",
+  });
+  assert.match(answer, /a string or comment:\na.ts\n {2}2 .*tax is due/);
+  await refuses(
+    "rename_symbol",
+    { symbolId: "a.ts#tax", newName: "fee" },
+    /CONFLICT: a.ts:3:14: `fee` is declared/,
+  );
+  await refuses("rename_symbol", { symbolId: "a.ts#tax", newName: "table" }, /CONFLICT: b.ts:3/);
+  await refuses(
+    "rename_symbol",
+    { symbolId: "a.ts#tax", newName: "rate" },
+    /b.ts:6:35: this use would mean another/,
+  );
+  await refuses(
+    "rename_symbol",
+    { symbolId: "a.ts#tax", newName: "String" },
+    /would come to mean the renamed/,
+  );
+  await refuses("rename_symbol", { symbolId: "a.ts#tax", newName: "class" }, /does not parse/);
+  for (const newName of ["", "a.b", "1a", "x(); evil", "let", "tax"]) {
+    await refuses("rename_symbol", { symbolId: "a.ts#tax", newName }, /argument `newName`/);
+  }
+  const dry = await value(agent, "rename_symbol", { symbolId: "a.ts#tax", newName: "duty", dryRun: true });
+  assert.deepEqual(
+    [dry.editId, dry.changes.length > 0, read("a.ts").includes("duty")],
+    [undefined, true, false],
+  );
+});
+
+test("a TypeScript member, with its overrides, siblings and literals", async (t) => {
+  const { answer, refuses } = await renames(t, "Square.area", "size", {
+    "a.ts": `interface Shape { «area»: number }
+class Square implements Shape { constructor(public «area»: number) { console.log(«area»); } }
+class Circle implements Shape { get «area»() { return 1; } radius = 1 }
+class Plot { area = "x" }
+const area = 2;
+const made: Shape = { «area→size: area» };
+function f({ «area→size: area» }: Shape, s: Square, unknown: any) { return area + s.«area» + unknown.area; }
+type Key = Pick<Plot, "area">;`,
+  });
+  assert.match(answer, /receiver's type is unknown:\na.ts\n {2}7 /);
+  assert.match(answer, /same shape.*\na.ts\n {2}4 /);
+  await refuses("rename_symbol", { symbolId: "Square.area", newName: "radius" }, /Circle.radius/);
+});
+
+test("a member whose class is used as an interface that it does not name", async (t) => {
+  await renames(t, "Bell.ring", "sound", {
+    "a.ts": `interface Alarm { «ring»(): void }
+class Bell { «ring»() {} }
+class Phone { ring() {} }
+function wake(alarm?: Partial<Alarm>) { alarm?.«ring»?.(); }
+const gong = { «ring»() {} };
+wake(new Bell()); wake(gong);`,
+  });
+});
+
+test("CommonJS", (t) =>
+  renames(t, "a.js#tax", "duty", {
+    "a.js": "function «tax»() {}\nmodule.exports = { «tax» };",
+    "b.js": 'const { «tax» } = require("./a");\n«tax»();\nrequire("./a").«tax»();',
+  }).then(() => undefined));
+
+test("a Python class, with `__all__` and annotations in strings", (t) =>
+  renames(t, "Cart", "Basket", {
+    "shop/cart.py": 'class «Cart»:\n    def copy(self) -> "«Cart»": ...\n',
+    "shop/__init__.py": 'from .cart import «Cart»\n__all__ = ["«Cart»"]\n',
+    "main.py": "from shop import «Cart» as C\nimport shop\nshop.«Cart»(), C()\n",
+  }).then(() => undefined));
+
+test("Python members, and a parameter with its keywords", async (t) => {
+  const { refuses } = await renames(t, "Cart.size", "count", {
+    "a.py": `class Cart:
+    @property
+    def «size»(self): ...
+    @«size».setter
+    def «size»(self, size): ...
+class Gift(Cart):
+    def __init__(self, size):
+        self.«size» = size
+    def wrap(self): ...
+Gift(size=1).«size»
+`,
+  });
+  await refuses("rename_symbol", { symbolId: "Cart.size", newName: "wrap" }, /Gift.wrap/);
+  await renames(t, "a.py:1:7", "amount", {
+    "a.py": "def f(«n»):\n    return «n»\n",
+    "b.py": "from a import f\nn = 1\nf(«n»=n)\n",
+  });
+});
+
+test("Go methods with their interface, and a type with the field that embeds it", async (t) => {
+  const files = (area: string, square: string) => ({
+    "go.mod": "module m\n",
+    "a.go": `package m
+type Shape interface { ${area}() int }
+// ${square} has four sides.
+type ${square} struct{}
+func (${square}) ${area}() int { return 1 }
+func (${square}) String() string { return "" }
+type Tile struct { ${square} }
+var t = Tile{${square}: ${square}{}}.${square}
+func Taken() {}`,
+    "b/b.go": `package b\nimport "m"\ntype Disc struct{}\nfunc (*Disc) ${area}() int { return m.${square}{}.${area}() }`,
+  });
+  await renames(t, "Square.Area", "Size", files("«Area»", "Square"));
+  const { refuses, agent } = await renames(t, "a.go:4", "Quad", files("Area", "«Square»"));
+  await refuses("rename_symbol", { symbolId: "a.go:4", newName: "square" }, /would not be exported/);
+  await refuses("rename_symbol", { symbolId: "a.go:4", newName: "Taken" }, /declared already/);
+  assert.match(
+    await text(agent, "rename_symbol", { symbolId: "Square.String", newName: "Text" }),
+    /a library may/,
+  );
+});
+
+test("a Go method that completes an interface only in the type that embeds it", async (t) => {
+  await renames(t, "Node.Parent", "Up", {
+    "go.mod": "module m\n",
+    "a.go": `package m
+type Node interface { «Parent»() Node; Kind() int }
+type Base struct{}
+func (*Base) «Parent»() Node { return nil }
+type Block struct{ Base }
+type Text struct{ Block }
+func (*Text) Kind() int { return 1 }
+type Orphan struct{}
+func (*Orphan) Parent() Node { return nil }`,
+  });
+});
+
+test("Rust fields in shorthand, and a trait's methods", async (t) => {
+  const files = (x: [string, string, string], area: string) => ({
+    "Cargo.toml": '[package]\nname = "m"\n',
+    "src/lib.rs": `pub struct P { ${x[0]}: u8 }
+pub trait Shape { fn ${area}(&self) -> u8; }
+impl Shape for P { fn ${area}(&self) -> u8 { self.${x[0]} } }
+impl Clone for P { fn clone(&self) -> P { let x = 1; P { ${x[1]} } } }
+fn f(mut p: P) { let P { ${x[2]} } = p; *x += 1; p.${area}(); }`,
+  });
+  await renames(t, "P.x", "left", files(["«x»", "«x→left: x»", "«ref mut x→left: ref mut x»"], "area"));
+  const { refuses } = await renames(t, "Shape.area", "size", files(["x", "x", "ref mut x"], "«area»"));
+  await refuses("rename_symbol", { symbolId: "P.clone", newName: "copy" }, /library's trait/);
+});
+
+test("one of Java's overloads, and a class with its constructors and its file", async (t) => {
+  const { agent, project, read } = await renames(t, "Bag.java:3", "cost", {
+    "Bag.java":
+      "public class Bag {\n  Bag() {}\n  int «worth»() { return worth(1); }\n  int worth(int n) { return «worth»(); }\n}",
+    "Sack.java": "class Sack extends Bag { Bag b = new Bag(); int «worth»() { return 2; } }",
+  });
+  await text(agent, "rename_symbol", { symbolId: "Bag", newName: "Tote" });
+  assert.match(read("Tote.java"), /^public class Tote {\n {2}Tote\(\) {}/);
+  assert.match(read("Sack.java"), /extends Tote { Tote b = new Tote/);
+  await text(agent, "abort");
+  assert.deepEqual(
+    ["Bag.java", "Tote.java"].map((it) => existsSync(join(project.root, it))),
+    [true, false],
+  );
+});
