@@ -1,5 +1,5 @@
 /** Raises a notice, once, for each thing that waits on the user. The sidebar goes on showing it. */
-import * as vscode from "vscode";
+import * as vscode from "./vscode";
 import { ANSWERS, describeAction } from "./commands/decisions";
 import { warn } from "./notices";
 import type { Workspace, Workspaces } from "./workspaces";

@@ -1,6 +1,6 @@
-import * as vscode from "vscode";
+import * as vscode from "./vscode";
 
-/** Keystrokes this close together are sent as one change. */
+/** After the first, keystrokes this close together are sent as one change. */
 const COALESCE_MS = 50;
 
 /** Reports the text of files with unsaved changes, and no text once a file is saved, reverted or closed. */
@@ -27,7 +27,7 @@ export class UnsavedBuffers implements vscode.Disposable {
     this.timer = undefined;
     for (const document of this.changed) {
       const path = document.uri.fsPath;
-      if (document.isDirty && !document.isClosed) {
+      if (isUnsaved(document)) {
         this.reported.add(path);
         this.report(path, document.getText());
       } else if (this.reported.delete(path)) {
@@ -45,6 +45,12 @@ export class UnsavedBuffers implements vscode.Disposable {
   private note(document: vscode.TextDocument): void {
     if (document.uri.scheme !== "file") return;
     this.changed.add(document);
-    this.timer ??= setTimeout(() => this.flush(), COALESCE_MS);
+    // An agent's edit must be refused from the first keystroke, and allowed from the save.
+    if (isUnsaved(document) !== this.reported.has(document.uri.fsPath)) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), COALESCE_MS);
   }
+}
+
+function isUnsaved({ isDirty, isClosed }: vscode.TextDocument): boolean {
+  return isDirty && !isClosed;
 }

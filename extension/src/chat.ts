@@ -1,5 +1,5 @@
 /** `@patchbay` in the chat: the question goes to the chosen model with its mentions expanded. */
-import * as vscode from "vscode";
+import * as vscode from "./vscode";
 import { callForValue } from "./commands/call";
 import type { expand_mentions } from "./generated/tools";
 import type { Workspaces } from "./workspaces";

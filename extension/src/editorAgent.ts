@@ -1,6 +1,6 @@
 /** Offers each workspace to the editor's own agent, which connects like any other. */
 import { basename } from "node:path";
-import * as vscode from "vscode";
+import * as vscode from "./vscode";
 import type { Workspaces } from "./workspaces";
 
 export function editorAgent(workspaces: Workspaces, binary: string): vscode.Disposable {

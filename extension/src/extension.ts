@@ -1,13 +1,17 @@
 /** Wires the editor to the addon. Decisions are made in Rust; this layer only adapts. */
-import * as vscode from "vscode";
+import * as vscode from "./vscode";
 import { loadAddon, type Native } from "./addon";
 import { watchForDecisions } from "./attention";
 import { chatParticipant } from "./chat";
 import { registerCommands } from "./commands";
 import { registerOnActivation } from "./commands/agents";
+import { DebugSessions } from "./debug/sessions";
 import { editorAgent } from "./editorAgent";
+import { languageFeatures } from "./languageFeatures";
+import { followLog } from "./log";
 import { reportError } from "./notices";
 import { followScripts } from "./scripts";
+import { LastSelection } from "./selection";
 import { Sidebar } from "./sidebar";
 import { statusBar } from "./statusBar";
 import { Workspaces } from "./workspaces";
@@ -26,24 +30,33 @@ export async function activate(context: vscode.ExtensionContext): Promise<Api> {
   try {
     native = loadAddon(context.asAbsolutePath("dist"));
   } catch (error) {
-    log.error(error as Error);
-    void vscode.window.showErrorMessage((error as Error).message);
+    reportError(log, error);
     throw error;
   }
-  native.addon.followLog(({ level, message }) => log[level](message));
-  workspaces = new Workspaces(native.addon, native.binary, log);
+  const [selection, debugSessions] = [new LastSelection(), new DebugSessions()];
+  const features = {
+    ...languageFeatures,
+    selection: () => Promise.resolve(selection.read()),
+    evaluate: debugSessions.evaluate,
+  };
+  workspaces = new Workspaces(native, features, log);
   const sidebar = new Sidebar(workspaces);
   context.subscriptions.push(
     sidebar,
+    selection,
+    debugSessions,
+    debugSessions.offerTo(workspaces),
     statusBar(workspaces),
-    registerCommands(context, native, workspaces, log),
+    registerCommands(context, native, workspaces, followLog(native.addon, log)),
     watchForDecisions(workspaces),
     editorAgent(workspaces, native.binary),
     chatParticipant(workspaces),
     followScripts(workspaces, log),
   );
   await workspaces.followFolders();
-  registerOnActivation(native, log).catch((error: unknown) => reportError(log, error));
+  registerOnActivation(native, context.environmentVariableCollection, log).catch((error: unknown) =>
+    log.error(error as Error),
+  );
   return { sidebar };
 }
 

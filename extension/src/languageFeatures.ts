@@ -1,8 +1,8 @@
 /** What the editor's language servers know, in the addon's terms. */
-import * as vscode from "vscode";
+import * as vscode from "./vscode";
 import type { Diagnostic, LanguageFeatures, Place } from "./generated/addon";
 
-export const languageFeatures: LanguageFeatures = {
+export const languageFeatures: Pick<LanguageFeatures, "references" | "diagnostics"> = {
   async references({ path, line, column }) {
     // A language server starts only once one of its documents is open.
     const { uri } = await vscode.workspace.openTextDocument(vscode.Uri.file(path));
@@ -28,7 +28,7 @@ export const languageFeatures: LanguageFeatures = {
   },
 };
 
-function place(uri: vscode.Uri, { start }: vscode.Range): Place {
+export function place(uri: vscode.Uri, { start }: vscode.Range): Place {
   return { path: uri.fsPath, line: start.line, column: start.character };
 }
 

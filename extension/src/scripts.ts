@@ -1,5 +1,5 @@
 /** Scripts in the editor, whose own TypeScript service completes and checks `mcp.` from a declaration file. */
-import * as vscode from "vscode";
+import * as vscode from "./vscode";
 import { call } from "./commands/call";
 import type { Reports } from "./commands/reports";
 import type { Workspace, Workspaces } from "./workspaces";

@@ -1,19 +1,38 @@
 import { basename } from "node:path";
-import * as vscode from "vscode";
-import { activityRows, ownershipRows, type Row, serverRows } from "./rows";
+import * as vscode from "./vscode";
+import { activityRows } from "./rows/activity";
+import { editRows, editsOf } from "./rows/edits";
+import { ownershipRows } from "./rows/ownership";
+import { count, type Row, type Tone } from "./rows/row";
+import { serverRows } from "./rows/servers";
+import { sessionRows, sessionsOf } from "./rows/sessions";
 import type { Workspace, Workspaces } from "./workspaces";
 
 /** A row with an id that lasts, so that the editor keeps it open or closed across updates. */
 type Node = Row & { id: string };
 
+const COLOURS: Record<Tone, string> = {
+  good: "testing.iconPassed",
+  warning: "list.warningForeground",
+  error: "list.errorForeground",
+};
+
 class View implements vscode.TreeDataProvider<Node> {
-  readonly onDidChangeTreeData: vscode.Event<void>;
+  private readonly changed = new vscode.EventEmitter<void>();
+  private shown = "[]";
+
+  readonly onDidChangeTreeData = this.changed.event;
 
   constructor(
     private readonly workspaces: Workspaces,
     private readonly rowsOf: (workspace: Workspace) => Row[],
-  ) {
-    this.onDidChangeTreeData = workspaces.onDidChange;
+  ) {}
+
+  /** Redraws only what has changed, since a redraw closes a tooltip and flashes a progress bar. */
+  refresh(): void {
+    const rows = JSON.stringify(this.rows());
+    if (rows !== this.shown) this.changed.fire();
+    this.shown = rows;
   }
 
   /** One workspace's rows, or with several a group for each. */
@@ -30,41 +49,65 @@ class View implements vscode.TreeDataProvider<Node> {
     return rows.map((row) => ({ ...row, id: `${parent?.id ?? ""}/${row.key ?? row.label}` }));
   }
 
-  getTreeItem({ id, label, description, icon, command, children, expanded, actions }: Node): vscode.TreeItem {
+  getTreeItem(node: Node): vscode.TreeItem {
+    const { id, label, description, tooltip, icon, tone, command, children, expanded, actions } = node;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(label, !children?.length ? None : expanded ? Expanded : Collapsed);
     item.id = id;
-    item.description = item.tooltip = description;
+    item.description = description;
+    item.tooltip = tooltip ?? (description ? `${label}: ${description}` : label);
     item.contextValue = actions?.offered.join(" ");
-    if (icon) item.iconPath = new vscode.ThemeIcon(icon);
+    if (icon) item.iconPath = new vscode.ThemeIcon(icon, tone && new vscode.ThemeColor(COLOURS[tone]));
     if (command) item.command = { title: label, command: command[0], arguments: command.slice(1) };
     return item;
   }
 }
 
 export class Sidebar implements vscode.Disposable {
-  readonly views: Record<"ownership" | "sessions" | "servers" | "activity", View>;
+  readonly views: Record<"ownership" | "sessions" | "edits" | "servers" | "activity", View>;
   private readonly registrations: vscode.Disposable;
+  private readonly contexts = new Map<string, boolean>();
 
   constructor(workspaces: Workspaces) {
     this.views = {
       ownership: new View(workspaces, ownershipRows),
-      sessions: new View(workspaces, () => []),
+      sessions: new View(workspaces, sessionRows),
+      edits: new View(workspaces, editRows),
       servers: new View(workspaces, serverRows),
       activity: new View(workspaces, activityRows),
     };
-    this.registrations = vscode.Disposable.from(
-      ...Object.entries(this.views).map(([name, view]) =>
-        vscode.window.registerTreeDataProvider(`patchbay.${name}`, view),
-      ),
-      workspaces.onDidChange(() => {
-        const isOwner = workspaces.all.some(({ state }) => state.phase === "owner");
-        void vscode.commands.executeCommand("setContext", "patchbay.isOwner", isOwner);
-      }),
+    const trees = Object.entries(this.views).map(
+      ([name, view]) =>
+        [name, vscode.window.createTreeView(`patchbay.${name}`, { treeDataProvider: view })] as const,
     );
+    const { edits } = Object.fromEntries(trees);
+    const listener = workspaces.onDidChange(() => {
+      for (const view of Object.values(this.views)) view.refresh();
+      const value = workspaces.all.flatMap(editsOf).length;
+      if (edits && value !== (edits.badge?.value ?? 0))
+        edits.badge = { value, tooltip: `${count(value, "edit")} to keep or undo` };
+      this.setContexts(workspaces.all);
+    });
+    this.registrations = vscode.Disposable.from(listener, ...trees.map(([, tree]) => tree));
   }
 
   dispose(): void {
     this.registrations.dispose();
+  }
+
+  /** What the manifest's buttons, welcome texts and walkthrough depend on. */
+  private setContexts(all: Workspace[]): void {
+    const contexts = {
+      isOwner: all.some(({ state }) => state.phase === "owner"),
+      isServed: all.some(({ state }) => state.phase !== "stopped"),
+      hasAgents: all.some(({ state }) => state.status?.clients.length),
+      hasSessions: all.flatMap(sessionsOf).length > 0,
+      hasEdits: all.flatMap(editsOf).length > 0,
+    };
+    for (const [name, value] of Object.entries(contexts)) {
+      if (this.contexts.get(name) === value) continue;
+      this.contexts.set(name, value);
+      void vscode.commands.executeCommand("setContext", `patchbay.${name}`, value);
+    }
   }
 }

@@ -1,32 +1,56 @@
-import * as vscode from "vscode";
-import { describeDefaultRoute, describeIndex, describePhase } from "./rows";
+import * as vscode from "./vscode";
+import { describeDefaultRoute, describeIndex, describePhase } from "./rows/ownership";
+import { count } from "./rows/row";
+import { describeSession, sessionIcon, sessionsOf } from "./rows/sessions";
 import type { Workspace, Workspaces } from "./workspaces";
 
 export function statusBar(workspaces: Workspaces): vscode.Disposable {
-  const item = vscode.window.createStatusBarItem("patchbay.status", vscode.StatusBarAlignment.Right);
-  item.name = "Patchbay";
-  item.command = "workbench.view.extension.patchbay";
+  const hub = createItem("patchbay.status", "Patchbay", "workbench.view.extension.patchbay");
+  const session = createItem("patchbay.session", "Patchbay Session", "patchbay.selectSession");
   const listener = workspaces.onDidChange(() => {
-    const { all } = workspaces;
-    item.text = summarize(all);
-    item.tooltip = all
-      .map((it) => `${it.root}: ${describePhase(it)}. Default route: ${describeDefaultRoute(it)}`)
-      .join("\n");
-    if (all.length > 0) item.show();
-    else item.hide();
+    showHub(hub, workspaces.all);
+    showSession(session, workspaces.all);
   });
-  return vscode.Disposable.from(item, listener);
+  return vscode.Disposable.from(hub, session, listener);
+}
+
+function createItem(id: string, name: string, command: string): vscode.StatusBarItem {
+  return Object.assign(vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Right), {
+    name,
+    command,
+  });
+}
+
+function showHub(item: vscode.StatusBarItem, all: Workspace[]): void {
+  item.text = summarize(all);
+  item.tooltip = all
+    .map((it) => `${it.root}: ${describePhase(it)}. Default route: ${describeDefaultRoute(it)}`)
+    .join("\n");
+  if (all.length > 0) item.show();
+  else item.hide();
+}
+
+function showSession(item: vscode.StatusBarItem, all: Workspace[]): void {
+  const sessions = all.flatMap(sessionsOf);
+  const active = sessions.filter(({ active }) => active);
+  const labels = active.map(
+    (it) =>
+      `$(${sessionIcon(it, it.kind === "debug" ? "debug-alt" : "terminal")}) ${it.id}${it.state === "lost" ? " lost" : ""}`,
+  );
+  item.text = labels.join(" ") || "$(terminal) No session selected";
+  const facts = active.map((it) => `${it.id}: ${describeSession(it)}`);
+  item.tooltip = [...facts, "Click to select Patchbay's active session."].join("\n");
+  if (sessions.length > 0) item.show();
+  else item.hide();
 }
 
 /** The most pressing thing to say about all the workspaces. */
 function summarize(workspaces: Workspace[]): string {
   const states = workspaces.map(({ state }) => state);
   const statuses = states.flatMap(({ status }) => status ?? []);
-  const servers = statuses.flatMap(({ servers }) => servers);
+  const failed = statuses.flatMap(({ servers }) => servers).find(({ state }) => state === "failed");
   const indexing = statuses.find(({ index }) => index?.state === "indexing")?.index;
   const agents = statuses.flatMap(({ clients }) => clients).length;
-
-  const [failed] = servers.filter(({ state }) => state === "failed");
 
   if (states.some(({ error, stuckOwner }) => error ?? stuckOwner)) return "$(error) Patchbay: failed";
   if (statuses.some(({ questions }) => questions.length)) return "$(question) Patchbay: an agent is waiting";
@@ -34,7 +58,6 @@ function summarize(workspaces: Workspace[]): string {
   if (indexing) return `$(sync~spin) Patchbay: ${describeIndex(indexing)}`;
   if (states.some(({ phase }) => phase === "starting")) return "$(sync~spin) Patchbay";
   if (statuses.length === 0) return "$(debug-disconnect) Patchbay: stopped";
-  return agents === 0
-    ? "$(plug) Patchbay"
-    : `$(plug) Patchbay: ${agents} ${agents === 1 ? "agent" : "agents"}`;
+  if (states.every(({ phase }) => phase === "guest")) return "$(eye) Patchbay: served elsewhere";
+  return agents === 0 ? "$(plug) Patchbay" : `$(plug) Patchbay: ${count(agents, "agent")}`;
 }

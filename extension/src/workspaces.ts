@@ -1,9 +1,7 @@
-import * as vscode from "vscode";
-import type { Addon } from "./addon";
+import * as vscode from "./vscode";
+import type { Native } from "./addon";
 import { UnsavedBuffers } from "./buffers";
-import type { Window, WindowSettings, WindowState } from "./generated/addon";
-import { languageFeatures } from "./languageFeatures";
-import { reportError } from "./notices";
+import type { LanguageFeatures, Window, WindowSettings, WindowState } from "./generated/addon";
 
 /** One workspace that this window has a folder of. */
 export interface Workspace {
@@ -26,18 +24,24 @@ export class Workspaces {
       if (change.affectsConfiguration("patchbay.httpPort")) this.followSettings();
     }),
   );
+  /** The root of each folder's workspace. */
+  private roots = new Map<string, string>();
   private lastUpdate = Promise.resolve();
 
   readonly onDidChange = this.changed.event;
 
   constructor(
-    private readonly addon: Addon,
-    private readonly binary: string,
+    private readonly native: Native,
+    private readonly features: LanguageFeatures,
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
   get all(): Workspace[] {
     return [...this.open.values()];
+  }
+
+  rootOf({ uri }: vscode.WorkspaceFolder): string | undefined {
+    return this.roots.get(uri.fsPath);
   }
 
   /** The workspace that a command is for, asking the user if there are several. */
@@ -70,16 +74,18 @@ export class Workspaces {
   }
 
   private async update(): Promise<void> {
-    const roots = new Set<string>();
+    const found = new Map<string, string>();
     for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
       if (uri.scheme !== "file") continue;
       try {
-        roots.add(await this.addon.workspaceRoot(uri.fsPath));
+        found.set(uri.fsPath, await this.native.addon.workspaceRoot(uri.fsPath));
       } catch (error) {
         // Opening the home folder is no mistake, and deserves no popup.
         this.log.warn((error as Error).message);
       }
     }
+    this.roots = found;
+    const roots = new Set(found.values());
     for (const { root, window } of this.all.filter(({ root }) => !roots.has(root))) {
       this.open.delete(root);
       await window.close();
@@ -91,7 +97,8 @@ export class Workspaces {
   }
 
   private async add(root: string): Promise<void> {
-    const window = await this.addon.openWindow(root, this.binary, settings(), languageFeatures, (state) => {
+    const { addon, binary } = this.native;
+    const window = await addon.openWindow(root, binary, settings(), this.features, (state) => {
       const workspace = this.open.get(root);
       if (workspace) workspace.state = state;
       this.changed.fire();
@@ -103,8 +110,9 @@ export class Workspaces {
     }
   }
 
+  /** Nobody asked for this work, so its failure raises no notice. The sidebar and status bar show the state. */
   private report(error: unknown): void {
-    reportError(this.log, error);
+    this.log.error(error as Error);
   }
 }
 

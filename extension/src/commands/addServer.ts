@@ -1,7 +1,7 @@
 /** Add Server: writes the entry, and tries it. */
-import * as vscode from "vscode";
+import * as vscode from "../vscode";
 import type { Addon } from "../addon";
-import { inform } from "../notices";
+import { announce } from "../notices";
 import type { Workspace } from "../workspaces";
 
 export async function addServer({ root, window, state }: Workspace, addon: Addon): Promise<void> {
@@ -40,12 +40,12 @@ export async function addServer({ root, window, state }: Workspace, addon: Addon
   const find = async () => (await window.reload()).find((server) => server.name === name);
   const added = await find();
   if (!added) {
-    void inform(`Added ${name}, but it is not mounted. The Servers view or Restricted Mode says why.`);
+    announce(`Added ${name}, but it is not mounted. The Servers view or Restricted Mode says why.`);
     return;
   }
   // The user has just typed it, which is as good as approving it.
   if (added.approval) await window.approve(name, added.approval.fingerprint);
-  const progress = { location: vscode.ProgressLocation.Notification, title: "Starting the server" };
+  const progress = { location: vscode.ProgressLocation.Window, title: "Patchbay: starting the server" };
   try {
     await vscode.window.withProgress(progress, () => window.steer(name, "start"));
   } catch (cause) {
@@ -54,5 +54,5 @@ export async function addServer({ root, window, state }: Workspace, addon: Addon
     }
     await vscode.commands.executeCommand("patchbay.server.login", root, name);
   }
-  void inform(`Added ${name}, with ${(await find())?.tools.length ?? 0} tools.`);
+  announce(`Added ${name}, with ${(await find())?.tools.length ?? 0} tools.`);
 }

@@ -1,22 +1,31 @@
 /** Patchbay's entry in agents' config files, and the servers that it can take over from them. */
-import * as vscode from "vscode";
+import { delimiter, dirname } from "node:path";
+import * as vscode from "../vscode";
 import type { Native } from "../addon";
 import type { Candidate, Outcome } from "../generated/addon";
-import { inform, warn } from "../notices";
+import { announce, inform, reportError } from "../notices";
 
 /** The agents that Patchbay registers with unasked, by their settings. */
 const AUTOMATIC = { claudeCode: "claude-code", claudeDesktop: "claude-desktop" };
 
+/** Installs the stable binary, and offers it to agents and terminals. */
 export async function registerOnActivation(
   { addon, binary }: Native,
+  terminals: vscode.EnvironmentVariableCollection,
   log: vscode.LogOutputChannel,
 ): Promise<void> {
   const settings = vscode.workspace.getConfiguration("patchbay.register");
   const wanted = Object.entries(AUTOMATIC).flatMap(([setting, agent]) =>
     settings.get(setting) ? agent : [],
   );
-  const { outcomes, isFirst } = await addon.registerUnasked(wanted, binary);
-  record(outcomes, log);
+  const { outcomes, isFirst, binary: stable } = await addon.registerUnasked(wanted, binary);
+  // Last on the PATH, so that it can shadow none of the user's programs.
+  terminals.append("PATH", delimiter + dirname(stable));
+  terminals.description = "Adds the `patchbay` command";
+  for (const { effect, text } of outcomes) {
+    log[effect === "failed" ? "warn" : "info"](text);
+    if (effect === "failed") announce(text);
+  }
   if (!isFirst) return;
 
   const added = outcomes.filter(({ effect }) => effect === "registered");
@@ -52,7 +61,7 @@ export async function registerWithAgents(
   ];
   record(outcomes, log);
   const changes = outcomes.filter(({ effect }) => effect !== "unchanged" && effect !== "failed");
-  void inform(changes.map(({ text }) => `${text}.`).join(" ") || "Nothing was changed.");
+  announce(changes.map(({ text }) => `${text}.`).join(" ") || "Nothing was changed.");
 }
 
 export async function importServers(
@@ -73,7 +82,7 @@ export async function importServers(
     }
   }
   if (items.length === 0) {
-    void inform("No agent's config holds a server to import.");
+    announce("No agent's config holds a server to import.");
     return;
   }
   const title = "Import Servers";
@@ -99,7 +108,11 @@ export async function importServers(
   const moved = outcomes.filter(({ effect }) => effect === "moved");
   const done = moved.length > 0 ? moved : outcomes.filter(({ effect }) => effect === "imported");
   const text = `${moved.length > 0 ? "Moved" : "Imported"} ${done.map(({ server }) => server).join(", ") || "nothing new"}.`;
-  const choice = await inform(text, ...(moved.length > 0 ? ["Undo"] : []), "Show Details");
+  if (moved.length === 0) {
+    announce(text);
+    return;
+  }
+  const choice = await inform(text, "Undo", "Show Details");
   if (choice === "Show Details") log.show();
   if (choice === "Undo") {
     for (const { agent, server } of moved.reverse()) record(await addon.undoMove(agent, server), log);
@@ -108,7 +121,7 @@ export async function importServers(
 
 function record(outcomes: Outcome[], log: vscode.LogOutputChannel): void {
   for (const { effect, text } of outcomes) {
-    log[effect === "failed" ? "warn" : "info"](text);
-    if (effect === "failed") void warn(`Patchbay: ${text}`);
+    if (effect === "failed") reportError(log, new Error(text));
+    else log.info(text);
   }
 }

@@ -1,6 +1,6 @@
 /** Show Architecture: the panel around `webview/architecture.ts`, which draws the diagram. */
 import { basename, join } from "node:path";
-import * as vscode from "vscode";
+import * as vscode from "../vscode";
 import type { PageMessage } from "../../webview/messages";
 import type { get_architecture } from "../generated/tools";
 import type { Workspace } from "../workspaces";

@@ -1,5 +1,5 @@
 /** Tool calls on behalf of a command, with progress in the status bar. */
-import * as vscode from "vscode";
+import * as vscode from "../vscode";
 import type { ToolReply } from "../generated/addon";
 import type { Workspace } from "../workspaces";
 
@@ -11,8 +11,8 @@ export async function call({ window }: Workspace, tool: string, typed: Typed): P
   return vscode.window.withProgress(progress, () => window.call(tool, typed));
 }
 
-export async function callForText(workspace: Workspace, tool: string): Promise<string> {
-  return succeeded(await call(workspace, tool, {})).text;
+export async function callForText(workspace: Workspace, tool: string, typed: Typed = {}): Promise<string> {
+  return succeeded(await call(workspace, tool, typed)).text;
 }
 
 export async function callForValue(workspace: Workspace, tool: string, typed: Typed = {}): Promise<unknown> {

@@ -1,7 +1,8 @@
 /** Query AST Context: a question in plain words, answered with definitions to jump to. */
 import { join } from "node:path";
-import * as vscode from "vscode";
+import * as vscode from "../vscode";
 import type { query_ast_context } from "../generated/tools";
+import { announce } from "../notices";
 import type { Workspace } from "../workspaces";
 import { callForValue } from "./call";
 
@@ -18,9 +19,7 @@ export async function queryAstContext(workspace: Workspace, question?: string): 
     intent,
   })) as query_ast_context.Result;
   if (matches.length === 0) {
-    void vscode.window.showInformationMessage(
-      "No definition matches. Try words that the code itself would use.",
-    );
+    announce("No definition matches. Try words that the code itself would use.");
     return;
   }
   const items = matches.map(({ symbol: { qualifiedName, signature, location } }) => ({

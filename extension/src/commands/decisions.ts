@@ -1,6 +1,6 @@
 /** What only the user can decide: a repository's servers, a call that policy asks about, an owner that is stuck. */
-import * as vscode from "vscode";
-import { inform } from "../notices";
+import * as vscode from "../vscode";
+import { announce, confirm } from "../notices";
 import type { Workspace } from "../workspaces";
 
 export const ANSWERS = { "Allow Once": "once", "Always Allow": "always", Deny: "deny" } as const;
@@ -14,7 +14,7 @@ export function describeAction({ tool }: { tool: string }): string {
 /** Shows each entry exactly as the repository wrote it, and approves only that. */
 export async function reviewServers({ window }: Workspace, only?: string): Promise<void> {
   const waiting = (await window.reload()).filter(({ name, approval }) => approval && name === (only ?? name));
-  if (waiting.length === 0) void inform("No server waits for approval.");
+  if (waiting.length === 0) announce("No server waits for approval.");
   for (const { name, approval } of waiting) {
     if (!approval) continue;
     const detail = `It will run on your machine, or be contacted, with any variables that it names.\n\n${approval.entry}`;
@@ -53,12 +53,8 @@ export async function endOwner(workspace: Workspace): Promise<void> {
   const pid = workspace.state.stuckOwner;
   if (!pid) return;
   const detail = "If it belongs to another window, that window's extensions will have to restart.";
-  const choice = await vscode.window.showWarningMessage(
-    `End process ${pid}?`,
-    { modal: true, detail },
-    "End It",
-  );
-  if (!choice || workspace.state.stuckOwner !== pid) return;
+  const isConfirmed = await confirm(`End process ${pid}?`, detail, "End It");
+  if (!isConfirmed || workspace.state.stuckOwner !== pid) return;
   process.kill(pid, "SIGKILL");
   await workspace.window.start();
 }

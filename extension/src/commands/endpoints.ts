@@ -2,10 +2,10 @@
 import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import * as vscode from "vscode";
+import * as vscode from "../vscode";
 import type { Addon } from "../addon";
 import { INSPECTOR_PACKAGE, planInspection, whenListening } from "../inspector";
-import { inform } from "../notices";
+import { announce } from "../notices";
 import type { Workspace } from "../workspaces";
 
 export async function installCertificate(addon: Addon): Promise<void> {
@@ -22,7 +22,7 @@ export async function installCertificate(addon: Addon): Promise<void> {
     runInTerminal(installCommand, { name: "Patchbay certificate", shellPath });
   } else if (choice) {
     await vscode.env.clipboard.writeText(choice.detail);
-    void inform("Copied.");
+    announce("Copied.");
   }
 }
 

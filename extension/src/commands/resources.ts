@@ -1,6 +1,6 @@
 /** Servers' resources: opening one, and mentioning one. */
-import * as vscode from "vscode";
-import { inform } from "../notices";
+import * as vscode from "../vscode";
+import { announce } from "../notices";
 import type { Workspace } from "../workspaces";
 import type { Reports } from "./reports";
 
@@ -41,7 +41,7 @@ export async function insertMention({ state }: Workspace): Promise<void> {
     await editor.insertSnippet(new vscode.SnippetString().appendText(mention));
   } else {
     await vscode.env.clipboard.writeText(mention);
-    void inform(`Copied ${mention}`);
+    announce(`Copied ${mention}`);
   }
 }
 

@@ -1,5 +1,5 @@
 /** List Available Tools: pick one, fill in its arguments, and see the result. */
-import * as vscode from "vscode";
+import * as vscode from "../vscode";
 import type { Parameter, Tool } from "../generated/addon";
 import type { Workspace } from "../workspaces";
 import { call, type Typed } from "./call";

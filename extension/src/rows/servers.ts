@@ -1,0 +1,85 @@
+import { basename } from "node:path";
+import type { status } from "../generated/tools";
+import type { Workspace } from "../workspaces";
+import { group, lastWords, type Row, type Tone } from "./row";
+
+interface Look {
+  text: string;
+  icon: string;
+  tone?: Tone;
+  offered: string[];
+}
+
+const STATES: Record<status.ServerStatus["state"], Look> = {
+  idle: { text: "starts on first use", icon: "circle-large-outline", offered: ["start"] },
+  starting: { text: "starting", icon: "sync~spin", offered: ["log", "stop"] },
+  restarting: { text: "restarting", icon: "sync~spin", tone: "warning", offered: ["log", "stop"] },
+  running: { text: "running", icon: "pass", tone: "good", offered: ["log", "restart", "stop"] },
+  stopped: { text: "stopped", icon: "circle-slash", offered: ["start"] },
+  failed: { text: "failed", icon: "error", tone: "error", offered: ["log", "restart"] },
+  disabled: { text: "disabled", icon: "circle-slash", offered: [] },
+  needsApproval: { text: "needs your approval", icon: "shield", tone: "warning", offered: ["approve"] },
+  needsLogin: { text: "needs you to log in", icon: "key", tone: "warning", offered: ["login"] },
+};
+
+export function serverRows({ root, state: { status } }: Workspace): Row[] {
+  const problems = (status?.problems ?? []).map(({ file, line, message }, at): Row => ({
+    key: `problem ${at}`,
+    label: line ? `${basename(file)}:${line}` : basename(file),
+    description: message,
+    icon: "warning",
+    tone: "warning",
+    command: ["patchbay.openFile", file, String(line ?? 1)],
+  }));
+  const servers = status?.servers ?? [];
+  return [...problems, ...servers.map((server) => serverRow(root, server))];
+}
+
+function serverRow(root: string, server: status.ServerStatus): Row {
+  const { name, origin, state, restarts, lastError } = server;
+  const { text, icon, tone, offered } = STATES[state];
+  const isBroken = state === "failed" || state === "restarting";
+  const summary = restarts > 0 ? `${text}, restarts: ${restarts}` : text;
+  const fact = (label: string, icon: string, description?: string | null): Row[] =>
+    description ? [{ key: `${label} ${description}`, label, description, icon }] : [];
+  const tool = (label: string): Row => ({
+    label,
+    icon: "symbol-method",
+    command: ["patchbay.listTools", root, label],
+  });
+  const resource = (uri: string): Row => ({
+    label: uri,
+    icon: "file",
+    command: ["patchbay.openResource", root, name, uri],
+  });
+  const lists = [
+    group("Tools", "tools", server.tools.map(tool)),
+    group("Resources", "files", [...new Set(server.resources)].map(resource)),
+    group(
+      "Prompts",
+      "comment",
+      server.prompts.map((label) => ({ label })),
+    ),
+  ];
+  return {
+    key: `${origin} ${name}`,
+    label: name,
+    description: isBroken && lastError ? `${text}: ${lastWords(lastError)}` : summary,
+    tooltip: [`${name}: ${summary}`, lastError].filter(Boolean).join("\n"),
+    icon,
+    tone,
+    command: isBroken ? ["patchbay.server.log", root, name] : undefined,
+    actions: { offered, root, subject: name },
+    children: [
+      ...fact("Last error", "warning", lastError),
+      ...[...new Set(server.warnings)].flatMap((warning) => fact("Warning", "warning", warning)),
+      ...fact(
+        origin === "project" ? "From the workspace" : "From your config",
+        "link",
+        origin === "builtin" ? null : server.target,
+      ),
+      ...fact("Capabilities", "checklist", server.capabilities.join(", ")),
+      ...(server.approval ? [] : lists),
+    ],
+  };
+}
