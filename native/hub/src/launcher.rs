@@ -108,6 +108,10 @@ impl Launcher {
     async fn spawn(&self, binary: &Path, passes: fn(&OsStr) -> bool) -> Result<bool> {
         let mut command = Command::new(binary);
         command.env_clear().envs(env::vars_os().filter(|(name, _)| passes(name)));
+        // Many agents withhold it from their servers, and without it `npx` does not find `npx.cmd`.
+        if cfg!(windows) && env::var_os("PATHEXT").is_none() {
+            command.env("PATHEXT", ".COM;.EXE;.BAT;.CMD");
+        }
         command.args(["serve", "--detached", "--workspace"]).arg(self.workspace.root());
         command.env(Home::VARIABLE, self.workspace.home().path()).current_dir(self.workspace.root());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
