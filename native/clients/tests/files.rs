@@ -24,6 +24,7 @@ const CODEX: &str = "# Mine.\nmodel = 'o'\n\n[mcp_servers.memory]\ncommand = 'np
     [mcp_servers.docs]\nurl = 'https://other.example/mcp'\n\n[tui]\ntheme = 'dark'\n";
 
 struct User {
+    #[cfg_attr(windows, expect(dead_code, reason = "dropping it removes the folder"))]
     folder: TempDir,
     clients: Clients,
 }
