@@ -25,7 +25,7 @@ export class CodeServer {
   /** Starts one that closes with `project`, or returns nothing if the programs are missing. */
   static async start(
     project: Project,
-    variables: Record<string, string> = {},
+    { variables = {} as Record<string, string>, asksForTrust = false } = {},
   ): Promise<CodeServer | undefined> {
     if (!prefix || !browserPath) return undefined;
     const data = join(project.scratch, "data");
@@ -41,7 +41,8 @@ export class CodeServer {
     execFileSync(node, [...args, "--install-extension", vsix], { env });
 
     const flags = [
-      ...["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-workspace-trust", "--disable-telemetry"],
+      ...["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry"],
+      ...(asksForTrust ? [] : ["--disable-workspace-trust"]),
       ...["--disable-update-check", "--disable-getting-started-override", "--ignore-last-opened"],
     ];
     const server = new RawClient(node, [...args, ...flags], { env, detached: true });

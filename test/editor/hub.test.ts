@@ -8,9 +8,7 @@ import { Project } from "../support/project";
 import { referenceServer } from "../support/servers";
 import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
-import { personAt } from "./person";
-
-const [NOTICES, SIDEBAR, DIALOG] = [".notifications-toasts", ".part.sidebar", ".monaco-dialog-box"];
+import { DIALOG, EDITORS, NOTICES, personAt, SIDEBAR, STATUS_BAR } from "./person";
 
 test("a window with other servers", async (t) => {
   const project = Project.for(t);
@@ -29,7 +27,7 @@ test("a window with other servers", async (t) => {
     return;
   }
   const page = await server.newPage();
-  const { sees, clicks, answer, enter, pick, command, photograph } = personAt(page);
+  const { sees, clicks, answer, enter, pick, command, row, photograph } = personAt(page);
   const clipboard = () => page.evaluate(() => navigator.clipboard.readText());
 
   await t.test("registers with Claude Code, says so, and undoes it", async () => {
@@ -50,7 +48,7 @@ test("a window with other servers", async (t) => {
     await answer(/Its name/, "everything");
     await enter();
     await pick("For me");
-    await sees(/Added everything, with \d+ tools/, NOTICES);
+    await sees(/Added everything, with \d+ tools/, STATUS_BAR);
     assert.ok((await toolNames(agent)).includes("everything__echo"));
   });
 
@@ -107,12 +105,25 @@ test("a window with other servers", async (t) => {
     const servers = page.getByRole("tree", { name: "Servers" });
     await servers.getByText("engine", { exact: true }).click();
     await servers.press("ArrowRight");
-    await servers.getByText("Tools", { exact: true }).click();
-    await page.keyboard.press("ArrowLeft");
     await photograph("servers");
     await servers.getByText("Resources", { exact: true }).click();
     await servers.getByText("patchbay://architecture").click();
     await sees(/src\/checkout/, ".editor-instance");
+  });
+
+  await t.test("a broken server says why on its row, and a click shows its log", async () => {
+    const script =
+      "console.error('reading the settings'); console.error('Error: no API key'); process.exit(1)";
+    project.configure({ mcpServers: { broken: { command: process.execPath, args: ["-e", script] } } });
+    await eventually(async () => {
+      await toolNames(agent);
+      assert.equal((await project.server("broken"))?.state, "failed");
+    });
+    await sees("Patchbay: broken failed", STATUS_BAR);
+    await page.getByRole("tree", { name: "Servers" }).press("End");
+    await row(/broken.*failed.*no API key/).click();
+    await sees(/reading\sthe\ssettings/, EDITORS);
+    await photograph("broken");
   });
 
   await t.test("Take Ownership claims the default route", async () => {

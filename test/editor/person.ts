@@ -1,14 +1,48 @@
 /** What a person does in a window, by keyboard and mouse. Set SCREENSHOTS to a folder to keep pictures. */
 import { join } from "node:path";
 import type { Page } from "playwright-core";
+import { eventually } from "../support/waiting";
+
+export const NOTICES = ".notifications-toasts";
+export const SIDEBAR = ".part.sidebar";
+export const STATUS_BAR = ".statusbar";
+export const DIALOG = ".monaco-dialog-box";
+export const EDITORS = ".part.editor";
+/** How long a person looks for an effect before trying again. */
+export const GLANCE_MS = 5000;
 
 export function personAt(page: Page) {
   const picker = page.locator(".quick-input-widget");
   const input = picker.locator("input[type=text]");
-  const pick = (label: string) =>
-    picker.locator(".label-name").getByText(label, { exact: true }).first().click();
+  const item = (label: string | RegExp) =>
+    picker.locator(".label-name").getByText(label, { exact: true }).first();
+  const pick = (label: string) => item(label).click();
+  /** Whatever takes the focus closes the palette, and a person then opens it again. */
+  const viaPalette = async (typed: string, label: string | RegExp) => {
+    await eventually(async () => {
+      await page.keyboard.press("F1");
+      await input.fill(typed, { timeout: GLANCE_MS });
+      await item(label).waitFor({ timeout: GLANCE_MS });
+    });
+    await item(label).click();
+  };
+  const row = (text: string | RegExp) =>
+    page.locator(`${SIDEBAR} .monaco-list-row`).filter({ hasText: text }).first();
   return {
     pick,
+    row,
+    /** Clicks one of the buttons that a row of the sidebar shows on hovering. */
+    async presses(button: string, text: string | RegExp) {
+      await row(text).hover();
+      await row(text).getByRole("button", { name: button, exact: true }).click();
+    },
+    /** Opens a file, and puts the cursor at the start of a line. */
+    async opens(file: string, line: number) {
+      await viaPalette(`${file}:${line}`, new RegExp(`^${file}`));
+      await page.locator(".tab.active").getByText(file).waitFor();
+      await page.locator(`.monaco-editor.focused[data-uri$="/${file}"]`).waitFor();
+      await page.locator(STATUS_BAR).getByText(`Ln ${line}, Col 1`).waitFor();
+    },
     sees: (text: string | RegExp, within = "body") => page.locator(within).getByText(text).first().waitFor(),
     clicks: (text: string, within: string) =>
       page.locator(within).getByText(text, { exact: true }).first().click(),
@@ -21,11 +55,8 @@ export function personAt(page: Page) {
       await input.fill(text);
     },
     enter: () => page.keyboard.press("Enter"),
-    async command(title: string, category = "Patchbay") {
-      await page.keyboard.press("F1");
-      await input.fill(`>${category}: ${title}`);
-      await pick(`${category}: ${title}`);
-    },
+    command: (title: string, category = "Patchbay") =>
+      viaPalette(`>${category}: ${title}`, `${category}: ${title}`),
     async photograph(name: string) {
       if (process.env.SCREENSHOTS)
         await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });

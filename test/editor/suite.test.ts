@@ -29,7 +29,7 @@ test("the packaged extension in a real editor", async (t) => {
   const entryPoints = [join(__dirname, "suite.ts")];
   await build({ entryPoints, outfile: suite, bundle: true, platform: "node", external: ["vscode"] });
 
-  const server = await CodeServer.start(project, variables);
+  const server = await CodeServer.start(project, { variables });
   if (server) {
     await runInBrowser(server, suite);
   } else {

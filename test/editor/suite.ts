@@ -1,6 +1,6 @@
 /** Runs inside a real extension host, against the installed VSIX. */
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Api } from "../../extension/src/extension";
@@ -132,6 +132,26 @@ export async function run(): Promise<void> {
       await eventually(() => assert.match(problems()[0] ?? "", /xsearch_symbols.*Did you mean/));
       await vscode.window.showTextDocument(document, editor.viewColumn);
       await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
+    },
+
+    async ".patchbay.json has completion and errors from the schema"() {
+      const file = join(root, ".patchbay.json");
+      writeFileSync(file, '// The team\'s\n{ "readOnly": "yes",  }\n');
+      const { document } = await open(".patchbay.json");
+      await eventually(async () => {
+        const list = await vscode.commands.executeCommand<vscode.CompletionList>(
+          "vscode.executeCompletionItemProvider",
+          document.uri,
+          new vscode.Position(1, 21),
+        );
+        assert.match(JSON.stringify(list.items.map(({ label }) => label)), /mcpServers/);
+      });
+      await eventually(() => {
+        const problems = vscode.languages.getDiagnostics(document.uri).map(({ message }) => message);
+        assert.deepEqual(problems, ['Incorrect type. Expected "boolean".']);
+      });
+      await vscode.commands.executeCommand("workbench.action.closeActiveEditor");
+      rmSync(file);
     },
 
     async "the editor's own agent reaches Patchbay's tools"() {

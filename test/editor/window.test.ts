@@ -1,5 +1,6 @@
 /** Code intelligence and ownership, as a person meets them in the editor. */
 import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { uses } from "../support/agents";
@@ -7,7 +8,7 @@ import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
 import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
-import { personAt } from "./person";
+import { personAt, SIDEBAR } from "./person";
 
 test("a window", async (t) => {
   const project = Project.for(t);
@@ -26,7 +27,7 @@ test("a window", async (t) => {
     const late = await project.http({ name: "http-agent", stateless: true });
     assert.deepEqual(await uses(early, "Cart.total"), USES_OF_TOTAL);
     assert.deepEqual(await uses(late, "Cart.total"), USES_OF_TOTAL);
-    for (const text of ["This window", "terminal-agent", "http-agent", "No sessions", "find_references"]) {
+    for (const text of ["This window", "terminal-agent", "http-agent", "Start Session", "find_references"]) {
       await sees(text, ".part.sidebar");
     }
   });
@@ -76,6 +77,23 @@ test("a window", async (t) => {
     await sees(/engine\sis\srunning/, ".part.panel");
   });
 
+  await t.test("puts patchbay on the PATH of its terminals, after the user's programs", async () => {
+    await command("Create New Terminal", "Terminal");
+    await sees(/shop.*[$#%>]/, ".terminal-wrapper.active");
+    await page.keyboard.type('patchbay references Cart.total > ../found; echo "$PATH" > ../path\n');
+    const read = (file: string) => readFileSync(join(project.scratch, file), "utf8").trim();
+    await eventually(() => assert.equal(read("path").split(":").at(-1), join(project.home, "bin")));
+    assert.match(read("found"), /checkout\.ts/);
+    assert.deepEqual(readdirSync(join(project.home, "bin")), ["patchbay"]);
+    await command("Kill All Terminals", "Terminal");
+  });
+
+  await t.test("opens the walkthrough", async () => {
+    await command("Get Started");
+    await sees("Share a live session", ".part.editor");
+    await photograph("walkthrough");
+  });
+
   await t.test("reloads without disconnecting an agent", async () => {
     const before = (await project.status()).owner.pid;
     await page.reload();
@@ -103,4 +121,23 @@ test("a window", async (t) => {
       await eventually(async () => assert.equal((await status()).owner.kind, "window"));
     }
   });
+});
+
+test("a window in Restricted Mode offers no sessions until the workspace is trusted", async (t) => {
+  const project = Project.for(t);
+  const server = await CodeServer.start(project, { asksForTrust: true });
+  if (!server) {
+    skipWithout(t, REQUIREMENTS);
+    return;
+  }
+  const page = await server.newPage();
+  const { sees, clicks, row, photograph } = personAt(page);
+  await server.open(page);
+  await page.locator(".statusbar").getByText("Patchbay").click();
+  await sees(/they wait until you/, SIDEBAR);
+  await photograph("untrusted");
+  await row("Restricted Mode").click();
+  await clicks("Trust", ".workspace-trust-editor");
+  await sees("Start Session", SIDEBAR);
+  await row("Restricted Mode").waitFor({ state: "detached" });
 });

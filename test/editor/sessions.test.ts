@@ -1,0 +1,249 @@
+/** A person in the editor and an agent on stdio, working in the same live sessions and on the same edits. */
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { failure, text, value } from "../support/agents";
+import { Project } from "../support/project";
+import { eventually, skipWithout } from "../support/waiting";
+import { CodeServer, REQUIREMENTS } from "./codeServer";
+import { DIALOG, EDITORS, GLANCE_MS, NOTICES, personAt, SIDEBAR, STATUS_BAR } from "./person";
+
+const FILES = {
+  "cart.py": `class Cart:
+    def __init__(self, *prices):
+        self.prices = prices
+
+    def total(self):
+        return sum(self.prices)
+`,
+  "test_cart.py": `import unittest
+
+from cart import Cart
+
+
+class CartTest(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(Cart(2, 3).total(), 5)
+`,
+  "pay.js": `function charge(amount) {
+  const fee = 2;
+  return amount + fee;
+}
+
+function checkout(order) {
+  return charge(order.price);
+}
+
+checkout({ price: 40 });
+`,
+  ".vscode/launch.json": JSON.stringify({
+    configurations: [
+      {
+        type: "node",
+        request: "launch",
+        name: "Pay",
+        program: "${workspaceFolder}/pay.js",
+        runtimeExecutable: process.execPath,
+      },
+    ],
+  }),
+};
+
+test("live sessions and edits in a window", async (t) => {
+  const project = Project.for(t, FILES);
+  const server = await CodeServer.start(project);
+  if (!server) {
+    skipWithout(t, REQUIREMENTS);
+    return;
+  }
+  const page = await server.newPage();
+  const { sees, clicks, answer, enter, pick, command, row, presses, opens, photograph } = personAt(page);
+  await server.open(page);
+  await page.locator(STATUS_BAR).getByText("Patchbay").click();
+  await sees("This window", SIDEBAR);
+
+  const agent = await project.stdio({ name: "terminal-agent" });
+  const run = (code: string) => value(agent, "execute_code", { session: "active", code });
+  const source = () => readFileSync(join(project.root, "cart.py"), "utf8");
+  const totalTimes = (factor: number) => ({
+    className: "Cart",
+    source: `def total(self):\n    return sum(self.prices) * ${factor}`,
+  });
+  // A row can move from under the pointer while the view redraws.
+  const select = (id: string) =>
+    eventually(async () => {
+      await row(id).click();
+      await page.locator(STATUS_BAR).getByText(id).waitFor({ timeout: GLANCE_MS });
+    });
+
+  await t.test("an agent uses the object that the user made in a Python session", async () => {
+    assert.equal((await failure(agent, "execute_code", { session: "active", code: "1" })).code, "NO_SESSION");
+    await clicks("Start Session", SIDEBAR);
+    await pick("python");
+    await sees("python-1", STATUS_BAR);
+    await command("Evaluate in Session");
+    await answer("Evaluate in Session", "from cart import Cart; cart = Cart(20, 22); cart.total() * 100");
+    await enter();
+    await sees("4200", EDITORS);
+    assert.equal((await run("cart.total()")).value, 42);
+    await sees(/terminal-agent/, EDITORS);
+  });
+
+  await t.test("a changed method reaches that object and fails its test, until abort", async () => {
+    await text(agent, "compile_method", totalTimes(2));
+    assert.equal((await run("cart.total()")).value, 84);
+    assert.equal((await value(agent, "run_test_class", { className: "CartTest" })).failed, 1);
+    const why = await text(agent, "describe_test_failure", { className: "CartTest", selector: "test_total" });
+    assert.match(why, /10 != 5/);
+    await row(/Cart\.total.*by terminal-agent/).click();
+    await sees(/\+\s+return\ssum\(self\.prices\)\s\*\s2/, EDITORS);
+    await photograph("edit");
+
+    await text(agent, "abort");
+    assert.equal(source(), FILES["cart.py"]);
+    assert.equal((await run("cart.total()")).value, 42);
+    await sees(/edits wait here/, SIDEBAR);
+  });
+
+  await t.test("the next call follows a click on another session", async () => {
+    await command("Start Session");
+    await pick("node");
+    await sees("node-1", STATUS_BAR);
+    await select("python-1");
+    assert.equal((await run("len(cart.prices)")).value, 2);
+    await select("node-1");
+    assert.equal((await run("typeof process")).value, "object");
+  });
+
+  await t.test("with no session selected a call says so, and the agent stays connected", async () => {
+    await clicks("node-1", STATUS_BAR);
+    await pick("No session");
+    await sees("No session selected", STATUS_BAR);
+    assert.equal((await failure(agent, "execute_code", { session: "active", code: "1" })).code, "NO_SESSION");
+  });
+
+  await t.test("an agent sees the frame in which the debugger is paused", async () => {
+    await select("node-1");
+    await opens("pay.js", 3);
+    await page.keyboard.press("F9");
+    await page.locator(".codicon-debug-breakpoint").waitFor();
+    await page.keyboard.press("F5");
+    await row(/debug-1.*paused.*pay\.js:3/).waitFor();
+    await select("debug-1");
+    const paused = await run("amount + fee");
+    assert.deepEqual([paused.session, paused.value], ["debug-1", "42"]);
+    assert.deepEqual(
+      paused.stack.slice(0, 2).map(({ line }: { line: number }) => line),
+      [3, 7],
+    );
+    assert.match(JSON.stringify(paused.variables), /"name":"amount","value":"40"/);
+    assert.match((await run('console.log("fee", fee)')).output, /fee 2/);
+    const wrong = await failure(agent, "execute_code", { session: "active", code: "order" });
+    assert.match(wrong.message, /order is not defined/);
+    assert.equal((await project.status()).sessions.filter(({ kind }) => kind === "debug").length, 1);
+    await photograph("debugger");
+
+    await command("Navigate Down Call Stack", "Debug");
+    await eventually(async () => assert.equal((await run("order.price")).value, "40"));
+    await page.keyboard.press("F5");
+    await row("debug-1").waitFor({ state: "detached" });
+  });
+
+  await t.test("an agent reads the selection, which the user can evaluate", async () => {
+    await select("node-1");
+    await opens("pay.js", 1);
+    await page.keyboard.press("Control+A");
+    await eventually(async () => {
+      const { contents } = await agent.readResource({ uri: "patchbay://selection" });
+      assert.match(JSON.stringify(contents), /pay\.js.*const fee = 2/);
+    });
+    await command("Evaluate in Session");
+    await sees(/^\s+42$/, EDITORS);
+    assert.equal((await run("charge(1)")).value, 3);
+  });
+
+  await t.test("unsaved typing is never overwritten, by an edit or by its undoing", async () => {
+    await text(agent, "compile_method", totalTimes(3));
+    const edited = source();
+    await opens("cart.py", 1);
+    await page.keyboard.type("# mine\n");
+    await eventually(async () =>
+      assert.match(await text(agent, "get_symbol", { symbolId: "Cart.total" }), /cart\.py:6/),
+    );
+    assert.equal((await failure(agent, "compile_method", totalTimes(4))).code, "CONFLICT");
+    await presses("Undo", "by terminal-agent");
+    await sees(/cart\.py.*unsaved/, DIALOG);
+    await photograph("conflict");
+    await page.keyboard.press("Escape");
+    assert.equal(source(), edited);
+    await command("Revert File", "File");
+  });
+
+  await t.test("the sidebar undoes an edit, and keeps another", async () => {
+    await page.locator(".tab.dirty").waitFor({ state: "detached" });
+    await presses("Undo", "by terminal-agent");
+    await sees(/edits wait here/, SIDEBAR);
+    assert.equal(source(), FILES["cart.py"]);
+
+    await text(agent, "compile_method", totalTimes(5));
+    await presses("Keep", "by terminal-agent");
+    await sees(/edits wait here/, SIDEBAR);
+    const kept = source();
+    assert.match(kept, /\* 5/);
+
+    await text(agent, "compile_method", totalTimes(6));
+    await row("by terminal-agent").waitFor();
+    await command("Undo Edits");
+    await clicks("Undo Edits", DIALOG);
+    await eventually(() => assert.equal(source(), kept));
+  });
+
+  await t.test("a lost session says why, and offers a new one", async () => {
+    await failure(agent, "execute_code", { session: "node-1", code: "process.kill(process.pid, 'SIGKILL')" });
+    await row(/node-1.*lost: ./).waitFor();
+    await photograph("lost");
+    await row("Start a new node session").click();
+    await sees("node-2", STATUS_BAR);
+    assert.equal((await run("typeof charge")).value, "undefined");
+    await presses("Stop", "node-2");
+    await row("node-2").waitFor({ state: "detached" });
+  });
+
+  await t.test("none of this has raised a notification", async () => {
+    await command("Show Notifications", "Notifications");
+    await page.locator(".notifications-center.visible").waitFor();
+    const raised = await page
+      .locator(`.notifications-center .notification-list-item, ${NOTICES}`)
+      .allTextContents();
+    assert.deepEqual(
+      raised.filter((notice) => /patchbay|order is not/i.test(notice)),
+      [],
+    );
+    await page.keyboard.press("Escape");
+  });
+
+  await t.test("sessions end with the server only after a warning", async () => {
+    const { owner } = await project.status();
+    await command("Restart Server");
+    await sees(/python-1 will be lost/, DIALOG);
+    await clicks("Cancel", DIALOG);
+
+    const second = await server.newPage();
+    const guest = personAt(second);
+    await server.open(second);
+    await second.locator(STATUS_BAR).getByText("Patchbay: served elsewhere").click();
+    await guest.sees("Served by another window", SIDEBAR);
+    await guest.photograph("guest");
+    assert.equal(
+      (await value(agent, "execute_code", { session: "python-1", code: "len(cart.prices)" })).value,
+      2,
+    );
+    await guest.row("Take Ownership").click();
+    await guest.clicks("Take Ownership", DIALOG);
+    await guest.sees("This window", SIDEBAR);
+    const after = await project.status();
+    assert.notEqual(after.owner.pid, owner.pid);
+    assert.deepEqual(after.sessions, []);
+  });
+});
