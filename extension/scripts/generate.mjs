@@ -1,4 +1,4 @@
-// Derives the addon's types, the tools' types and docs/tools.md from the Rust code.
+// Derives the addon's types, the tools' types, docs/tools.md and the record of the API from the code.
 // With --check it writes nothing, and fails if a file is out of date.
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { generateTypeDef } from "@napi-rs/cli";
 import { compile } from "json-schema-to-typescript";
 import { format, resolveConfig } from "prettier";
+import { apiFacts } from "./api.mjs";
 import { binary, fail, root, run } from "./common.mjs";
 import { toolReference } from "./toolReference.mjs";
 
@@ -34,7 +35,35 @@ await write("extension/src/generated/addon.d.ts", `// ${NOTICE}\n\n${await addon
 await write("extension/src/generated/tools.d.ts", `// ${NOTICE}\n\n${await toolTypes()}`);
 await write("docs/tools.md", `<!-- ${NOTICE} -->\n\n${toolReference(tools)}`);
 
-await write("docs/config.schema.json", run(binary, ["schema"], { stdio: ["ignore", "pipe", "inherit"] }));
+await write("docs/config.schema.json", printed("schema"));
+recordApi("test/api.txt");
+
+/** @param {string[]} args */
+function printed(...args) {
+  return run(binary, args, { stdio: ["ignore", "pipe", "inherit"] });
+}
+
+/** @param {string} name */
+function recordApi(name) {
+  /** @type {(text: string) => unknown} */
+  const parse = JSON.parse;
+  /** @typedef {Parameters<typeof apiFacts>[0]} Parts */
+  const manifest = /** @type {{ contributes: Parts["editor"] }} */ (
+    parse(readFileSync(join(root, "package.json"), "utf8"))
+  );
+  const config = /** @type {Parts["config"]} */ (parse(printed("schema")));
+  const facts = apiFacts({
+    tools,
+    config,
+    help: (words) => printed(...words, "--help"),
+    editor: manifest.contributes,
+  });
+  const lost = readFileSync(join(root, name), "utf8")
+    .split(/\r?\n/)
+    .filter((fact) => fact && !facts.includes(fact));
+  if (lost.length > 0) fail(`This breaks the released API in ${name}. No longer true:\n${lost.join("\n")}`);
+  save(name, `${facts.join("\n")}\n`);
+}
 
 function declaredTools() {
   const cwd = join(scratch, "empty");
@@ -72,8 +101,16 @@ async function toolTypes() {
  */
 async function write(name, text) {
   const filepath = join(root, name);
-  const formatted = await format(text, { ...(await resolveConfig(filepath)), filepath });
-  if (existsSync(filepath) && readFileSync(filepath, "utf8") === formatted) return;
+  save(name, await format(text, { ...(await resolveConfig(filepath)), filepath }));
+}
+
+/**
+ * @param {string} name
+ * @param {string} text
+ */
+function save(name, text) {
+  const file = join(root, name);
+  if (existsSync(file) && readFileSync(file, "utf8") === text) return;
   if (values.check) fail(`${name} is out of date. Run "npm run generate".`);
-  writeFileSync(filepath, formatted);
+  writeFileSync(file, text);
 }

@@ -228,3 +228,58 @@ test("the browse toolset", async (t) => {
     assert.deepEqual(snapshot(project.root), before);
   });
 });
+
+test("compiling replaces only the same method, and loses no other", async (t) => {
+  const { makes, refuses } = await editing(t, {
+    "a.py": `class Box:
+    @property
+    def lid(self): ...  # keep
+
+    def __init__(self):
+        self.size = 1
+
+    @lid.setter
+    def lid(self, value): ...
+`,
+    "b.py": "class Odd:\n    if DEBUG:\n        def log(self): ...\n",
+    "a.ts": "// A note.\nclass V {\n  get v() { return 1; }\n}\n",
+    "J.java": "class J {\n  int size;\n  void f(Map<String, Integer> m) {}\n}\n",
+    "Cargo.toml": '[package]\nname = "a"\n',
+    "src/lib.rs": `struct S;
+impl S {
+}
+impl From<u8> for S { fn from(x: u8) -> S { S } }
+impl Debug for S { fn fmt(&self) {} }
+impl Display for S { fn fmt(&self) {} }
+`,
+  });
+  for (const [className, source, path, old, next] of [
+    ["Box", "def size(self): ...", "a.py", "value): ...\n", "value): ...\n\n    def size(self): ...\n"],
+    ["Box", "@lid.setter\ndef lid(self, v): ...", "a.py", "value", "v"],
+    ["V", "set v(x) {}", "a.ts", "1; }\n", "1; }\n\n  set v(x) {}\n"],
+    ["J", "int size() { return 0; }", "J.java", "m) {}\n", "m) {}\n\n  int size() { return 0; }\n"],
+    [
+      "J",
+      "void f(Pair<Long, Integer> p) {}",
+      "J.java",
+      "m) {}\n",
+      "m) {}\n\n  void f(Pair<Long, Integer> p) {}\n",
+    ],
+    ["S", "fn from(x: u16) {}", "src/lib.rs", "impl S {\n", "impl S {\n    fn from(x: u16) {}\n"],
+    ["S", "fn from(y: u8) -> S { S }", "src/lib.rs", "x: u8", "y: u8"],
+  ] as const) {
+    await makes("compile_method", { className, source }, { [path]: [[old, next]] });
+  }
+  await refuses("compile_method", { className: "S", source: "fn fmt(&self) { 1; }" }, /AMBIGUOUS_SYMBOL/);
+  await makes(
+    "compile_class_definition",
+    { source: "class Box(Base):\n    pass" },
+    { "a.py": [["Box:", "Box(Base):"]] },
+  );
+  await refuses("compile_class_definition", { source: "class Odd:\n    pass" }, /under a condition/);
+  await makes(
+    "set_class_comment",
+    { className: "V", comment: "Doc." },
+    { "a.ts": [["// A", "/** Doc. */\n// A"]] },
+  );
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import type { find_references, get_architecture, search_symbols } from "../../extension/src/generated/tools";
@@ -104,4 +104,23 @@ test("doctor names a broken config with its line, and the rest works", async (t)
   assert.equal(code, 1);
   assert.match(stdout, /failed config: .*line 2.*\n {2}fix: Edit .*\.patchbay\.json/);
   assert.match(stdout, /ok server: engine: running/);
+});
+
+test("doctor names what is missing around it, each with its fix", async (t) => {
+  const project = Project.for(t);
+  project.write({ ".git/HEAD": "", ".venv/pyvenv.cfg": "", "../home/.cursor/mcp.json": "{}" });
+  // The login shell would add the system's folders to the PATH.
+  project.env.SHELL = join(project.home, "no-shell");
+  await project.json("call", "edit_symbol", "symbolId=tax", "action=delete");
+  const state = join(project.home, "workspaces", readdirSync(join(project.home, "workspaces"))[0] ?? "");
+  writeFileSync(join(state, "edits/journal.json"), "{");
+  const { code, stdout } = await project.run(["doctor"]);
+  assert.equal(code, 1);
+  assert.match(stdout, /failed edits: the journal .* cannot be read.*\n {2}fix: .*move that folder away/);
+  assert.match(
+    stdout,
+    /warning agents: Patchbay is not registered with Cursor\n {2}fix: Run `patchbay register`/,
+  );
+  assert.match(stdout, /warning git: git is not on the PATH/);
+  assert.match(stdout, /warning python: .*\.venv has no interpreter/);
 });

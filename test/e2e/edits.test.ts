@@ -96,7 +96,7 @@ test("edit_symbol", async (t) => {
     await edit("Cart.empty", { source }, "py/cart.py", "return cls()", 'return """a\n b\n"""');
   });
 
-  await t.test("replaces one accessor of a pair, and overloads as one", async () => {
+  await t.test("replaces one accessor of a pair, and a body without its overloads", async () => {
     await edit(
       "Cart.size",
       { source: "def size(self):\n    return 9" },
@@ -112,13 +112,12 @@ test("edit_symbol", async (t) => {
       "value):\n        pass",
       "value):\n        raise ValueError",
     );
-    const overloads = /export function pick[^]*?\n}/.exec(CARTS["ts/cart.ts"])?.[0] ?? "";
     await edit(
       "pick",
-      { source: "export function pick() {}" },
+      { source: "export function pick(a: any) {\n  return 0;\n}" },
       "ts/cart.ts",
-      overloads,
-      "export function pick() {}",
+      "return a;",
+      "return 0;",
     );
   });
 
@@ -188,7 +187,7 @@ test("edit_symbol", async (t) => {
   await t.test("refuses what would break the syntax, with the place", async () => {
     for (const [symbolId, source, place] of [
       ["Cart.empty", "def empty(cls):\n    return (", /py\/cart.py:3\d:\d+/],
-      ["Basket.sum", "sum() { return 1 +; }", /ts\/cart.ts:11:21/],
+      ["Basket.sum", "sum() { return 1 +; }", /ts\/cart.ts:7:21/],
       ["Trolley.Price", "func (t *Trolley) Price() int { return + }", /go\/cart.go:9:/],
       ["Hamper.cost", "fn cost() { let = 1; }", /lib.rs:11:/],
       ["Bag.java:4", "int worth() { return 1 }", /Bag.java:4:/],
@@ -241,4 +240,99 @@ test("an edit keeps a file's encoding, line ends and mode", async (t) => {
   await refuses("edit_symbol", { symbolId: "latin1.py#f", source: "f = '日'" }, /encoding lacks/);
   chmodSync(join(project.root, "bom.py"), 0o444);
   await refuses("edit_symbol", { symbolId: "bom.py#f", source: "f = 1" }, /read-only/);
+});
+
+test("an edit leaves the code around it as it was", async (t) => {
+  const { makes, refuses } = await editing(t, {
+    "a.py": `#!/usr/bin/env python
+"""About."""
+import os
+MAX, count = 1, 2
+if (n := 10) > 5: pass
+
+@route("/")
+def home(xs):
+    """Shows."""
+    t = g(1)
+
+@overload
+def pick(x: int): ...
+@overload
+def pick(x: str): ...
+def pick(x):
+    return 1
+
+class Box:
+    def open(self):
+        self.lid = cache = 1
+    def shut(self): ...
+`,
+    "a.ts": `// Copyright the authors
+function first() {}
+const one = () => 1,
+  two = () => 2;
+const a = 1; const b = 2;
+const c = 1;
+[1].forEach(first);
+/** Reads src/*.ts */
+function reads() {}
+class V {
+  get v() { return 1; }
+  set v(x) {}
+}
+`,
+    "a.go": "package a\n\n// Old.\n//go:noinline\nfunc F() {}\n",
+  });
+  const edit = (path: string, name: string, args: object, old: string, next: string) =>
+    makes("edit_symbol", { symbolId: name ? `${path}#${name}` : path, ...args }, { [path]: [[old, next]] });
+  for (const symbolId of ["MAX", "n", "Box.lid", "one", "two"]) {
+    await refuses("edit_symbol", { symbolId, action: "delete" }, /statement.*oldText/);
+  }
+  await refuses(
+    "edit_symbol",
+    { symbolId: "a.ts#a", source: "const a = 3; // three" },
+    /would move or hide `b`/,
+  );
+  await refuses(
+    "edit_symbol",
+    { symbolId: "Box.open", oldText: "= 1", newText: "= 1\n\ndef out():" },
+    /hide `shut`/,
+  );
+  await edit("a.ts", "c", { source: "const c = 2" }, "c = 1;", "c = 2;");
+  await edit("a.ts", "first", { action: "delete" }, "function first() {}\n", "");
+  await edit("a.ts", "reads", { action: "delete" }, "/** Reads src/*.ts */\nfunction reads() {}\n", "");
+  await edit("a.ts", "V.v", { source: "get v () { return 2; }" }, "v() { return 1; }", "v () { return 2; }");
+  const template = "f() { return `${`a`}\n b`; }";
+  await edit("a.ts", "V.v", { action: "insert_before", source: template }, "V {\n", `V {\n  ${template}\n\n`);
+  await edit("a.go", "F", { source: "// New.\nfunc F() {}" }, "Old", "New");
+  await edit("a.py", "pick", { source: "def pick(x):\n    return 2" }, "return 1", "return 2");
+  await edit(
+    "a.py",
+    "home",
+    { source: "def helper(): ...\ndef home(xs):\n    t = g(1)" },
+    "@route",
+    "def helper(): ...\n@route",
+  );
+  await edit(
+    "a.py",
+    "home",
+    { oldText: "g(1)", newText: 'g(1)\nb("""x\ny""")' },
+    "g(1)",
+    'g(1)\n    b("""x\ny""")',
+  );
+  const table = 'def shut(self):\n    return {"q":\n        """a\nb"""}';
+  await edit(
+    "a.py",
+    "Box.shut",
+    { source: table },
+    "shut(self): ...",
+    'shut(self):\n        return {"q":\n            """a\nb"""}',
+  );
+  await edit(
+    "a.py",
+    "",
+    { action: "insert_before", source: "import sys" },
+    "import os",
+    "import sys\nimport os",
+  );
 });

@@ -188,3 +188,36 @@ test("one of Java's overloads, and a class with its constructors and its file", 
     [true, false],
   );
 });
+
+test("a name that a language reads more into is refused, and what a framework may read is flagged", async (t) => {
+  const { refuses, agent } = await editing(t, {
+    "a.tsx": "function Card() {}\nconst page = <Card />;",
+    "a.py": `class A:
+    def foo(self): ...
+class M:
+    def bar(self): ...
+class B(A, M):
+    def go(self): self.foo()
+try:
+    from fast import loads
+except ImportError:
+    def loads(): ...
+def far(): ...
+`,
+    "huge.py": `from a import far\n${"# padding\n".repeat(500_000)}`,
+    "test_a.py": "@pytest.fixture\ndef cart(): ...\ndef test_it(cart): ...\n",
+    "a.rs": "#[derive(Serialize)]\nstruct Saved { weight: u8 }",
+  });
+  await refuses("rename_symbol", { symbolId: "Card", newName: "card" }, /HTML tag/);
+  await refuses("rename_symbol", { symbolId: "A.foo", newName: "__foo" }, /private to its class/);
+  await refuses("rename_symbol", { symbolId: "A.foo", newName: "bar" }, /M.bar/);
+  for (const [symbolId, reason] of [
+    ["loads", /same scope/],
+    ["cart", /framework/],
+    ["far", /not indexed/],
+    ["weight", /serialized/],
+  ] as const) {
+    const { possible } = await value(agent, "rename_symbol", { symbolId, newName: "other", dryRun: true });
+    assert.match(possible[0]?.reason ?? "", reason);
+  }
+});

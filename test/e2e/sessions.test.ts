@@ -142,6 +142,11 @@ test("a configured server is a session, and answers the engine's tools while it 
   assert.ok((await toolNames(agent)).includes("abort"));
   assert.equal(await text(agent, "abort"), "the tally is 0");
 
+  project.configure({ mcpServers: { tally }, policy: { tally: "deny" } });
+  assert.match((await fails(agent, "active", "1")).message, /denies `tally__evaluate`/);
+  assert.match((await failure(agent, "abort")).message, /denies `tally__abort`/);
+  project.configure({ mcpServers: { tally } });
+
   assert.equal((await fails(agent, "active", "die")).code, "SESSION_LOST");
   assert.equal((await failure(agent, "abort")).code, "SESSION_LOST");
   await project.json("session", "select", "--none");

@@ -75,7 +75,7 @@ export async function failure(
   args: Record<string, unknown> = {},
 ): Promise<Failure> {
   const result = await client.callTool({ name, arguments: args });
-  assert.equal(result.isError, true);
+  assert.equal(result.isError, true, JSON.stringify(result.content));
   return result.structuredContent as Failure;
 }
 

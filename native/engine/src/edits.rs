@@ -59,10 +59,11 @@ impl Edits {
         hub: &Peer<RoleServer>,
         job: impl FnOnce(Bench) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        let (this, head, before) = (self.clone(), git::head(&self.root).await, self.pending.subscribe());
+        let (this, before) = (self.clone(), self.pending.subscribe());
         let work = move |workspace: &mut Workspace| {
             let mut journal =
                 Journal::open(&this.root, &this.folder, workspace.unsaved()).map_err(failures::edit)?;
+            let head = git::head(&this.root);
             head.iter().try_for_each(|head| journal.follow_head(head)).map_err(failures::edit)?;
             let outcome = job(Bench { workspace, journal: &mut journal, head });
             workspace.reread(Some(journal.written()));
@@ -100,12 +101,12 @@ impl Edits {
         let mut pending = self.pending.subscribe();
         sleep(BUFFERS_ARRIVE).await;
         self.recover(&worker, &hub).await;
-        let mut head = None;
+
         loop {
             self.announce(&hub).await;
             while timeout(HEAD_INTERVAL, pending.changed()).await.is_err() {
                 let is_idle = pending.borrow().is_empty();
-                if !is_idle && std::mem::replace(&mut head, git::head(&self.root).await) != head {
+                if !is_idle {
                     self.with(&worker, &hub, |_| Ok(())).await.ok();
                 }
             }

@@ -38,8 +38,8 @@ async fn git(root: &Path, arguments: &[&str]) -> Result<String, Failure> {
 }
 
 /// The commit that HEAD is at, or nothing before the first. `None` without git or a repository.
-pub async fn head(root: &Path) -> Option<String> {
-    let output = command(root, &["rev-parse", "--quiet", "--verify", "HEAD"]).output().await.ok()?;
+pub fn head(root: &Path) -> Option<String> {
+    let output = command(root, &["rev-parse", "--quiet", "--verify", "HEAD"]).as_std_mut().output().ok()?;
     matches!(output.status.code(), Some(0 | 1))
         .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

@@ -199,6 +199,14 @@ impl Registry {
         self.tools.get(name).or_else(in_full).or_else(|| self.tools.get(Builtin::unalias(&snake_case(name))))
     }
 
+    /// One of the user's servers.
+    pub fn mount_named(&self, name: &str) -> Option<&Arc<Mount>> {
+        self.mounts
+            .iter()
+            .map(|(mount, _)| mount)
+            .find(|mount| !mount.is_own() && mount.public_name() == name)
+    }
+
     pub fn unknown_tool(&self, name: &str) -> RpcError {
         let mut near: Vec<_> =
             self.allowed().filter(|it| it.tool.name == name).map(|it| &*it.name).take(3).collect();

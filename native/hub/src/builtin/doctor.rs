@@ -1,11 +1,13 @@
 //! The `doctor` tool.
 
+mod machine;
+
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::overview::index_report;
+use super::overview::engine_report;
 use crate::{
     home::create_private_dir,
     hub::Core,
@@ -13,7 +15,7 @@ use crate::{
     policy::HOST,
     registry::Registry,
     scripts::HOW_TO_GET_A_COMPILER,
-    status::{Origin, OwnerKind, ServerState, ServerStatus},
+    status::{Origin, OwnerKind, ServerState, ServerStatus, SessionState},
 };
 
 const MAX_TOOL_WARNINGS: usize = 10;
@@ -64,7 +66,10 @@ pub(super) async fn examine(core: &Core) -> Report {
             |warning| Check::problem("tool", Verdict::Warning, format!("{}: {warning}", status.name), fix);
         checks.extend(status.warnings.iter().take(MAX_TOOL_WARNINGS).map(warn));
     }
-    checks.push(index(core).await);
+    checks.extend(index(core).await);
+    checks.extend(edits(core).await);
+    checks.extend(lost_sessions(core));
+    checks.extend(machine::examine(&core.workspace).await);
     checks.push(compiler(core).await);
     Report { healthy: checks.iter().all(|check| check.status != Verdict::Failed), checks }
 }
@@ -174,19 +179,60 @@ fn server(core: &Core, server: &ServerStatus) -> Check {
     Check::problem("server", if has_failed { Verdict::Failed } else { Verdict::Warning }, server, fix)
 }
 
-async fn index(core: &Core) -> Check {
-    let warning = |detail, fix| Check::problem("index", Verdict::Warning, detail, fix);
-    match index_report(core).await {
-        None => warning("the engine did not report on its index", "See the server check."),
-        Some(report) if report["state"] != "ready" => Check::ok("index", "being built"),
-        Some(report) if report["files"] == 0 => warning(
+async fn index(core: &Core) -> Vec<Check> {
+    let warning = |detail: &str, fix| Check::problem("index", Verdict::Warning, detail, fix);
+    let report = match engine_report(core, "ast_index_status").await {
+        None | Some(Err(_)) => {
+            return vec![warning("the engine did not report on its index", "See the server check.")];
+        }
+        Some(Ok(report)) if report["state"] != "ready" => return vec![Check::ok("index", "being built")],
+        Some(Ok(report)) => report,
+    };
+    let skipped = report["skipped"].as_array().map(Vec::len).filter(|&count| count > 0);
+    let skipped =
+        skipped.map(|count| format!(", {count} skipped, which `ast_index_status` lists")).unwrap_or_default();
+    let size = match report["files"] == 0 {
+        true => warning(
             "no source file was found",
             "Check that this is the right folder, and that its ignore files leave the sources in.",
         ),
-        Some(report) => {
-            Check::ok("index", format!("{} files, {} symbols", report["files"], report["symbols"]))
+        false => {
+            Check::ok("index", format!("{} files, {} symbols{skipped}", report["files"], report["symbols"]))
         }
+    };
+    let polling = (report["watcher"] == "polling").then(|| {
+        warning(
+            "the system has no file watches left, so changes are noticed late",
+            "On Linux, raise fs.inotify.max_user_watches.",
+        )
+    });
+    [size].into_iter().chain(polling).collect()
+}
+
+async fn edits(core: &Core) -> Vec<Check> {
+    if let Some(Err(failure)) = engine_report(core, "list_edits").await {
+        return vec![Check::problem(
+            "edits",
+            Verdict::Failed,
+            failure.message,
+            failure.suggested_fixes.join("; "),
+        )];
     }
+    let fix = "Read it with `patchbay edits --diff`, then keep or undo it.";
+    let troubled = core.status().edits.into_iter().filter(|edit| edit.problem.is_some());
+    troubled.map(|edit| Check::problem("edits", Verdict::Warning, edit, fix)).collect()
+}
+
+fn lost_sessions(core: &Core) -> impl Iterator<Item = Check> {
+    let lost = core.sessions.statuses().into_iter().filter(|session| session.state == SessionState::Lost);
+    lost.map(|it| {
+        Check::problem(
+            "session",
+            Verdict::Warning,
+            &it,
+            format!("Start another with `patchbay session start {}`.", for_shell(&it.kind)),
+        )
+    })
 }
 
 async fn compiler(core: &Core) -> Check {

@@ -2,6 +2,7 @@
 
 use std::{fmt, time::Duration};
 
+use patchbay_tool::Failure;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -28,7 +29,10 @@ pub(super) struct Overview {
 }
 
 pub(super) async fn gather(core: &Core) -> Overview {
-    let backends = index_report(core).await.map(|mut report| report["backends"].take());
+    let backends = engine_report(core, "ast_index_status")
+        .await
+        .and_then(Result::ok)
+        .map(|mut report| report["backends"].take());
     core.mounts.reload().await;
     let mut status = core.status();
     // An entry may hold secrets, and approving it is the user's business.
@@ -36,17 +40,19 @@ pub(super) async fn gather(core: &Core) -> Overview {
     Overview { status, backends: backends.unwrap_or_else(|| json!([])) }
 }
 
-/// The engine's own account of its index, if it can give one promptly.
-pub(super) async fn index_report(core: &Core) -> Option<Value> {
+/// The outcome of one of the engine's tools, if it can give one promptly.
+pub(super) async fn engine_report(core: &Core, tool: &str) -> Option<Result<Value, Failure>> {
     if core.engine.status().state != ServerState::Running {
         return None;
     }
-    let params =
-        Object::default().with("name", "ast_index_status").with("arguments", &json!({"format": "json"}));
+    let params = Object::default().with("name", tool).with("arguments", &json!({"format": "json"}));
     let result =
         timeout(ENGINE_TIMEOUT, core.engine.request(&Outgoing::new(method::CALL_TOOL, params), false)).await;
-    let result = Object::parse(&result.ok()?.ok()?).filter(|result| result.get("isError") != Some(true))?;
-    result.get("structuredContent").filter(Value::is_object)
+    let result = Object::parse(&result.ok()?.ok()?)?;
+    match result.get("isError") {
+        Some(true) => result.get("structuredContent").map(Err),
+        _ => result.get("structuredContent").filter(Value::is_object).map(Ok),
+    }
 }
 
 impl fmt::Display for Overview {

@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use super::Call;
 use crate::{
     audit::Audited,
-    policy::{HOST, Rule},
+    names,
+    policy::{HOST, Rule, Subject},
     protocol::method,
     registry::{Offer, Registry},
     secrets,
-    sessions::Live,
+    sessions::{EVALUATE, Live},
     status::{Answer, OwnerKind},
     trust::{self, Grant},
     wire::Object,
@@ -125,10 +126,34 @@ impl Call {
         }
     }
 
-    /// Nobody is asked about a session that the user has started.
-    pub async fn admit_to_session(&self, session: &Live, what: &Value) -> Result<(), Failure> {
+    /// Nobody is asked about `host` for a session that the user has started.
+    pub async fn admit_to_session(&self, session: &Live, tool: &str, what: &Value) -> Result<(), Failure> {
+        self.admit_to_server(&session.kind, tool, what).await?;
         let is_denied = self.core.mounts.registry().config.policy.for_host() == Rule::Deny;
         if session.starter.is_some() || is_denied { self.admit_to_host(what).await } else { Ok(()) }
+    }
+
+    pub async fn admit_to_start(&self, kind: &str, what: &Value) -> Result<(), Failure> {
+        self.admit_to_server(kind, EVALUATE, what).await?;
+        self.admit_to_host(what).await
+    }
+
+    /// The rule for a configured server's tool holds when it is reached as a session, too.
+    async fn admit_to_server(&self, server: &str, tool: &str, what: &Value) -> Result<(), Failure> {
+        let (registry, client) = (self.core.mounts.reload().await, &self.back.client);
+        let (policy, name) = (&registry.config.policy, names::qualified(server, tool));
+        let subject = Subject { server, names: [&name; 2] };
+        match registry
+            .mount_named(server)
+            .filter(|it| it.entry().is_some_and(|it| it.session))
+            .map(|_| policy.for_tool(&subject))
+        {
+            Some(Rule::Deny) => Err(Failure::new(ErrorCode::Denied, format!("policy denies `{name}`"))),
+            Some(Rule::Ask) if !client.is_operator && !policy.is_granted(&subject, &client.name()) => {
+                self.ask_leave(&name, &secrets::mask_value(what, &mut 4096)).await
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -99,9 +99,7 @@ impl Call {
         };
         if mount.is_own() {
             if let Some(session) = self.core.sessions.standing_in_for(&offer.tool.name) {
-                if !offer.tool.read_only {
-                    self.admit_to_session(&session, &arguments).await?;
-                }
+                self.admit_to_session(&session, &offer.tool.name, &arguments).await?;
                 return Ok(raw(&session.stand_in(self, &offer.tool, arguments).await?));
             } else if !offer.tool.read_only {
                 params.set_meta(&params.meta().with(AUTHOR_KEY, &self.back.client.author()));

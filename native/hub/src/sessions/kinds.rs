@@ -12,6 +12,7 @@ use crate::{
     home::{create_private_dir, write_private},
     mounts::{Mount, Signals},
     registry::Registry,
+    router::Call,
     supervisor::Server,
     tool::quoted,
 };
@@ -113,22 +114,21 @@ impl Kind {
     }
 
     /// A server that runs, and the program or address that it is.
-    pub async fn start(
-        &self,
-        workspace: &Workspace,
-        signals: Signals,
-    ) -> Result<(Arc<Server>, String), Failure> {
+    pub async fn start(&self, call: &Call, signals: Signals) -> Result<(Arc<Server>, String), Failure> {
         let shipped = match self {
             Self::Shipped(shipped) => shipped,
             Self::Configured(mount) => {
-                mount.server.resume().await?;
+                // Only the user starts again what the user has stopped.
+                if call.back.client.is_operator {
+                    mount.server.resume().await?;
+                }
                 return Ok((
                     mount.server.clone(),
                     mount.entry().and_then(|it| it.target()).unwrap_or_default(),
                 ));
             }
         };
-        let mut environment = environment::of_user().await;
+        let (workspace, mut environment) = (&call.core.workspace, environment::of_user().await);
         let program = shipped.find(workspace, &mut environment)?;
         let (main, state) =
             shipped.unpack(workspace).map_err(|it| Failure::new(ErrorCode::Internal, it.to_string()))?;

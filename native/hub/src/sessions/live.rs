@@ -62,8 +62,7 @@ pub(super) struct Record {
     pub detail: String,
     pub transcript: Transcript,
     is_busy: bool,
-    /// A caller has been told that the state is lost.
-    pub is_mourned: bool,
+    is_mourned: bool,
 }
 
 impl Live {
@@ -92,6 +91,11 @@ impl Live {
 
     pub fn is_lost(&self) -> bool {
         self.record.lock().state == SessionState::Lost
+    }
+
+    /// Whether a caller has been told that the state is lost.
+    pub(super) fn is_mourned(&self) -> bool {
+        self.record.lock().is_mourned
     }
 
     pub(super) fn status(&self, active: bool) -> SessionStatus {

@@ -53,7 +53,7 @@ impl State {
     /// By its id, or by its kind: the active one, else the latest that has its state.
     fn find(&self, name: &str) -> Option<Arc<Live>> {
         let of_kind = self.all.iter().filter(|it| it.kind == name);
-        let best = || of_kind.max_by_key(|it| (self.is_active(it), !it.is_lost()));
+        let best = || of_kind.max_by_key(|it| (!it.is_mourned(), self.is_active(it), !it.is_lost()));
         self.all.iter().find(|it| it.id == name).or_else(best).cloned()
     }
 
@@ -107,10 +107,10 @@ impl Sessions {
     /// The session that `name` stands for, started if need be, and whether it was.
     pub async fn resolve(&self, call: &Call, name: &str, code: &str) -> Result<(Arc<Live>, bool), Failure> {
         // A loss is told once before a new session takes the place of the old.
-        let usable = || self.find(name).ok().filter(|it| it.kind != name || !it.record.lock().is_mourned);
+        let usable = || self.find(name).ok().filter(|it| it.kind != name || !it.is_mourned());
         let what = json!({"session": name, "code": code});
         if let Some(session) = usable() {
-            return call.admit_to_session(&session, &what).await.map(|()| (session, false));
+            return call.admit_to_session(&session, EVALUATE, &what).await.map(|()| (session, false));
         }
         let registry = self.mounts.reload().await;
         let is_id = name.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
@@ -118,7 +118,7 @@ impl Sessions {
             Err(missing) if name == ACTIVE || is_id => missing,
             _ => failure,
         })?;
-        call.admit_to_host(&what).await?;
+        call.admit_to_start(kind.name(), &what).await?;
         let _starting = self.starting.lock().await;
         match usable() {
             Some(session) => Ok((session, false)),
@@ -129,7 +129,7 @@ impl Sessions {
     /// Starts a session. A kind that has no copies gives the one that runs.
     pub async fn start(&self, call: &Call, kind: &str) -> Result<SessionStatus, Failure> {
         let kind = Kind::named(kind, &*self.mounts.reload().await)?;
-        call.admit_to_host(&json!({"session": kind.name()})).await?;
+        call.admit_to_start(kind.name(), &json!({"session": kind.name()})).await?;
         let _starting = self.starting.lock().await;
         let session = match self.find(kind.name()).ok().filter(|it| !kind.has_copies() && !it.is_lost()) {
             Some(running) => running,
@@ -144,7 +144,7 @@ impl Sessions {
             return Err(Failure::new(ErrorCode::TooLarge, format!("{MAX_SESSIONS} sessions are running"))
                 .fix("`stop_session` ends one."));
         }
-        let (server, detail) = kind.start(&self.workspace, self.mounts.signals.clone()).await?;
+        let (server, detail) = kind.start(call, self.mounts.signals.clone()).await?;
         let connection = server.session().await?;
         let tools = server.catalogue().unwrap_or_default().tools.clone();
         if tools.iter().all(|tool| tool.name != EVALUATE) {
@@ -203,7 +203,13 @@ impl Sessions {
         };
         self.change(|state| state.remove(|it| Arc::ptr_eq(it, &session)));
         server.stop().await;
-        Ok(())
+        // A configured server is there for its other tools too.
+        if self.mounts.registry().mount_named(&session.kind).is_some_and(|it| Arc::ptr_eq(&it.server, server))
+        {
+            server.resume().await
+        } else {
+            Ok(())
+        }
     }
 
     pub async fn stop_all(&self) {

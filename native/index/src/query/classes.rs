@@ -100,6 +100,18 @@ impl<'a> Query<'a> {
         found.split_off(1)
     }
 
+    /// These types, and all that inherit from them.
+    pub(super) fn descendants(&mut self, mut types: Vec<DefRef>) -> Vec<DefRef> {
+        let mut next = 0;
+        while let Some(&class) = types.get(next) {
+            let heirs =
+                if self.sources.def(class).name.is_some() { self.heirs(class) } else { BTreeSet::new() };
+            types.extend(heirs.into_iter().filter(|heir| !types.contains(heir)).collect::<Vec<_>>());
+            next += 1;
+        }
+        types
+    }
+
     /// The types that extend or implement `class` directly.
     pub fn heirs(&mut self, class: DefRef) -> BTreeSet<DefRef> {
         let (uses, mut found) = (self.uses(class), BTreeSet::new());

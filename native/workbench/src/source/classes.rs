@@ -3,15 +3,16 @@
 use patchbay_facts::{DefId, Dialect, Flags, Kind, Language};
 
 use super::layout::dedent;
-use super::{Document, Placement};
+use super::{Document, Placement, Role};
 use crate::{Error, Result};
 
 /// What tells a method from the others of its class.
 pub struct Selector {
     pub name: String,
     pub is_static: bool,
-    /// Java's overloads differ in these.
-    parameter_types: Vec<String>,
+    role: Role,
+    /// Its signature without names. Overloads differ in it, and so do a Rust trait's implementations.
+    types: String,
 }
 
 impl Document {
@@ -25,49 +26,68 @@ impl Document {
         self.facts.symbols().filter(is_member)
     }
 
+    /// Every declaration of them, setters and overloads too.
     fn methods(&self, class: DefId) -> impl Iterator<Item = DefId> {
         let has_bodies = self.facts[class].kind != Kind::Interface;
-        self.members(class).filter(move |&id| {
-            has_bodies && self.facts[id].body.is_some() && !self.facts[id].kind.has_members()
+        self.facts.def_ids().filter(move |&id| {
+            has_bodies && self.facts[id].scope == self.facts[class].body && self.is_function(id)
         })
     }
 
-    /// Whether a class cannot have both `method` and one with this selector.
-    pub fn is_replaced_by(&self, method: DefId, other: &Selector) -> bool {
+    /// Whether a method with this selector is a new version of `member`, or of one of its accessors.
+    pub fn is_replaced_by(&self, member: DefId, other: &Selector) -> bool {
+        self.declarations(member).any(|part| self.is_function(part) && self.is_same(part, other))
+    }
+
+    fn is_same(&self, method: DefId, other: &Selector) -> bool {
         let own = self.selector(method);
-        let has_two_sides = self.language() == Language::TypeScript;
-        (own.name == other.name && own.parameter_types == other.parameter_types)
-            && (!has_two_sides || own.is_static == other.is_static)
+        let is_told_apart = match self.language() {
+            Language::TypeScript => own.is_static != other.is_static,
+            Language::Java => own.types != other.types,
+            Language::Rust => {
+                self.facts[self.facts.owner(method)].supertypes.is_some() && own.types != other.types
+            }
+            _ => false,
+        };
+        own.name == other.name && own.role == other.role && !is_told_apart
     }
 
     fn selector(&self, method: DefId) -> Selector {
-        let parameters =
-            self.facts.defs_in(self.facts[method].parameters).filter(|_| self.language() == Language::Java);
-        let written_type = |id: DefId| {
-            let before = &self.text[..self.facts[id].pos as usize];
-            before[before.rfind(['(', ',']).map_or(0, |at| at + 1)..].replace("final ", "").trim().to_owned()
-        };
-        let (name, is_static) = (self.name(method).to_owned(), self.facts.is_static(method, self.language()));
-        Selector { name, is_static, parameter_types: parameters.map(written_type).collect() }
+        let (def, name) = (&self.facts[method], self.name(method).to_owned());
+        let (mut types, mut copied) = (String::new(), def.pos as usize + name.len());
+        for parameter in self.facts.defs_in(def.parameters) {
+            types += self.text.get(copied..self.facts[parameter].pos as usize).unwrap_or_default();
+            copied = self.facts[parameter].pos as usize + self.name(parameter).len();
+        }
+        if self.language() == Language::Rust {
+            types += self
+                .text
+                .get(copied..def.header_end as usize)
+                .unwrap_or_default()
+                .split("->")
+                .next()
+                .unwrap_or_default();
+        }
+        let types = types.replace("final ", "").split_whitespace().collect();
+        Selector {
+            is_static: self.facts.is_static(method, self.language()),
+            role: self.role(method),
+            name,
+            types,
+        }
     }
 
     /// Adds the one method in `source` to `home`, which is a class or a block of its methods.
     pub fn add_method(&self, home: DefId, source: &str) -> Result<(Self, Selector)> {
         let added = self.add_member(home, source)?;
-        // A second definition of a name is no symbol of its own, so all are looked at.
-        let is_new = |&id: &DefId| {
-            let it = &added.facts[id];
-            added.edited.contains(&(it.pos as usize))
-                && it.body.is_some()
-                && it.name.is_some()
-                && !it.flags.has(Flags::LOCAL)
-                && !matches!(it.kind, Kind::Impl | Kind::Object)
-        };
-        let mut found: Vec<_> = added.facts.def_ids().filter(is_new).collect();
+        let mut found: Vec<_> = added.written().collect();
+        found.sort_by_key(|&id| added.role(id) != Role::Main);
         found.dedup_by_key(|id| added.facts[*id].name);
         let class = self.name(home);
         match found[..] {
-            [method] if added.name(added.facts.owner(method)) == class => {
+            [method]
+                if added.facts[method].body.is_some() && added.name(added.facts.owner(method)) == class =>
+            {
                 let selector = added.selector(method);
                 Ok((added, selector))
             }
@@ -130,7 +150,7 @@ impl Document {
     pub fn definition(&self, class: DefId) -> String {
         let (extent, mut text) = (self.extent(class), String::new());
         let mut copied = extent.start;
-        for method in self.methods(class).map(|id| self.extent(id)) {
+        for method in self.methods(class).map(|id| self.declaration(id)) {
             text += self.text.get(copied..method.start).unwrap_or_default().trim_end();
             copied = copied.max(self.past_trailer(method.end)).min(extent.end);
         }
@@ -152,12 +172,21 @@ impl Document {
         };
         let mut document = self.replace(class, source)?;
         let defined: Vec<_> = document.methods(find(&document)?).map(|id| document.selector(id)).collect();
-        let kept = self
-            .methods(class)
-            .filter(|&id| !defined.iter().any(|new| self.is_replaced_by(id, new)))
-            .map(|id| self.extent(id));
-        let kept: Vec<_> =
-            kept.map(|extent| [self.indent_at(extent.start), &self.text[extent]].concat()).collect();
+        let is_replaced = |id| defined.iter().any(|new| self.is_same(id, new));
+        let mut kept = Vec::new();
+        for method in self.methods(class).filter(|&id| !is_replaced(id)) {
+            let extent = self.declaration(method);
+            if self.indent_at(extent.start) != self.body_indent(class) && self.language() == Language::Python
+            {
+                let why =
+                    format!("`{}` is defined under a condition, so it must be given too", self.name(method));
+                return Err(Error::Unfit("source", why));
+            }
+            kept.push(
+                [self.indent_at(extent.start), &self.text[extent.start..self.past_trailer(extent.end)]]
+                    .concat(),
+            );
+        }
         if !kept.is_empty() {
             document = document.add_member(find(&document)?, &kept.join("\n\n"))?;
         }
@@ -169,8 +198,7 @@ impl Document {
         let preface = if dialect == Dialect::Go { "package source" } else { "" };
         let empty = Self::parse("source".into(), dialect, preface.into());
         let document = empty.insert(DefId::NONE, Placement::After, source)?;
-        let classes =
-            document.declared_in(0..document.text.len()).filter(|&id| document.facts[id].kind.has_members());
+        let classes = document.written().filter(|&id| document.facts[id].kind.has_members());
         match classes.collect::<Vec<_>>()[..] {
             [class] => Ok(document.name(class).to_owned()),
             _ => Err(Error::Unfit("source", "expected exactly one class".into())),

@@ -39,12 +39,10 @@ impl Document {
         let extent = self.extent(id);
         let gap = [self.layout().newline, self.indent_at(extent.start)].concat();
         let old = self.preamble(extent.clone());
-        let is_kept = |(kind, text): &&(Token, &str)| {
-            *kind == Token::Decorator
-                || text.starts_with("//go:")
-                || text.starts_with("// @")
-                || text.contains("eslint-")
+        let is_doc = |text: &str| {
+            self.language() == Language::Go || text.starts_with("///") || text.starts_with("/**")
         };
+        let is_kept = |(kind, text): &&(Token, &str)| *kind == Token::Decorator || !is_doc(text);
         let with = lines
             .iter()
             .flat_map(|line| [line.as_str(), &gap])

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use patchbay_facts::{DefId, Kind, Language};
+use patchbay_facts::{DefId, Kind, Language, ScopeKind};
 
 use super::Document;
 use super::lexer::{self, Token};
@@ -15,56 +15,105 @@ pub enum Placement {
 }
 
 impl Document {
-    /// Keeps a doc comment or decorators that `source` has none of.
+    /// Keeps a doc comment or decorators that `source` has none of. A lone getter, setter or body
+    /// leaves the symbol's other declarations alone.
     pub fn replace(&self, id: DefId, source: &str) -> Result<Self> {
-        let range = self.accessor_meant(id, source).map_or_else(|| self.own_extent(id), Ok)?;
-        let fitted = self.fit(source, self.indent_at(range.start))?;
         if !id.is_some() {
-            return self.splice(range, &fitted);
+            return self.splice(self.extent(id), &self.fit(source, "")?);
         }
-        let (old, new) = (self.preamble(range.clone()), lexer::preamble(&fitted, self.language()));
-        let declaration = &fitted[new.iter().map(|(_, text)| text.len()).sum()..];
-        let has = |kind| new.iter().any(|(given, _)| *given == kind);
-        let of_kind = |kind| if has(kind) { &new } else { &old }.iter().filter(move |(it, _)| *it == kind);
-        let preamble: String = match (has(Token::Comment), has(Token::Decorator)) {
-            (true, true) => new.iter().map(|(_, text)| *text).collect(),
-            (false, false) => old.iter().map(|(_, text)| *text).collect(),
-            _ => of_kind(Token::Comment).chain(of_kind(Token::Decorator)).map(|(_, text)| *text).collect(),
-        };
-        let with = preamble + declaration;
-        let replaced = self.splice(range.clone(), &with)?;
-        let successor = replaced.declared_in(replaced.edited.clone()).next();
-        match (self.docstring(id), successor) {
-            (Some(doc), Some(new))
-                if replaced.facts[new].body.is_some() && replaced.docstring(new).is_none() =>
-            {
-                let is_own = range.contains(&doc.start);
-                if is_own { replaced.with_docstring(new, &self.text[doc]) } else { Ok(replaced) }
-            }
-            _ => Ok(replaced),
+        let (mut old, mut replaced) = (id, self.put(self.own_extent(id)?, source)?);
+        let namesakes =
+            |it: &Self| it.written().filter(|&new| it.name(new) == self.name(id)).collect::<Vec<_>>();
+        if let [only] = namesakes(&replaced)[..]
+            && self.declarations(id).count() > 1
+            && let [part] = self
+                .declarations(id)
+                .filter(|&part| self.role(part) == replaced.role(only))
+                .collect::<Vec<_>>()[..]
+        {
+            (old, replaced) = (part, self.put(self.declaration(part), source)?);
+        }
+        let role = self.role(old);
+        let same = namesakes(&replaced).into_iter().find(|&new| replaced.role(new) == role);
+        let only = || replaced.written().next().filter(|_| replaced.written().count() == 1);
+        match same.or_else(only) {
+            Some(new) => replaced.inherit(new, self, old),
+            None => Ok(replaced),
         }
     }
 
-    /// Of a property's getter and setter, the one that `source` is a new version of.
-    fn accessor_meant(&self, id: DefId, source: &str) -> Option<Range<usize>> {
-        let name = self.name(id);
-        let marks = match self.language() {
-            Language::Python => [format!("@{name}.setter"), format!("@{name}.deleter"), "@property".into()],
-            _ => [format!("set {name}("), format!("get {name}("), format!("accessor {name}")],
+    fn put(&self, range: Range<usize>, source: &str) -> Result<Self> {
+        let fitted = self.fit(source, self.indent_at(range.start))?;
+        // Without its semicolon, JavaScript may read the next line as more of the statement.
+        let lacks_end = self.language() == Language::TypeScript
+            && self.text[range.clone()].ends_with(';')
+            && !fitted.ends_with([';', '}'])
+            && !fitted.lines().next_back().is_some_and(|line| line.contains("//"));
+        self.splice(range, &(fitted + if lacks_end { ";" } else { "" }))
+    }
+
+    /// The outermost definitions that the last edit wrote, overloads and setters among them.
+    pub(super) fn written(&self) -> impl Iterator<Item = DefId> {
+        let is_written = |id: DefId| id.is_some() && self.edited.contains(&(self.facts[id].pos as usize));
+        let is_named = move |id: DefId| is_written(id) && self.facts.is_symbol(self.facts[id].primary);
+        let is_outermost = move |id: DefId| {
+            let it = &self.facts[id];
+            let is_around = |other: DefId| {
+                other != id
+                    && self.facts[other].body.is_some()
+                    && (self.facts[other].pos..self.facts[other].end).contains(&it.pos)
+                    && is_named(other)
+            };
+            !self.facts.def_ids().any(is_around)
         };
-        let mut parts = Some(self.parts(id)).filter(|parts| id.is_some() && parts.len() > 1)?.into_iter();
-        let is_single = source.matches(&format!("def {name}(")).count() == 1;
-        match marks.iter().filter(|mark| source.contains(*mark)).collect::<Vec<_>>()[..] {
-            [mark] if is_single || self.language() != Language::Python => {
-                parts.find(|part| self.text[part.clone()].contains(mark))
+        self.facts.def_ids().filter(move |&id| is_named(id) && is_outermost(id))
+    }
+
+    /// Gives `new` whatever it lacks of the comment, decorators and docstring that `old` had in `earlier`.
+    fn inherit(self, new: DefId, earlier: &Self, old: DefId) -> Result<Self> {
+        let (pos, start) = (self.facts[new].pos, self.declaration(new).start.max(self.edited.start));
+        let documented = match earlier.docstring(old) {
+            Some(doc) if self.facts[new].body.is_some() && self.docstring(new).is_none() => {
+                self.with_docstring(new, &earlier.text[doc])?
             }
-            [] if is_single => parts.find(|part| self.text[part.clone()].contains("@property")),
-            _ => None,
+            _ => self,
+        };
+        let (before, given) =
+            (earlier.preamble(earlier.declaration(old)), documented.preamble(start..pos as usize));
+        let has = |kind| given.iter().any(|(it, _)| *it == kind);
+        let of_kind =
+            |kind| if has(kind) { &given } else { &before }.iter().filter(move |(it, _)| *it == kind);
+        let preamble: String = match (has(Token::Comment), has(Token::Decorator)) {
+            (true, true) => return Ok(documented),
+            (false, false) => before.iter().map(|(_, text)| *text).collect(),
+            _ => of_kind(Token::Comment).chain(of_kind(Token::Decorator)).map(|(_, text)| *text).collect(),
+        };
+        let length: usize = given.iter().map(|(_, text)| text.len()).sum();
+        documented.splice(start..start + length, &preamble)
+    }
+
+    /// Past what must stay first in a file: a `#!` line, a licence, a docstring, a package clause.
+    fn top_of_code(&self) -> usize {
+        const FIRST: [&str; 5] = ["package ", "from __future__ ", "#!", "\"use ", "'use "];
+        let first_symbol =
+            self.facts.symbols().map(|id| self.extent(id).start).min().unwrap_or(self.text.len());
+        let mut rest = self.text.trim_start();
+        loop {
+            let line = rest.find('\n').unwrap_or(rest.len());
+            let length = match lexer::token(rest, self.language()) {
+                _ if FIRST.iter().any(|it| rest.starts_with(it)) => line,
+                Some((_, length)) => length,
+                None => return first_symbol.min(self.text.len() - rest.len()),
+            };
+            rest = rest[length..].trim_start();
         }
     }
 
     pub fn insert(&self, id: DefId, placement: Placement, source: &str) -> Result<Self> {
         let extent = self.extent(id);
+        if id.is_some() {
+            self.require_statement(id, &extent)?;
+        }
         let indent = if id.is_some() { self.indent_at(extent.start) } else { "" };
         let fitted = self.fit(source, indent)?;
         let are_lines = !fitted.contains('\n') && !self.text[extent.clone()].contains('\n');
@@ -78,6 +127,12 @@ impl Document {
         };
         let gap = self.layout().newline.repeat(breaks) + indent;
         let (at, with) = match placement {
+            Placement::Before if !id.is_some() => {
+                let at = self.top_of_code();
+                let is_import = ["import", "from ", "use "].iter().any(|it| self.text[at..].starts_with(it));
+                let before = if self.starts_line(at) { "" } else { self.layout().newline };
+                (at, [before, &fitted, if is_import { self.layout().newline } else { &gap }].concat())
+            }
             Placement::Before => (extent.start, fitted + &gap),
             Placement::After => (self.past_trailer(extent.end), gap + &fitted),
         };
@@ -135,24 +190,39 @@ impl Document {
         if is_trailer { self.line_end(end) } else { end }
     }
 
-    /// The extent, unless `a, b = 1, 2` shares it with another symbol.
+    /// The extent, unless `a, b = 1, 2` shares it with another name.
     fn own_extent(&self, id: DefId) -> Result<Range<usize>> {
         let (extent, def) = (self.extent(id), &self.facts[id]);
         let shares = |&other: &DefId| {
             let it = &self.facts[other];
-            other != id
-                && it.scope == def.scope
-                && it.name != def.name
-                && it.kind == def.kind
-                && extent.contains(&(it.pos as usize))
+            let is_sibling = it.scope == def.scope || (it.start, it.end) == (def.start, def.end);
+            it.name.is_some() && it.name != def.name && is_sibling && extent.contains(&(it.pos as usize))
         };
-        let is_data = matches!(def.kind, Kind::Variable | Kind::Constant | Kind::Field);
-        match self.facts.symbols().find(shares).filter(|_| is_data) {
-            Some(other) => Err(Error::Unfit(
-                "symbolId",
-                format!("one statement declares it and `{}`; use oldText and newText", self.name(other)),
-            )),
-            None => Ok(extent),
+        match self.facts.def_ids().find(shares).filter(|_| !def.body.is_some()).map(|other| self.name(other))
+        {
+            Some(other) => Err(not_whole(&format!("one statement declares it and `{other}`"))),
+            None => self.require_statement(id, &extent).map(|()| extent),
+        }
+    }
+
+    fn require_statement(&self, id: DefId, extent: &Range<usize>) -> Result<()> {
+        let def = &self.facts[id];
+        let is_listed = self.facts[def.scope].kind == ScopeKind::Members
+            && (self.language() != Language::Java || def.kind == Kind::Variant);
+        let before = self.text[..extent.start].trim_end();
+        let begins = self.starts_line(extent.start)
+            || before.ends_with([';', '{', '}'])
+            || is_listed && before.ends_with(',');
+        let is_one_of_several =
+            !is_listed && self.text[extent.end..].trim_start_matches(' ').starts_with(',');
+        let continues = !is_listed
+            && before.ends_with(',')
+            && self.preamble_above(extent.start).is_none()
+            && !self.text[self.line_start(before.len())..before.len()].contains(['/', '#']);
+        if begins && !is_one_of_several && !continues {
+            Ok(())
+        } else {
+            Err(not_whole("it is only a part of its statement"))
         }
     }
 
@@ -162,4 +232,8 @@ impl Document {
             false => Ok(self.layout().fit(source, indent)),
         }
     }
+}
+
+fn not_whole(why: &str) -> Error {
+    Error::Unfit("symbolId", format!("{why}; use oldText and newText on what is around it"))
 }

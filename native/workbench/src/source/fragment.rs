@@ -30,24 +30,28 @@ impl Document {
             [] => return self.replace_lines(within, &old, &new),
             _ => return Err(repeated(found.len())),
         };
-        // A caller who copied one line without its margin leaves that out of the lines that it adds, too.
-        let indent = self.indent_at(start);
-        let least = if new.lines().next().is_some_and(opens_block) { indent.len() + 1 } else { indent.len() };
-        let mut added =
-            new.lines().skip(1).filter(|line| !line.trim().is_empty()).map(|line| indentation(line).len());
-        let lacks_margin =
-            added.next().is_some_and(|first| first < least) || added.any(|later| later < indent.len());
-        let is_copied_line = !old.contains('\n') && self.starts_line(start);
-        let margin =
-            if is_copied_line && lacks_margin { &self.text[self.line_start(start)..start] } else { "" };
-        let lines = new.split('\n').enumerate();
-        let lines =
-            lines.map(
-                |(at, line)| {
-                    if at == 0 || line.is_empty() { line.to_owned() } else { [margin, line].concat() }
-                },
-            );
+        let margin = if id.is_some() && !old.contains('\n') {
+            self.missing_margin(extent.start, start, &new)
+        } else {
+            ""
+        };
+        let lines = self.layout().lines(&new).into_iter().enumerate().map(|(at, (line, is_text))| {
+            [if at == 0 || is_text || line.is_empty() { "" } else { margin }, line].concat()
+        });
         self.splice(start..start + exact.len(), &lines.collect::<Vec<_>>().join(newline))
+    }
+
+    /// A line that is added within a body, and would fall outside it, was written as an answer shows the
+    /// symbol, or from the start of the line that it follows.
+    fn missing_margin(&self, symbol: usize, start: usize, new: &str) -> &str {
+        let (outer, own) = (self.indent_at(symbol), self.indent_at(start));
+        let Some(added) = new.lines().nth(1).filter(|line| !line.trim().is_empty()) else { return "" };
+        let (indent, closes) = (indentation(added).len(), added.trim_start().starts_with(['}', ')', ']']));
+        match () {
+            () if indent > outer.len() || own.len() <= outer.len() || closes => "",
+            () if indent > 0 && outer.len() + indent >= own.len() => outer,
+            () => own,
+        }
     }
 
     fn replace_lines(&self, within: Range<usize>, old: &str, new: &str) -> Result<Self> {
@@ -74,10 +78,14 @@ impl Document {
                     .filter(|line| !line.trim().is_empty())
                     .map(indentation)
                     .min_by_key(|it| it.len());
-                let shifted = new.trim_matches('\n').lines().map(|line| match line.trim().is_empty() {
-                    true => String::new(),
-                    false => [margin, line.strip_prefix(own.unwrap_or_default()).unwrap_or(line)].concat(),
-                });
+                let shifted =
+                    self.layout().lines(new.trim_matches('\n')).into_iter().map(|(line, is_text)| match line
+                        .trim()
+                    {
+                        _ if is_text => line.to_owned(),
+                        "" => String::new(),
+                        _ => [margin, line.strip_prefix(own.unwrap_or_default()).unwrap_or(line)].concat(),
+                    });
                 let with = shifted.collect::<Vec<_>>().join(self.layout().newline);
                 self.splice(self.line_start(range.start)..range.end, &with)
             }
@@ -88,10 +96,6 @@ impl Document {
             ref several => Err(repeated(several.len())),
         }
     }
-}
-
-fn opens_block(line: &str) -> bool {
-    line.trim_end().ends_with([':', '{', '(', '['])
 }
 
 fn repeated(times: usize) -> Error {

@@ -93,14 +93,8 @@ impl<'a> Layout<'a> {
     }
 
     /// Each line, and whether it begins inside a string, whose value indentation would change.
-    fn lines<'s>(&self, source: &'s str) -> Vec<(&'s str, bool)> {
-        let is_docstring = |start: usize| {
-            let before = source[..start].trim_end_matches(['r', 'u']).trim_end_matches([' ', '\t']);
-            self.language == Language::Python
-                && (before.is_empty() || before.ends_with('\n') && before.trim_end().ends_with(':'))
-        };
-        let strings: Vec<_> =
-            lexer::strings(source, self.language).filter(|it| !is_docstring(it.start)).collect();
+    pub fn lines<'s>(&self, source: &'s str) -> Vec<(&'s str, bool)> {
+        let strings = lexer::strings(source, self.language);
         let starts = source
             .split('\n')
             .scan(0, |next, line| Some((std::mem::replace(next, *next + line.len() + 1), line)));

@@ -8,6 +8,7 @@ use patchbay_facts::Language;
 pub(super) enum Token {
     Comment,
     Text,
+    /// Also a comment that a tool obeys.
     Decorator,
 }
 
@@ -25,7 +26,7 @@ pub(super) fn token(text: &str, language: Language) -> Option<(Token, usize)> {
             quoted(text, 3)
         }
         [b'`', ..] if language == Language::Go => up_to(1, "`"),
-        [b'`', ..] => quoted(text, 1),
+        [b'`', ..] => template(text, language),
         [b'r', b'"' | b'#', ..] if language == Language::Rust => {
             let hashes = text[1..].len() - text[1..].trim_start_matches('#').len();
             text[1 + hashes..]
@@ -54,6 +55,19 @@ fn quoted(text: &str, width: usize) -> usize {
     text.len().min(at + width)
 }
 
+/// The length of a JavaScript template, which may hold code with templates of its own.
+fn template(text: &str, language: Language) -> usize {
+    let (bytes, mut at) = (text.as_bytes(), 1);
+    while at < bytes.len() && bytes[at] != b'`' {
+        at += match &bytes[at..] {
+            [b'\\', ..] => 2,
+            [b'$', b'{', ..] => 1 + bracketed(&text[at + 1..], language),
+            _ => 1,
+        };
+    }
+    text.len().min(at + 1)
+}
+
 /// Each stretch of `text`: a comment, a string, or else one character.
 fn stretches(text: &str, language: Language) -> impl Iterator<Item = (Option<Token>, Range<usize>)> {
     let mut at = 0;
@@ -66,8 +80,23 @@ fn stretches(text: &str, language: Language) -> impl Iterator<Item = (Option<Tok
     })
 }
 
-pub(super) fn strings(text: &str, language: Language) -> impl Iterator<Item = Range<usize>> {
-    stretches(text, language).filter(|(kind, _)| *kind == Some(Token::Text)).map(|(_, range)| range)
+/// The strings whose value counts, which a Python docstring's does not.
+pub(super) fn strings(text: &str, language: Language) -> Vec<Range<usize>> {
+    let (mut found, mut depth, mut last) = (Vec::new(), 0, ":");
+    for (kind, range) in stretches(text, language) {
+        let piece = &text[range.clone()];
+        match (kind, piece) {
+            (Some(Token::Text), _) if language != Language::Python || depth > 0 || last != ":" => {
+                found.push(range)
+            }
+            (Some(Token::Comment), _) | (None, " " | "\t" | "\n" | "r" | "u") => continue,
+            (None, "(" | "[" | "{") => depth += 1,
+            (None, ")" | "]" | "}") => depth -= 1,
+            _ => {}
+        }
+        last = piece;
+    }
+    found
 }
 
 /// The length of the bracketed text that `text` begins with.
@@ -106,7 +135,9 @@ pub(super) fn preamble(text: &str, language: Language) -> Vec<(Token, &str)> {
         .or_else(|| decorator(rest, language).map(|length| (Token::Decorator, length)))
     {
         let after = rest[length..].trim_start();
-        found.push((kind, &rest[..rest.len() - after.len()]));
+        let is_directive =
+            ["//go:", "//nolint", "// @ts-", "// eslint-", "# pylint:"].iter().any(|it| rest.starts_with(it));
+        found.push((if is_directive { Token::Decorator } else { kind }, &rest[..rest.len() - after.len()]));
         rest = after;
     }
     found

@@ -9,7 +9,7 @@ mod lexer;
 
 use std::ops::Range;
 
-use patchbay_facts::{DefId, Dialect, Facts, Language};
+use patchbay_facts::{DefId, Dialect, Facts, Flags, Kind, Language};
 use patchbay_index::query::Anchor;
 
 pub use self::classes::{Selector, new_module};
@@ -17,6 +17,15 @@ pub use self::edits::Placement;
 use self::layout::{Layout, dedent, indentation};
 use self::lexer::Token;
 use crate::{Error, Result};
+
+/// What one declaration is to the symbol that it is part of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Main,
+    Setter,
+    Deleter,
+    Overload,
+}
 
 /// Every edit gives a new document, whose syntax is no worse.
 pub struct Document {
@@ -76,22 +85,50 @@ impl Document {
         self.text[self.line_start(offset)..offset].trim().is_empty()
     }
 
-    /// The declarations that make up one symbol and stand together: overloads, or a getter and its setter.
+    /// All that make up one symbol: its overloads, or a getter and its setter.
+    fn declarations(&self, id: DefId) -> impl Iterator<Item = DefId> {
+        let is_part = move |&other: &DefId| {
+            other == id || self.facts[other].primary == id && self.is_function(other) && self.is_function(id)
+        };
+        self.facts.bound(self.facts[id].scope, self.facts[id].name).iter().copied().filter(is_part)
+    }
+
+    /// Those of them that stand together with it.
     fn parts(&self, id: DefId) -> Vec<Range<usize>> {
-        let def = &self.facts[id];
-        let same = self.facts.bound(def.scope, def.name).iter().filter(|&&other| {
-            other == id
-                || self.facts[other].primary == id
-                    && self.facts[other].kind == def.kind
-                    && self.facts[other].body.is_some()
-        });
-        let mut parts: Vec<_> = same.map(|&id| self.declaration(id)).collect();
+        let mut parts: Vec<_> = self.declarations(id).map(|id| self.declaration(id)).collect();
         parts.sort_by_key(|part| part.start);
         let own = self.declaration(id);
         let adjoin = |a: &Range<usize>, b: &Range<usize>| {
-            self.text.get(a.end..b.start).is_none_or(|between| between.trim().is_empty())
+            self.text.get(self.past_trailer(a.end)..b.start).is_none_or(|between| between.trim().is_empty())
         };
         parts.chunk_by(adjoin).find(|run| run.contains(&own)).map_or_else(|| vec![own.clone()], <[_]>::to_vec)
+    }
+
+    /// A method, function or accessor, but not one that an assignment makes.
+    fn is_function(&self, id: DefId) -> bool {
+        let def = &self.facts[id];
+        def.body.is_some()
+            && (def.kind.is_callable() || def.kind == Kind::Field)
+            && !def.flags.has(Flags::ASSIGNED)
+    }
+
+    fn role(&self, id: DefId) -> Role {
+        let def = &self.facts[id];
+        let start = self.declaration(id).start;
+        let before = self.text.get(start..def.pos as usize).unwrap_or_default();
+        let has = |ending: &str| {
+            self.preamble(start..start + before.len())
+                .iter()
+                .any(|(kind, it)| *kind == Token::Decorator && it.trim_end().ends_with(ending))
+        };
+        match self.language() {
+            Language::Python if has(".setter") => Role::Setter,
+            Language::Python if has(".deleter") => Role::Deleter,
+            Language::Python if has("overload") => Role::Overload,
+            Language::TypeScript if before.split_whitespace().next_back() == Some("set") => Role::Setter,
+            Language::TypeScript if def.flags.has(Flags::SIGNATURE) && def.primary != id => Role::Overload,
+            _ => Role::Main,
+        }
     }
 
     /// From the doc comment to the closing semicolon.
@@ -113,9 +150,23 @@ impl Document {
         if before[decorators..].chars().all(|it| it.is_ascii_lowercase() || it == ' ') {
             start -= before.len();
         }
-        while let Some(above) = self.preamble_above(start) {
-            start = above;
+        // The primary declaration's start is that of the overloads before it.
+        let overloads =
+            self.declarations(id).filter(|&other| other != id).map(|other| self.facts[other].end as usize);
+        if let Some(last) = overloads.filter(|last| (start..def.pos as usize).contains(last)).max() {
+            start = self.text.len() - self.text[self.past_trailer(last)..].trim_start().len();
         }
+        let top =
+            std::iter::successors(Some(start), |&start| self.preamble_above(start)).last().unwrap_or(start);
+        let comment = self.text[top..start].to_lowercase();
+        let is_licence =
+            ["copyright", "spdx-", "license", "licence"].iter().any(|word| comment.contains(word))
+                && lexer::preamble(self.text.trim_start(), self.language())
+                    .iter()
+                    .map(|(_, it)| it.len())
+                    .sum::<usize>()
+                    >= top;
+        let start = if is_licence { start } else { top };
         let end = self.text[..end].trim_end().len().max(start);
         start..end + usize::from(self.text[end..].starts_with(';'))
     }
@@ -125,7 +176,9 @@ impl Document {
         let end = self.line_start(offset).checked_sub(1).filter(|_| self.starts_line(offset))?;
         let line = self.text[self.line_start(end)..end].trim();
         let start = match line.ends_with("*/") {
-            true => self.text[..end].rfind("/*")?,
+            true => {
+                self.text[..end].rmatch_indices("/*").map(|(at, _)| at).find(|&at| self.starts_line(at))?
+            }
             false => self.line_start(end) + self.indent_at(end).len(),
         };
         let text = &self.text[start..offset];
@@ -141,18 +194,26 @@ impl Document {
         lexer::preamble(&self.text[range], self.language())
     }
 
-    /// The outermost named definitions whose names lie in `range`.
-    fn declared_in(&self, range: Range<usize>) -> impl Iterator<Item = DefId> {
-        let is_inside = move |id: DefId| id.is_some() && range.contains(&(self.facts[id].pos as usize));
-        self.facts.symbols().filter(move |&id| {
-            let mut owners = std::iter::successors(Some(self.facts.owner(id)), |&it| {
-                it.is_some().then(|| self.facts.owner(it))
-            });
-            is_inside(id) && !owners.any(|owner| is_inside(owner) && self.facts.is_symbol(owner))
-        })
+    /// Whether the definition after an edit has become a comment, or in Python a part of something else.
+    fn harmed_neighbour(&self, end: usize, new: &Self) -> Option<DefId> {
+        let later = self
+            .facts
+            .symbols()
+            .filter(|&id| self.facts[id].pos as usize >= end && !self.facts[id].flags.has(Flags::ASSIGNED));
+        let next = later.min_by_key(|&id| self.facts[id].pos).filter(|_| self.facts.errors.is_empty())?;
+        let depth = |it: &Self, id| std::iter::successors(Some(id), |&id| it.facts.owner(id).some()).count();
+        let pos = self.facts[next].pos as usize - end + new.edited.end;
+        let is_whole = new
+            .facts
+            .def_ids()
+            .filter(|&id| !new.facts[id].flags.has(Flags::LOCAL))
+            .any(|id| new.facts[id].pos as usize == pos && depth(new, id) == depth(self, next));
+        let is_exposed =
+            self.language() == Language::Python || (self.facts[next].pos as usize) < self.line_end(end);
+        (is_exposed && !is_whole).then_some(next)
     }
 
-    /// Refuses text with more syntax errors than there were.
+    /// Refuses text with more syntax errors than there were, or that takes in the next definition.
     fn splice(&self, range: Range<usize>, with: &str) -> Result<Self> {
         let text = [&self.text[..range.start], with, &self.text[range.end..]].concat();
         let new = Self {
@@ -165,7 +226,12 @@ impl Document {
         let inside = errors.iter().find(|it| is_in_edit(it.pos) && !was_there(&it.message));
         let added = errors.iter().find(|it| it.pos as usize >= range.start).or(errors.first());
         let Some(error) = inside.or(added.filter(|_| errors.len() > self.facts.errors.len())) else {
-            return Ok(new);
+            return match self.harmed_neighbour(range.end, &new).map(|id| self.name(id)) {
+                Some(name) => {
+                    Err(Error::Unfit("source", format!("it would move or hide `{name}`, which follows it")))
+                }
+                None => Ok(new),
+            };
         };
         let offset = new.text.floor_char_boundary(error.pos as usize);
         let start = new.line_start(offset);

@@ -45,11 +45,12 @@ change!(
                 && Document::of(&anchor).is_ok_and(|it| it.is_replaced_by(anchor.id, &selector))
         };
         let name = format!("{class_name}.{}", selector.name);
-        match members.into_iter().find(is_same) {
-            Some(old) => Draft::at(query, old, format!("replaced {name}"), |document, id| {
+        match members.into_iter().filter(is_same).collect::<Vec<_>>()[..] {
+            [] => Draft::at(query, home, format!("added {name}"), |_, _| Ok(added)),
+            [old] => Draft::at(query, old, format!("replaced {name}"), |document, id| {
                 document.replace(id, &self.source)
             }),
-            None => Draft::at(query, home, format!("added {name}"), |_, _| Ok(added)),
+            ref several => Err(failures::ambiguous(query, &name, several).fix("edit_symbol takes those")),
         }
     }
 );

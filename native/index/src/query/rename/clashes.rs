@@ -1,6 +1,6 @@
 //! Finds out whether a new name is taken, or would change what any name means.
 
-use patchbay_facts::{Expr, Flags, Kind, Language, Name, Role, ScopeId};
+use patchbay_facts::{Dialect, Expr, Flags, Kind, Language, Name, Role, ScopeId, Spaces};
 
 use super::family::{Family, Sides};
 use super::{Draft, RenameError};
@@ -28,14 +28,42 @@ impl Query<'_> {
                 return Err(RenameError::Clash { location, problem });
             }
         }
-        let is_hidden = family.language == Language::Go && !new_name.starts_with(char::is_uppercase);
-        let home = family.defs.first().map(|def| sources.folder(def.file));
-        match family.sites.keys().find(|(file, _)| is_hidden && Some(sources.folder(*file)) != home) {
-            Some(&(file, pos)) => Err(RenameError::Clash {
+        let strayed = family
+            .sites
+            .keys()
+            .find_map(|&(file, pos)| Some((file, pos, self.loses_meaning(family, file, pos, new_name)?)));
+        strayed.map_or(Ok(()), |(file, pos, why)| {
+            Err(RenameError::Clash {
                 location: self.location(file, pos),
-                problem: format!("another package uses it, and `{new_name}` would not be exported"),
-            }),
-            None => Ok(()),
+                problem: format!("`{new_name}` {why}"),
+            })
+        })
+    }
+
+    /// Some languages read more from a name than which symbol it is.
+    fn loses_meaning(&self, family: &Family, file: FileId, pos: u32, new_name: &str) -> Option<&'static str> {
+        let (sources, def) = (self.sources, *family.defs.first()?);
+        let is_small = !new_name.starts_with(char::is_uppercase);
+        match sources.file(file).dialect {
+            Dialect::Go if is_small && sources.folder(file) != sources.folder(def.file) => {
+                Some("would not be exported, and another package uses it")
+            }
+            Dialect::Tsx | Dialect::JavaScript
+                if new_name.starts_with(char::is_lowercase)
+                    && family.name.starts_with(char::is_uppercase) =>
+            {
+                let is_tag = sources.text(file).line_before(pos).ends_with('<')
+                    && sources.def(def).spaces.meets(Spaces::VALUE);
+                is_tag.then_some("would be taken for an HTML tag here")
+            }
+            Dialect::Python
+                if new_name.starts_with("__") && !new_name.ends_with("__") && self.is_member(def) =>
+            {
+                let class = sources.def(sources.owner(def));
+                (file != def.file || !(class.start..class.end).contains(&pos))
+                    .then_some("would be private to its class, and this is outside it")
+            }
+            _ => None,
         }
     }
 
@@ -66,7 +94,13 @@ impl Query<'_> {
         let classes =
             [def, other].map(|def| self.is_member(def).then(|| self.resolver.owner_class(def)).flatten());
         let [Some(mine), Some(theirs)] = classes else { return false };
-        mine == theirs || self.ancestors(mine).contains(&theirs) || self.ancestors(theirs).contains(&mine)
+        if mine == theirs || self.ancestors(mine).contains(&theirs) {
+            return true;
+        }
+        // An heir of both would have one of the two hidden.
+        self.descendants(vec![mine])
+            .into_iter()
+            .any(|heir| heir == theirs || self.ancestors(heir).contains(&theirs))
     }
 
     /// In the renamed sources, each use of the new name must mean the symbol just if it was renamed.

@@ -1,13 +1,16 @@
 //! What a rename cannot decide: code that may depend on the name, and words that may refer to it.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::io::Read;
+use std::path::Path;
 
-use patchbay_facts::{Expr, Flags, Kind, Language, Name};
+use patchbay_facts::{Dialect, Expr, Flags, Kind, Language, Name};
 
 use super::Leftover;
 use super::family::{Family, Place};
 use super::names::is_name_part;
-use crate::query::Query;
+use crate::query::{Location, Query};
 use crate::resolve::Target;
 use crate::sources::DefRef;
 
@@ -15,6 +18,10 @@ const UNKNOWN_RECEIVER: &str = "the receiver's type is unknown";
 const SAME_SHAPE: &str = "a type of the same shape may be used in its place";
 const LIBRARY: &str = "a library may call it by its old name";
 const KEY: &str = "a string may be used as its key";
+const ALTERNATIVE: &str = "this binds the same name in the same scope";
+const FIXTURE: &str = "a framework may fill this parameter by the function's name";
+const STORED: &str = "its name may be a key in serialized data";
+const UNREAD: &str = "this file is not indexed";
 const MENTION: &str = "a string or comment";
 
 /// The methods of the standard library's interfaces, which a Go type implements without saying so.
@@ -41,6 +48,27 @@ impl Query<'_> {
         let sources = self.sources;
         let place = |def: DefRef| (def.file, sources.def(def).pos);
         for other in sources.named(family.language, Name::new(family.name)) {
+            let it = sources.def(other);
+            let is_beside = |def: &DefRef| {
+                def.file == other.file
+                    && sources.def(*def).scope == it.scope
+                    && sources.def(*def).spaces.meets(it.spaces)
+            };
+            let is_fixture = |def: &DefRef| {
+                sources.def(*def).kind == Kind::Function
+                    && sources.def(*def).flags.has(Flags::DECORATED)
+                    && self.is_test(*def)
+            };
+            match it.kind {
+                _ if family.sites.contains_key(&place(other)) => {}
+                Kind::Import if family.defs.iter().any(is_beside) => {
+                    drop(doubts.insert(place(other), ALTERNATIVE))
+                }
+                Kind::Parameter if self.is_test(other) && family.defs.iter().any(is_fixture) => {
+                    drop(doubts.insert(place(other), FIXTURE))
+                }
+                _ => {}
+            }
             let is_apart = !family.sites.contains_key(&place(other)) && self.is_member(other);
             if is_apart && members.iter().any(|&def| self.may_stand_in(def, other)) {
                 doubts.entry(place(other)).or_insert(SAME_SHAPE);
@@ -49,6 +77,8 @@ impl Query<'_> {
         if let Some(&def) = members.iter().find(|&&def| self.may_serve_library(def, family)) {
             doubts.insert(place(def), LIBRARY);
         }
+        doubts
+            .extend(members.iter().filter(|&&def| self.is_serialized(def)).map(|&def| (place(def), STORED)));
         let mut mentions = Vec::new();
         for (place, is_whole_string) in self.words(family) {
             match is_whole_string && !members.is_empty() && sources.language(place.0) == family.language {
@@ -90,6 +120,22 @@ impl Query<'_> {
         language == Language::TypeScript
             && (!are_literals || def.file == other.file)
             && (self.fits(def, other) || self.fits(other, def))
+    }
+
+    /// A field of a type that derives serde's traits, or an untagged one among Go's tagged fields.
+    fn is_serialized(&self, def: DefRef) -> bool {
+        let (it, owner, text) =
+            (self.sources.def(def), self.sources.def(self.sources.owner(def)), self.sources.text(def.file));
+        match self.sources.language(def.file) {
+            _ if !matches!(it.kind, Kind::Field | Kind::Variant) => false,
+            Language::Rust => text.slice(owner.start, owner.pos).contains("erialize"),
+            Language::Go => {
+                text.slice(owner.start, owner.end).contains(":\"")
+                    && !text.line(text.line_of(it.pos)).contains('`')
+                    && it.flags.has(Flags::EXPORTED)
+            }
+            _ => false,
+        }
     }
 
     fn may_serve_library(&mut self, def: DefRef, family: &Family) -> bool {
@@ -136,8 +182,10 @@ impl Query<'_> {
             for start in memchr::memmem::find_iter(text.as_bytes(), family.name) {
                 let (before, after) = (&text[..start], &text[start + family.name.len()..]);
                 let place = (file, start as u32);
-                let is_word = !before.ends_with(is_name_part) && !after.starts_with(is_name_part);
-                if is_word && !family.code.contains(&place) && !family.sites.contains_key(&place) {
+                if is_word(text, start, family.name)
+                    && !family.code.contains(&place)
+                    && !family.sites.contains_key(&place)
+                {
                     let is_quoted =
                         ['"', '\''].iter().any(|&it| before.ends_with(it) && after.starts_with(it));
                     found.push((place, is_quoted));
@@ -146,4 +194,21 @@ impl Query<'_> {
         }
         found
     }
+}
+
+/// The first place where a source file that the index has set aside has `name` as a word.
+pub(super) fn in_skipped_file(root: &Path, path: &str, name: &str, language: Language) -> Option<Leftover> {
+    const MAX_BYTES: u64 = 64 << 20;
+    Dialect::from_extension(path.rsplit_once('.')?.1).filter(|it| it.language() == language)?;
+    let mut bytes = Vec::new();
+    fs::File::open(root.join(path)).ok()?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
+    let text = crate::text::decode(bytes)?;
+    let at = text.match_indices(name).map(|(at, _)| at).find(|&at| is_word(&text, at, name))?;
+    let start_line = text[..at].matches('\n').count() as u32 + 1;
+    let location = Location { file_id: path.to_owned(), start_line, start_column: 1, end_line: None };
+    Some(Leftover { location, text: format!("{:.100}", text[at..].lines().next()?), reason: UNREAD })
+}
+
+fn is_word(text: &str, start: usize, name: &str) -> bool {
+    !text[..start].ends_with(is_name_part) && !text[start + name.len()..].starts_with(is_name_part)
 }

@@ -15,7 +15,7 @@ use serde::Serialize;
 use self::family::{Family, Sides};
 use super::{Location, Query};
 use crate::sources::{DefRef, FileId};
-use crate::{Workspace, paths};
+use crate::{Skipped, Workspace, paths};
 
 /// A file's text before and after.
 #[derive(Clone, Debug)]
@@ -79,7 +79,13 @@ struct Move {
 impl Workspace {
     /// `def` must be from the latest [`Workspace::query`], with no change taken in since.
     pub fn rename(&mut self, def: DefRef, new_name: &str) -> Result<Rename, RenameError> {
-        let draft = self.query_as_is().draft_rename(def, new_name)?;
+        let skipped = self.status().skipped;
+        let mut query = self.query_as_is();
+        let mut draft = query.draft_rename(def, new_name)?;
+        let unread =
+            |it: &Skipped| doubts::in_skipped_file(query.root, &it.file_id, query.name(def), draft.language);
+        let unread: Vec<_> = skipped.iter().filter_map(unread).collect();
+        draft.rename.possible.extend(unread);
         let texts = draft.rename.rewrites.iter().map(|it| (it.path.as_str(), it.new.as_str()));
         let verdict = self.suppose(texts, |query| query.check_renamed(&draft));
         verdict.map(|()| draft.rename).map_err(|(file, pos, problem)| {

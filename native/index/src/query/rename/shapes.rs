@@ -25,13 +25,8 @@ impl Query<'_> {
         }
         let members: Vec<_> =
             sources.named(language, Name::new(name)).filter(|&def| self.is_member(def)).collect();
-        let mut types: Vec<_> =
-            members.iter().map(|&def| self.class_of(def).unwrap_or(sources.owner(def))).collect();
-        for next in 0.. {
-            let Some(&class) = types.get(next) else { break };
-            let heirs = if sources.def(class).name.is_some() { self.heirs(class) } else { BTreeSet::new() };
-            types.extend(heirs.into_iter().filter(|heir| !types.contains(heir)).collect::<Vec<_>>());
-        }
+        let types = members.iter().map(|&def| self.class_of(def).unwrap_or(sources.owner(def))).collect();
+        let types = self.descendants(types);
         let names: BTreeSet<_> = types
             .iter()
             .map(|&def| self.name(def))
