@@ -1,12 +1,20 @@
 // Installs what is missing, builds everything into dist/, and with --package makes the VSIX.
-import { copyFileSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
+// With --target, such as linux-arm64, it builds for any machine of that platform, not only for this one.
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { binaryName, dist, fail, root, run, vsix, which } from "./common.mjs";
+import { dist, fail, root, run, vsix, which } from "./common.mjs";
+import { artifacts, portable, thisMachine } from "./targets.mjs";
 
 const { values } = parseArgs({
-  options: { package: { type: "boolean" }, profile: { type: "string", default: "release" } },
+  options: {
+    package: { type: "boolean" },
+    profile: { type: "string", default: "release" },
+    target: { type: "string" },
+  },
 });
+const target = values.target === undefined ? thisMachine : portable(values.target);
+const cargoFolder = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 
 installPackages();
 buildNative(values.profile);
@@ -17,34 +25,32 @@ if (values.package) await pack();
 function installPackages() {
   const modified = (/** @type {string} */ path) =>
     statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
-    run(which("npm") ?? fail("npm is not on the PATH."), ["ci", "--include=dev", "--ignore-scripts"]);
-  }
+  if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) npm("ci", "--include=dev");
+}
+
+/** @param {...string} args */
+function npm(...args) {
+  const quietly = ["--ignore-scripts", "--no-audit", "--no-fund"];
+  run(which("npm") ?? fail("npm is not on the PATH."), [...args, ...quietly]);
 }
 
 /** @param {string} profile */
 function buildNative(profile) {
   const cargo =
     which("cargo") ?? fail("Building Patchbay needs Rust. Install it with rustup, then try again.");
-  run(cargo, ["build", "--workspace", "--locked", "--profile", profile]);
+  const env = { ...process.env, ...target.env };
+  run(cargo, [...target.command, "--workspace", "--locked", "--profile", profile], { env });
 
-  const built = resolve(
-    root,
-    process.env.CARGO_TARGET_DIR ?? "target",
-    profile === "dev" ? "debug" : profile,
-  );
-  const library =
-    process.platform === "win32"
-      ? "patchbay_addon.dll"
-      : `libpatchbay_addon.${process.platform === "darwin" ? "dylib" : "so"}`;
+  const built = join(cargoFolder, target.folder, profile === "dev" ? "debug" : profile);
+  const { binary, addon } = artifacts(target);
   mkdirSync(dist, { recursive: true });
-  replace(join(built, library), join(dist, "patchbay.node"));
-  replace(join(built, binaryName), join(dist, binaryName));
+  replace(join(built, addon), join(dist, "patchbay.node"));
+  replace(join(built, binary), join(dist, binary));
 }
 
 /** TypeScript 7, which checks scripts, with its licence and the libraries of the language alone. */
 function copyCompiler() {
-  const source = join(root, `node_modules/@typescript/typescript-${process.platform}-${process.arch}`);
+  const source = compilerPackage();
   const isNeeded = (/** @type {string} */ name) =>
     /^(tsc(\.exe)?|lib\.(es.*|decorators.*|d\.ts))$/.test(name);
   const files = readdirSync(join(source, "lib")).filter(isNeeded);
@@ -52,6 +58,20 @@ function copyCompiler() {
   for (const file of ["LICENSE", "NOTICE.txt", ...files.map((name) => join("lib", name))]) {
     replace(join(source, file), join(dist, "typescript", basename(file)));
   }
+}
+
+/** npm installs only this machine's compiler, and another's only by force. */
+function compilerPackage() {
+  const name = `@typescript/typescript-${target.name}`;
+  if (target.name === thisMachine.name) return join(root, "node_modules", name);
+  const prefix = join(cargoFolder, "typescript");
+  /** @type {unknown} */
+  const manifest = JSON.parse(
+    readFileSync(join(root, "node_modules/typescript-native/package.json"), "utf8"),
+  );
+  const { version } = /** @type {{ version: string }} */ (manifest);
+  npm("install", `${name}@${version}`, "--prefix", prefix, "--no-save", "--force", "--loglevel=error");
+  return join(prefix, "node_modules", name);
 }
 
 /**
@@ -81,7 +101,7 @@ async function pack() {
   await createVSIX({
     cwd: root,
     packagePath: vsix,
-    target: `${process.platform}-${process.arch}`,
+    target: target.name,
     dependencies: false,
     allowMissingRepository: true,
     rewriteRelativeLinks: false,
