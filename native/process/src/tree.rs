@@ -34,9 +34,8 @@ impl Tree {
         command.wrap(KillOnDrop);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        // Reaches a child that ignores the end of its input when this process is killed.
         #[cfg(target_os = "linux")]
-        command.wrap(process_wrap::tokio::PropagateThreadDeath::default());
+        end_with_this_thread(command.command_mut());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW));
         #[cfg(windows)]
@@ -106,6 +105,28 @@ impl Drop for Tree {
                 let _ = watchdog.start_kill();
             }
         }
+    }
+}
+
+/// Reaches a child that ignores the end of its input when this process is killed.
+///
+/// `process_wrap`'s `PropagateThreadDeath` does the same, but needs glibc 2.30.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "only the child can ask for this, between `fork` and `exec`")]
+fn end_with_this_thread(command: &mut Command) {
+    use std::ffi::{c_int, c_ulong};
+
+    const PR_SET_PDEATHSIG: c_int = 1;
+    const SIGTERM: c_ulong = 15;
+    unsafe extern "C" {
+        fn prctl(option: c_int, ...) -> c_int;
+    }
+    // SAFETY: the closure makes one system call, and neither allocates nor locks.
+    unsafe {
+        command.pre_exec(|| match prctl(PR_SET_PDEATHSIG, SIGTERM) {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        });
     }
 }
 
