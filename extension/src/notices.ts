@@ -12,6 +12,13 @@ function plain(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
+/** A tool's failure is written for a model: a code, a message, and a list of fixes. */
+export function asProse(failure: string): string {
+  return failure
+    .replace(/^[A-Z_]{4,}: /, "")
+    .replace(/\.?\n- (.)/g, (_, first: string) => `.\n${first.toUpperCase()}`);
+}
+
 /** Says in the status bar, for a moment, what needs no answer. */
 export function announce(text: string): void {
   announcement?.dispose();
@@ -33,7 +40,7 @@ export async function confirm(question: string, detail: string, button: string):
 
 export function reportError(log: vscode.LogOutputChannel, error: unknown): void {
   log.error(error as Error);
-  const { message } = error as Error;
+  const message = asProse((error as Error).message);
   const text = plain(message.startsWith("Patchbay ") ? message : `Patchbay: ${message}`);
   void vscode.window.showErrorMessage(text, "Show Log").then((choice) => choice && log.show());
 }

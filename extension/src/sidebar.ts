@@ -12,7 +12,7 @@ import type { Workspace, Workspaces } from "./workspaces";
 type Node = Row & { id: string };
 
 const COLOURS: Record<Tone, string> = {
-  good: "testing.iconPassed",
+  good: "charts.green",
   warning: "list.warningForeground",
   error: "list.errorForeground",
 };
@@ -98,6 +98,7 @@ export class Sidebar implements vscode.Disposable {
   /** What the manifest's buttons, welcome texts and walkthrough depend on. */
   private setContexts(all: Workspace[]): void {
     const contexts = {
+      servesNothing: all.length === 0,
       isOwner: all.some(({ state }) => state.phase === "owner"),
       isServed: all.some(({ state }) => state.phase !== "stopped"),
       hasAgents: all.some(({ state }) => state.status?.clients.length),

@@ -1,6 +1,5 @@
 // Stands in for an extension's entry file. It times each stretch for which that extension holds the thread:
 // loading, `activate`, and every callback that descends from them until the promise of `activate` resolves.
-/* eslint-disable @typescript-eslint/no-require-imports -- the editor loads extensions as CommonJS */
 const { createHook } = require("node:async_hooks");
 const { readFileSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");

@@ -18,14 +18,12 @@ export function personAt(page: Page) {
     picker.locator(".label-name").getByText(label, { exact: true }).first();
   const pick = (label: string) => item(label).click();
   /** Whatever takes the focus closes the palette, and a person then opens it again. */
-  const viaPalette = async (typed: string, label: string | RegExp) => {
-    await eventually(async () => {
+  const viaPalette = (typed: string, label: string | RegExp) =>
+    eventually(async () => {
       await page.keyboard.press("F1");
       await input.fill(typed, { timeout: GLANCE_MS });
-      await item(label).waitFor({ timeout: GLANCE_MS });
+      await item(label).click({ timeout: GLANCE_MS });
     });
-    await item(label).click();
-  };
   const row = (text: string | RegExp) =>
     page.locator(`${SIDEBAR} .monaco-list-row`).filter({ hasText: text }).first();
   return {

@@ -163,6 +163,15 @@ test("live sessions and edits in a window", async (t) => {
     assert.equal((await run("charge(1)")).value, 3);
   });
 
+  await t.test("a selection from inside a Python block is evaluated without its indentation", async () => {
+    await select("python-1");
+    await opens("cart.py", 5);
+    for (const key of ["Shift+ArrowDown", "Shift+ArrowDown"]) await page.keyboard.press(key);
+    await command("Evaluate in Session");
+    await sees(/^>\sdef\stotal/, EDITORS);
+    assert.equal((await run("total(cart)")).value, 42);
+  });
+
   await t.test("unsaved typing is never overwritten, by an edit or by its undoing", async () => {
     await text(agent, "compile_method", totalTimes(3));
     const edited = source();
@@ -200,6 +209,7 @@ test("live sessions and edits in a window", async (t) => {
   });
 
   await t.test("a lost session says why, and offers a new one", async () => {
+    await select("node-1");
     await failure(agent, "execute_code", { session: "node-1", code: "process.kill(process.pid, 'SIGKILL')" });
     await row(/node-1.*lost: ./).waitFor();
     await photograph("lost");

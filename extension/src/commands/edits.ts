@@ -1,6 +1,6 @@
 /** Reviewing the edits made through Patchbay: one by its id, or with none all of them. */
 import * as vscode from "../vscode";
-import { announce, confirm } from "../notices";
+import { announce, asProse, confirm } from "../notices";
 import { editsOf } from "../rows/edits";
 import { count } from "../rows/row";
 import type { Workspace } from "../workspaces";
@@ -28,6 +28,6 @@ export async function undoEdits(workspace: Workspace, editId = "all"): Promise<v
 async function settle(workspace: Workspace, tool: string, editId: string, refusal: string): Promise<void> {
   const { text, isError } = await call(workspace, tool, { editId });
   // A notification would cut a conflict's files and fixes short.
-  if (isError) await vscode.window.showWarningMessage(refusal, { modal: true, detail: text });
+  if (isError) await vscode.window.showWarningMessage(refusal, { modal: true, detail: asProse(text) });
   else announce(text.split("\n")[0] ?? "");
 }

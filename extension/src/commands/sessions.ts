@@ -20,7 +20,7 @@ export async function startSession(workspace: Workspace, given?: string): Promis
 export async function selectSession(workspace: Workspace, id?: string): Promise<void> {
   if (id) return workspace.window.selectSession(id);
   const start = { label: "$(add) Start Session…", id: undefined };
-  const none = { label: "$(circle-slash) No session", description: "agents get none", id: undefined };
+  const none = { label: "$(circle-slash) No session", id: undefined };
   const live = sessionsOf(workspace).filter(({ state }) => state !== "lost");
   const items = [...live.map(toItem), start, ...(live.length > 0 ? [none] : [])];
   const placeHolder = "You and your agents evaluate in the active session";
@@ -80,7 +80,13 @@ export async function replaceSession(workspace: Workspace, id?: string): Promise
 function selectedText(): string | undefined {
   const editor = vscode.window.activeTextEditor;
   const text = editor?.document.getText(editor.selection);
-  return text?.trim() ? text : undefined;
+  if (!editor || !text?.trim()) return undefined;
+  if (editor.document.languageId !== "python") return text;
+  // Lines from inside a block would be an IndentationError as they stand.
+  const { document, selection } = editor;
+  const first = document.positionAt(document.offsetAt(selection.start) + text.search(/\S/));
+  const indentation = /^[ \t]*/.exec(document.lineAt(first).text)?.[0] ?? "";
+  return text.trimStart().replaceAll(`\n${indentation}`, "\n");
 }
 
 async function pickKind(workspace: Workspace): Promise<string | undefined> {

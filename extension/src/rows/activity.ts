@@ -25,7 +25,7 @@ export function activityRows({ root, state: { status } }: Workspace): Row[] {
     const took = typeof durationMs === "number" ? `${Math.ceil(durationMs)} ms` : undefined;
     const facts = [
       describeActor(client),
-      outcome === "ok" ? undefined : outcome,
+      outcome === "ok" || outcome === "started" ? undefined : outcome,
       took,
       new Date(time).toLocaleTimeString(),
     ];

@@ -17,7 +17,7 @@ export function editRows(workspace: Workspace): Row[] {
 }
 
 function editRow(root: string, { editId, summary, author, time, files, problem }: Edit): Row {
-  const made = `by ${describeActor(author)}`;
+  const made = `${editId} by ${describeActor(author)}`;
   const fileRow = (file: string): Row => ({
     key: file,
     label: posix.basename(file),
@@ -28,9 +28,10 @@ function editRow(root: string, { editId, summary, author, time, files, problem }
   const problems: Row[] = problem ? [{ label: problem, icon: "warning", tone: "warning" }] : [];
   return {
     key: editId,
-    label: summary,
+    // The counts that follow a comma would push the author out of sight.
+    label: summary.replace(/, \d.*/, ""),
     description: made,
-    tooltip: [summary, `${editId}, ${made}, ${new Date(time).toLocaleString()}`, ...files, problem]
+    tooltip: [summary, `${made}, ${new Date(time).toLocaleString()}`, ...files, problem]
       .filter(Boolean)
       .join("\n"),
     icon: problem ? "warning" : "diff",
