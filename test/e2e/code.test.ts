@@ -187,3 +187,17 @@ export const face = ["😀", first([new Cart()]).total()];
   project.write({ "index.scip": "not an index" });
   assert.deepEqual(await ask(), ["builtin", moved.slice(0, 2)]);
 });
+
+test("a method that the language calls is reached through its type, and a list of one may be a string", async (t) => {
+  const agent = await Project.for(t, {
+    "rules.py": "class Length:\n    def __call__(self, text):\n        return True\n",
+    "test_rules.py": "from rules import Length\ndef test_length():\n    assert Length()('a')\n",
+  }).stdio();
+  const { tests } = await value(agent, "analyze_impact", { symbolId: "Length.__call__" });
+  assert.deepEqual(
+    tests.map((it: any) => [it.tests, it.possible]),
+    [[["test_length"], true]],
+  );
+  assert.equal((await value(agent, "search_symbols", { kinds: "class" })).total, 1);
+  assert.equal((await value(agent, "get_symbol", { symbolId: "rules.py:3" })).symbol.name, "__call__");
+});

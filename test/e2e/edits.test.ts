@@ -91,6 +91,16 @@ test("edit_symbol", async (t) => {
     }
   });
 
+  await t.test("takes a line for the definition that it is in, and not one that it uses", async () => {
+    await edit(
+      "py/cart.py:35",
+      { source: "def total(self):\n    return 0" },
+      "py/cart.py",
+      "Cart.empty().total()",
+      "0",
+    );
+  });
+
   await t.test("leaves the inside of a string as it is", async () => {
     const source = 'def empty(cls):\n    return """a\n b\n"""';
     await edit("Cart.empty", { source }, "py/cart.py", "return cls()", 'return """a\n b\n"""');
@@ -188,9 +198,9 @@ test("edit_symbol", async (t) => {
     for (const [symbolId, source, place] of [
       ["Cart.empty", "def empty(cls):\n    return (", /py\/cart.py:3\d:\d+/],
       ["Basket.sum", "sum() { return 1 +; }", /ts\/cart.ts:7:21/],
-      ["Trolley.Price", "func (t *Trolley) Price() int { return + }", /go\/cart.go:9:/],
-      ["Hamper.cost", "fn cost() { let = 1; }", /lib.rs:11:/],
-      ["Bag.java:4", "int worth() { return 1 }", /Bag.java:4:/],
+      ["Trolley.Price", "func (t *Trolley) Price() int { return + }", /go\/cart.go:8:40/],
+      ["Hamper.cost", "fn cost() { let = 1; }", /lib.rs:9:/],
+      ["Bag.java:4", "int worth() { return 1 }", /Bag.java:2:/],
     ] as const) {
       await refuses("edit_symbol", { symbolId, source }, new RegExp(`CHECK_FAILED.*${place.source}`));
     }
@@ -204,6 +214,8 @@ test("edit_symbol", async (t) => {
       /does not contain/,
     );
     await refuses("edit_symbol", { symbolId: "Cart.total" }, /`source`/);
+    await refuses("edit_symbol", { symbolId: "Cart.total", source: "x = 1\nreturn x" }, /whole definition/);
+    await refuses("edit_symbol", { symbolId: "Trolley.Price", source: "return 1" }, /whole definition/);
     await refuses("edit_symbol", { symbolId: "Cart.total", source: " " }, /empty/);
     await refuses("edit_symbol", { symbolId: "LOW", action: "delete" }, /declares it and `HIGH`/);
     await refuses("edit_symbol", { symbolId: "start", action: "delete" }, /DENIED.*Python/);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { type IncomingMessage, type OutgoingHttpHeaders, request } from "node:http";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
 import { STATELESS } from "../support/agents";
 import { Project } from "../support/project";
@@ -83,8 +83,8 @@ test("the token outlasts the hub, and only the user can read it", async (t) => {
   const status = await project.status();
   assert.ok(!JSON.stringify(status).includes(first));
   if (process.platform === "win32") return;
-  const folder = dirname(status.owner.socket);
-  for (const name of [".", "hub.sock", "http.json", "hub.log"]) {
-    assert.equal(statSync(join(folder, name)).mode & 0o077, 0, name);
+  const folder = join(project.home, "workspaces", readdirSync(join(project.home, "workspaces"))[0] ?? "");
+  for (const path of [folder, status.owner.socket, join(folder, "http.json"), join(folder, "hub.log")]) {
+    assert.equal(statSync(path).mode & 0o077, 0, path);
   }
 });

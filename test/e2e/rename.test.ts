@@ -86,6 +86,16 @@ wake(new Bell()); wake(gong);`,
   });
 });
 
+test("a type that shares its name with a function expression, and links in comments", async (t) => {
+  await renames(t, "a.ts:1:22", "go", {
+    "a.ts": `export interface D { «run»(): void }
+export const D = function D() { return { «run»() {} } as D; };`,
+  });
+  await renames(t, "Cart", "Bag", {
+    "a.ts": "/** Unlike {@link Carton}, a {@link «Cart»} rolls. */\nclass «Cart» {}",
+  });
+});
+
 test("CommonJS", (t) =>
   renames(t, "a.js#tax", "duty", {
     "a.js": "function «tax»() {}\nmodule.exports = { «tax» };",

@@ -18,7 +18,7 @@ export interface Exit {
 
 /** A scratch workspace with a home folder of its own, on which the real binary runs. */
 export class Project {
-  readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), "pb-")));
+  readonly scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "pb-")));
   readonly root = join(this.scratch, "shop");
   readonly home = join(this.scratch, "home");
   /** No toolchain is on this PATH. */

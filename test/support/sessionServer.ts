@@ -22,7 +22,7 @@ export interface Evaluation {
 const MAIN = { python: "python/main.py", node: "node/main.cjs" };
 
 export class SessionServer {
-  readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), "pb-")));
+  readonly scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "pb-")));
   readonly workspace = join(this.scratch, "shop");
   client!: Client;
   private launch!: { command: string; args: string[]; cwd: string; env: Record<string, string> };

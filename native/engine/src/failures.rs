@@ -10,11 +10,24 @@ const MAX_CANDIDATES: usize = 20;
 const MAX_ID_LENGTH: usize = 2000;
 
 pub fn locate(query: &mut Query, id: &str) -> Result<DefRef, Failure> {
+    locate_by(query, id, Query::locate)
+}
+
+/// For what acts on a definition: a line that only uses a symbol must not lead there.
+pub fn locate_in_place(query: &mut Query, id: &str) -> Result<DefRef, Failure> {
+    locate_by(query, id, Query::locate_in_place)
+}
+
+fn locate_by<'a>(
+    query: &mut Query<'a>,
+    id: &str,
+    find: fn(&mut Query<'a>, &str) -> Result<DefRef, LocateError>,
+) -> Result<DefRef, Failure> {
     if id.trim().is_empty() || id.len() > MAX_ID_LENGTH {
         return Err(Failure::invalid_argument("symbolId", "expected a name, `path#Name` or `path:line`"));
     }
     let not_found = |message: String| Failure::new(ErrorCode::SymbolNotFound, message);
-    query.locate(id).map_err(|error| match error {
+    find(query, id).map_err(|error| match error {
         LocateError::NoFile { path, near } if near.is_empty() => {
             not_found(format!("`{path}` is not an indexed file"))
                 .fix("give the path from the workspace's root; ast_index_status lists skipped files")
@@ -69,7 +82,7 @@ pub fn edit(error: patchbay_workbench::Error) -> Failure {
         Error::Unfit(argument, problem) => return Failure::invalid_argument(argument, problem),
         Error::Syntax { .. } => (ErrorCode::CheckFailed, "nothing was changed; correct the source".into()),
         Error::Unsaved(_) => {
-            (ErrorCode::Conflict, "ask the user to save or revert it, then try again".into())
+            (ErrorCode::Conflict, "have it saved or reverted in the editor, then try again".into())
         }
         Error::Stale(_) => (ErrorCode::Conflict, "nothing was changed; try again".into()),
         Error::Overtaken { by: Some(later), .. } => (ErrorCode::Conflict, format!("undo {later} first")),
@@ -81,15 +94,16 @@ pub fn edit(error: patchbay_workbench::Error) -> Failure {
         Error::Forbidden(..) => (ErrorCode::Denied, "nothing was changed".into()),
         Error::NoEdit(_) => (
             ErrorCode::InvalidArguments,
-            "list_edits has the ids; a commit in git keeps the edits before it".into(),
+            "status has the ids; a commit in git keeps the edits before it".into(),
         ),
         Error::Full(_) => (ErrorCode::TooLarge, "`commit` keeps them, and `abort` undoes them".into()),
         Error::Journal(..) => {
             (ErrorCode::Internal, "update Patchbay; or move that folder away, which gives up undoing".into())
         }
-        Error::Io(..) => {
-            (ErrorCode::Internal, "check the disk's free space and the folder's permissions".into())
+        Error::Io(_, cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {
+            (ErrorCode::Denied, "ask the user to make the folder writable".into())
         }
+        Error::Io(..) => (ErrorCode::Internal, "check the disk's free space".into()),
     };
     Failure::new(code, error.to_string()).fix(fix)
 }

@@ -32,7 +32,12 @@ async fn git(root: &Path, arguments: &[&str]) -> Result<String, Failure> {
             "diff",
             format!("git says: {}", said.lines().next().unwrap_or_default()),
         );
-        return Err(failure.fix("pass a revision of this repository, such as HEAD or main"));
+        let is_untrusted = said.contains("dubious ownership");
+        return Err(failure.fix(if is_untrusted {
+            "ask the user to add the folder to git's safe.directory"
+        } else {
+            "pass a revision of this repository, such as HEAD or main"
+        }));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -1,4 +1,4 @@
-//! One page of a list, and the next calls that an answer suggests.
+//! One page of a list.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,9 +6,8 @@ use std::ops::Range;
 use patchbay_tool::Failure;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
 
-pub const MAX_LIMIT: usize = 10_000;
+const MAX_LIMIT: usize = 10_000;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -60,11 +59,4 @@ impl fmt::Display for Page {
             _ => Ok(()),
         }
     }
-}
-
-/// A call that is ready to make.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Drilldown {
-    pub tool: &'static str,
-    pub arguments: Value,
 }

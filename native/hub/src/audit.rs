@@ -19,7 +19,8 @@ use tokio::sync::Notify;
 use crate::{
     Result, Workspace,
     error::IoContext,
-    home::{open_private, random_id},
+    home::open_private,
+    ids::random_id,
     secrets,
     status::{CallOutcome, RecentCall},
 };

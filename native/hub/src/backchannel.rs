@@ -12,7 +12,7 @@ use tokio::sync::{Notify, oneshot, watch};
 
 use crate::{
     clients::Client,
-    home::random_id,
+    ids::random_id,
     protocol::{Era, LogLevel, meta, method},
     wire::{Notification, Object, OnProgress, Outbox, Outcome, Raw, RpcError},
 };
@@ -127,7 +127,7 @@ impl Backchannel {
     }
 
     /// Whether the client has declared what this request needs.
-    pub fn can_answer(&self, method: &str, params: &Object) -> bool {
+    fn can_answer(&self, method: &str, params: &Object) -> bool {
         let declared = self.capabilities();
         let elicitation = &declared["elicitation"];
         match method {

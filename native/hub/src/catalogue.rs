@@ -11,14 +11,14 @@ use std::{
 use parking_lot::Mutex;
 use rmcp::model::ErrorCode;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use tokio::time::timeout;
 
 use crate::{
     Workspace,
-    clients::printable,
     config::Declared,
-    home::{create_private_dir, hex, read_state, write_state},
+    home::{create_private_dir, read_state, write_state},
+    ids,
+    names::printable,
     protocol::method,
     tool::Tool,
     upstream::{Dialect, Fault, Outgoing, Session, Welcome},
@@ -191,8 +191,7 @@ struct Remembered<L> {
 impl Memory {
     /// Recalls what was last learnt from this very entry.
     pub fn of(declared: Arc<Declared>, workspace: &Workspace) -> Self {
-        let file =
-            workspace.state_dir().join("servers").join(hex(&Sha256::digest(&declared.name)[..8]) + ".json");
+        let file = workspace.state_dir().join("servers").join(ids::sha256(&declared.name, 8) + ".json");
         let is_current =
             |it: &Remembered<Listing>| it.format == FORMAT && it.fingerprint == declared.fingerprint;
         let known = read_state(&file).filter(is_current).map(|Remembered { listing, .. }| {

@@ -14,7 +14,8 @@ use tokio::sync::{oneshot, watch};
 
 use crate::{
     config::Toolsets,
-    home::random_id,
+    ids::random_id,
+    names::printable,
     protocol::{Identity, LogLevel, cancellation},
     status::{ClientStatus, Transport},
     subscriptions::Subscription,
@@ -22,7 +23,6 @@ use crate::{
     wire::{Id, Object, Outbox, Outcome, Request, Response},
 };
 
-const MAX_NAME_CHARS: usize = 64;
 /// Stands for the person at the editor or the command line.
 pub(crate) const USER: &str = "user";
 
@@ -196,9 +196,4 @@ impl Drop for Client {
         self.clients.connected.lock().remove(&self.id);
         self.clients.changed.send_replace(());
     }
-}
-
-/// A client's text, made safe to show in a terminal or a log.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars().filter(|char| !char.is_control()).take(MAX_NAME_CHARS).collect()
 }

@@ -17,10 +17,10 @@ use crate::{
     error::{Error, IoContext, Result},
     launcher::{PATIENCE, pauses},
     log::Record,
+    names::snake_case,
     ownership::{Ownership, describe_owner, recorded_owner},
     policy::OWN_SERVER,
     protocol::method,
-    registry::snake_case,
     status::{Answer, Owner, Status},
     wire::{Incoming, Link, LinkError, Notification, Object, OnProgress, raw, too_large},
 };

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Home, Result, Workspace,
-    home::{Lock, create_private_dir, entries, random_id, read_state, write_state},
+    home::{Lock, create_private_dir, entries, read_state, write_state},
+    ids::random_id,
 };
 
 const FORMAT: u32 = 1;

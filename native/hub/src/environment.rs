@@ -8,8 +8,8 @@ use std::{
 pub use patchbay_process::Environment;
 use tokio::sync::OnceCell;
 
-/// What says who the user is and how this machine reaches the network, whichever client asks.
-const NEUTRAL: [&str; 18] = [
+/// What says who the user is, where their toolchains are, and how this machine reaches the network.
+const NEUTRAL: &[&str] = &[
     "HOME",
     "USER",
     "LOGNAME",
@@ -28,6 +28,16 @@ const NEUTRAL: [&str; 18] = [
     "NO_PROXY",
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "GOROOT",
+    "GOPATH",
+    "GOMODCACHE",
+    "JAVA_HOME",
+    "PYENV_ROOT",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "VOLTA_HOME",
 ];
 const NEUTRAL_PREFIXES: [&str; 3] = ["PATCHBAY_", "LC_", "XDG_"];
 /// Set in an editor's extension host, and would turn a program built on Electron into plain Node.

@@ -132,14 +132,3 @@ pub(crate) fn read_state<T: DeserializeOwned>(path: &Path) -> Option<T> {
 pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
-
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// 128 bits from the system's generator, as hexadecimal.
-pub(crate) fn random_id() -> String {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
-    hex(&bytes)
-}

@@ -22,10 +22,11 @@ mod declarations;
 pub mod default_route;
 mod editor;
 mod endpoint;
-pub mod environment;
+mod environment;
 mod error;
 mod home;
 mod hub;
+mod ids;
 pub mod installation;
 mod launcher;
 pub mod log;
@@ -66,7 +67,7 @@ pub use launcher::{Launcher, report_launch};
 pub use oauth::logout;
 pub use ownership::served_workspaces;
 pub use supervisor::ServerSpec;
-pub use window::*;
+pub use window::{Window, WindowOptions, WindowPhase, WindowSettings, WindowState};
 pub use workspace::Workspace;
 
 /// The version of this build.

@@ -1,8 +1,6 @@
-//! The names by which other servers' tools and prompts are listed.
+//! The names by which other servers' tools and prompts are listed, and how a name is written in a message.
 
-use sha2::{Digest, Sha256};
-
-use crate::home::hex;
+use crate::ids;
 
 /// Model APIs take 64 characters, and clients put their own prefix in front.
 const MAX_NAME: usize = 48;
@@ -10,6 +8,7 @@ const SEPARATOR: &str = "__";
 /// What is kept of a server's name, however long its tool's is.
 const SHORTEST_SERVER: usize = 10;
 const TAG_BYTES: usize = 3;
+const MAX_SHOWN_CHARS: usize = 64;
 
 /// `server__name`, as it is written in policy.
 pub(crate) fn qualified(server: &str, name: &str) -> String {
@@ -19,6 +18,26 @@ pub(crate) fn qualified(server: &str, name: &str) -> String {
 /// A name as a word of a command that the user is told to run.
 pub(crate) fn for_shell(name: &str) -> String {
     shlex::try_quote(name).unwrap_or_default().into_owned()
+}
+
+/// A name from outside, made safe to show in a terminal or a log.
+pub(crate) fn printable(text: &str) -> String {
+    text.chars().filter(|char| !char.is_control()).take(MAX_SHOWN_CHARS).collect()
+}
+
+pub(crate) fn quoted<'a>(names: impl Iterator<Item = &'a str>, separator: &str) -> String {
+    names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(separator)
+}
+
+pub(crate) fn snake_case(camel_case: &str) -> String {
+    let mut snake = String::new();
+    for char in camel_case.chars() {
+        if char.is_ascii_uppercase() {
+            snake.push('_');
+        }
+        snake.push(char.to_ascii_lowercase());
+    }
+    snake
 }
 
 /// Whether `listed` could be one of this server's names.
@@ -39,7 +58,7 @@ pub(crate) fn choose(server: &str, name: &str, prefix: bool, is_taken: impl Fn(&
 
 /// Cut to fit, with a hash of the whole.
 fn tagged(server: &str, name: &str, attempt: u32) -> String {
-    let tag = hex(&Sha256::digest(format!("{server}\0{name}\0{attempt}"))[..TAG_BYTES]);
+    let tag = ids::sha256(format!("{server}\0{name}\0{attempt}"), TAG_BYTES);
     let room = MAX_NAME - SEPARATOR.len() - 1 - tag.len();
     let (mut server, mut name) = (plain(server), plain(name));
     server.truncate(room.saturating_sub(name.len()).max(SHORTEST_SERVER));

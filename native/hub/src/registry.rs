@@ -11,14 +11,13 @@ use crate::{
         prompts::{PROMPTS, Prompt},
     },
     catalogue::{Catalogue, Entry, digest},
-    clients::printable,
     config::{Config, Toolsets},
     declarations,
     mounts::Mount,
-    names,
+    names::{self, printable, quoted, snake_case},
     policy::{OWN_SERVER, Rule, Subject},
     protocol::Era,
-    tool::{Tool, quoted},
+    tool::Tool,
     wire::{Object, RpcError},
 };
 
@@ -226,15 +225,4 @@ impl Registry {
 
 fn is_listed(offer: &Offer) -> bool {
     offer.mount().is_none_or(|mount| mount.is_listed())
-}
-
-pub(crate) fn snake_case(camel_case: &str) -> String {
-    let mut snake = String::new();
-    for char in camel_case.chars() {
-        if char.is_ascii_uppercase() {
-            snake.push('_');
-        }
-        snake.push(char.to_ascii_lowercase());
-    }
-    snake
 }

@@ -7,7 +7,13 @@ use patchbay_tool::{ErrorCode, Failure, TOOLSET_KEY, Toolset, near_names};
 use rmcp::model::JsonObject;
 use serde_json::Value;
 
-use crate::{clients::printable, protocol::Era, repair::repair, upstream::mirror::Mirrors, wire::Object};
+use crate::{
+    names::{printable, quoted},
+    protocol::Era,
+    repair::repair,
+    upstream::mirror::Mirrors,
+    wire::Object,
+};
 
 pub(crate) struct Tool {
     /// The name that its server knows it by.
@@ -98,6 +104,9 @@ impl Tool {
         let Some(validator) = validator.as_ref().filter(|validator| !validator.is_valid(&arguments)) else {
             return Ok(arguments);
         };
+        if let Some(listed) = self.with_lists(&arguments).filter(|it| validator.is_valid(it)) {
+            return Ok(listed);
+        }
         // A misspelt name also leaves a required argument missing, and is the better explanation.
         let is_unknown = |error: &ValidationError| error.kind().keyword() == "additionalProperties";
         let cause = validator.iter_errors(&arguments).take(16).min_by_key(|error| !is_unknown(error));
@@ -105,6 +114,17 @@ impl Tool {
             Some(failure) => Err(failure),
             None => Ok(arguments),
         }
+    }
+
+    /// Patchbay's own tools take one string for a list of one.
+    fn with_lists(&self, arguments: &Value) -> Option<Value> {
+        let (schema, mut arguments) = (self.toolset.map(|_| self.input_schema())?, arguments.clone());
+        for (name, value) in arguments.as_object_mut()? {
+            if value.is_string() && schema["properties"][name]["type"] == "array" {
+                *value = Value::Array(vec![value.take()]);
+            }
+        }
+        Some(arguments)
     }
 
     fn explain(&self, error: &ValidationError) -> Failure {
@@ -132,10 +152,6 @@ impl Tool {
             }
         }
     }
-}
-
-pub(crate) fn quoted<'a>(names: impl Iterator<Item = &'a str>, separator: &str) -> String {
-    names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(separator)
 }
 
 fn forget_toolset(declaration: &mut Object) {

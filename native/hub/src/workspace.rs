@@ -5,11 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use sha2::{Digest, Sha256};
-
 use crate::{
     error::{Error, IoContext, Result},
-    home::{Home, create_private_dir, hex},
+    home::{Home, create_private_dir},
+    ids,
 };
 
 const CONFIG_FILE: &str = ".patchbay.json";
@@ -35,7 +34,7 @@ impl Workspace {
 
     /// The workspace at a root that was canonical when it was written down.
     pub(crate) fn recorded(root: PathBuf, home: Home) -> Self {
-        let id = hex(&Sha256::digest(root.as_os_str().as_encoded_bytes())[..8]);
+        let id = ids::sha256(root.as_os_str().as_encoded_bytes(), 8);
         Self { root, home, id }
     }
 
@@ -112,7 +111,7 @@ impl Workspace {
 
     /// A name that is the same for every process with this workspace and home.
     pub(crate) fn short_name(&self) -> String {
-        hex(&Sha256::digest(self.state_dir().as_os_str().as_encoded_bytes())[..12])
+        ids::sha256(self.state_dir().as_os_str().as_encoded_bytes(), 12)
     }
 }
 

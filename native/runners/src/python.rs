@@ -32,7 +32,7 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
         }
         let wanted = distinct(candidates.iter().map(|candidate| candidate.wanted.within(folder)));
         let Some(python) = Python::of(folder, &workspace.root, &workspace.environment) else {
-            let reason = format!("No Python was found for {}.", relative(folder, &workspace.root));
+            let reason = format!("No Python was found for `{}`.", relative(folder, &workspace.root));
             plan.obstruct(&wanted, reason, "Create a virtual environment there, or put python3 on the PATH.");
             continue;
         };

@@ -234,7 +234,7 @@ impl Tally {
         let (runner, running) = (run.runner.clone(), listed(&current.running));
         match ending {
             Ending::TimedOut if running.is_empty() => {
-                self.time_out(&format!("The time ran out while {runner} ran in {}", run.folder));
+                self.time_out(&format!("The time ran out while {runner} ran in `{}`", run.folder));
             }
             Ending::TimedOut => self.time_out(&format!("The time ran out while {runner} ran {running}")),
             Ending::Exited(status) => {

@@ -4,7 +4,8 @@
 //! [`parse`] reads a call's arguments, and [`respond`] renders the outcome: as the result's
 //! `Display` text for a model, or as JSON when the call says `format: "json"`.
 //!
-//! This crate knows no tool in particular, and does no IO.
+//! [`edits`] and [`execution`] hold the messages that the hub shares with its own children. Beyond
+//! those this crate knows no tool in particular, and it does no IO.
 #![warn(missing_docs)]
 
 mod call;

@@ -162,7 +162,7 @@ impl Tool for EditSymbol {
 
 impl EditSymbol {
     fn draft(self, query: &mut Query) -> Result<Draft, Failure> {
-        let def = failures::locate(query, &self.symbol_id)?;
+        let def = failures::locate_in_place(query, &self.symbol_id)?;
         let summary = |verb: &str| format!("{verb} {}", query.qualified_name(def));
         let insert = |verb, placement, source: &str| {
             Draft::at(query, def, summary(verb), |it, id| it.insert(id, placement, source))

@@ -9,11 +9,11 @@ use patchbay_index::{DefRef, Query};
 use patchbay_tool::{Failure, Strings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Context, Tool};
 use crate::failures;
-use crate::page::{Drilldown, Page};
+use crate::page::Page;
 use crate::render::{Budget, ByFile, Count, Heading, joined, numbered};
 
 /// How many receivers, and how many files that a cut page leaves out, the text names.
@@ -68,6 +68,13 @@ pub struct Answer {
     drilldowns: Vec<Drilldown>,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
+}
+
+/// A call that is ready to make.
+#[derive(Debug, Serialize, JsonSchema)]
+struct Drilldown {
+    tool: &'static str,
+    arguments: Value,
 }
 
 #[derive(Serialize, JsonSchema)]

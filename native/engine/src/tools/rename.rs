@@ -15,8 +15,8 @@ use crate::failures;
 use crate::render::{ByFile, Count};
 
 const MAX_LEFTOVERS: usize = 1000;
-const POSSIBLE_SHOWN: usize = 30;
-const MENTIONS_SHOWN: usize = 10;
+/// For each reason.
+const SHOWN: usize = 15;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -91,7 +91,7 @@ impl RenameSymbol {
             Count(rename.rewrites.len(), "file"),
         );
         let (possible_total, mentions_total) = (rename.possible.len(), rename.mentions.len());
-        rename.possible.sort_by_key(|it| it.reason);
+
         [&mut rename.possible, &mut rename.mentions]
             .into_iter()
             .for_each(|list| list.truncate(MAX_LEFTOVERS));
@@ -113,21 +113,19 @@ fn changes(Rewrite { path, old, new, moved_to }: Rewrite) -> Vec<Change> {
 
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Left { possible, possible_total, mentions, mentions_total } = &self.left;
         self.edited.fmt(f)?;
-        for (list, total, shown) in
-            [(possible, possible_total, POSSIBLE_SHOWN), (mentions, mentions_total, MENTIONS_SHOWN)]
+        for group in [&self.left.possible, &self.left.mentions]
+            .into_iter()
+            .flat_map(|list| list.chunk_by(|a, b| a.reason == b.reason))
         {
-            for group in list[..list.len().min(shown)].chunk_by(|a, b| a.reason == b.reason) {
-                let mut files = ByFile::default();
-                write!(f, "\nnot renamed; {}:", group[0].reason)?;
-                for Leftover { location, text, .. } in group {
-                    files.row(f, &location.file_id)?;
-                    write!(f, "{} {text}", location.start_line)?;
-                }
+            let mut files = ByFile::default();
+            write!(f, "\ncheck these; {}:", group[0].reason)?;
+            for Leftover { location, text, .. } in group.iter().take(SHOWN) {
+                files.row(f, &location.file_id)?;
+                write!(f, "{} {text}", location.start_line)?;
             }
-            if *total > shown {
-                write!(f, "\nand {} more; grep for the old name", total - shown)?;
+            if group.len() > SHOWN {
+                write!(f, "\nand {} more; grep for the old name", group.len() - SHOWN)?;
             }
         }
         Ok(())

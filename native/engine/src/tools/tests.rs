@@ -107,7 +107,8 @@ fn select(query: &mut Query, root: &std::path::Path, target: &str) -> Result<Cho
             return Ok((vec![Selection { path, tests: Vec::from_iter(test) }], None));
         }
     }
-    let def = failures::locate(query, target)?;
+    // A case of a parametrised test is printed as `test[case]`.
+    let def = failures::locate_in_place(query, target.split('[').next().unwrap_or(target))?;
     if query.is_test(def) {
         return Ok((vec![selection(query, def)], None));
     }
@@ -272,10 +273,22 @@ impl fmt::Display for Answer {
             )?;
         }
         self.note.iter().chain(problems).try_for_each(|note| write!(f, "\n{note}"))?;
-        for TestFailure { name, message, expected, actual, location, trace, output } in
-            failures.iter().take(FAILURES_SHOWN)
-        {
+        let mut groups: Vec<(&TestFailure, usize)> = Vec::new();
+        for failure in failures {
+            match groups
+                .iter_mut()
+                .find(|(it, _)| (&it.message, &it.location) == (&failure.message, &failure.location))
+            {
+                Some((_, count)) => *count += 1,
+                None => groups.push((failure, 1)),
+            }
+        }
+        groups.truncate(FAILURES_SHOWN);
+        for &(TestFailure { name, message, expected, actual, location, trace, output }, count) in &groups {
             write!(f, "\n{name}")?;
+            if count > 1 {
+                write!(f, " and {} more like it", count - 1)?;
+            }
             location.iter().try_for_each(|it| write!(f, " at {}:{}", it.file_id, it.start_line))?;
             let is_news =
                 |value: &&String| !message.contains(*value) || !message.to_lowercase().contains("expected");
@@ -290,7 +303,7 @@ impl fmt::Display for Answer {
                 .filter(|line| !line.trim().is_empty())
                 .try_for_each(|line| write!(f, "\n  {line}"))?;
         }
-        match failed.saturating_sub(failures.len().min(FAILURES_SHOWN)) {
+        match failed.saturating_sub(groups.iter().map(|(_, count)| count).sum()) {
             0 => Ok(()),
             more => write!(f, "\nand {}; narrow by target", Count(more, "more failure")),
         }

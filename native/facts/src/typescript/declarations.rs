@@ -267,7 +267,8 @@ impl Lowering<'_> {
         if let Some(id) = it.id.as_ref().filter(|id| id.span.start != self.b[def].pos) {
             // A function expression's own name, which only its body sees.
             let itself = self.b.node(Expr::Def(def));
-            self.b.import(self.b.scope, &id.name, id.span.start, itself);
+            let name = self.b.import(self.b.scope, &id.name, id.span.start, itself);
+            self.b[name].spaces = Spaces::VALUE;
         }
         let (type_parameters, returns) = (it.type_parameters.as_deref(), it.return_type.as_deref());
         self.signature(

@@ -77,6 +77,12 @@ pub(super) async fn examine(core: &Core) -> Report {
 fn workspace(core: &Core) -> Check {
     let root = core.workspace.root();
     match root.read_dir() {
+        Ok(_) if tempfile::tempfile_in(root).is_err() => Check::problem(
+            "workspace",
+            Verdict::Warning,
+            format!("{} cannot be written to, so edits may fail", root.display()),
+            "Make it writable, if agents are to edit it.",
+        ),
         Ok(_) => Check::ok("workspace", format!("{}, served by {}", root.display(), core.owner)),
         Err(error) => Check::problem(
             "workspace",

@@ -116,7 +116,7 @@ pub(super) async fn execute(
         let request =
             CheckRequest { code: code.clone(), strict, is_host: runtime.is_host(), declarations: None };
         match core.scripts.check(request, core.mounts.surveyed().await.declarations()).await? {
-            Some(Findings { errors, .. }) if !errors.is_empty() => return Ok(rejected(&errors)),
+            Some(Findings { errors, .. }) if !errors.is_empty() => return Ok(rejected(&errors, &code)),
             Some(Findings { warnings, .. }) => execution.warnings = warnings,
             None => {
                 execution.check_skipped =
@@ -190,9 +190,15 @@ fn conclude(
     }
 }
 
-fn rejected(errors: &[Finding]) -> CallToolResult {
+fn rejected(errors: &[Finding], code: &str) -> CallToolResult {
     let lines: String = errors.iter().map(|error| format!("\n{error}\n  {}", error.place.text)).collect();
     let failure = Failure::new(ErrorCode::CheckFailed, format!("nothing was run{lines}"))
+        .fixes(
+            ["print(", "def ", "from "]
+                .iter()
+                .any(|start| code.lines().any(|line| line.starts_with(start)))
+                .then(|| "If this is Python, pass `session: \"python\"`.".to_owned()),
+        )
         .fix("`search_tools` gives each tool's signature. If a type is wrong, cast with `as any`.");
     error_result(failure.to_string(), [json!(failure), json!({"errors": errors, "calls": []})])
 }

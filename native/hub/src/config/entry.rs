@@ -5,11 +5,9 @@ use std::{collections::BTreeMap, path::Path, time::Duration};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::{
-    home::hex,
-    secrets,
+    ids, secrets,
     status::{Approval, Origin},
 };
 
@@ -120,7 +118,7 @@ impl Declared {
         entry.check()?;
         let mut sorted = json.clone();
         sorted.sort_all_objects();
-        let fingerprint = hex(&Sha256::digest(sorted.to_string()));
+        let fingerprint = ids::sha256(sorted.to_string(), 32);
         Ok(Self { name: name.to_owned(), origin, entry, fingerprint, json })
     }
 

@@ -17,7 +17,7 @@ use patchbay_tool::near_names;
 use serde::de::DeserializeOwned;
 
 use super::{Declared, Toolsets};
-use crate::{clients::printable, policy::Rule, status::Origin};
+use crate::{names::printable, policy::Rule, status::Origin};
 
 /// The `version` of a file that gives none.
 pub(super) const FORMAT: u32 = 1;

@@ -29,8 +29,9 @@ use super::{
 use crate::{
     Home, Workspace,
     error::{IoContext, Result},
-    home::{entries, random_id, read_state, write_state},
+    home::{entries, read_state, write_state},
     hub::Core,
+    ids::random_id,
     tls,
 };
 

@@ -9,8 +9,9 @@ use tokio::{
 };
 
 use crate::{
-    clients::{Client, Clients, printable},
-    home::random_id,
+    clients::{Client, Clients},
+    ids::random_id,
+    names::printable,
     status::Transport,
     wire::Id,
 };

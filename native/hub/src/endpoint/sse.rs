@@ -22,8 +22,8 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::http::{Rejection, read_message};
 use crate::{
     control,
-    home::random_id,
     hub::Core,
+    ids::random_id,
     status::Transport,
     wire::{Message, Outbox},
 };

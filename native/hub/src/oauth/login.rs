@@ -22,11 +22,11 @@ use tokio::{
 use super::{FORMAT, Stored, Tokens, manager_for, refused, wants_more};
 use crate::{
     Error, Result, Workspace,
-    clients::printable,
     config::{Config, OAuth, Variables},
     environment,
     error::IoContext,
     home::write_state,
+    names::printable,
     supervisor::address_of,
 };
 

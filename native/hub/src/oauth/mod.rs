@@ -16,14 +16,14 @@ use rmcp::transport::auth::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use tokio::time::{sleep, timeout};
 
 pub(crate) use self::login::login;
 pub use self::login::logout;
 use crate::{
     Error, Home, Result,
-    home::{Lock, create_private_dir, hex, read_state, write_state},
+    home::{Lock, create_private_dir, read_state, write_state},
+    ids,
     launcher::pauses,
     secrets,
 };
@@ -75,7 +75,7 @@ pub(crate) struct Tokens {
 
 impl Tokens {
     pub fn new(home: &Home, url: &Url) -> Self {
-        let file = home.path().join("oauth").join(hex(&Sha256::digest(url.as_str())[..16]) + ".json");
+        let file = home.path().join("oauth").join(ids::sha256(url.as_str(), 16) + ".json");
         let tokens = Self { url: url.clone(), file, cached: Arc::default() };
         *tokens.cached.lock() = tokens.read().access();
         tokens

@@ -106,7 +106,7 @@ impl Call {
             }
         }
         params.set("name", &offer.tool.name);
-        if params.get_raw("arguments").is_none_or(|sent| sent.get() == "null") {
+        if mount.is_own() || params.get_raw("arguments").is_none_or(|sent| sent.get() == "null") {
             params.set("arguments", &arguments);
         }
         let request = Outgoing {

@@ -22,8 +22,9 @@ pub(crate) use self::{
     parking::Parked,
 };
 use crate::{
-    clients::{Client, printable},
+    clients::Client,
     hub::Core,
+    names::printable,
     protocol::{self, Era, Identity, REVISIONS, meta, method},
     registry::Registry,
     secrets,

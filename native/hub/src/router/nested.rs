@@ -11,9 +11,8 @@ use serde_json::{Value, json};
 use super::{Call, Refusal, calls::outcome_of};
 use crate::{
     builtin::Builtin,
-    names,
+    names::{self, snake_case},
     policy::OWN_SERVER,
-    registry::snake_case,
     status::CallOutcome,
     supervisor::Callback,
     wire::{Object, Raw, Response, raw},

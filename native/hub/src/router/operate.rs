@@ -3,9 +3,9 @@
 use serde::de::DeserializeOwned;
 
 use crate::{
-    clients::printable,
     control::{self, ServerAction, Stop},
     hub::{Core, StopReason},
+    names::printable,
     registry::Offer,
     status::ServerState,
     trust,

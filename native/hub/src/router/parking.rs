@@ -15,8 +15,8 @@ use super::{Call, Caller, Refusal};
 use crate::{
     backchannel::{Backchannel, Want},
     clients::Client,
-    home::random_id,
     hub::Core,
+    ids::random_id,
     protocol::{Era, INPUT_REQUIRED, subject_of},
     wire::{Object, Raw, RpcError, raw},
 };

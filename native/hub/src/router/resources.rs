@@ -8,11 +8,12 @@ use serde_json::json;
 use super::{Call, Refusal, forward::Handling, required};
 use crate::{
     builtin::{self, prompts::Prompt},
-    clients::{Client, printable},
+    clients::Client,
     control::SERVER_KEY,
     declarations,
     hub::Core,
     mounts::Mount,
+    names::printable,
     policy::Rule,
     protocol::{Era, method},
     registry::Registry,

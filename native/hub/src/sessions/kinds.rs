@@ -11,10 +11,10 @@ use crate::{
     Result, ServerSpec, Workspace, environment,
     home::{create_private_dir, write_private},
     mounts::{Mount, Signals},
+    names::quoted,
     registry::Registry,
     router::Call,
     supervisor::Server,
-    tool::quoted,
 };
 
 pub(crate) const PYTHON: &str = "python";

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use patchbay_tool::{
-    ErrorCode, Failure,
+    ErrorCode, Failure, Toolset,
     execution::{Evaluation, Thrown},
 };
 use serde_json::{Value, json};
@@ -187,6 +187,14 @@ impl Live {
         };
         if format.is_none_or(|it| it != "json") && result.get("isError") != Some(true) {
             result.remove("structuredContent");
+        }
+        // An agent that has not browsed the image may not expect it to answer.
+        if tool.toolset == Some(Toolset::Core) || result.get("isError") == Some(true) {
+            let mut blocks: Vec<Value> = result.get("content").unwrap_or_default();
+            blocks.push(
+                json!({"type": "text", "text": format!("\n[answered by the active session, {}]", self.id)}),
+            );
+            result.set("content", &blocks);
         }
         Ok(result)
     }

@@ -44,9 +44,12 @@ impl Query<'_> {
         for old_file in earlier.ids() {
             let file = self.sources.id(earlier.path(old_file));
             let symbols = file.into_iter().flat_map(|file| self.symbols_of(file));
-            let now: BTreeMap<_, _> = symbols.map(|def| (self.qualified_name(def), def)).collect();
+            let keys = |def| [(self.qualified_name(def), def), (self.stable_id(def), def)];
+            let now: BTreeMap<_, _> = symbols.flat_map(keys).collect();
             let successor = |old: DefRef| match old.id.some() {
-                Some(_) => now.get(&before.qualified_name(old)).copied(),
+                Some(_) => {
+                    now.get(&before.stable_id(old)).or_else(|| now.get(&before.qualified_name(old))).copied()
+                }
                 None => file.map(|file| file.def(DefId::NONE)),
             };
             changed.extend(

@@ -157,6 +157,16 @@ impl Query<'_> {
                 .0
                 .push(*found);
         }
+        // What the language or a library calls is reached by whoever uses its class.
+        let is_hook = users.is_empty()
+            && it.kind == Kind::Method
+            && !it.flags.has(Flags::PRIVATE | Flags::TEST | Flags::CONSTRUCTOR)
+            && self.resolver.may_override_library(def);
+        if (is_hook || self.is_called_unseen(def))
+            && let Some(class) = self.class_of(def)
+        {
+            users.entry(class).or_insert_with(|| (vec![self.use_at(def.file, it.pos)], true));
+        }
         users.into_iter().collect()
     }
 }

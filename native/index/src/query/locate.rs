@@ -74,6 +74,14 @@ impl Query<'_> {
         }
     }
 
+    /// The same, but `path:line` is the definition that the line is in, and never one that it uses.
+    pub fn locate_in_place(&mut self, id: &str) -> Located {
+        match split_number(id.trim()).filter(|(path, _)| split_number(path).is_none()) {
+            Some((path, line)) => self.around_line(self.find_file(path)?, line),
+            None => self.locate(id),
+        }
+    }
+
     /// The file at `written`, or the only one whose path ends so.
     fn find_file(&self, written: &str) -> Result<FileId, LocateError> {
         let path = self.normal_path(written);
@@ -191,26 +199,39 @@ impl Query<'_> {
         }
     }
 
-    /// The symbol that the line declares, or else the one that it uses.
+    /// The symbol that the line declares, or else the one that it uses, or else the one that it is in.
     fn on_line(&mut self, file: FileId, line: u32) -> Located {
-        let (facts, text) = (self.sources.facts(file), self.sources.text(file));
-        let range = text.line_start(line)..text.line_start(line.saturating_add(1));
-        let declared = facts
-            .def_ids()
-            .filter(|&id| range.contains(&facts[id].pos) && facts.is_symbol(facts[id].primary));
-        if let Some(id) = declared.min_by_key(|&id| facts[id].pos) {
-            return Ok(file.def(facts[id].primary));
+        let text = self.sources.text(file);
+        if let Some(def) = self.declared_on(file, line) {
+            return Ok(def);
         }
-        let uses: Vec<_> = self.uses_in(file, range.clone()).collect();
+        let uses: Vec<_> =
+            self.uses_in(file, text.line_start(line)..text.line_start(line.saturating_add(1))).collect();
         let mut used: Vec<_> = uses.into_iter().filter_map(|node| self.targets_of(node).ok()).collect();
         used.retain(|def| self.sources.facts(def.file).is_symbol(def.id));
-        if used.is_empty() && !range.is_empty() {
-            let around = self.enclosing(file, range.end - 1);
-            return Err(LocateError::NoSymbol {
-                near: around.id.some().map(|_| around).into_iter().collect(),
-            });
-        }
-        one_of(used)
+        if used.is_empty() { self.around_line(file, line) } else { one_of(used) }
+    }
+
+    /// A symbol, or failing that a local function.
+    fn declared_on(&self, file: FileId, line: u32) -> Option<DefRef> {
+        let (facts, text) = (self.sources.facts(file), self.sources.text(file));
+        let range = text.line_start(line)..text.line_start(line.saturating_add(1));
+        let is_symbol = |id: DefId| facts.is_symbol(facts[id].primary);
+        let is_function = |id: DefId| facts[id].kind.is_callable() && facts[id].name.is_some();
+        let declared = facts
+            .def_ids()
+            .filter(|&id| range.contains(&facts[id].pos) && (is_symbol(id) || is_function(id)));
+        declared.min_by_key(|&id| (!is_symbol(id), facts[id].pos)).map(|id| file.def(facts[id].primary))
+    }
+
+    fn around_line(&self, file: FileId, line: u32) -> Located {
+        let text = self.sources.text(file);
+        let end = text.line_start(line) + text.line(line).trim_end().len() as u32;
+        let around = || {
+            Some(self.enclosing(file, end.saturating_sub(1)))
+                .filter(|def| def.id.is_some() && (1..=text.line_count()).contains(&line))
+        };
+        one_of(self.declared_on(file, line).or_else(around).into_iter().collect())
     }
 
     /// The spelled uses that start in `range`.

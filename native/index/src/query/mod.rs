@@ -15,6 +15,7 @@ mod rename;
 mod scip;
 mod scope;
 mod search;
+mod unseen;
 mod unused;
 mod words;
 

@@ -141,7 +141,7 @@ impl Resolver<'_> {
         Some(self.instance(def, env))
     }
 
-    pub(super) fn associated_type(&self, owner: DefRef, name: Name) -> Option<DefRef> {
+    fn associated_type(&self, owner: DefRef, name: Name) -> Option<DefRef> {
         self.sources
             .bound(owner.file, self.def(owner).body, name)
             .find(|&def| self.def(def).flags.has(Flags::ASSOCIATED))

@@ -136,13 +136,7 @@ impl Resolver<'_> {
     }
 
     /// Looks `name` up in everything that `scope` of the node's file imports with a star.
-    pub(super) fn through_stars(
-        &mut self,
-        node: NodeRef,
-        scope: ScopeId,
-        name: Ident,
-        spaces: Spaces,
-    ) -> Meaning {
+    fn through_stars(&mut self, node: NodeRef, scope: ScopeId, name: Ident, spaces: Spaces) -> Meaning {
         // A path in an import sees only the stars before it, which keeps it from seeing itself.
         let imports = matches!(self.expr(node).spelling(), Some((_, Role::Import | Role::Reexport)));
         let limit = if imports { node.id } else { NodeId(u32::MAX) };

@@ -22,6 +22,18 @@ impl Document {
             return self.splice(self.extent(id), &self.fit(source, "")?);
         }
         let (mut old, mut replaced) = (id, self.put(self.own_extent(id)?, source)?);
+        let is_successor = |new: DefId| {
+            let (it, is_function) = (&replaced.facts[new], self.is_function(id));
+            replaced.edited.contains(&(it.pos as usize))
+                && it.name.is_some()
+                && (!is_function || it.body.is_some() || replaced.name(new) == self.name(id))
+        };
+        if !replaced.facts.def_ids().any(is_successor) {
+            return Err(Error::Unfit(
+                "source",
+                "expected a whole definition, with its heading; oldText and newText change a part".into(),
+            ));
+        }
         let namesakes =
             |it: &Self| it.written().filter(|&new| it.name(new) == self.name(id)).collect::<Vec<_>>();
         if let [only] = namesakes(&replaced)[..]
@@ -55,7 +67,11 @@ impl Document {
     /// The outermost definitions that the last edit wrote, overloads and setters among them.
     pub(super) fn written(&self) -> impl Iterator<Item = DefId> {
         let is_written = |id: DefId| id.is_some() && self.edited.contains(&(self.facts[id].pos as usize));
-        let is_named = move |id: DefId| is_written(id) && self.facts.is_symbol(self.facts[id].primary);
+        let is_named = move |id: DefId| {
+            is_written(id)
+                && (self.facts.is_symbol(self.facts[id].primary)
+                    || self.facts[id].kind.is_callable() && self.facts[id].name.is_some())
+        };
         let is_outermost = move |id: DefId| {
             let it = &self.facts[id];
             let is_around = |other: DefId| {

@@ -22,15 +22,7 @@ const ALTERNATIVE: &str = "this binds the same name in the same scope";
 const FIXTURE: &str = "a framework may fill this parameter by the function's name";
 const STORED: &str = "its name may be a key in serialized data";
 const UNREAD: &str = "this file is not indexed";
-const MENTION: &str = "a string or comment";
-
-/// The methods of the standard library's interfaces, which a Go type implements without saying so.
-const GO_INTERFACES: &str = "Accept Addr As BlockSize Close Deadline Done Err Error Flush Format GobDecode GobEncode \
-    GoString Header Info Is IsDir Len Less LocalAddr Lock MarshalBinary MarshalJSON MarshalText MarshalXML ModTime \
-    Mode Name Network Open Pop Push Read ReadAt ReadByte ReadDir ReadFrom ReadRune RemoteAddr Reset RoundTrip Scan \
-    Seek ServeHTTP Set SetDeadline SetReadDeadline SetWriteDeadline Size Stat String Sum Swap Sys Temporary Timeout \
-    Type Unlock UnmarshalBinary UnmarshalJSON UnmarshalText UnmarshalXML UnreadByte UnreadRune Unwrap Value Write \
-    WriteAt WriteByte WriteHeader WriteString WriteTo";
+const MENTION: &str = "the old name is in a string or comment";
 
 impl Query<'_> {
     /// The possible uses, and the mentions.
@@ -62,10 +54,10 @@ impl Query<'_> {
             match it.kind {
                 _ if family.sites.contains_key(&place(other)) => {}
                 Kind::Import if family.defs.iter().any(is_beside) => {
-                    drop(doubts.insert(place(other), ALTERNATIVE))
+                    _ = doubts.insert(place(other), ALTERNATIVE)
                 }
                 Kind::Parameter if self.is_test(other) && family.defs.iter().any(is_fixture) => {
-                    drop(doubts.insert(place(other), FIXTURE))
+                    _ = doubts.insert(place(other), FIXTURE)
                 }
                 _ => {}
             }
@@ -82,7 +74,7 @@ impl Query<'_> {
         let mut mentions = Vec::new();
         for (place, is_whole_string) in self.words(family) {
             match is_whole_string && !members.is_empty() && sources.language(place.0) == family.language {
-                true => drop(doubts.insert(place, KEY)),
+                true => _ = doubts.insert(place, KEY),
                 false => mentions.push((place, MENTION)),
             }
         }
@@ -91,6 +83,9 @@ impl Query<'_> {
             text: self.use_text(file, pos, false),
             reason,
         };
+        // Code comes before strings, which are many and seldom matter.
+        let mut doubts: Vec<_> = doubts.into_iter().collect();
+        doubts.sort_by_key(|&(_, reason)| (reason == KEY, reason));
         (doubts.into_iter().map(describe).collect(), mentions.into_iter().map(describe).collect())
     }
 
@@ -152,11 +147,9 @@ impl Query<'_> {
             Language::Go => {
                 it.kind == Kind::Method
                     && it.flags.has(Flags::EXPORTED)
-                    && (GO_INTERFACES.split(' ').any(|name| name == family.name)
-                        || self.is_library_member(family))
+                    && (self.is_called_unseen(def) || self.is_library_member(family))
             }
-            Language::Python if family.name.starts_with("__") && family.name.ends_with("__") => true,
-            _ => self.resolver.may_override_library(def),
+            _ => self.is_called_unseen(def) || self.resolver.may_override_library(def),
         }
     }
 

@@ -189,6 +189,21 @@ impl<'a> Query<'a> {
                 );
             }
         }
+        // A link in a doc comment is looked up like a name in the code beside it.
+        let is_global = family.defs.iter().all(|&def| self.sources.def(def).scope == ScopeId::TOP);
+        for file in family
+            .sites
+            .keys()
+            .map(|&(file, _)| file)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .filter(|_| is_global)
+        {
+            let text = self.sources.text(file).as_str();
+            let opening = if family.language == Language::Rust { "[`" } else { "{@link " };
+            let links = text.match_indices(opening).map(|(at, _)| (at + opening.len()) as u32);
+            added.extend(links.filter_map(|pos| self.spelled_at(file, pos, name)).map(|pos| (file, pos)));
+        }
         // Go's tools expect a doc comment to begin with the name.
         for &def in family.defs.iter().filter(|_| family.language == Language::Go) {
             let text = self.sources.text(def.file);

@@ -27,7 +27,7 @@ pub struct Rewrite {
     pub moved_to: Option<String>,
 }
 
-/// A place that a rename leaves as it is, for someone to judge.
+/// A place that someone must judge, as it was before the rename.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Leftover {
     pub location: Location,
