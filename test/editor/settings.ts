@@ -7,6 +7,8 @@ const SETTINGS = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
+  // A tooltip under the resting pointer would cover the next row.
+  "workbench.hover.delay": 600_000,
   "security.workspace.trust.startupPrompt": "never",
   "terminal.integrated.gpuAcceleration": "off",
   "debug.openDebug": "neverOpen",
