@@ -1,9 +1,18 @@
 // Installs what is missing, builds everything into dist/, and with --package makes the VSIX.
 // With --target, such as linux-arm64, it builds for any machine of that platform, not only for this one.
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import {
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { dist, fail, root, run, vsix, which } from "./common.mjs";
+import { notices } from "./notices.mjs";
 import { artifacts, portable, thisMachine } from "./targets.mjs";
 
 const { values } = parseArgs({
@@ -14,6 +23,7 @@ const { values } = parseArgs({
   },
 });
 const target = values.target === undefined ? thisMachine : portable(values.target);
+const cargo = which("cargo") ?? fail("Building Patchbay needs Rust. Install it with rustup, then try again.");
 const cargoFolder = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 
 installPackages();
@@ -36,8 +46,6 @@ function npm(...args) {
 
 /** @param {string} profile */
 function buildNative(profile) {
-  const cargo =
-    which("cargo") ?? fail("Building Patchbay needs Rust. Install it with rustup, then try again.");
   const env = { ...process.env, ...target.env };
   run(cargo, [...target.command, "--workspace", "--locked", "--profile", profile], { env });
 
@@ -97,6 +105,7 @@ async function bundle() {
 }
 
 async function pack() {
+  writeFileSync(join(dist, "NOTICES.txt"), notices(cargo));
   const { createVSIX } = await import("@vscode/vsce");
   await createVSIX({
     cwd: root,

@@ -15,7 +15,13 @@ const PROGRAMS = [`dist/${binaryName}`, `dist/typescript/${binaryName.replace("p
 const REQUIRED = [
   ...PROGRAMS,
   ...["dist/patchbay.node", "dist/extension.js", "dist/architecture.js", "dist/uninstall.js"],
-  ...["LICENSE-APACHE", "LICENSE-MIT", "dist/typescript/LICENSE", "dist/typescript/NOTICE.txt"],
+  ...[
+    "LICENSE-APACHE",
+    "LICENSE-MIT",
+    "dist/NOTICES.txt",
+    "dist/typescript/LICENSE",
+    "dist/typescript/NOTICE.txt",
+  ],
   ...["package.json", "readme.md", "docs/config.schema.json"],
 ];
 const ALLOWED = [

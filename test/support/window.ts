@@ -10,7 +10,7 @@ export async function openWindow(
   project: Project,
   { root = project.root, restricted = false, answers = {} as Partial<LanguageFeatures> } = {},
 ) {
-  Object.assign(process.env, { HOME: project.home, PATCHBAY_HOME: project.home });
+  Object.assign(process.env, { ...project.env, PATH: process.env.PATH });
   const { addon, binary } = loadAddon(dist);
   const nothing = () => Promise.resolve([]);
   let state: WindowState | undefined;

@@ -106,7 +106,8 @@ impl Call {
             }
         }
         params.set("name", &offer.tool.name);
-        if mount.is_own() || params.get_raw("arguments").is_none_or(|sent| sent.get() == "null") {
+        if offer.tool.toolset.is_some() || params.get_raw("arguments").is_none_or(|sent| sent.get() == "null")
+        {
             params.set("arguments", &arguments);
         }
         let request = Outgoing {

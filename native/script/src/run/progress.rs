@@ -124,7 +124,7 @@ impl Progress {
 
     /// Ends the run, unless it has ended.
     pub fn fail(&mut self, code: ErrorCode, message: impl Into<String>) {
-        self.outcome.get_or_insert_with(|| Err((Thrown::new(code, message), String::new())));
+        self.outcome.get_or_insert(Err((Thrown::new(code, message), String::new())));
     }
 
     /// The error that the run ended with, for a runtime that knows better what it means.

@@ -212,7 +212,10 @@ impl Journal {
             self.writable(&step.path)?;
             self.store.put(files::read(&self.root.join(&step.path))?.as_deref())?;
         }
-        self.transact(steps, rest).map(|()| undone)
+        self.transact(steps, rest)?;
+        // A folder outlasts a file that one edit made and another deleted.
+        undone.iter().rev().flat_map(|edit| &edit.steps).for_each(|step| self.tidy(step));
+        Ok(undone)
     }
 
     /// Forgets one edit, or all, and leaves the files as they are. Returns the edits kept.

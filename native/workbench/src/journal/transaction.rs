@@ -73,7 +73,7 @@ impl Journal {
     }
 
     /// Removes what a step made on its way, unless it is in use.
-    fn tidy(&self, step: &Step) {
+    pub(super) fn tidy(&self, step: &Step) {
         let Ok(file) = files::locate(&self.root, &step.path) else { return };
         let _ = fs::remove_file(files::staging_place(&file));
         file.ancestors().skip(1).take(step.folders).for_each(|folder| drop(fs::remove_dir(folder)));
