@@ -179,33 +179,29 @@ impl Journal {
     /// Restores the exact bytes from before one edit, or before all. Returns the edits undone.
     pub fn undo(&mut self, id: Option<&str>) -> Result<Vec<Edit>> {
         let (undone, rest) = self.split(id)?;
+        if let Some(id) = id {
+            self.require_latest(id)?;
+        }
+        let all: Vec<_> =
+            undone.iter().flat_map(|edit| edit.steps.iter().map(move |step| (edit, step))).collect();
         let mut net: BTreeMap<&str, Step> = BTreeMap::new();
-        for (edit, step) in
-            undone.iter().rev().flat_map(|edit| edit.steps.iter().map(move |step| (edit, step)))
-        {
-            if !net.contains_key(&*step.path) {
-                let now = self.content(&step.path)?;
-                net.insert(&step.path, Step { from: now.clone(), to: now, ..step.clone() });
-            }
-            let Some(so_far) = net.get_mut(&*step.path) else { continue };
+        for (at, &(edit, step)) in all.iter().enumerate().rev() {
+            let so_far = match net.remove(&*step.path) {
+                Some(so_far) => so_far,
+                None => {
+                    self.content(&step.path).map(|now| Step { from: now.clone(), to: now, ..step.clone() })?
+                }
+            };
             // Someone may have put the file back already.
-            let is_back = undone
-                .iter()
-                .flat_map(|it| &it.steps)
-                .take_while(|it| !std::ptr::eq(*it, step))
-                .chain([step])
-                .any(|it| it.path == step.path && it.from == so_far.to);
-            if so_far.to == step.to {
-                *so_far = Step { from: so_far.from.clone(), ..step.reversed() };
-            } else if !is_back {
-                let later = self.state.edits.iter().skip_while(|it| it.id != edit.id).skip(1);
-                let by = later.filter(|it| id.is_some() && it.files().any(|path| path == step.path)).last();
-                return Err(Error::Overtaken {
-                    path: step.path.clone(),
-                    edit: edit.id.clone(),
-                    by: by.map(|it| it.id.clone()),
-                });
-            }
+            let is_back = || all[..=at].iter().any(|(_, it)| it.path == step.path && it.from == so_far.to);
+            let next = match so_far.to == step.to {
+                true => Step { from: so_far.from, ..step.reversed() },
+                false if is_back() => so_far,
+                false => {
+                    return Err(Error::Overtaken { path: step.path.clone(), edit: edit.id.clone(), by: None });
+                }
+            };
+            net.insert(&step.path, next);
         }
         let steps: Vec<_> = net.into_values().filter(|step| step.from != step.to).collect();
         for step in &steps {
@@ -216,6 +212,21 @@ impl Journal {
         // A folder outlasts a file that one edit made and another deleted.
         undone.iter().rev().flat_map(|edit| &edit.steps).for_each(|step| self.tidy(step));
         Ok(undone)
+    }
+
+    /// A file's edits are undone last first, even where a later one happens to have left the same bytes.
+    fn require_latest(&self, id: &str) -> Result<()> {
+        let mut from_it = self.state.edits.iter().skip_while(|edit| edit.id != id);
+        let files: BTreeSet<_> = from_it.next().into_iter().flat_map(Edit::files).collect();
+        match from_it
+            .filter_map(|later| Some((later, later.files().find(|path| files.contains(path))?)))
+            .last()
+        {
+            Some((later, path)) => {
+                Err(Error::Overtaken { path: path.into(), edit: id.into(), by: Some(later.id.clone()) })
+            }
+            None => Ok(()),
+        }
     }
 
     /// Forgets one edit, or all, and leaves the files as they are. Returns the edits kept.
