@@ -16,6 +16,14 @@ const CASES: Record<string, Case> = {
     [1, 1],
     [2, 2],
   ],
+  "a cached function": ["import functools\n@functools.lru_cache()\ndef f(): return «1|2»", "", "f()", 1, 2],
+  "collections that statements fill": [
+    "ITEMS = []\nITEMS.append(0)\nITEMS.append(«1|2»)\nTABLE = {}\n«TABLE['a'] = 1|»",
+    "",
+    "[ITEMS, TABLE]",
+    [[0, 1], { a: 1 }],
+    [[0, 2], {}],
+  ],
   "a signature": ["def f(a«=1|=2, b=0»): return a", "held = [f]", "[f(), held[0]()]", [1, 1], [2, 2]],
   "added and deleted methods, with super() and private names": [
     `class A:

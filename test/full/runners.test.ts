@@ -359,3 +359,19 @@ test("one call runs every project of a monorepo, and says which it cannot", asyn
   assert.ok(report.failures.map(placeOf).includes("rs/src/cart.rs:4"));
   assert.match(report.problems.join(), /No known test runner .*mocha/);
 });
+
+test("jest's own config names its tests, and one that passes when it is tried again has passed", async (t) => {
+  const files = {
+    "package.json": JSON.stringify({ scripts: { test: "jest" }, jest: { testMatch: ["**/*.unit.js"] } }),
+    "cart.unit.js": 'let tries = 0;\njest.retryTimes(1);\ntest("flaky", () => expect(++tries).toBe(2));\n',
+  };
+  const opened = await open(t, files, javascript("jest", false));
+  if (opened) assert.deepEqual(countsOf(await opened.run()), [1, 0, 0]);
+});
+
+test("a Go test that fails after the subtest that was asked for is a failure", async (t) => {
+  const source = `package shop\nimport "testing"
+func TestA(t *testing.T) { t.Run("sub", func(t *testing.T) {}); t.Error("after") }\n`;
+  const opened = await open(t, { "go.mod": "module shop\ngo 1.21\n", "a_test.go": source }, go);
+  if (opened) assert.deepEqual(countsOf(await opened.run({ target: "a_test.go#TestA/sub" })), [1, 1, 0]);
+});

@@ -21,6 +21,8 @@ export async function undoEdits(workspace: Workspace, editId = "all"): Promise<v
     const files = new Set(edits.flatMap(({ files }) => files));
     const detail = `This restores ${count(files.size, "file")}, and cannot be redone.`;
     if (!(await confirm(`Undo ${count(edits.length, "edit")}?`, detail, "Undo Edits"))) return;
+    // An agent may have made another while the question was open.
+    if (editsOf(workspace).at(-1)?.editId !== edits.at(-1)?.editId) return undoEdits(workspace);
   }
   await settle(workspace, "undo_edit", editId, "Nothing was undone.");
 }

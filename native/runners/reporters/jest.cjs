@@ -40,6 +40,8 @@ module.exports = class {
   }
 
   onTestCaseResult({ path }, result) {
+    // It may be tried again. The file's result has the last word.
+    if (result.status === "failed") return emit("stopped", { name: testOf(path, result).name });
     const counts = this.reported.get(path);
     counts?.set(result.fullName, (counts.get(result.fullName) ?? 0) + 1);
     report(path, result);

@@ -140,7 +140,7 @@ def pytest_runtest_logreport(report: pytest.TestReport) -> None:
         _emit("failed" if "file" in test else "broke", test=test, failure=failure)
     elif report.skipped:
         _emit("skipped", **test)
-    elif report.when == "call":
+    elif report.passed and report.when == "call":
         _emit("passed", **test)
 
 

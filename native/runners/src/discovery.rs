@@ -118,6 +118,13 @@ fn may_hold_tests(file: &Path, root: &Path) -> bool {
         Some("rs") => true,
         Some("go") => stem.ends_with("_test"),
         Some("py") => stem.starts_with("test") || stem.ends_with("test") || is_in_test_folder(),
-        _ => stem.split(['.', '-', '_']).any(|word| TEST_FOLDERS.contains(&word)) || is_in_test_folder(),
+        extension => {
+            let is_script = extension
+                .is_some_and(|it| ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"].contains(&it));
+            stem.split(['.', '-', '_']).any(|word| TEST_FOLDERS.contains(&word))
+                || is_in_test_folder()
+                || is_script
+                    && std::fs::read(file).is_ok_and(|source| crate::javascript::calls_tests(&source))
+        }
     }
 }

@@ -93,13 +93,14 @@ fn choose(file: &Path, above: &[&Package], nearest: &Path) -> Option<(Runner, Pa
         let runner = package.runners.iter().find(|runner| imported.is_none_or(|it| it == **runner))?;
         Some((*runner, package.folder.clone()))
     });
-    let is_helper = || !is_test(file) && !calls_tests(&source);
+    let is_near_tests = imported.is_some() || relative(file, nearest).contains("test");
+    let is_helper = || !is_test(file) && !(is_near_tests && calls_tests(&source));
     let chosen = declared.or_else(|| Some((imported?, nearest.to_owned())))?;
     // Node runs whatever it is given, and calls it a test.
     (chosen.0 != Runner::Node || !is_helper()).then_some(chosen)
 }
 
-fn calls_tests(source: &[u8]) -> bool {
+pub fn calls_tests(source: &[u8]) -> bool {
     pattern!(r"(?m)^\s*(?:await |void )?(?:test|it|describe|suite)(?:\.\w+)?\(")
         .is_match(&String::from_utf8_lossy(source))
 }

@@ -52,6 +52,12 @@ impl Wanted {
         self.at(if folder.starts_with(&self.path) { folder } else { &self.path })
     }
 
+    /// Whether it names a subtest of `test`, which runs around it.
+    pub fn lies_in(&self, test: &Test, naming: Naming) -> bool {
+        let (Some(name), Naming::Qualified(separator)) = (&self.name, naming) else { return false };
+        name.starts_with(&(test.parts.join(separator) + separator))
+    }
+
     pub fn covers(&self, test: &Test, naming: Naming) -> bool {
         self.name.as_ref().is_none_or(|name| naming.matches(name, &test.parts))
             && test.file.as_ref().is_none_or(|file| file.starts_with(&self.path))

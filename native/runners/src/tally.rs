@@ -153,7 +153,8 @@ impl Tally {
             Event::Skipped(test) => self.report.skipped += usize::from(self.accept(&test, current)),
             Event::Failed { test, failure } => {
                 current.has_failure = true;
-                if self.accept(&test, current) {
+                let is_parent = current.wanted.iter().any(|wanted| wanted.lies_in(&test, current.naming));
+                if self.accept(&test, current) || is_parent {
                     self.add_failure(test, failure, current);
                 }
             }

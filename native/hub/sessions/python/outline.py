@@ -60,6 +60,29 @@ def read_names(node: ast.AST) -> set[str]:
     return {name for child in children for name in read_names(child)}
 
 
+def filled_names(node: ast.AST) -> set[str]:
+    """The names whose objects a statement changes in place, as `items.append(1)` and `table[key] = 1` do."""
+    if isinstance(node, (*DEFINITIONS, ast.Lambda)):
+        return set()
+    target: ast.AST | None = None
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        target = node.value.func if isinstance(node.value.func, ast.Attribute) else None
+    elif isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        target = node
+    root = target
+    while isinstance(root, (ast.Attribute, ast.Subscript)):
+        root = root.value
+    own = {root.id} if isinstance(root, ast.Name) else set()
+    return own.union(*map(filled_names, ast.iter_child_nodes(node)))
+
+
+def collection_names(statements: Sequence[ast.stmt]) -> set[str]:
+    """The names that start as a literal list, dict or set, which can be made again at no cost."""
+    assignments = [it for it in statements if isinstance(it, (ast.Assign, ast.AnnAssign))]
+    literals = [it for it in assignments if isinstance(it.value, (ast.List, ast.Dict, ast.Set))]
+    return {name for it in literals for name in bound_names(it)}
+
+
 class Difference:
     """Which statements of a module or of a class body have to run again."""
 
@@ -67,7 +90,12 @@ class Difference:
         self.added = unmatched(new, old)
         self.removed = unmatched(old, new)
         self.touched_names = {name for it in (*self.added, *self.removed) for name in bound_names(it)}
+        # What a removed statement put in a collection goes only if that is filled again from the start.
+        self.touched_names |= {name for it in self.removed for name in filled_names(it)} & collection_names(
+            new
+        )
         self.touched_names |= redefined_from(self.touched_names, new)
+        self.refilled_names = self.touched_names & collection_names(new)
         self.deleted_names = self.touched_names - {name for it in new for name in bound_names(it)}
 
     def must_run(self, statement: ast.stmt, changed_values: set[str]) -> bool:
@@ -75,6 +103,7 @@ class Difference:
         return (
             statement in self.added
             or bool(bound_names(statement) & self.touched_names)
+            or bool(filled_names(statement) & self.refilled_names)
             or bool(read_names(statement) & changed_values)
         )
 

@@ -198,7 +198,11 @@ impl Journal {
                 true => Step { from: so_far.from, ..step.reversed() },
                 false if is_back() => so_far,
                 false => {
-                    return Err(Error::Overtaken { path: step.path.clone(), edit: edit.id.clone(), by: None });
+                    return Err(Error::Overtaken {
+                        path: step.path.clone(),
+                        edit: edit.id.clone(),
+                        by: None,
+                    });
                 }
             };
             net.insert(&step.path, next);
