@@ -12,8 +12,8 @@ function schemaFacts(name, schema, context) {
   const { root, isInput, open = [] } = context;
   if (typeof schema === "boolean") return [];
   if (schema.$ref) {
-    const definitions = /** @type {Record<string, Schema>} */ (root.$defs ?? root.definitions ?? {});
-    const target = definitions[schema.$ref.split("/").at(-1) ?? ""];
+    const { $defs, definitions } = /** @type {Record<string, Record<string, Schema> | undefined>} */ (root);
+    const target = ($defs ?? definitions)?.[schema.$ref.split("/").at(-1) ?? ""];
     const isNew = target && !open.includes(schema.$ref);
     return isNew ? schemaFacts(name, target, { ...context, open: [...open, schema.$ref] }) : [];
   }
