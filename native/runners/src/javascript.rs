@@ -94,7 +94,7 @@ fn choose(file: &Path, above: &[&Package], nearest: &Path) -> Option<(Runner, Pa
         Some((*runner, package.folder.clone()))
     });
     let is_near_tests = imported.is_some() || relative(file, nearest).contains("test");
-    let is_helper = || !is_test(file) && !(is_near_tests && calls_tests(&source));
+    let is_helper = || !(is_test(file) || is_near_tests && calls_tests(&source));
     let chosen = declared.or_else(|| Some((imported?, nearest.to_owned())))?;
     // Node runs whatever it is given, and calls it a test.
     (chosen.0 != Runner::Node || !is_helper()).then_some(chosen)
