@@ -21,7 +21,7 @@ use crate::{compile::compile, script::Script, stdio::Message};
 
 const PRELUDE: &str = include_str!("../../js/prelude.js");
 /// The hub is often woken on this core, and would wait there while the next sandbox is made.
-const ANSWER_HEAD_START: Duration = Duration::from_millis(1);
+const ANSWER_HEAD_START: Duration = Duration::from_millis(3);
 
 enum Event {
     FromHub(Message),
