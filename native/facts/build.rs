@@ -17,7 +17,7 @@ fn digest(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = Xxh3::new();
-    for input in ["Cargo.toml", "src", "queries"] {
+    for input in ["Cargo.toml", "src"] {
         println!("cargo::rerun-if-changed={input}");
         digest(Path::new(input), &mut hasher)?;
     }

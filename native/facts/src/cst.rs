@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use tree_sitter::{Language, Node, Parser, Tree};
 
 use crate::builder::{Builder, Span};
+use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role};
 
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
@@ -39,6 +40,8 @@ pub trait Syntax<'t>: Sized {
     fn parts(&self) -> Vec<Self>;
     fn tokens(&self) -> Vec<Self>;
     fn part(&self, kind: &str) -> Option<Self>;
+    fn first_part(&self) -> Option<Self>;
+    fn has_token(&self, kind: &str) -> bool;
     fn text<'s>(&self, source: &'s str) -> &'s str;
 }
 
@@ -75,6 +78,14 @@ impl<'t> Syntax<'t> for Node<'t> {
         self.named_children(&mut self.walk()).find(|child| child.kind() == kind)
     }
 
+    fn first_part(&self) -> Option<Self> {
+        self.named_children(&mut self.walk()).find(|child| !child.is_extra())
+    }
+
+    fn has_token(&self, kind: &str) -> bool {
+        self.children(&mut self.walk()).any(|child| child.kind() == kind)
+    }
+
     fn text<'s>(&self, source: &'s str) -> &'s str {
         source.get(self.byte_range()).unwrap_or_default()
     }
@@ -83,4 +94,58 @@ impl<'t> Syntax<'t> for Node<'t> {
 /// The parts of a child that may be absent.
 pub fn parts_of(node: Option<Node>) -> Vec<Node> {
     node.map(|node| node.parts()).unwrap_or_default()
+}
+
+/// A front end that turns a node into the expression that it is.
+pub trait Lower {
+    fn lower(&mut self, node: Node) -> NodeId;
+
+    fn lower_optional(&mut self, node: Option<Node>) -> NodeId {
+        node.map_or(NodeId::NONE, |node| self.lower(node))
+    }
+
+    fn lower_field(&mut self, node: Node, field: &str) -> NodeId {
+        self.lower_optional(node.field(field))
+    }
+
+    fn lower_all(&mut self, nodes: Vec<Node>) -> Vec<NodeId> {
+        nodes.into_iter().map(|node| self.lower(node)).collect()
+    }
+
+    /// Lowers every child, and returns the value of the last.
+    fn lower_parts(&mut self, node: Node) -> NodeId {
+        node.parts().into_iter().fold(NodeId::NONE, |_, part| self.lower(part))
+    }
+}
+
+impl Builder {
+    /// Defines `name`, whose declaration is `whole`. Its header ends where the field `body` begins.
+    pub fn declare(
+        &mut self,
+        source: &str,
+        name: Option<Node>,
+        kind: Kind,
+        whole: Node,
+        flags: Flags,
+    ) -> DefId {
+        let (text, pos) = name.map_or(("", whole.start()), |name| (name.text(source), name.start()));
+        let def = self.define(text, pos, kind, whole.span());
+        self[def].flags |= flags;
+        self[def].header_end = whole.field("body").map_or(whole.end(), |body| body.start());
+        def
+    }
+
+    /// What a Java or Kotlin import names. Its package is the names before the first in upper case.
+    pub fn dotted_import(&mut self, source: &str, path: &[Node], is_star: bool, pos: u32) -> NodeId {
+        let lower_case =
+            path.iter().take_while(|part| !part.text(source).starts_with(char::is_uppercase)).count();
+        let (package, members) =
+            path.split_at(lower_case.min(path.len().saturating_sub(usize::from(!is_star))));
+        let package: Vec<_> = package.iter().map(|part| part.text(source)).collect();
+        let mut value = self.module(&package.join("."), pos);
+        for name in members {
+            value = self.member(value, name.text(source), name.start(), Namespaces::ALL, Role::Import);
+        }
+        value
+    }
 }

@@ -18,9 +18,16 @@ impl Namespaces {
     /// Apart from values in Rust.
     pub const FIELD: Self = Self(1 << 3);
     pub const MACRO: Self = Self(1 << 4);
-    pub const ALL: Self = Self(0b1_1111);
+    /// What follows `struct`, `union` or `enum` in C.
+    pub const TAG: Self = Self(1 << 5);
+    pub const ALL: Self = Self(0b11_1111);
     /// Cannot be looked up by name.
     pub const NONE: Self = Self(0);
+
+    /// The same as `|`, for constants.
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -31,7 +38,7 @@ impl BitOr for Namespaces {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.with(other)
     }
 }
 
@@ -71,6 +78,7 @@ pub enum Expr {
         role: Role,
     },
     /// A keyword argument, or an entry of a record. In a Go map or a Java `case`, a name in `scope`.
+    /// With no name, a block or lambda after a call's brackets, which fills the last parameter.
     Key {
         name: InternedName,
         value: NodeId,
@@ -120,6 +128,7 @@ pub enum Expr {
         base: NodeId,
         arguments: List,
     },
+    /// With no key, what a pointer points to.
     Index {
         object: NodeId,
         key: NodeId,

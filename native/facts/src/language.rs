@@ -1,8 +1,8 @@
 //! Which front end reads a file, and which rules resolve it.
 
-use crate::tags::GRAMMARS;
+use crate::by_name::GRAMMARS;
 
-/// A set of resolution rules. Files of one language can refer to each other.
+/// A set of resolution rules. Files of one [family](Language::family) can refer to each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Language {
     /// JavaScript too, and the scripts of Vue and Svelte.
@@ -11,8 +11,21 @@ pub enum Language {
     Go,
     Rust,
     Java,
-    /// Resolved by scope and name alone. Holds the family: C and C++ share one.
+    Kotlin,
+    /// C++ too.
+    C,
+    CSharp,
+    Php,
+    Ruby,
+    /// Resolved by scope and name alone.
     Named(&'static str),
+}
+
+impl Language {
+    /// The language that stands for all those whose files see each other's names.
+    pub fn family(self) -> Self {
+        if self == Self::Kotlin { Self::Java } else { self }
+    }
 }
 
 /// A syntax.
@@ -27,8 +40,16 @@ pub enum Dialect {
     Go,
     Rust,
     Java,
-    /// A grammar with a query file.
-    Tagged(u8),
+    Kotlin,
+    C,
+    Cpp,
+    CSharp,
+    Php,
+    Ruby,
+    /// A notebook, whose cells of code are Python.
+    Jupyter,
+    /// One of the languages that are resolved by scope and name.
+    ByName(u8),
 }
 
 impl Dialect {
@@ -43,7 +64,14 @@ impl Dialect {
             "go" => Self::Go,
             "rs" => Self::Rust,
             "java" => Self::Java,
-            _ => Self::Tagged(GRAMMARS.iter().position(|it| it.extensions.contains(&extension))? as u8),
+            "kt" | "kts" => Self::Kotlin,
+            "c" => Self::C,
+            "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" | "inl" | "ipp" | "tpp" => Self::Cpp,
+            "cs" => Self::CSharp,
+            "php" => Self::Php,
+            "rb" | "rake" | "ru" | "jbuilder" => Self::Ruby,
+            "ipynb" => Self::Jupyter,
+            _ => Self::ByName(GRAMMARS.iter().position(|it| it.extensions.contains(&extension))? as u8),
         })
     }
 
@@ -52,11 +80,16 @@ impl Dialect {
             Self::TypeScript | Self::Tsx | Self::JavaScript | Self::Vue | Self::Svelte => {
                 Language::TypeScript
             }
-            Self::Python => Language::Python,
+            Self::Python | Self::Jupyter => Language::Python,
             Self::Go => Language::Go,
             Self::Rust => Language::Rust,
             Self::Java => Language::Java,
-            Self::Tagged(grammar) => Language::Named(GRAMMARS[usize::from(grammar)].family),
+            Self::Kotlin => Language::Kotlin,
+            Self::C | Self::Cpp => Language::C,
+            Self::CSharp => Language::CSharp,
+            Self::Php => Language::Php,
+            Self::Ruby => Language::Ruby,
+            Self::ByName(_) => Language::Named(self.name()),
         }
     }
 
@@ -71,7 +104,14 @@ impl Dialect {
             Self::Go => "go",
             Self::Rust => "rust",
             Self::Java => "java",
-            Self::Tagged(grammar) => GRAMMARS[usize::from(grammar)].name,
+            Self::Kotlin => "kotlin",
+            Self::C => "c",
+            Self::Cpp => "cpp",
+            Self::CSharp => "csharp",
+            Self::Php => "php",
+            Self::Ruby => "ruby",
+            Self::Jupyter => "jupyter",
+            Self::ByName(grammar) => GRAMMARS[usize::from(grammar)].name,
         }
     }
 }

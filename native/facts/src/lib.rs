@@ -4,18 +4,26 @@
 //! It never sees another file, a path or the disk, so its output can be cached by content.
 
 mod builder;
+mod by_name;
+mod c;
 mod components;
+mod csharp;
 mod cst;
 mod expr;
 mod go;
+pub mod inflection;
 mod java;
+mod kotlin;
 mod language;
 mod mapped;
 mod model;
 mod narrowing;
+mod notebook;
+mod php;
+mod preprocessor;
 mod python;
+mod ruby;
 mod rust;
-mod tags;
 mod typescript;
 
 pub use expr::{Expr, Flow, Namespaces, Node, Role, Test, TypeOperator};
@@ -42,7 +50,15 @@ pub fn extract(dialect: Dialect, text: &str) -> Facts {
         Dialect::Go => go::lower(&mut builder, text),
         Dialect::Rust => rust::lower(&mut builder, text),
         Dialect::Java => java::lower(&mut builder, text),
-        Dialect::Tagged(grammar) => tags::lower(&mut builder, text, &tags::GRAMMARS[usize::from(grammar)]),
+        Dialect::Kotlin => kotlin::lower(&mut builder, text),
+        Dialect::C | Dialect::Cpp => c::lower(&mut builder, text, dialect),
+        Dialect::CSharp => csharp::lower(&mut builder, text),
+        Dialect::Php => php::lower(&mut builder, text),
+        Dialect::Ruby => ruby::lower(&mut builder, text),
+        Dialect::Jupyter => notebook::lower(&mut builder, text),
+        Dialect::ByName(grammar) => {
+            by_name::lower(&mut builder, text, by_name::GRAMMARS[usize::from(grammar)])
+        }
     }
     builder.finish()
 }

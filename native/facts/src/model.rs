@@ -42,7 +42,8 @@ ids! {
 
 impl ScopeId {
     pub const TOP: Self = Self(0);
-    /// Names that other files see and this one does not, as in `export { a as b }`.
+    /// Names that other files see and this one does not, as in `export { a as b }`. Its stars are those that
+    /// other files share: `export *`, `#include` and `global using`.
     pub const EXPORTS: Self = Self(1);
 }
 
@@ -149,6 +150,16 @@ impl Flags {
     pub const ASSIGNED: Self = Self(1 << 21);
     /// On a file: it runs as a program.
     pub const MAIN: Self = Self(1 << 22);
+    /// A member that says `override`, or in C++ `virtual`.
+    pub const OVERRIDES: Self = Self(1 << 23);
+    /// A PHP trait or a Ruby module, whose members become those of the classes that use it.
+    pub const MIXIN: Self = Self(1 << 24);
+    /// A Kotlin `object`, whose name is its one instance too. A companion is also `STATIC`.
+    pub const SINGLETON: Self = Self(1 << 25);
+    /// One of several declarations of a symbol: C#'s `partial`, Kotlin's `expect` and `actual`.
+    pub const PARTIAL: Self = Self(1 << 26);
+    /// A C++ method or variable that says `const`.
+    pub const CONST: Self = Self(1 << 27);
 
     /// Whether any of `other` is set.
     pub fn has(self, other: Self) -> bool {
@@ -256,12 +267,16 @@ pub struct Facts {
     pub scopes: Vec<Scope>,
     pub stars: Vec<Star>,
     pub errors: Vec<SyntaxError>,
-    /// The Go or Java package that the file declares.
+    /// The Go, Java or Kotlin package that the file declares.
     pub package: InternedName,
+    /// The scopes that are the bodies of namespaces, in order, each with its full path such as `shop.orders`.
+    pub namespaces: Vec<(ScopeId, InternedName)>,
     /// The names in Python's `__all__`.
     pub public_names: Vec<InternedName>,
     /// Each with the position of its name.
     pub shorthands: Vec<(u32, Shorthand)>,
+    /// Where extensions make a member depend on what is in scope: each node from which on another scope holds.
+    pub(crate) scope_changes: Vec<(NodeId, ScopeId)>,
     /// Sorted by name, then start.
     pub(crate) flows: Vec<Flow>,
     /// Each list is its length, then its items.
@@ -357,6 +372,29 @@ impl Facts {
     /// The definition around `def`; `NONE` at the top level.
     pub fn owner(&self, def: DefId) -> DefId {
         self[self[def].scope].owner
+    }
+
+    /// The path of the namespace whose body `scope` is.
+    pub fn namespace_opened_by(&self, scope: ScopeId) -> Option<&str> {
+        let index = self.namespaces.binary_search_by_key(&scope, |&(body, _)| body).ok()?;
+        Some(self.text(self.namespaces[index].1))
+    }
+
+    /// The path of the namespace or package that `scope` is in.
+    pub fn namespace_around(&self, scope: ScopeId) -> &str {
+        let innermost = self.scopes_outward(scope).find_map(|scope| self.namespace_opened_by(scope));
+        innermost.unwrap_or(self.text(self.package))
+    }
+
+    /// The scope that a member of C# or Kotlin is written in.
+    pub fn scope_of_member(&self, node: NodeId) -> ScopeId {
+        let later = self.scope_changes.partition_point(|&(first, _)| first <= node);
+        self.scope_changes[..later].last().map_or(ScopeId::TOP, |&(_, scope)| scope)
+    }
+
+    /// `scope`, and each scope around it up to the top of the file.
+    pub fn scopes_outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |scope| scope.some().map(|scope| self[scope].parent))
     }
 
     /// Whether `def` is something that a user would search for.

@@ -19,17 +19,15 @@ impl Libraries {
         let mut paths = rustc_hash::FxHashSet::default();
         for file in sources.ids() {
             let facts = sources.facts(file);
-            let imports = facts
-                .bound_in(ScopeId::TOP)
-                .iter()
-                .map(|&id| &facts[id])
-                .filter(|def| def.kind == Kind::Import);
+            let tops = facts.namespaces.iter().map(|&(body, _)| body).chain([ScopeId::TOP]);
+            let declared = tops.flat_map(|scope| facts.bound_in(scope)).map(|&id| &facts[id]);
+            let imports = declared.filter(|def| def.kind == Kind::Import);
             for mut node in imports.map(|def| def.value).chain(facts.stars.iter().map(|star| star.source)) {
                 while let Expr::Member { object, .. } = facts.expr(node) {
                     node = object;
                 }
                 if let Expr::Module(path) | Expr::Name { name: path, .. } = facts.expr(node) {
-                    paths.insert((sources.language(file), facts.text(path)));
+                    paths.insert((sources.language(file).family(), facts.text(path)));
                 }
             }
         }
@@ -56,6 +54,6 @@ impl Libraries {
         let later = self.paths.range((language, library.to_owned())..);
         let mut rests =
             later.map_while(|(other, path)| path.strip_prefix(library).filter(|_| *other == language));
-        rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
+        rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '/', '\\']))
     }
 }

@@ -78,6 +78,9 @@ pub fn is_test(path: &str) -> bool {
         matches!(part, "tests" | "__tests__" | "spec" | "e2e")
             || part.starts_with("tests_")
             || part.ends_with("_tests")
+            // As in `Shop.Tests` and `androidTest`.
+            || part.ends_with("Tests")
+            || part.strip_suffix("Test").is_some_and(|rest| !rest.is_empty())
     });
     // `test` is also what a framework calls the library that it offers to tests.
     let is_test_root = path.starts_with("test/") || path.contains("src/test/");
@@ -85,7 +88,7 @@ pub fn is_test(path: &str) -> bool {
         || is_test_root
         || name.starts_with("test_")
         || matches!(name, "tests" | "conftest")
-        || ["_test", ".test", ".spec", "-spec", "_spec", "Test", "Tests"]
+        || ["_test", "_unittest", ".test", ".spec", "-spec", "_spec", "Test", "Tests"]
             .iter()
             .any(|suffix| name.ends_with(suffix))
 }

@@ -223,8 +223,9 @@ impl Sources {
         (0..self.files.len()).map(workspace_id)
     }
 
+    /// The files of the language's family.
     pub fn ids_in(&self, language: Language) -> impl Iterator<Item = FileId> {
-        self.ids().filter(move |&file| self.language(file) == language)
+        self.ids().filter(move |&file| self.language(file).family() == language.family())
     }
 
     pub fn ids_under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
@@ -282,7 +283,7 @@ impl Sources {
         ids.into_iter().map(move |id| owner.file.def(id))
     }
 
-    /// Every definition of `name` in the files of one language.
+    /// Every definition of `name` in the files of a language's family.
     pub fn named(&self, language: Language, name: Name) -> impl Iterator<Item = DefRef> {
         self.ids_in(language).flat_map(move |file| self.named_in(file, name))
     }

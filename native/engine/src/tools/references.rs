@@ -184,6 +184,10 @@ impl FindReferences {
         let (start, end) = (page.range.start, page.range.end);
         let files = tally(uses.resolved.iter().map(|found| query.path_of(found)));
         let symbol = query.symbol(def);
+        let note = query.unlisted_uses(def).or_else(|| {
+            let routes = if total == 0 { query.symbol_with_routes(def).routes } else { Vec::new() };
+            (!routes.is_empty()).then(|| format!("a framework calls it for {}", routes.join(", ")))
+        });
         let next = |tool| Drilldown { tool, arguments: json!({"symbolId": symbol.stable_id}) };
         Ok(Answer {
             backend,
@@ -212,12 +216,7 @@ impl FindReferences {
                 .collect(),
             page,
             drilldowns: vec![next("analyze_impact"), next("get_symbol")],
-            note: (query.is_constructor(def) && symbol.name == "__init__").then(|| {
-                format!(
-                    "calls of the class itself are references to {}",
-                    query.qualified_name(query.owner(def))
-                )
-            }),
+            note,
             symbol,
         })
     }
@@ -250,7 +249,11 @@ impl fmt::Display for Answer {
             .iter()
             .partition(|entry| entry.reference.kind.is_import() && entry.context.is_none());
         write_entries(f, &uses)?;
-        for (kind, label) in [(ReferenceKind::Import, "imported"), (ReferenceKind::Reexport, "re-exported")] {
+        for (kind, label) in [
+            (ReferenceKind::Import, "imported"),
+            (ReferenceKind::Reexport, "re-exported"),
+            (ReferenceKind::Declaration, "also declared"),
+        ] {
             let places = imports.iter().map(|entry| &entry.reference).filter(|it| it.kind == kind);
             match joined(places.map(|it| format!("{}:{}", it.location.file_id, it.location.start_line)), " ")
             {

@@ -1,7 +1,7 @@
 //! Adds expressions, each after its operands.
 
 use super::Builder;
-use crate::{DefId, Expr, List, Namespaces, Node, NodeId, Role, ScopeId, Star, TypeOperator};
+use crate::{DefId, Expr, InternedName, List, Namespaces, Node, NodeId, Role, ScopeId, Star, TypeOperator};
 
 const MAX_STRING: usize = 128;
 
@@ -78,6 +78,22 @@ impl Builder {
         self.node_at(Expr::Member { object, name, namespaces, role }, pos)
     }
 
+    /// A member that may be an extension, and so keeps its scope.
+    pub fn scoped_member(
+        &mut self,
+        object: NodeId,
+        text: &str,
+        pos: u32,
+        namespaces: Namespaces,
+        role: Role,
+    ) -> NodeId {
+        let member = self.member(object, text, pos, namespaces, role);
+        if self.facts.scope_changes.last().is_none_or(|&(_, scope)| scope != self.scope) {
+            self.facts.scope_changes.push((member, self.scope));
+        }
+        member
+    }
+
     pub fn implicit_member(&mut self, object: NodeId, text: &str) -> NodeId {
         self.member(object, text, 0, Namespaces::ALL, Role::Implicit)
     }
@@ -91,6 +107,11 @@ impl Builder {
     pub fn key(&mut self, text: &str, pos: u32, value: NodeId) -> NodeId {
         let name = self.interned(text);
         self.node_at(Expr::Key { name, value, scope: self.scope, role: Role::Write }, pos)
+    }
+
+    /// The argument that a block or lambda after a call's brackets is.
+    pub fn trailing_argument(&mut self, value: NodeId) -> NodeId {
+        self.node(Expr::Key { name: InternedName::NONE, value, scope: self.scope, role: Role::Implicit })
     }
 
     /// Changes what a use does, once the syntax around it has shown that.
@@ -218,6 +239,11 @@ impl Builder {
         let class = self.interned(class);
         let text = self.interned(text);
         self.node(Expr::Constant { class, text })
+    }
+
+    /// An instance of the type `ty`.
+    pub fn instance_of(&mut self, ty: NodeId) -> NodeId {
+        self.typed(NodeId::NONE, ty)
     }
 
     pub fn element(&mut self, of: NodeId, index: usize) -> NodeId {

@@ -98,21 +98,26 @@ impl Builder {
 
     /// Runs `lower` on a piece of the file that was parsed alone, and moves what it adds to `offset`.
     pub fn at_offset<T>(&mut self, offset: u32, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.relocated(|pos| pos.saturating_add(offset), lower)
+    }
+
+    /// The same, where `place` gives the position in the file for each one in the piece.
+    pub fn relocated<T>(&mut self, place: impl Fn(u32) -> u32, lower: impl FnOnce(&mut Self) -> T) -> T {
         let first_node = self.facts.nodes.len();
         let first_def = self.facts.defs.len();
         let first_flow = self.facts.flows.len();
         let result = lower(self);
         for node in &mut self.facts.nodes[first_node..] {
-            node.pos += offset;
+            node.pos = place(node.pos);
         }
         for def in &mut self.facts.defs[first_def..] {
             for pos in [&mut def.pos, &mut def.start, &mut def.end, &mut def.header_end] {
-                *pos += offset;
+                *pos = place(*pos);
             }
         }
         for flow in &mut self.facts.flows[first_flow..] {
             for pos in [&mut flow.start, &mut flow.certain_until, &mut flow.until] {
-                *pos = pos.saturating_add(offset);
+                *pos = place(*pos);
             }
         }
         result
@@ -219,6 +224,26 @@ impl Builder {
         outer
     }
 
+    /// Opens the body of the namespace at the full, dotted `path`, and returns the scope to restore after it.
+    pub fn open_namespace(&mut self, path: &str) -> ScopeId {
+        let outer = self.open(ScopeKind::Module, DefId::NONE);
+        let path = self.interned(path);
+        self.facts.namespaces.push((self.scope, path));
+        outer
+    }
+
+    /// The same for a namespace inside the current one.
+    pub fn open_inner_namespace(&mut self, name: &str) -> ScopeId {
+        match self.facts.namespace_around(self.scope) {
+            "" => self.open_namespace(name),
+            outer => self.open_namespace(&format!("{outer}.{name}")),
+        }
+    }
+
+    pub fn is_in_class_body(&self) -> bool {
+        self.facts[self.scope].kind == ScopeKind::Members
+    }
+
     fn open(&mut self, kind: ScopeKind, owner: DefId) -> ScopeId {
         self.facts.scopes.push(Scope { kind, parent: self.scope, owner });
         std::mem::replace(&mut self.scope, ScopeId(self.facts.scopes.len() as u32 - 1))
@@ -241,6 +266,19 @@ impl Builder {
             self[def].value = self.union(&returns);
         }
         (self.scope, self.function, self.block) = (outer.scope, outer.function, outer.block);
+    }
+
+    /// The type of a function with these parameters and this result.
+    pub fn function_type(&mut self, parameter_types: &[NodeId], result: NodeId, span: Span) -> NodeId {
+        let def = self.anonymous(Kind::Function, span.clone());
+        self[def].flags |= Flags::SIGNATURE | Flags::LOCAL;
+        let outer = self.open_function(def);
+        let parameters: Vec<_> =
+            parameter_types.iter().map(|&ty| self.parameter("", span.start, ty, Flags::NONE)).collect();
+        self[def].parameters = self.def_list(&parameters);
+        self[def].ty = result;
+        self.close_function(outer);
+        self.def_node(def)
     }
 
     /// Records one more value that `def` may hold or, for a generator, yield.
@@ -268,9 +306,17 @@ fn namespaces_of(language: Language, kind: Kind) -> Namespaces {
     match (language, kind) {
         (_, Impl) => Namespaces::NONE,
         (Language::Python | Language::Go | Language::Named(_), _) | (_, Import) => Namespaces::ALL,
-        (Language::TypeScript, Class | Enum | Module) | (_, Variant) => Namespaces::VALUE | Namespaces::TYPE,
+        (Language::TypeScript, Class | Enum | Module) | (Language::TypeScript | Language::Rust, Variant) => {
+            Namespaces::VALUE | Namespaces::TYPE
+        }
         (_, Module | Class | Interface | Enum | Struct | Alias | TypeParameter) => Namespaces::TYPE,
-        (Language::Java, Method) => Namespaces::METHOD,
+        (Language::C, Field) => Namespaces::VALUE | Namespaces::FIELD,
+        (
+            Language::Java | Language::Kotlin | Language::CSharp | Language::Php | Language::Ruby,
+            Function | Method,
+        ) => Namespaces::METHOD,
+        (Language::Php, Field) => Namespaces::FIELD,
+        (Language::Ruby, Constant) => Namespaces::TYPE,
         (Language::Rust, Field) => Namespaces::FIELD,
         (_, Macro) => Namespaces::MACRO,
         _ => Namespaces::VALUE,

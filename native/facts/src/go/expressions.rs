@@ -4,24 +4,11 @@ use tree_sitter::Node;
 
 use super::Lowering;
 use crate::builder::Builder;
-use crate::cst::{Syntax, parts_of};
+use crate::cst::{Lower, Syntax, parts_of};
 use crate::{Expr, Kind, Namespaces, NodeId, Role};
 
-impl Lowering<'_> {
-    pub(super) fn lower_field(&mut self, node: Node, field: &str) -> NodeId {
-        node.field(field).map_or(NodeId::NONE, |child| self.lower(child))
-    }
-
-    pub(super) fn lower_all(&mut self, nodes: Vec<Node>) -> Vec<NodeId> {
-        nodes.into_iter().map(|node| self.lower(node)).collect()
-    }
-
-    /// Lowers every child, and returns the value of the last.
-    pub(super) fn lower_parts(&mut self, node: Node) -> NodeId {
-        node.parts().into_iter().fold(NodeId::NONE, |_, part| self.lower(part))
-    }
-
-    pub(super) fn lower(&mut self, node: Node) -> NodeId {
+impl Lower for Lowering<'_> {
+    fn lower(&mut self, node: Node) -> NodeId {
         if !self.b.descend(node.start()) {
             return NodeId::NONE;
         }
@@ -29,7 +16,9 @@ impl Lowering<'_> {
         self.b.ascend();
         value
     }
+}
 
+impl Lowering<'_> {
     pub(super) fn identifier(&mut self, node: Node) -> NodeId {
         self.b.name(node.text(self.source), node.start(), Namespaces::ALL, Role::Read)
     }

@@ -6,7 +6,7 @@ mod statements;
 use tree_sitter::Node;
 
 use crate::builder::Builder;
-use crate::cst::{self, Syntax, parts_of};
+use crate::cst::{self, Lower, Syntax, parts_of};
 use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
 
 struct Lowering<'a> {

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::Lowering;
-use crate::cst::{Syntax, parts_of};
+use crate::cst::{Lower, Syntax, parts_of};
 use crate::{Kind, NodeId, Role};
 
 impl Lowering<'_> {

@@ -4,27 +4,16 @@ use tree_sitter::Node;
 
 use super::Lowering;
 use crate::builder::Builder;
-use crate::cst::{Syntax, parts_of};
+use crate::cst::{Lower, Syntax, parts_of};
 use crate::{Expr, Kind, Namespaces, NodeId, Role};
 
-impl Lowering<'_> {
-    pub(super) fn lower_field(&mut self, node: Node, field: &str) -> NodeId {
-        node.field(field).map_or(NodeId::NONE, |child| self.lower(child))
-    }
-
-    pub(super) fn lower_all(&mut self, nodes: Vec<Node>) -> Vec<NodeId> {
-        nodes.into_iter().map(|node| self.lower(node)).collect()
-    }
-
-    /// Lowers every child, and returns the value of the last.
-    pub(super) fn lower_parts(&mut self, node: Node) -> NodeId {
-        node.parts().into_iter().fold(NodeId::NONE, |_, part| self.lower(part))
-    }
-
-    pub(super) fn lower(&mut self, node: Node) -> NodeId {
+impl Lower for Lowering<'_> {
+    fn lower(&mut self, node: Node) -> NodeId {
         self.lower_in(node, Namespaces::VALUE)
     }
+}
 
+impl Lowering<'_> {
     /// What stands before a dot may be a variable, a type or a package.
     fn qualifier(&mut self, node: Node) -> NodeId {
         self.lower_in(node, Namespaces::VALUE | Namespaces::TYPE)

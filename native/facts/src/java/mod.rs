@@ -6,7 +6,7 @@ mod statements;
 use tree_sitter::Node;
 
 use crate::builder::Builder;
-use crate::cst::{self, Syntax, parts_of};
+use crate::cst::{self, Lower, Syntax, parts_of};
 use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
 
 struct Lowering<'a> {
@@ -35,14 +35,7 @@ impl Lowering<'_> {
         }
         let star = node.part("asterisk").is_some();
         let Some(&last) = path.last() else { return };
-        let lower_case =
-            path.iter().take_while(|part| !part.text(self.source).starts_with(char::is_uppercase)).count();
-        let (package, members) = path.split_at(lower_case.min(path.len() - usize::from(!star)));
-        let package: Vec<_> = package.iter().map(|part| part.text(self.source)).collect();
-        let mut value = self.b.module(&package.join("."), node.start());
-        for name in members {
-            value = self.b.member(value, name.text(self.source), name.start(), Namespaces::ALL, Role::Import);
-        }
+        let value = self.b.dotted_import(self.source, &path, star, node.start());
         if star {
             self.b.star(ScopeId::TOP, value);
         } else {
@@ -72,17 +65,9 @@ impl Lowering<'_> {
         flags
     }
 
-    fn declare(&mut self, name: Option<Node>, kind: Kind, whole: Node, flags: Flags) -> DefId {
-        let (text, pos) = name.map_or(("", whole.start()), |name| (name.text(self.source), name.start()));
-        let def = self.b.define(text, pos, kind, whole.span());
-        self.b[def].flags |= flags;
-        self.b[def].header_end = whole.field("body").map_or(whole.end(), |body| body.start());
-        def
-    }
-
     fn type_declaration(&mut self, node: Node, kind: Kind) {
         let flags = self.modifiers(node);
-        let def = self.declare(node.field("name"), kind, node, flags);
+        let def = self.b.declare(self.source, node.field("name"), kind, node, flags);
         // The supertypes see the type parameters, and none of the members.
         let outer = self.b.scope;
         let is_local = self.b[def].flags.has(Flags::LOCAL);
@@ -121,8 +106,15 @@ impl Lowering<'_> {
             (self.b.open_body(def, ScopeKind::Members), std::mem::replace(&mut self.class, self.b.scope));
         let mut fields = Vec::new();
         for component in parts_of(components) {
-            let field = self.declare(component.field("name"), Kind::Field, component, Flags::EXPORTED);
-            let accessor = self.declare(component.field("name"), Kind::Method, component, Flags::EXPORTED);
+            let field =
+                self.b.declare(self.source, component.field("name"), Kind::Field, component, Flags::EXPORTED);
+            let accessor = self.b.declare(
+                self.source,
+                component.field("name"),
+                Kind::Method,
+                component,
+                Flags::EXPORTED,
+            );
             self.b[field].ty = self.type_field(component, "type");
             (self.b[accessor].ty, self.b[accessor].primary) = (self.b[field].ty, field);
             fields.push(field);
@@ -134,14 +126,14 @@ impl Lowering<'_> {
 
     /// The body of `new Base() { … }`, or of an enum's constant.
     fn anonymous_class(&mut self, base: NodeId, body: Node) -> NodeId {
-        let def = self.declare(None, Kind::Class, body, Flags::LOCAL);
+        let def = self.b.declare(self.source, None, Kind::Class, body, Flags::LOCAL);
         self.class_body(def, &[base], None, Some(body));
         self.b.def_node(def)
     }
 
     fn enum_constant(&mut self, node: Node) {
         let flags = self.modifiers(node) | Flags::STATIC | Flags::EXPORTED;
-        let def = self.declare(node.field("name"), Kind::Variant, node, flags);
+        let def = self.b.declare(self.source, node.field("name"), Kind::Variant, node, flags);
         self.b[def].namespaces = Namespaces::VALUE;
         let class = self.b.node(crate::Expr::Def(self.b.facts.owner(def)));
         let arguments = self.lower_all(parts_of(node.field("arguments")));
@@ -152,8 +144,13 @@ impl Lowering<'_> {
     fn type_parameters(&mut self, owner: DefId, node: Node) {
         let mut ids = Vec::new();
         for parameter in parts_of(node.field("type_parameters")) {
-            let id =
-                self.declare(parameter.part("type_identifier"), Kind::TypeParameter, parameter, Flags::NONE);
+            let id = self.b.declare(
+                self.source,
+                parameter.part("type_identifier"),
+                Kind::TypeParameter,
+                parameter,
+                Flags::NONE,
+            );
             let bounds: Vec<_> =
                 parts_of(parameter.part("type_bound")).into_iter().map(|ty| self.ty(ty)).collect();
             self.b[id].ty = self.b.intersection(&bounds);
@@ -167,7 +164,7 @@ impl Lowering<'_> {
         let flags = self.modifiers(node)
             | Flags::CONSTRUCTOR.when(constructs)
             | Flags::SIGNATURE.when(node.field("body").is_none());
-        let def = self.declare(node.field("name"), Kind::Method, node, flags);
+        let def = self.b.declare(self.source, node.field("name"), Kind::Method, node, flags);
         if constructs {
             self.b[def].namespaces = Namespaces::NONE;
         } else if self.b.facts.text(self.b[def].name) == "main" && flags.has(Flags::STATIC) {
@@ -216,7 +213,8 @@ impl Lowering<'_> {
             let def = if node.kind() == "local_variable_declaration" {
                 self.b.local(name.text(self.source), name.start(), name.end(), NodeId::NONE, NodeId::NONE)
             } else {
-                self.declare(
+                self.b.declare(
+                    self.source,
                     Some(name),
                     if is_final && flags.has(Flags::STATIC) { Kind::Constant } else { Kind::Field },
                     node,

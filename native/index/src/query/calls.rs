@@ -48,7 +48,8 @@ impl Query<'_> {
                 .filter(is_declared)
                 .find(runs)
                 .map(|def| self.sources.primary(def))
-                .filter(|_| !resolution.undecided);
+                .filter(|_| !resolution.undecided)
+                .map(|def| self.resolver.definition_of(def));
             // A call of a variable or a field goes to whatever that holds.
             let is_open = resolution.is_unsure() || resolution.defs().any(|def| def.file.is_workspace());
             if target.is_none() && !(role == Role::Call && is_open)

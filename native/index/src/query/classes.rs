@@ -135,7 +135,7 @@ impl<'a> Query<'a> {
             let Some(subtype) = types.min_by_key(|&id| facts[id].end - facts[id].start) else { continue };
             found.extend(match facts[subtype].kind {
                 Kind::Impl => self.resolver.resolve(file.node(facts[subtype].ty)).defs().next(),
-                _ => facts.is_symbol(subtype).then_some(file.def(subtype)),
+                _ => facts.is_symbol(subtype).then(|| self.resolver.definition_of(file.def(subtype))),
             });
         }
         found.retain(|subtype| *subtype != class && subtype.file.is_workspace());

@@ -35,7 +35,8 @@ impl Regions {
         }
         let mut is_in_example = false;
         let mut offset = 0;
-        while let Some(skipped) = text.as_bytes()[offset..].iter().position(|byte| b"/#\"'`".contains(byte)) {
+        while let Some(skipped) = text.as_bytes()[offset..].iter().position(|byte| b"/#-\"'`".contains(byte))
+        {
             offset += skipped;
             let (before, rest) = text.split_at(offset);
             let starts_with = |markers: &[&str]| markers.iter().any(|marker| rest.starts_with(marker));

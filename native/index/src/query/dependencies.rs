@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, NodeId, Role, ScopeId};
+use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
 
 use super::Query;
 use crate::paths;
@@ -29,7 +29,7 @@ pub(super) struct Graph {
 }
 
 /// The nodes through which a file reaches other files.
-fn reaching_nodes(facts: &Facts, is_resolved_by_type: bool) -> impl Iterator<Item = NodeId> {
+fn reaching_nodes(facts: &Facts, names_need_no_import: bool) -> impl Iterator<Item = NodeId> {
     let is_import = |name| {
         facts.bound(ScopeId::TOP, name).iter().any(|&id| {
             facts[id].kind == Kind::Import && matches!(facts.expr(facts[id].value), Expr::Module(_))
@@ -44,10 +44,16 @@ fn reaching_nodes(facts: &Facts, is_resolved_by_type: bool) -> impl Iterator<Ite
                 qualifiers.insert(object);
                 true
             }
+            Expr::Name { role: Role::Call | Role::Type | Role::Extends, .. }
+            | Expr::Name { namespaces: Namespaces::TYPE, .. }
+            | Expr::Member { namespaces: Namespaces::TYPE, .. }
+                if names_need_no_import =>
+            {
+                true
+            }
             Expr::Member { object, .. } => {
                 matches!(facts.expr(object), Expr::Name { name, .. } if is_import(name))
             }
-            Expr::Name { role: Role::Call | Role::Type, .. } => !is_resolved_by_type,
             _ => false,
         })
         .collect();
@@ -110,7 +116,7 @@ impl Query<'_> {
     fn add_edges(&mut self, graph: &mut Graph, file: FileId) {
         let facts = self.sources.facts(file);
         let rules = self.rules(file);
-        for from in reaching_nodes(facts, rules.is_resolved_by_type).map(|id| file.node(id)) {
+        for from in reaching_nodes(facts, rules.names_need_no_import).map(|id| file.node(id)) {
             let resolution = self.resolver.resolve(from);
             let own = match resolution.targets.first() {
                 _ if resolution.undecided => continue,
@@ -118,6 +124,8 @@ impl Query<'_> {
                     Some((def.file, def.id.some().map(|_| self.sources.primary(def))))
                 }
                 Some(&Target::Other(ty)) => match self.resolver.kind(ty) {
+                    // The names that are used from it say more.
+                    Type::Package(_) if rules.names_need_no_import => continue,
                     Type::Package(package) => {
                         self.resolver.package_files(package).first().map(|&first| (first, None))
                     }

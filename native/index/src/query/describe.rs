@@ -171,6 +171,14 @@ impl<'a> Query<'a> {
         if def.id == DefId::NONE || self.is_hidden(def.file) {
             return self.sources.path(def.file).to_owned();
         }
+        if it.header_end <= it.pos && it.kind.has_members() {
+            // As in `typedef struct { … } Point;`.
+            return format!(
+                "{} {}",
+                one_line(text.slice(it.start, it.header_end), MAX_SIGNATURE),
+                self.name(def)
+            );
+        }
         let start = it.start.max(text.line_start(text.line_of(it.pos)));
         let end = if it.kind.is_callable() || it.kind.has_members() || it.kind == Kind::Alias {
             it.header_end

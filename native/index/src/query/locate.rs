@@ -1,6 +1,7 @@
 //! Finds the symbol that a caller means.
 
 use patchbay_facts::{DefId, Expr, Flags, Kind, Name, Role};
+use rustc_hash::FxHashSet;
 
 use super::Query;
 use super::stable_id::is_stable_id;
@@ -135,7 +136,15 @@ impl Query<'_> {
     }
 
     fn by_name(&mut self, written: &str, within: Option<FileId>) -> Located {
-        let dotted = written.trim_end_matches("()").replace("::", ".").replace(".prototype.", ".");
+        let dotted = written
+            .trim_end_matches("()")
+            .replace("::", ".")
+            .replace(".prototype.", ".")
+            .replace("->", ".")
+            .replace('\\', ".");
+        // A Ruby writer is known without its `=`.
+        let is_writer = dotted.strip_suffix('=').is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
+        let dotted = dotted[..dotted.len() - usize::from(is_writer)].trim_start_matches('.').to_owned();
         // `Class#method`, unless the `#` is part of a private name.
         let dotted =
             if dotted.starts_with('#') || dotted.contains(".#") { dotted } else { dotted.replace('#', ".") };
@@ -162,6 +171,14 @@ impl Query<'_> {
         }
         // A class outranks its constructor, a body its prototype, and in one file the whole name a part of it.
         prefer(&mut found, |def| !self.sources.def(def).flags.has(Flags::CONSTRUCTOR));
+        let all = found.clone();
+        // So does a method the instance variable of its name.
+        prefer(&mut found, |def| {
+            let is_beside =
+                |other: &DefRef| *other != def && self.sources.owner(*other) == self.sources.owner(def);
+            !self.sources.def(def).flags.has(Flags::ASSIGNED) || !all.iter().any(is_beside)
+        });
+        self.keep_one_declaration(&mut found);
         if !self.is_resolved_by_type(found[0]) {
             prefer(&mut found, |def| !self.sources.def(def).flags.has(Flags::SIGNATURE));
             found.dedup_by_key(|def| (def.file, self.qualified_name(*def)));
@@ -173,12 +190,23 @@ impl Query<'_> {
         one_of(found)
     }
 
+    /// Of the declarations of one symbol, keeps the definition if that is among them, and else the first.
+    pub(super) fn keep_one_declaration(&mut self, found: &mut Vec<DefRef>) {
+        let all: FxHashSet<_> = found.iter().copied().collect();
+        found.retain(|&def| {
+            self.resolver.declarations_of(def).iter().find(|it| all.contains(it)) == Some(&def)
+        });
+    }
+
     /// Whether `dotted` is the end of the symbol's full name, module included.
     fn is_called(&self, def: DefRef, dotted: &str) -> bool {
         let module = self.module_id(def.file).replace('/', ".");
         let name = self.qualified_name(def);
         let folder = self.sources.folder(def.file).replace('/', ".");
-        [module, folder].iter().any(|prefix| format!(".{prefix}.{name}").ends_with(&format!(".{dotted}")))
+        let namespace = self.sources.facts(def.file).namespace_around(self.sources.def(def).scope).to_owned();
+        [module, folder, namespace]
+            .iter()
+            .any(|prefix| format!(".{prefix}.{name}").ends_with(&format!(".{dotted}")))
     }
 
     /// `Class.member`, where the class inherits it.
@@ -313,8 +341,9 @@ impl Query<'_> {
         Some(self.sources.primary(def))
     }
 
-    fn own_targets(&self, resolution: &Resolution) -> Vec<DefRef> {
-        resolution.defs().filter(|def| def.file.is_workspace()).map(|def| self.sources.primary(def)).collect()
+    fn own_targets(&mut self, resolution: &Resolution) -> Vec<DefRef> {
+        let own = resolution.defs().filter(|def| def.file.is_workspace());
+        own.map(|def| self.resolver.definition_of(self.sources.primary(def))).collect()
     }
 
     fn targets_of(&mut self, node: NodeRef) -> Located {

@@ -155,6 +155,7 @@ impl<'a> Query<'a> {
     pub fn syntax_errors(&self, scope: &Scope) -> Vec<(Location, String)> {
         let errors = self
             .files_in(scope)
+            .filter(|&file| self.rules(file).has_syntax_check)
             .flat_map(|file| self.sources.facts(file).errors.iter().map(move |error| (file, error)));
         errors.map(|(file, error)| (self.location(file, error.pos), error.message.clone())).collect()
     }

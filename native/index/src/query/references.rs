@@ -21,6 +21,8 @@ pub enum ReferenceKind {
     Reexport,
     Type,
     Extends,
+    /// Another declaration of the symbol, such as a prototype.
+    Declaration,
 }
 
 impl ReferenceKind {
@@ -39,7 +41,7 @@ impl ReferenceKind {
 
     /// Whether it only passes the name on.
     pub fn is_import(self) -> bool {
-        matches!(self, Self::Import | Self::Reexport)
+        matches!(self, Self::Import | Self::Reexport | Self::Declaration)
     }
 }
 
@@ -83,12 +85,16 @@ pub struct Reference {
 /// What a search for one symbol's uses is looking for.
 struct Search {
     def: DefRef,
+    /// Each declaration of it, `def` among them.
+    declarations: Rc<[DefRef]>,
     /// The members that it overrides, and those that override it.
     family: Vec<DefRef>,
     /// Those that it overrides. A call through `super` reaches just the one that it names.
     bases: Vec<DefRef>,
-    /// Its own name, then the aliases found so far.
+    /// The ways to spell it, then the aliases found so far.
     names: Vec<Name>,
+    /// How many of those are no aliases.
+    spelling_count: usize,
     /// Whether `x.name` on an unknown `x` may mean it, though it is no member. Worked out on first need.
     is_module_member: Option<bool>,
     uses: Uses,
@@ -102,11 +108,26 @@ impl<'a> Query<'a> {
         let mut uses = match self.sources.def(def) {
             _ if def.id == DefId::NONE => self.imports_of(def.file),
             it if it.flags.has(Flags::CONSTRUCTOR) && !self.rules(def.file).constructors_are_methods => {
-                self.constructions(def)
+                let mut uses = self.constructions(def);
+                if !(self.rules(def.file).other_spellings)(self, def).is_empty() {
+                    let spelled_otherwise = self.search_uses(def, |_| false);
+                    uses.resolved.extend(spelled_otherwise.resolved);
+                    uses.possible.extend(spelled_otherwise.possible);
+                }
+                uses
             }
             _ => self.search_uses(def, |_| false),
         };
         uses.resolved.extend(self.uses_by_frameworks(def));
+        for &other in self.resolver.declarations_of(def).iter().filter(|&&other| other != def) {
+            let pos = self.sources.def(other).pos;
+            uses.resolved.push(Use {
+                node: other.file.node(NodeId::NONE),
+                pos,
+                kind: ReferenceKind::Declaration,
+                via: None,
+            });
+        }
         self.arrange(&mut uses);
         self.cache.uses.entry(def).or_insert(Rc::new(uses)).clone()
     }
@@ -133,12 +154,17 @@ impl<'a> Query<'a> {
         let facts = self.sources.facts(def.file);
         let it = self.sources.def(def);
         let bases = self.resolver.bases_of(def);
-        let family = [bases.clone(), self.resolver.overrides_of(def)].concat();
+        let overrides = self.resolver.overrides_of(def);
+        let others = (self.rules(def.file).other_spellings)(self, def);
+        let mut names = vec![facts.name(it.name)];
+        names.extend(others.iter().filter(|other| *other != self.name(def)).map(|other| Name::new(other)));
         let mut search = Search {
             def,
-            family,
+            declarations: self.resolver.declarations_of(def),
+            family: [bases.clone(), overrides].concat(),
             bases,
-            names: vec![facts.name(it.name)],
+            spelling_count: names.len(),
+            names,
             is_module_member: None,
             uses: Uses::default(),
         };
@@ -188,7 +214,10 @@ impl<'a> Query<'a> {
             match target {
                 Some(_) if !resolution.undecided => search.uses.resolved.push(found),
                 Some(_) => search.uses.possible.push(found),
-                None if resolution.is_unsure() && name == search.names[0] && self.could_mean(at, search) => {
+                None if resolution.is_unsure()
+                    && search.names[..search.spelling_count].contains(&name)
+                    && self.could_mean(at, search) =>
+                {
                     search.uses.possible.push(found)
                 }
                 // Which platform's file an import leads to is up to the bundler.
@@ -219,7 +248,8 @@ impl<'a> Query<'a> {
 
     fn target_among(&self, resolution: &Resolution, search: &Search) -> Option<DefRef> {
         let defs = || resolution.defs().map(|def| self.sources.primary(def));
-        defs().find(|&def| def == search.def).or_else(|| defs().find(|def| search.family.contains(def)))
+        let is_own = defs().any(|def| def == search.def || search.declarations.contains(&def));
+        is_own.then_some(search.def).or_else(|| defs().find(|def| search.family.contains(def)))
     }
 
     /// Whether a use that could not be resolved has the right shape to be a use of `def`.
@@ -228,7 +258,8 @@ impl<'a> Query<'a> {
         let facts = self.sources.facts(def.file);
         let it = self.sources.def(def);
         let rules = self.rules(def.file);
-        let is_member = facts[it.scope].kind == ScopeKind::Members;
+        let is_member =
+            facts[it.scope].kind == ScopeKind::Members || self.resolver.receiver_parameter(def).is_some();
         let (shaped, namespaces) = match self.sources.facts(node.file).expr(node.id) {
             // Only a macro's tokens leave a bare name unknown, and the macro may put it anywhere.
             Expr::Name { namespaces, .. }
@@ -257,8 +288,19 @@ impl<'a> Query<'a> {
         let counts_arguments = it.kind.is_callable() && rules.checks_argument_count;
         shaped
             && is_reachable
-            && namespaces.meets(it.namespaces)
+            && search.declarations.iter().any(|&it| self.is_in_namespaces(it, namespaces))
             && (!counts_arguments || self.resolver.takes_arguments_of(node, def))
+    }
+
+    /// A reader and its writer may be in different ones.
+    fn is_in_namespaces(&self, def: DefRef, namespaces: Namespaces) -> bool {
+        let facts = self.sources.facts(def.file);
+        let it = &facts[def.id];
+        let mut accessors = facts
+            .bound(it.scope, it.name)
+            .iter()
+            .filter(|&&id| facts[id].primary == def.id && facts[id].kind == it.kind);
+        it.namespaces.meets(namespaces) || accessors.any(|&id| facts[id].namespaces.meets(namespaces))
     }
 
     /// Modules are values in JavaScript and Python. An unknown receiver may be one, if no class has the name.
@@ -284,14 +326,19 @@ impl<'a> Query<'a> {
 
     /// The calls of a class, and of its subtypes, that run this constructor.
     pub(super) fn constructions(&mut self, constructor: DefRef) -> Uses {
-        let mut classes = vec![self.sources.owner(constructor)];
+        let declarations = self.resolver.declarations_of(constructor);
+        let mut classes =
+            vec![self.resolver.owner_class(constructor).unwrap_or(self.sources.owner(constructor))];
         let mut uses = Uses::default();
         let mut next = 0;
         while let Some(&class) = classes.get(next) {
             next += 1;
             for &found in &self.uses(class).resolved {
                 if found.kind == ReferenceKind::Call
-                    && self.resolver.constructor_called(found.node) == Some(constructor)
+                    && self
+                        .resolver
+                        .constructor_called(found.node)
+                        .is_some_and(|it| declarations.contains(&it))
                 {
                     uses.resolved.push(found);
                 }
@@ -350,6 +397,11 @@ impl<'a> Query<'a> {
         uses.resolved.extend(new.map(|&(file, pos)| self.use_at(file, pos)));
         self.arrange(uses);
         places.len()
+    }
+
+    /// Which uses of `def` are not among its references.
+    pub fn unlisted_uses(&self, def: DefRef) -> Option<String> {
+        (self.rules(def.file).unlisted_uses)(self, def)
     }
 
     pub fn path_of(&self, found: &Use) -> &'a str {
@@ -420,6 +472,9 @@ pub(super) fn spelled_path(facts: &Facts, node: NodeId, length: usize) -> String
         Expr::Super(_) => "super".to_owned(),
         Expr::Call { callee, .. } if facts.expr(callee).spelling().is_some() => {
             format!("{}()", spelled_path(facts, callee, 1))
+        }
+        Expr::Index { object, key: NodeId::NONE } if facts.expr(object).spelling().is_some() => {
+            spelled_path(facts, object, length)
         }
         Expr::Index { object, .. } | Expr::Element { of: object, .. }
             if facts.expr(object).spelling().is_some() =>

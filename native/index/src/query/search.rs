@@ -7,6 +7,8 @@ use super::{Query, Scope, SymbolKind, Visibility};
 use crate::sources::DefRef;
 
 const MAX_FUZZY: usize = 15;
+/// Among this many matches, a symbol with several declarations is listed once.
+const MAX_MERGED: usize = 200;
 
 /// Which symbols a search is among.
 #[derive(Default)]
@@ -79,7 +81,13 @@ impl Query<'_> {
                 });
                 handlers
             }
-            Some(query) => self.ranked(query, filter),
+            Some(query) => {
+                let mut ranked = self.ranked(query, filter);
+                // Each costs a search of every file, and few are shown.
+                let rest = ranked.split_off(ranked.len().min(MAX_MERGED));
+                self.keep_one_declaration(&mut ranked);
+                [ranked, rest].concat()
+            }
             None => self.candidates(filter).collect(),
         };
         found.retain(|&def| {

@@ -10,7 +10,6 @@ use crate::workspace::Skipped;
 const LANGUAGES: &[(&str, &[&str])] = &[
     ("astro", &["astro"]),
     ("clojure", &["clj", "cljs", "cljc"]),
-    ("dart", &["dart"]),
     ("elixir", &["ex", "exs"]),
     ("elm", &["elm"]),
     ("erlang", &["erl", "hrl"]),
@@ -19,18 +18,14 @@ const LANGUAGES: &[(&str, &[&str])] = &[
     ("groovy", &["groovy"]),
     ("haskell", &["hs"]),
     ("julia", &["jl"]),
-    ("jupyter", &["ipynb"]),
-    ("lua", &["lua"]),
     ("nim", &["nim"]),
     ("objective-c", &["m", "mm"]),
     ("ocaml", &["ml", "mli"]),
     ("perl", &["pl", "pm"]),
     ("powershell", &["ps1", "psm1"]),
     ("r", &["r", "R"]),
-    ("scala", &["scala", "sc"]),
-    ("shell", &["sh", "bash", "zsh"]),
+    ("razor", &["razor"]),
     ("solidity", &["sol"]),
-    ("swift", &["swift"]),
     ("visual-basic", &["vb"]),
     ("zig", &["zig"]),
 ];
@@ -57,7 +52,7 @@ impl Query<'_> {
     /// The same, with the languages whose parser rejects too much valid code for its errors to be shown.
     pub fn languages_without_syntax_check(&self, scope: &Scope) -> BTreeMap<&'static str, usize> {
         let mut counts = self.unparsed_languages(scope);
-        for file in self.files_in(scope).filter(|&file| !self.rules(file).is_resolved_by_type) {
+        for file in self.files_in(scope).filter(|&file| !self.rules(file).has_syntax_check) {
             *counts.entry(self.sources.file(file).dialect.name()).or_default() += 1;
         }
         counts

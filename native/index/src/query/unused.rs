@@ -13,7 +13,7 @@ const HEADER_SIZE: usize = 2000;
 impl Query<'_> {
     /// Nothing uses it, not even possibly; nothing mentions it; and nothing outside the workspace is meant to.
     pub(super) fn is_unused(&mut self, def: DefRef) -> bool {
-        if self.is_reached_from_outside(def) {
+        if self.resolver.definition_of(def) != def || self.is_reached_from_outside(def) {
             return false;
         }
         let it = self.sources.def(def);
@@ -128,7 +128,9 @@ impl Query<'_> {
         if self.sources.facts(def.file)[it.scope].kind != ScopeKind::Members {
             return self.is_offered(def);
         }
-        (self.rules(def.file).is_member_used_from_outside)(self, def)
+        // A definition outside its class does not say whether it is private, as the last declaration does.
+        let declared = self.resolver.declarations_of(def).last().copied().unwrap_or(def);
+        (self.rules(def.file).is_member_used_from_outside)(self, declared)
     }
 
     /// What a generator writes is for its own tools to read, and nobody deletes it by hand.
@@ -179,6 +181,21 @@ impl Query<'_> {
         }
         self.rules(def.file).variants_are_made_from_values
             || self.sources.def(owner).flags.has(Flags::DECORATED)
+    }
+
+    /// Whether any code in the language of `file` runs as a program, apart from tests and examples.
+    pub(super) fn has_program(&self, file: FileId) -> bool {
+        let sources = self.sources;
+        let is_example = |file| {
+            let path = sources.folder(file).to_lowercase();
+            ["example", "sample", "demo", "bench", "fuzz", "tool", "contrib"]
+                .iter()
+                .any(|word| path.contains(word))
+        };
+        let mut programs = sources
+            .ids_in(sources.language(file))
+            .filter(|&it| sources.facts(it).defs[0].flags.has(Flags::MAIN));
+        programs.any(|it| !self.is_test_file(it) && !is_example(it))
     }
 
     /// Whether it is part of what the workspace offers as a library.

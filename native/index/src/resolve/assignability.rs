@@ -149,6 +149,24 @@ impl Resolver<'_> {
         }
     }
 
+    /// A Kotlin lambda that names no parameter has an optional one.
+    pub(super) fn is_lambda_of_other_arity(
+        &mut self,
+        function: DefRef,
+        wanted: Ty,
+        language: Language,
+    ) -> bool {
+        let it = self.def(function);
+        let given = self.defs(function.file, it.parameters);
+        let required =
+            given.clone().filter(|&parameter| !self.def(parameter).flags.has(Flags::OPTIONAL)).count();
+        !it.name.is_some()
+            && self
+                .signatures(wanted, language)
+                .pop()
+                .is_some_and(|needed| !(required..=given.len()).contains(&self.parameters(&needed).len()))
+    }
+
     fn class_assignability(
         &mut self,
         actual: Ty,

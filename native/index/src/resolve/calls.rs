@@ -72,7 +72,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn constructors(&mut self, instance: Ty, language: Language) -> Vec<Signature> {
+    pub(super) fn constructors(&mut self, instance: Ty, language: Language) -> Vec<Signature> {
         let (class, class_env) = match self.kind(instance) {
             Type::Instance(class, env) => (class, env),
             Type::This(class) => (class, Env::EMPTY),
@@ -85,13 +85,17 @@ impl Resolver<'_> {
             if rules(language).calls.inherits_constructors { self.ancestors(own) } else { [own].into() };
         for &ancestor in ancestors.iter() {
             let Type::Instance(owner, env) = self.kind(ancestor) else { continue };
-            let mut found: Vec<_> = self
-                .sources
-                .members(owner)
-                .filter(|&it| self.def(it).flags.has(Flags::CONSTRUCTOR))
-                .collect();
+            let parts = self.declarations(owner);
+            let members = parts.iter().filter(|&&part| self.def(part).kind.has_members());
+            let members = members.flat_map(|&part| self.sources.members(part));
+            let mut found: Vec<_> =
+                members.filter(|&it| self.def(it).flags.has(Flags::CONSTRUCTOR)).collect();
             if rules(language).calls.overloads == Overloads::FirstSignature {
                 found = found.first().map(|&first| self.overloads(first)).unwrap_or_default();
+            }
+            // A primary constructor has the parameters of the class itself.
+            if !found.is_empty() && self.def(owner).parameters.is_some() {
+                found.insert(0, owner);
             }
             if !found.is_empty() {
                 return found
@@ -126,6 +130,9 @@ impl Resolver<'_> {
     ) -> Option<DefRef> {
         let flags = |parameter: &DefRef| self.def(*parameter).flags;
         if let Expr::Key { name, .. } = self.expr(argument) {
+            if !name.is_some() {
+                return parameters.last().copied();
+            }
             let name = self.facts(argument.file).name(name);
             return parameters.iter().copied().find(|&it| self.ident_of(it).name == name);
         }
@@ -136,6 +143,10 @@ impl Resolver<'_> {
     /// The parameter that the keyword argument `key` fills.
     pub(crate) fn parameter_named_by(&mut self, key: NodeRef) -> Option<DefRef> {
         self.begin(key.file);
+        self.keyword_parameter(key)
+    }
+
+    pub(super) fn keyword_parameter(&mut self, key: NodeRef) -> Option<DefRef> {
         let call = self.parent(key);
         let (Expr::Key { .. }, Expr::Call { callee, .. }) = (self.expr(key), self.expr(call)) else {
             return None;
@@ -210,6 +221,9 @@ impl Resolver<'_> {
         let Expr::Call { callee, construct, .. } = self.expr(call) else { return Ty::UNKNOWN };
         let callee = call.with(callee);
         let language = self.language(call.file);
+        if let Some(result) = rules(language).calls.expand.and_then(|expand| expand(self, call)) {
+            return result;
+        }
         let callable = self.value(callee);
         let callable = match self.apparent(callable) {
             Ty::NOTHING => Ty::UNKNOWN,
@@ -249,6 +263,12 @@ impl Resolver<'_> {
     /// The same, for a language whose syntax tells a construction from a call.
     pub(super) fn library_result(&mut self, call: NodeRef, callable: Ty) -> Ty {
         self.library_instance(call, callable, matches!(self.expr(call), Expr::Call { construct: true, .. }))
+    }
+
+    /// The same, for a language in which any call may give anything.
+    pub(super) fn dynamic_library_result(&mut self, call: NodeRef, callable: Ty) -> Ty {
+        let constructs = matches!(self.expr(call), Expr::Call { construct: true, .. });
+        if constructs { self.library_instance(call, callable, true) } else { Ty::UNKNOWN }
     }
 
     pub(super) fn callee(&self, call: NodeRef) -> NodeRef {

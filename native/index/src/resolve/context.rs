@@ -126,6 +126,17 @@ impl Resolver<'_> {
         Some((self.member(ty, self.ident(key.file, name), namespaces, self.language(key.file)), ty))
     }
 
+    /// The field that a key sets: in an initializer, or as a named argument for a parameter that is a field too.
+    pub(super) fn keyed_field(&mut self, key: NodeRef) -> Resolution {
+        match self.entry_key(key, Namespaces::VALUE) {
+            Some((field, _)) => field.or(Target::Unknown),
+            None => {
+                let field = self.keyword_parameter(key).filter(|&it| self.def(it).kind == Kind::Field);
+                field.map(Target::plain).into_iter().collect()
+            }
+        }
+    }
+
     /// A key that turns out to be a name in scope, in a literal of the type `keyed`.
     pub(super) fn key_as_name(&mut self, key: NodeRef, keyed: Ty) -> Resolution {
         let Expr::Key { name, scope, .. } = self.expr(key) else { return Resolution::default() };
@@ -191,7 +202,7 @@ impl Resolver<'_> {
     }
 
     /// The call that takes `node` as an argument, or takes a literal that holds it.
-    fn call_around(&self, mut node: NodeRef) -> Option<NodeRef> {
+    pub(super) fn call_around(&self, mut node: NodeRef) -> Option<NodeRef> {
         loop {
             let parent = self.parent(node);
             match self.expr(parent) {
@@ -230,7 +241,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn expected_signature(&mut self, function: DefRef) -> Option<Signature> {
+    pub(super) fn expected_signature(&mut self, function: DefRef) -> Option<Signature> {
         let expected = self.function_context(function);
         self.signatures(expected, self.language(function.file)).pop()
     }

@@ -42,7 +42,7 @@ impl Resolver<'_> {
         ) {
             self.operation(
                 |tables| &mut tables.members,
-                (ty, name.name, namespaces),
+                (ty, name.name, namespaces, language),
                 Target::Unknown.into(),
                 compute,
             )
@@ -192,6 +192,26 @@ impl Resolver<'_> {
             }
         }
         found
+    }
+
+    /// The same, but overloads add up along the hierarchy, apart from those that are overridden.
+    pub(super) fn overloaded_member(&mut self, ty: Ty, wanted: MemberQuery) -> Resolution {
+        let mut found = Resolution::default();
+        for &ancestor in self.ancestors(ty).iter() {
+            let mut inherited = self.declared_member(ancestor, wanted);
+            inherited.targets.retain(|target| match *target {
+                Target::Def { def, .. } => !found.defs().any(|own| self.hides(own, def)),
+                _ => true,
+            });
+            found.add(inherited);
+        }
+        found
+    }
+
+    /// Whether a member keeps an inherited one of its name from being meant.
+    pub(super) fn hides(&mut self, own: DefRef, inherited: DefRef) -> bool {
+        self.def(own).kind.is_callable() == self.def(inherited).kind.is_callable()
+            && self.same_parameters(own, inherited)
     }
 
     /// A member that `ty` has without inheriting it: in its body, or in a block that adds to it.

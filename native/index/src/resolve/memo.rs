@@ -18,7 +18,7 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
-use patchbay_facts::{Name, Namespaces};
+use patchbay_facts::{Language, Name, Namespaces};
 use rustc_hash::FxHashMap;
 
 use super::Resolver;
@@ -82,6 +82,7 @@ impl<K, V> Default for Table<K, V> {
 pub(crate) struct Memo {
     pub(super) interner: Interner,
     pub(super) layout: Layout,
+    pub(super) namespaces: super::namespaces::Cache,
     pub(super) languages: Caches,
     pub(super) frameworks: super::frameworks::Cache,
     pub(super) tables: Tables,
@@ -100,6 +101,11 @@ pub(super) struct Tables {
     types: Table<TypeQuery, Ty>,
     pub resolutions: Table<NodeRef, Resolution>,
     pub type_parameters: Table<DefRef, Rc<[DefRef]>>,
+    pub declarations: Table<DefRef, Rc<[DefRef]>>,
+    /// The full path of each of Ruby's constants.
+    pub constant_paths: Table<DefRef, Rc<str>>,
+    /// What a name in the body of a C macro means where that is used.
+    pub at_expansions: Table<(DefRef, Name, Namespaces), Resolution>,
     pub signatures: Table<(NodeRef, Ty), Option<Signature>>,
     /// Outside an attempt, and inside one. A failed attempt is an unknown type to the first, and the end of the second.
     operations: [Operations; 2],
@@ -107,7 +113,7 @@ pub(super) struct Tables {
 
 #[derive(Default)]
 pub(super) struct Operations {
-    pub members: Table<(Ty, Name, Namespaces), Resolution>,
+    pub members: Table<(Ty, Name, Namespaces, Language), Resolution>,
     pub ancestors: Table<Ty, Rc<[Ty]>>,
     pub properties: Table<Ty, Rc<[Property]>>,
     pub computed: Table<(NodeRef, Env, bool), Ty>,

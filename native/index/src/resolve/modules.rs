@@ -50,6 +50,10 @@ impl Resolver<'_> {
         self.memo.layout.packages[package.0 as usize].files.clone()
     }
 
+    pub(super) fn package_name(&self, package: PackageId) -> Rc<str> {
+        self.memo.layout.packages[package.0 as usize].name.clone()
+    }
+
     /// Finds a module once for all the files of a folder.
     pub(super) fn import_by_folder(
         &mut self,

@@ -4,7 +4,7 @@ use patchbay_facts::{
     Expr, Flags, InternedName, Kind, Language, Namespaces, NodeId, Role, ScopeId, ScopeKind,
 };
 
-use super::{Ident, Resolution, Resolver, Target};
+use super::{Ident, Resolution, Resolver, Target, Ty};
 use crate::sources::{DefRef, FileId, NodeRef};
 
 /// A bare name, where it is written.
@@ -24,12 +24,21 @@ impl Resolver<'_> {
         from: ScopeId,
         namespaces: Namespaces,
     ) -> Resolution {
+        let used = NameUse { node, name: self.ident(node.file, interned), scope: from, namespaces };
+        self.lookup_interned(used, Some(interned))
+    }
+
+    /// The same for a name that is not written there, and that the file may not even mention.
+    pub(super) fn lookup_from(&mut self, used: NameUse) -> Resolution {
+        self.lookup_interned(used, self.facts(used.node.file).interned(used.name.name))
+    }
+
+    fn lookup_interned(&mut self, used: NameUse, interned: Option<InternedName>) -> Resolution {
+        let NameUse { node, mut scope, namespaces, .. } = used;
         let facts = self.facts(node.file);
         let rules = &self.rules(node.file).names;
-        let used = NameUse { node, name: self.ident(node.file, interned), scope: from, namespaces };
-        let mut scope = from;
         loop {
-            let declared = self.bound_in_scope(used, interned, scope);
+            let declared = interned.map(|name| self.bound_in_scope(used, name, scope)).unwrap_or_default();
             let found = (rules.in_scope)(self, used, scope, declared);
             if !found.is_empty() {
                 return found;
@@ -101,7 +110,12 @@ impl Resolver<'_> {
             return Resolution::default();
         }
         let this = self.this_of(file.def(scope.owner));
-        let found = self.member(this, used.name, used.namespaces, self.language(file));
+        self.member_named_by(this, used)
+    }
+
+    /// The member of `ty` that a bare name would be, if a definition declares one.
+    pub(super) fn member_named_by(&mut self, ty: Ty, used: NameUse) -> Resolution {
+        let found = self.member(ty, used.name, used.namespaces, self.language(used.node.file));
         if found.has_defs() { found } else { Resolution::default() }
     }
 
@@ -139,8 +153,9 @@ impl Resolver<'_> {
         name: Ident,
         namespaces: Namespaces,
     ) -> Resolution {
-        crate::preludes::standard_library(language)
+        crate::preludes::standard_libraries(language)
             .map(|file| self.declared_in(file, ScopeId::TOP, name, namespaces))
+            .find(|found| !found.is_empty())
             .unwrap_or_default()
     }
 

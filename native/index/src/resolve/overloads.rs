@@ -69,7 +69,7 @@ impl Resolver<'_> {
         }
         // Twins that `cfg` or a union keeps apart are all meant.
         let defs: Vec<_> = candidates.defs().collect();
-        candidates.undecided = defs.windows(2).any(|pair| !self.same_parameters(pair[0], pair[1]));
+        candidates.undecided |= defs.windows(2).any(|pair| !self.same_parameters(pair[0], pair[1]));
         candidates
     }
 
@@ -131,19 +131,64 @@ impl Resolver<'_> {
         }
         let arguments = self.arguments(call);
         let language = self.language(call.file);
-        let mut scored = Vec::new();
-        for &index in &viable {
-            let signature = &signatures[index];
-            let parameters = self.parameters(&signatures[index]);
-            let fits = arguments.iter().enumerate().map(|(position, &argument)| {
-                match self.parameter_for(&parameters, argument, position) {
-                    Some(parameter) => self.argument_assignability(argument, signature, parameter),
-                    None => Assignability::Maybe,
-                }
+        let mut scored: Vec<_> =
+            viable.iter().map(|&index| (index, self.argument_fits(call, &signatures[index]))).collect();
+        if rules(language).calls.overloads == Overloads::MostSpecific {
+            // Of two that take the given arguments alike, the one that needs no default is meant.
+            let exact: Vec<_> = viable
+                .iter()
+                .map(|&index| signatures[index])
+                .filter(|it| self.parameters(it).len() == arguments.len())
+                .collect();
+            scored.retain(|(index, _)| {
+                !exact.iter().any(|shorter| self.extends_parameters(&signatures[*index], shorter))
             });
-            scored.push((index, fits.collect()));
         }
         Some(self.fittest(scored, signatures, language)).filter(|best| !best.is_empty()).unwrap_or(viable)
+    }
+
+    /// Whether `longer` takes what `shorter` does, and then more.
+    fn extends_parameters(&mut self, longer: &Signature, shorter: &Signature) -> bool {
+        let (long, short) = (self.parameters(longer), self.parameters(shorter));
+        long.len() > short.len()
+            && long.into_iter().zip(short).all(|(a, b)| self.declared_type(a) == self.declared_type(b))
+    }
+
+    /// Whether a call at `node`, if there is one, has as many arguments as the candidate takes.
+    pub(super) fn takes_as_many(&self, node: NodeRef, candidate: Target) -> bool {
+        match (candidate, self.call_of(node)) {
+            (Target::Def { def, env, on_instance }, Some(call)) if self.def(def).kind.is_callable() => {
+                self.accepts_count(call, &Signature { def, env, bound: on_instance, constructs: None })
+            }
+            _ => true,
+        }
+    }
+
+    /// The same, and none of them is known to be of a wrong type.
+    pub(super) fn is_applicable(&mut self, node: NodeRef, candidate: Target) -> bool {
+        let (Target::Def { def, env, on_instance }, Some(call)) = (candidate, self.call_of(node)) else {
+            return true;
+        };
+        let signature = Signature { def, env, bound: on_instance, constructs: None };
+        !self.def(def).kind.is_callable()
+            || self.accepts_count(call, &signature)
+                && !self.argument_fits(call, &signature).contains(&Assignability::No)
+    }
+
+    /// How well each argument fits its parameter.
+    fn argument_fits(&mut self, call: NodeRef, signature: &Signature) -> Vec<Assignability> {
+        let parameters = self.parameters(signature);
+        // Where overloads are tried in turn, a keyword that no parameter has may still be taken.
+        let is_strict = self.rules(call.file).calls.overloads == Overloads::MostSpecific;
+        let mut fits = Vec::new();
+        for (position, argument) in self.arguments(call).into_iter().enumerate() {
+            fits.push(match self.parameter_for(&parameters, argument, position) {
+                Some(parameter) => self.argument_assignability(argument, signature, parameter),
+                None if is_strict => Assignability::No,
+                None => Assignability::Maybe,
+            });
+        }
+        fits
     }
 
     fn argument_assignability(
@@ -223,8 +268,23 @@ impl Resolver<'_> {
                 let is_receiver = self.def(mine).flags.has(Flags::RECEIVER);
                 let mine = self.declared_type(mine);
                 let theirs = self.declared_type(theirs);
-                is_receiver || self.same_erasure(mine, theirs)
+                is_receiver || (self.rules(a.file).calls.same_parameter_type)(self, mine, theirs)
             })
+    }
+
+    /// The same, in a language whose overloads may differ in type arguments alone.
+    pub(super) fn same_reified_type(&mut self, a: Ty, b: Ty) -> bool {
+        match (self.kind(a), self.kind(b)) {
+            (Type::Instance(class, a), Type::Instance(other, b)) if class == other => {
+                let (a, b) = (self.bindings(a), self.bindings(b));
+                a.iter().zip(b.iter()).all(|(a, b)| self.same_reified_type(a.1, b.1))
+            }
+            (Type::Function { def: a, .. }, Type::Function { def: b, .. }) => {
+                self.defs(a.file, self.def(a).parameters).len()
+                    == self.defs(b.file, self.def(b).parameters).len()
+            }
+            _ => self.same_erasure(a, b),
+        }
     }
 
     pub(super) fn same_erasure(&mut self, a: Ty, b: Ty) -> bool {

@@ -15,7 +15,14 @@ impl Resolver<'_> {
                 self.namesakes(member).into_iter().filter(|&other| implements(self, member, other)).collect()
             }
             _ if self.def(self.sources.owner(member)).kind == Kind::Object => self.filled_by(member),
-            _ => self.overridden(member),
+            _ => {
+                let mut bases = Vec::new();
+                for &declaration in self.declarations(member).iter() {
+                    let more = self.overridden(declaration);
+                    bases.extend(more.into_iter().filter(|base| !bases.contains(base)).collect::<Vec<_>>());
+                }
+                bases
+            }
         }
     }
 
@@ -37,11 +44,12 @@ impl Resolver<'_> {
     /// The members that override or implement `member`.
     pub(crate) fn overrides_of(&mut self, member: DefRef) -> Vec<DefRef> {
         let implements_by_shape = self.rules(member.file).members.implements_by_shape;
+        let declarations = self.declarations_of(member);
         let overrides = |this: &mut Self, other: DefRef| {
             this.begin(other.file);
             match implements_by_shape {
                 Some(implements) => implements(this, other, member),
-                None => this.overridden(other).contains(&member),
+                None => this.overridden(other).iter().any(|base| declarations.contains(base)),
             }
         };
         self.namesakes(member).into_iter().filter(|&other| overrides(self, other)).collect()
@@ -146,6 +154,18 @@ impl Resolver<'_> {
         self.overridden_in(&ancestors[1..], member, overrides)
     }
 
+    /// Whether `method` takes what `base` does, when that is seen with the type arguments `env`.
+    pub(super) fn takes_parameters_of(&mut self, method: DefRef, base: DefRef, env: Env) -> bool {
+        let mine = self.defs(method.file, self.def(method).parameters);
+        let theirs = self.defs(base.file, self.def(base).parameters);
+        mine.len() == theirs.len()
+            && mine.zip(theirs).all(|(mine, theirs)| {
+                let mine = self.declared_type(mine);
+                let theirs = self.type_of_def(theirs, env, false);
+                (self.rules(method.file).calls.same_parameter_type)(self, mine, theirs)
+            })
+    }
+
     pub(super) fn overridden_in(
         &mut self,
         bases: &[Ty],
@@ -158,7 +178,9 @@ impl Resolver<'_> {
             if !class.file.is_workspace() {
                 continue;
             }
-            for other in self.sources.bound(class.file, self.def(class).body, self.ident_of(member).name) {
+            let (sources, name) = (self.sources, self.ident_of(member).name);
+            let bodies = [(class.file, self.def(class).body)].into_iter().chain(self.merged_scopes(class));
+            for other in bodies.flat_map(|(file, body)| sources.bound(file, body, name)) {
                 let primary = self.sources.primary(other);
                 if self.def(other).namespaces.meets(self.def(member).namespaces)
                     && overrides(self, primary, env)

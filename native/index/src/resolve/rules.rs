@@ -124,6 +124,8 @@ pub(super) struct MemberRules {
     pub super_means_all_bases: bool,
     /// The other declarations that make up one type with this one.
     pub merged_scopes: Option<fn(&mut Resolver, DefRef) -> MergedScopes>,
+    /// Every declaration of the symbol that this one declares, in any file. Its definition comes first.
+    pub declarations: Option<fn(&mut Resolver, DefRef) -> Vec<DefRef>>,
     /// The blocks outside a type that give it members.
     pub extension_blocks: Option<fn(&mut Resolver, Ty) -> Defs>,
     /// Whether such a block declares again what the type declares, as a body does its prototype.
@@ -166,6 +168,10 @@ pub(super) struct CallRules {
     pub overloads: Overloads,
     /// Narrows the candidates for a name to the overload that its use picks.
     pub choose_overload: Option<fn(&mut Resolver, NodeRef, Resolution) -> Resolution>,
+    /// Whether two overloads could not differ by these two types alone.
+    pub same_parameter_type: fn(&mut Resolver, Ty, Ty) -> bool,
+    /// The result of a call that no signature describes, such as that of a macro.
+    pub expand: Option<fn(&mut Resolver, NodeRef) -> Option<Ty>>,
     /// Whether a literal is kept from a parameter by a key that the parameter's type lacks.
     pub checks_excess_keys: bool,
     /// The function that runs when an instance is called.

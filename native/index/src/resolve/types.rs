@@ -253,13 +253,9 @@ impl Resolver<'_> {
 
     /// The prelude's definition of a standard type.
     pub(super) fn standard_def(&self, language: Language, name: Name) -> Option<DefRef> {
-        let file = crate::preludes::standard_library(language)?;
-        let facts = self.facts(file);
-        let found = facts
-            .bound(ScopeId::TOP, facts.interned(name)?)
-            .iter()
-            .find(|&&id| facts[id].namespaces.meets(Namespaces::TYPE));
-        found.map(|&id| file.def(id))
+        let files = crate::preludes::standard_libraries(language);
+        let mut namesakes = files.flat_map(|file| self.sources.bound(file, ScopeId::TOP, name));
+        namesakes.find(|&def| self.def(def).namespaces.meets(Namespaces::TYPE))
     }
 
     pub(super) fn is_standard_class(&self, class: DefRef, name: &str) -> bool {

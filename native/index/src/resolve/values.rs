@@ -264,6 +264,7 @@ impl Resolver<'_> {
                 self.intern(Type::Function { def, env, bound })
             }
             Kind::Variant => self.type_of_variant(def, env),
+            Kind::Macro if !it.parameters.is_some() => self.value(def.file.node(it.value)),
             Kind::Macro | Kind::Import => Ty::UNKNOWN,
             Kind::Field | Kind::Constant | Kind::Variable | Kind::Parameter => {
                 let access = FieldAccess { field: def, env, on_instance };

@@ -144,9 +144,15 @@ impl Document {
             };
         }
         let inside = body
-            .strip_suffix('}')
+            .strip_suffix(self.rules.body_end)
             .ok_or(Error::Unfit("className", "it has no body to hold a method".into()))?;
-        let blank = if inside.trim_end().ends_with('{') { "" } else { layout.newline };
+        let blank = if inside.trim_end().ends_with('{')
+            || inside.trim_end().len() + extent.start == def.header_end as usize
+        {
+            ""
+        } else {
+            layout.newline
+        };
         let with = [blank, &member, layout.newline, self.indent_at(extent.start)].concat();
         self.splice(extent.start + inside.trim_end().len()..extent.start + inside.len(), &with)
     }

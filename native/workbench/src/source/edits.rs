@@ -124,7 +124,17 @@ impl Document {
 
     /// Past what must stay first in a file: a `#!` line, a licence, a docstring, a package clause.
     fn top_of_code(&self) -> usize {
-        const FIRST: [&str; 5] = ["package ", "from __future__ ", "#!", "\"use ", "'use "];
+        const FIRST: [&str; 9] = [
+            "<?php",
+            "declare(",
+            "@file:",
+            "#pragma once",
+            "package ",
+            "from __future__ ",
+            "#!",
+            "\"use ",
+            "'use ",
+        ];
         let first_symbol =
             self.facts.symbols().map(|id| self.extent(id).start).min().unwrap_or(self.text.len());
         let mut rest = self.text.trim_start();

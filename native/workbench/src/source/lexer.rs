@@ -34,6 +34,21 @@ pub(super) fn length_through(text: &str, from: usize, end: &str) -> usize {
     text[from..].find(end).map_or(text.len(), |at| from + at + end.len())
 }
 
+/// A heredoc, whose tag begins `opening` bytes into `text`. It ends at the line that begins with the tag.
+pub(super) fn heredoc(text: &str, opening: usize) -> Option<(Token, usize)> {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let tag = text[opening..]
+        .trim_start_matches(['"', '\''])
+        .split(|it| !is_word(it))
+        .next()
+        .filter(|it| !it.is_empty())?;
+    let closes = |&(at, _): &(usize, &str)| {
+        text[..at].trim_end_matches([' ', '\t']).ends_with('\n')
+            && !text[at + tag.len()..].starts_with(is_word)
+    };
+    text.match_indices(tag).find(closes).map(|(at, _)| (Token::Text, at + tag.len()))
+}
+
 /// The length of a string whose quote is the first `width` bytes.
 pub(super) fn quoted(text: &str, width: usize) -> usize {
     let bytes = text.as_bytes();

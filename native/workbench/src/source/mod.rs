@@ -43,8 +43,15 @@ pub struct Document {
 
 impl Document {
     pub fn of(anchor: &Anchor) -> Result<Self> {
+        if anchor.dialect == Dialect::Jupyter {
+            return Err(Error::Forbidden(
+                anchor.path.to_owned(),
+                "a notebook's code is kept in JSON strings; edit the file itself",
+            ));
+        }
         if !rules(anchor.dialect.language()).is_editable {
-            let why = "edits by symbol work in TypeScript, JavaScript, Python, Go, Rust and Java";
+            let why =
+                "edits by symbol do not work in Swift, Dart, Scala, Lua and shell; edit the file itself";
             return Err(Error::Forbidden(anchor.path.to_owned(), why));
         }
         Ok(Self::parse(anchor.path.to_owned(), anchor.dialect, anchor.text.to_owned()))

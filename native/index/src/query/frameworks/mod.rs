@@ -2,16 +2,20 @@
 //!
 //! Each framework is a module. What one does to types is in `resolve::frameworks`.
 
+mod aspnet;
 mod axum;
 mod django;
 mod express;
 mod fastapi;
 mod file_routers;
 mod go_http;
+mod laravel;
 mod nestjs;
 mod pytest;
+mod rails;
 mod route_objects;
 mod spring;
+mod symfony;
 mod tools;
 mod vue;
 
@@ -24,7 +28,7 @@ use super::routes::routers::Routing;
 use super::{Query, Use, Visibility};
 use crate::sources::{DefRef, FileId, NodeRef};
 
-static FRAMEWORKS: [&Framework; 19] = [
+static FRAMEWORKS: [&Framework; 22] = [
     &django::FRAMEWORK,
     &fastapi::FRAMEWORK,
     &pytest::FRAMEWORK,
@@ -43,7 +47,10 @@ static FRAMEWORKS: [&Framework; 19] = [
     &tools::PYTHON,
     &tools::JAVASCRIPT,
     &tools::MIGRATIONS,
-    &tools::RAILS,
+    &aspnet::FRAMEWORK,
+    &laravel::FRAMEWORK,
+    &symfony::FRAMEWORK,
+    &rails::FRAMEWORK,
 ];
 
 struct Framework {
@@ -77,7 +84,7 @@ impl Framework {
     }
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
     fn is_in_use(&mut self, framework: &Framework) -> bool {
         let libraries = self.resolver.libraries();
         framework.libraries.is_empty()
@@ -137,6 +144,42 @@ impl Query<'_> {
             .iter()
             .flat_map(|name| files.iter().flat_map(move |&file| sources.calls_named(file, name)))
             .collect()
+    }
+
+    /// The calls whose blocks or closures `call` is in, the outermost first.
+    fn calls_around(&self, call: NodeRef) -> Vec<NodeRef> {
+        let sources = self.sources;
+        let facts = sources.facts(call.file);
+        let pos = sources.callee(call).map_or(0, |callee| facts[callee.id].pos);
+        let closures = facts
+            .def_ids()
+            .filter(|&id| facts[id].node.is_some() && (facts[id].start..facts[id].end).contains(&pos));
+        let mut calls = Vec::new();
+        for closure in closures {
+            let mut outward = std::iter::successors(Some(call.file.node(facts[closure].node)), |&it| {
+                Some(sources.parent(it))
+            })
+            .take(3);
+            calls.extend(outward.find(|&it| sources.callee(it).is_some()));
+        }
+        calls
+    }
+
+    /// The strings of a literal list, or the one that `node` is.
+    fn strings_of(&self, node: Option<NodeRef>) -> Vec<&'a str> {
+        let sources = self.sources;
+        let items = node.into_iter().flat_map(|node| [vec![node], sources.operands(node)].concat());
+        items.filter_map(|item| sources.string(item)).collect()
+    }
+
+    /// The method `name` of a class or of its ancestors.
+    fn method_of(&mut self, class: DefRef, name: &str) -> Option<DefRef> {
+        let classes = [vec![class], self.ancestors(class)].concat();
+        classes.into_iter().find_map(|class| {
+            self.all_members(class)
+                .into_iter()
+                .find(|&it| self.name(it) == name && self.sources.def(it).kind.is_callable())
+        })
     }
 
     /// The definition that `call` is a decorator of.

@@ -29,8 +29,3 @@ pub(super) static MIGRATIONS: Framework = Framework {
     ],
     ..Framework::new(Language::TypeScript, &[])
 };
-
-pub(super) static RAILS: Framework = Framework {
-    loads: &["{app/controllers,app/jobs,app/channels,db/migrate}/**/*.rb"],
-    ..Framework::new(Language::Named("ruby"), &[])
-};

@@ -2,12 +2,13 @@
 
 use patchbay_facts::{Flags, Kind};
 
-use super::{LIKE_C, RenameRules, Rules, StructuralTyping, Twins, is_among, leading_parts};
+use super::{LIKE_C, RenameRules, Rules, StructuralTyping, Twins, differ_in_arity, is_among, leading_parts};
 use crate::query::Query;
 use crate::sources::DefRef;
 
 pub(super) static RULES: Rules = Rules {
     is_resolved_by_type: true,
+    has_syntax_check: true,
     syntax: LIKE_C,
     has_duck_typing: false,
     has_implicit_this: true,
@@ -16,12 +17,15 @@ pub(super) static RULES: Rules = Rules {
     is_private_unless_exported: false,
     modules_are_folders: false,
     file_variants: &[],
+    names_need_no_import: false,
     imports_are_exports: false,
     imports_take_members: true,
     declares_modules: false,
     library_name: |path| leading_parts(path, ".", 2),
     find_installed: |_, _, _, _| None,
     installed_package: |_, _| None,
+    other_spellings: super::kotlin::other_spellings,
+    unlisted_uses: |_, _| None,
     constructors_are_methods: false,
     macros_move_names: false,
     keys_name_only_fields: false,
@@ -45,6 +49,7 @@ pub(super) static RULES: Rules = Rules {
              this throw throws transient true try void volatile while _",
         reserved_member_names: None,
         names_take_dollar: true,
+        name_endings: &[],
         has_keyword_arguments: false,
         has_shorthand: false,
         names_file_after_type: true,
@@ -54,8 +59,9 @@ pub(super) static RULES: Rules = Rules {
         structural_typing: StructuralTyping::None,
         reason_against: |_, _| None,
         side_effect: |_, _, _, _| None,
-        can_coexist,
+        can_coexist: differ_in_arity,
         is_seen_in_package: |def| def.kind != Kind::Import,
+        packages_are_namespaces: false,
         is_serialized: |_, _| false,
         may_serve_library: |query, member, family| query.is_given_or_overrides(member, family),
     },
@@ -70,12 +76,6 @@ fn is_used_unseen(query: &mut Query, member: DefRef) -> bool {
         _ => "serialPersistentFields serialVersionUID",
     };
     is_among(names, query.name(member))
-}
-
-/// Overloads can, if no call could mean both.
-fn can_coexist(query: &Query, a: DefRef, b: DefRef) -> bool {
-    let arity = |def: DefRef| query.sources.facts(def.file).defs_in(query.sources.def(def).parameters).len();
-    query.sources.def(a).kind == Kind::Method && arity(a) != arity(b)
 }
 
 /// Reflection reads an annotation's elements and a record's components. JUnit takes a test's arguments from the

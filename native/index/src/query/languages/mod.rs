@@ -3,11 +3,16 @@
 //! The shared code asks a language's [`Rules`], which have no defaults. Each language answers in a module.
 
 mod by_name;
+mod c;
 mod cargo_registry;
+mod csharp;
 mod go;
 mod go_modules;
 mod java;
+mod kotlin;
+mod php;
 mod python;
+mod ruby;
 mod rust;
 mod typescript;
 
@@ -16,6 +21,7 @@ use patchbay_facts::{Def, Language};
 use super::rename::Family;
 use super::{Package, Query};
 use crate::sources::{DefRef, FileId};
+use crate::text::is_word_character;
 
 pub(super) fn rules(language: Language) -> &'static Rules {
     match language {
@@ -24,6 +30,11 @@ pub(super) fn rules(language: Language) -> &'static Rules {
         Language::Go => &go::RULES,
         Language::Rust => &rust::RULES,
         Language::Java => &java::RULES,
+        Language::Kotlin => &kotlin::RULES,
+        Language::C => &c::RULES,
+        Language::CSharp => &csharp::RULES,
+        Language::Php => &php::RULES,
+        Language::Ruby => &ruby::RULES,
         Language::Named(family) => by_name::rules(family),
     }
 }
@@ -34,6 +45,8 @@ type FindInstalled = fn(&mut Query, FileId, &str, &[&str]) -> Option<DefRef>;
 pub(super) struct Rules {
     /// Whether uses are resolved by type, and not just by scope and name.
     pub is_resolved_by_type: bool,
+    /// Whether its parser rejects so little valid code that its errors are worth showing.
+    pub has_syntax_check: bool,
     /// Where its comments and strings are.
     pub syntax: Syntax,
     /// Whether any object with the right member will do, a module too, so that a library can use what it never declared.
@@ -48,6 +61,8 @@ pub(super) struct Rules {
     pub modules_are_folders: bool,
     /// Endings of a file's stem that make it another version of the module without them.
     pub file_variants: &'static [&'static str],
+    /// Whether a file can use another that it does not import by name.
+    pub names_need_no_import: bool,
     /// Whether a module offers whatever it imports.
     pub imports_are_exports: bool,
     /// Whether an import can name the member of a type.
@@ -59,6 +74,10 @@ pub(super) struct Rules {
     pub find_installed: FindInstalled,
     /// The package that a dependency's file is part of.
     pub installed_package: fn(&Query, &str) -> Option<Package>,
+    /// The names under which a use of the symbol may be written, beside its own.
+    pub other_spellings: fn(&Query, DefRef) -> Vec<String>,
+    /// Which uses of the symbol are not among its references, since no name is written there.
+    pub unlisted_uses: fn(&Query, DefRef) -> Option<String>,
     /// Whether code can call a constructor by its own name.
     pub constructors_are_methods: bool,
     /// Whether a name among a macro's tokens may end up anywhere.
@@ -97,6 +116,8 @@ pub(super) struct RenameRules {
     /// Where a member may have the name of a keyword, the names that it may not have.
     pub reserved_member_names: Option<&'static str>,
     pub names_take_dollar: bool,
+    /// The signs that a name may end in.
+    pub name_endings: &'static [char],
     pub has_keyword_arguments: bool,
     /// Whether `{ total }` is short for `{ total: total }`.
     pub has_shorthand: bool,
@@ -114,6 +135,8 @@ pub(super) struct RenameRules {
     pub can_coexist: fn(&Query, DefRef, DefRef) -> bool,
     /// Whether a top-level name is one for all the files of a folder.
     pub is_seen_in_package: fn(&Def) -> bool,
+    /// Whether that package is a namespace that any file may open, and not a folder.
+    pub packages_are_namespaces: bool,
     /// Whether the name of a field or variant is a key in stored data.
     pub is_serialized: fn(&Query, DefRef) -> bool,
     /// Whether a library may use the member by its old name.
@@ -138,6 +161,7 @@ pub(super) enum StructuralTyping {
     All,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Syntax {
     pub line_comments: &'static [&'static str],
     pub has_block_comments: bool,
@@ -175,4 +199,24 @@ fn leading_parts(path: &str, separator: &str, count: usize) -> String {
 
 fn is_among(names: &str, name: &str) -> bool {
     names.split(' ').any(|known| known == name)
+}
+
+/// Overloads can have one name, if no call could mean both.
+fn differ_in_arity(query: &Query, a: DefRef, b: DefRef) -> bool {
+    let arity = |def: DefRef| query.sources.facts(def.file).defs_in(query.sources.def(def).parameters).len();
+    query.sources.def(a).kind.is_callable() && arity(a) != arity(b)
+}
+
+/// Whether `def` has a name such as `operator+`, which is used without being written.
+fn is_operator(query: &Query, def: DefRef) -> bool {
+    let name = query.name(def);
+    name.starts_with('~')
+        || name.strip_prefix("operator").is_some_and(|rest| rest.starts_with(|it| !is_word_character(it)))
+}
+
+fn operator_note(query: &Query, def: DefRef) -> String {
+    format!(
+        "it is used without its name, so see the references to {}",
+        query.qualified_name(query.owner(def))
+    )
 }

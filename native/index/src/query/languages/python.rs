@@ -9,6 +9,7 @@ use crate::sources::{DefRef, FileId};
 
 pub(super) static RULES: Rules = Rules {
     is_resolved_by_type: true,
+    has_syntax_check: true,
     syntax: Syntax {
         directives: &["coding:", "coding=", "# cython:"],
         long_strings: &[TRIPLE_QUOTES, ("'''", "'''")],
@@ -22,12 +23,18 @@ pub(super) static RULES: Rules = Rules {
     is_private_unless_exported: false,
     modules_are_folders: false,
     file_variants: &[],
+    names_need_no_import: false,
     imports_are_exports: true,
     imports_take_members: true,
     declares_modules: false,
     library_name: |path| leading_parts(path, ".", 1),
     find_installed: |query, from, module, names| query.exported_by_dependency(from, module, names),
     installed_package,
+    other_spellings: |_, _| Vec::new(),
+    unlisted_uses: |query, def| {
+        let class = || query.qualified_name(query.owner(def));
+        query.is_constructor(def).then(|| format!("calls of the class itself are references to {}", class()))
+    },
     constructors_are_methods: true,
     macros_move_names: false,
     keys_name_only_fields: false,
@@ -48,6 +55,7 @@ pub(super) static RULES: Rules = Rules {
         reserved_words: "",
         reserved_member_names: None,
         names_take_dollar: false,
+        name_endings: &[],
         has_keyword_arguments: true,
         has_shorthand: false,
         names_file_after_type: false,
@@ -59,6 +67,7 @@ pub(super) static RULES: Rules = Rules {
         side_effect,
         can_coexist: |_, _, _| false,
         is_seen_in_package: |_| false,
+        packages_are_namespaces: false,
         is_serialized: |_, _| false,
         may_serve_library: |query, member, family| {
             query.is_given_or_overrides(member, family) || is_mixed_into_library(query, member)

@@ -8,6 +8,7 @@ use crate::sources::DefRef;
 
 pub(super) static RULES: Rules = Rules {
     is_resolved_by_type: true,
+    has_syntax_check: true,
     syntax: Syntax {
         tested_comments: &["///", "//!"],
         // The first is the character, which opens no string.
@@ -22,12 +23,15 @@ pub(super) static RULES: Rules = Rules {
     is_private_unless_exported: false,
     modules_are_folders: false,
     file_variants: &[],
+    names_need_no_import: false,
     imports_are_exports: false,
     imports_take_members: true,
     declares_modules: true,
     library_name: |path| leading_parts(path, "/", 1),
     find_installed: super::cargo_registry::find,
     installed_package: super::cargo_registry::package,
+    other_spellings: |_, _| Vec::new(),
+    unlisted_uses: |_, _| None,
     constructors_are_methods: false,
     macros_move_names: true,
     keys_name_only_fields: true,
@@ -50,6 +54,7 @@ pub(super) static RULES: Rules = Rules {
         reserved_words: "crate self Self super _",
         reserved_member_names: None,
         names_take_dollar: false,
+        name_endings: &[],
         has_keyword_arguments: false,
         has_shorthand: true,
         names_file_after_type: false,
@@ -63,6 +68,7 @@ pub(super) static RULES: Rules = Rules {
         side_effect: |_, _, _, _| None,
         can_coexist: |_, _, _| false,
         is_seen_in_package: |_| false,
+        packages_are_namespaces: false,
         is_serialized,
         may_serve_library: |_, _, _| false,
     },

@@ -119,7 +119,9 @@ impl<'a> Query<'a> {
     fn is_library_name(&mut self, subject: &Subject, file: FileId, node: NodeId) -> bool {
         let resolution = self.resolver.resolve(file.node(node));
         // What one language takes for a library's, another may define.
-        if resolution.is_empty() || resolution.is_unsure() || self.sources.language(file) != subject.language
+        if resolution.is_empty()
+            || resolution.is_unsure()
+            || self.sources.language(file).family() != subject.language.family()
         {
             return false;
         }

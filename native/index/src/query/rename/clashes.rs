@@ -1,6 +1,6 @@
 //! Finds out whether a new name is taken, or would change what any name means.
 
-use patchbay_facts::{Expr, Kind, Name, Role, ScopeId};
+use patchbay_facts::{Expr, Flags, Kind, Name, Role, ScopeId};
 
 use super::family::{Family, Sides};
 use super::{Draft, RenameError};
@@ -59,9 +59,16 @@ impl Query<'_> {
         if def.file == other.file && it.scope == taken.scope {
             return true;
         }
-        if it.scope == ScopeId::TOP && taken.scope == ScopeId::TOP {
-            let shares_package = (rules.is_seen_in_package)(it) && (rules.is_seen_in_package)(taken);
-            return shares_package && sources.folder(def.file) == sources.folder(other.file);
+        if !sources.owner(def).id.is_some() && !sources.owner(other).id.is_some() {
+            let namespace = |def: DefRef| sources.facts(def.file).namespace_around(sources.def(def).scope);
+            let is_same_package = if rules.packages_are_namespaces {
+                namespace(def) == namespace(other) && !(it.flags | taken.flags).has(Flags::LOCAL)
+            } else {
+                it.scope == ScopeId::TOP
+                    && taken.scope == ScopeId::TOP
+                    && sources.folder(def.file) == sources.folder(other.file)
+            };
+            return is_same_package && (rules.is_seen_in_package)(it) && (rules.is_seen_in_package)(taken);
         }
         let classes =
             [def, other].map(|def| self.is_member(def).then(|| self.resolver.owner_class(def)).flatten());

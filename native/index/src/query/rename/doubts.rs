@@ -7,11 +7,12 @@ use patchbay_facts::{Dialect, Expr, Flags, Kind, Name};
 use super::Leftover;
 use super::family::{Family, Place};
 use crate::query::languages::{StructuralTyping, rules};
-use crate::query::{Mention, MentionedLine, Query};
+use crate::query::{Mention, MentionedLine, Query, Use};
 use crate::resolve::Target;
 use crate::sources::DefRef;
 
 const UNKNOWN_RECEIVER: &str = "the receiver's type is unknown";
+const DERIVED: &str = "this name is derived from the old one";
 const SAME_SHAPE: &str = "a type of the same shape may be used in its place";
 const LIBRARY: &str = "a library may call it by its old name";
 const KEY: &str = "a string may be used as its key";
@@ -36,6 +37,17 @@ impl Query<'_> {
             self.spelled_at(file, pos, family.name)
                 .is_some_and(|pos| !family.sites.contains_key(&(file, pos)))
         });
+        for &def in &family.defs {
+            let spellings = (self.rules(def.file).other_spellings)(self, def);
+            let uses = self.uses(def);
+            for (file, pos) in uses.resolved.iter().chain(&uses.possible).map(Use::place) {
+                if !family.sites.contains_key(&(file, pos))
+                    && spellings.iter().any(|it| self.spelled_at(file, pos, it).is_some())
+                {
+                    doubts.entry((file, pos)).or_insert(DERIVED);
+                }
+            }
+        }
         let sources = self.sources;
         let place = |def: DefRef| (def.file, sources.def(def).pos);
         for other in sources.named(family.language, Name::new(family.name)) {
@@ -158,7 +170,7 @@ impl Query<'_> {
     /// Why a mention may be a use that the rename breaks, if there is more reason than its spelling.
     fn doubt_about(&self, mention: &Mention, family: &Family, has_members: bool) -> Option<&'static str> {
         let dialect = Dialect::from_extension(mention.path.rsplit_once('.')?.1)?;
-        if dialect.language() != family.language {
+        if dialect.language().family() != family.language.family() {
             return None;
         }
         let Some(file) = self.sources.id(mention.path) else { return Some(NOT_INDEXED) };

@@ -6,8 +6,8 @@ use patchbay_facts::{Expr, Flags, Kind, Language, Name, Role, ScopeId, ScopeKind
 use rustc_hash::FxHashMap;
 
 use super::names::is_name_part;
-use crate::query::Query;
 use crate::query::languages::{Twins, rules};
+use crate::query::{Query, Use};
 use crate::sources::{DefRef, FileId};
 
 /// In the shorthand `{ total }`, one word is both a key and a value, and a rename may be of just one.
@@ -16,6 +16,8 @@ pub(in crate::query) enum Sides {
     Key,
     Value,
     Whole,
+    /// A shorter spelling of this length, as C#'s `[Route]` is of `RouteAttribute`. The new name replaces it in full.
+    Abbreviated(usize),
 }
 
 pub(super) type Place = (FileId, u32);
@@ -76,6 +78,7 @@ impl<'a> Query<'a> {
                 continue;
             }
             waiting.extend([self.resolver.bases_of(def), self.resolver.overrides_of(def)].concat());
+            waiting.extend(self.resolver.declarations_of(def).iter());
             waiting.extend(self.parameter_twins(def));
             waiting.extend(namesakes.iter().filter(|&&other| self.is_twin(def, other)));
             waiting
@@ -92,6 +95,19 @@ impl<'a> Query<'a> {
                 *known = if *known == side { side } else { Sides::Whole };
                 let together = all.iter().filter(|it| !it.is_undecided && (!is_shorthand || it.side == side));
                 waiting.extend(together.flat_map(|it| &it.means));
+            }
+        }
+        for &def in &defs {
+            let spellings = (self.rules(def.file).other_spellings)(self, def);
+            for short in spellings.iter().filter(|it| name.starts_with(it.as_str()) && it.len() < name.len())
+            {
+                let uses = self.uses(def);
+                let abbreviated = uses
+                    .resolved
+                    .iter()
+                    .map(Use::place)
+                    .filter(|&(file, pos)| self.spelled_at(file, pos, short) == Some(pos));
+                sites.extend(abbreviated.map(|place| (place, Sides::Abbreviated(short.len()))));
             }
         }
         let given_away = ties.to_library.intersection(&defs).copied().collect();
@@ -119,7 +135,9 @@ impl<'a> Query<'a> {
                 let means = match it.kind {
                     Kind::Import => Ok(it.value),
                     // A block of methods, or a Java constructor, spells the name of its type.
-                    _ if it.flags.has(Flags::CONSTRUCTOR) => Err(Some(sources.owner(def))),
+                    _ if it.flags.has(Flags::CONSTRUCTOR) => {
+                        Err(Some(self.resolver.owner_class(def).unwrap_or(sources.owner(def))))
+                    }
                     Kind::Impl => Err(None),
                     _ => Err(Some(sources.primary(def))),
                 };
@@ -130,7 +148,7 @@ impl<'a> Query<'a> {
                 };
                 (it.pos, side, means)
             });
-            for (pos, side, means) in uses.chain(declarations) {
+            for (pos, side, means) in uses.chain(declarations.collect::<Vec<_>>()) {
                 let Some(pos) = self.spelled_at(file, pos, name) else { continue };
                 let (means, is_undecided) = match means {
                     Ok(node) => {
@@ -223,7 +241,7 @@ impl<'a> Query<'a> {
             }
         }
         // A link in a doc comment is looked up like a name in the code beside it.
-        let is_global = family.defs.iter().all(|&def| self.sources.def(def).scope == ScopeId::TOP);
+        let is_global = family.defs.iter().all(|&def| !self.sources.owner(def).id.is_some());
         for file in family
             .sites
             .keys()

@@ -113,7 +113,7 @@ fn expand_entry<'t>(sides: Sides, before: &'t str, old: &str) -> Expansion<'t> {
     match sides {
         Sides::Key => (bare, String::new(), format!(": {keywords}{old}")),
         Sides::Value => (bare, format!("{old}: {keywords}"), String::new()),
-        Sides::Whole => (before, String::new(), String::new()),
+        Sides::Whole | Sides::Abbreviated(_) => (before, String::new(), String::new()),
     }
 }
 
@@ -198,16 +198,17 @@ impl Query<'_> {
             result.push_str(&ahead);
             let to = result.len() as u32;
             result.extend([new, &behind]);
-            copied = pos as usize + old.len();
+            copied = pos as usize + if let Sides::Abbreviated(length) = sides { length } else { old.len() };
             moves.push(Move { from: pos, to, shift: result.len() as i64 - copied as i64 });
         }
         (result + &text[copied..], moves)
     }
 
-    /// Java wants a top-level type in a file of its name.
+    /// Java and PHP want a top-level type in a file of its name.
     fn new_path(&self, file: FileId, family: &Family, new_name: &str) -> Option<String> {
         let path = self.sources.path(file);
-        let names_file = |def: &DefRef| def.file == file && !self.sources.owner(*def).id.is_some();
+        let names_file =
+            |&def: &DefRef| def.file == file && self.is_class(def) && !self.sources.owner(def).id.is_some();
         let moves = self.rules(file).rename.names_file_after_type
             && paths::stem(path) == family.name
             && family.defs.iter().any(names_file);

@@ -21,10 +21,13 @@ pub(super) fn checked(
     let is_private = old.starts_with('#');
     let bare = if is_private { new.strip_prefix('#').unwrap_or(new) } else { new };
     let rules = &rules(language).rename;
-    let is_name =
-        bare.chars().all(|letter| is_name_part(letter) && (rules.names_take_dollar || letter != '$'))
-            && bare.starts_with(|letter: char| !letter.is_numeric())
-            && bare.len() <= MAX_LENGTH;
+    let is_name = bare
+        .strip_suffix(rules.name_endings)
+        .unwrap_or(bare)
+        .chars()
+        .all(|letter| is_name_part(letter) && (rules.names_take_dollar || letter != '$'))
+        && bare.starts_with(|letter: char| !letter.is_numeric() && is_name_part(letter))
+        && bare.len() <= MAX_LENGTH;
     let reserved = rules.reserved_member_names.filter(|_| is_member).unwrap_or(rules.reserved_words);
     let is_reserved = reserved.split(' ').any(|word| word == bare);
     let new = if is_private { format!("#{bare}") } else { bare.to_owned() };

@@ -1,10 +1,13 @@
 //! What frameworks do to types, which no declaration says. Each is a module, and is asked only where it is used.
 
 mod django;
+mod laravel;
 mod lombok;
 mod nuxt;
 mod pytest;
+mod rails;
 mod sqlalchemy;
+mod symfony;
 
 use std::rc::Rc;
 
@@ -19,13 +22,21 @@ use super::{Resolution, Resolver, Ty, Type};
 use crate::libraries::Libraries;
 use crate::sources::{DefRef, FileId, NodeRef};
 
-static FRAMEWORKS: [&Framework; 5] =
-    [&django::FRAMEWORK, &sqlalchemy::FRAMEWORK, &pytest::FRAMEWORK, &nuxt::FRAMEWORK, &lombok::FRAMEWORK];
+static FRAMEWORKS: [&Framework; 8] = [
+    &django::FRAMEWORK,
+    &sqlalchemy::FRAMEWORK,
+    &pytest::FRAMEWORK,
+    &nuxt::FRAMEWORK,
+    &lombok::FRAMEWORK,
+    &rails::FRAMEWORK,
+    &laravel::FRAMEWORK,
+    &symfony::FRAMEWORK,
+];
 
 /// Each rule gives `None` for what is no business of the framework's.
 struct Framework {
     language: Language,
-    /// Importing one of these, or depending on it, switches the framework on.
+    /// Importing one of these, or depending on it, switches the framework on. With none, it is always on.
     libraries: &'static [&'static str],
     /// The type of an expression.
     value: fn(&mut Resolver, NodeRef) -> Option<Ty>,
@@ -78,7 +89,9 @@ impl Resolver<'_> {
         if !self.memo.frameworks.in_use.contains_key(&language) {
             let libraries = self.libraries();
             let is_used = |it: &&Framework| {
-                it.language == language && it.libraries.iter().any(|name| libraries.has(language, name))
+                it.language == language
+                    && (it.libraries.is_empty()
+                        || it.libraries.iter().any(|name| libraries.has(language, name)))
             };
             self.memo.frameworks.in_use.insert(language, FRAMEWORKS.into_iter().filter(is_used).collect());
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use patchbay_facts::{Flags, Kind, Language, ScopeId, ScopeKind};
+use patchbay_facts::{Flags, Kind, Language, ScopeKind};
 use rustc_hash::FxHashMap;
 
 use crate::resolve::assignability::Assignability;
@@ -18,7 +18,9 @@ use crate::sources::{DefRef, NodeRef};
 pub(super) static RULES: Rules = Rules {
     prepare: None,
     names: NameRules {
-        in_scope: |resolver, used, scope, declared| resolver.with_namesakes(used, scope, declared),
+        in_scope: |resolver, used, scope, declared| {
+            declared.or_else(|| resolver.implicit_member(used, scope))
+        },
         sees_member: |resolver, _, member| !resolver.def(member).flags.has(Flags::CONSTRUCTOR),
         signature_sees_parameters: true,
         modules_see_outer_names: true,
@@ -63,6 +65,7 @@ pub(super) static RULES: Rules = Rules {
         linearization: Linearization::C3,
         super_means_all_bases: false,
         merged_scopes: None,
+        declarations: None,
         extension_blocks: Some(|resolver, ty| resolver.blocks_by_name(ty)),
         blocks_repeat_members: true,
         is_reached: |resolver, member, _| !resolver.def(member).flags.has(Flags::CONSTRUCTOR),
@@ -80,6 +83,8 @@ pub(super) static RULES: Rules = Rules {
     calls: CallRules {
         overloads: Overloads::BestFit,
         choose_overload: None,
+        same_parameter_type: |resolver, a, b| resolver.same_erasure(a, b),
+        expand: None,
         checks_excess_keys: false,
         call_operator: |_, _| None,
         inherits_constructors: false,
@@ -107,7 +112,7 @@ pub(super) static RULES: Rules = Rules {
 
 #[derive(Default)]
 pub(super) struct Cache {
-    /// The definitions outside each class that add to it, such as C++'s `Class::method`.
+    /// The definitions outside each class that add to it, such as Swift's extensions.
     blocks: FxHashMap<DefRef, Rc<[DefRef]>>,
 }
 
@@ -117,7 +122,7 @@ impl Resolver<'_> {
             let facts = self.facts(def.file);
             let it = self.def(def);
             let is_member = facts[it.scope].kind == ScopeKind::Members;
-            // C's enumerators and nested types are used without their owner.
+            // Nested types, and the cases of an enum, may be imported without their owner.
             let stands_alone =
                 !is_member || it.kind.has_members() || facts[facts.owner(def.id)].kind == Kind::Enum;
             let is_shared = !it.flags.has(Flags::CONSTRUCTOR) && (is_member || !it.flags.has(Flags::PRIVATE));
@@ -126,10 +131,11 @@ impl Resolver<'_> {
         self.sources.named(language, name.name).filter(fits).collect()
     }
 
-    /// Declarations with one qualified name are one thing: a prototype and its body, or overloads.
+    /// Declarations with one qualified name are one thing: overloads, or a class and its companion.
     fn by_name(&self, defs: Vec<DefRef>) -> Resolution {
-        let owner = |def| self.ident_of(self.sources.owner(def)).name;
-        let undecided = defs.windows(2).any(|pair| owner(pair[0]) != owner(pair[1]));
+        // Which of two files is meant depends on imports, which are not followed.
+        let place = |def: DefRef| (def.file, self.ident_of(self.sources.owner(def)).name);
+        let undecided = defs.windows(2).any(|pair| place(pair[0]) != place(pair[1]));
         Resolution { targets: defs.into_iter().map(Target::plain).collect(), undecided }
     }
 
@@ -141,20 +147,10 @@ impl Resolver<'_> {
     fn member_by_name(&mut self, language: Language, name: Ident) -> Resolution {
         let members = self.declared_by_name(language, name, true);
         if members.is_empty() {
-            self.global_by_name(language, name)
+            Resolution { undecided: true, ..self.global_by_name(language, name) }
         } else {
             Resolution { undecided: true, ..self.by_name(members) }
         }
-    }
-
-    /// A prototype and its definition in another file are one thing.
-    fn with_namesakes(&mut self, used: NameUse, scope: ScopeId, declared: Resolution) -> Resolution {
-        let found = declared.or_else(|| self.implicit_member(used, scope));
-        let only_declares = found.defs().all(|def| self.def(def).flags.has(Flags::SIGNATURE));
-        if !found.is_empty() && scope == ScopeId::TOP && only_declares {
-            return self.global_by_name(self.language(used.node.file), used.name).or_else(|| found);
-        }
-        found
     }
 
     fn global_or_member_by_name(&mut self, used: NameUse) -> Resolution {

@@ -1,9 +1,14 @@
 //! One module for each language: its [`Rules`], and the code that only those rules call.
 
 mod by_name;
+mod c;
+mod csharp;
 mod go;
 mod java;
+mod kotlin;
+mod php;
 mod python;
+mod ruby;
 mod rust;
 mod typescript;
 
@@ -19,6 +24,11 @@ pub(super) fn rules(language: Language) -> &'static Rules {
         Language::Go => &go::RULES,
         Language::Rust => &rust::RULES,
         Language::Java => &java::RULES,
+        Language::Kotlin => &kotlin::RULES,
+        Language::C => &c::RULES,
+        Language::CSharp => &csharp::RULES,
+        Language::Php => &php::RULES,
+        Language::Ruby => &ruby::RULES,
         Language::Named(_) => &by_name::RULES,
     }
 }
@@ -27,6 +37,8 @@ pub(super) fn rules(language: Language) -> &'static Rules {
 #[derive(Default)]
 pub(super) struct Caches {
     by_name: by_name::Cache,
+    c: c::Cache,
+    csharp: csharp::Cache,
     go: go::Cache,
     java: java::Cache,
     python: python::Cache,

@@ -7,6 +7,7 @@ use crate::source::lexer::{self};
 pub(super) static RULES: Rules = Rules {
     is_editable: false,
     has_indented_blocks: false,
+    body_end: "}",
     token: lexer::c_token,
     decorator: lexer::at_decorator,
     indent_step: "    ",

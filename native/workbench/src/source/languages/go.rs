@@ -9,6 +9,7 @@ use crate::source::lexer::{self, Token};
 pub(super) static RULES: Rules = Rules {
     is_editable: true,
     has_indented_blocks: false,
+    body_end: "}",
     token,
     decorator: |_, _| None,
     indent_step: "\t",

@@ -9,6 +9,7 @@ use crate::source::lexer::{self, Token};
 pub(super) static RULES: Rules = Rules {
     is_editable: true,
     has_indented_blocks: false,
+    body_end: "}",
     token,
     decorator: lexer::at_decorator,
     indent_step: "    ",
@@ -23,7 +24,7 @@ pub(super) static RULES: Rules = Rules {
     new_module: Some(new_module),
 };
 
-fn token(text: &str) -> Option<(Token, usize)> {
+pub(super) fn token(text: &str) -> Option<(Token, usize)> {
     if text.starts_with("\"\"\"") {
         Some((Token::Text, lexer::quoted(text, 3)))
     } else {

@@ -1,9 +1,14 @@
 //! All that edits need to know about a language. The [`Rules`] have no defaults, and each language is a module.
 
 mod by_name;
+mod c;
+mod csharp;
 mod go;
 mod java;
+mod kotlin;
+mod php;
 mod python;
+mod ruby;
 mod rust;
 mod typescript;
 
@@ -19,6 +24,11 @@ pub(super) fn rules(language: Language) -> &'static Rules {
         Language::Go => &go::RULES,
         Language::Rust => &rust::RULES,
         Language::Java => &java::RULES,
+        Language::Kotlin => &kotlin::RULES,
+        Language::C => &c::RULES,
+        Language::CSharp => &csharp::RULES,
+        Language::Php => &php::RULES,
+        Language::Ruby => &ruby::RULES,
         Language::Named(_) => &by_name::RULES,
     }
 }
@@ -31,6 +41,8 @@ pub(super) struct Rules {
     pub is_editable: bool,
     /// Whether indentation makes a block, which then holds `pass` if nothing else, and may open with a docstring.
     pub has_indented_blocks: bool,
+    /// What closes the body of a class, where indentation does not.
+    pub body_end: &'static str,
     /// The comment or string that the text begins with, and its length.
     pub token: fn(&str) -> Option<(Token, usize)>,
     /// The length of the decorator that the text begins with.

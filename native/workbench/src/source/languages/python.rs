@@ -9,6 +9,7 @@ use crate::source::{Document, Role};
 pub(super) static RULES: Rules = Rules {
     is_editable: true,
     has_indented_blocks: true,
+    body_end: "}",
     token,
     decorator: lexer::at_decorator,
     indent_step: "    ",

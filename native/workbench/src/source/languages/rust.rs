@@ -7,6 +7,7 @@ use crate::source::lexer::{self, Token};
 pub(super) static RULES: Rules = Rules {
     is_editable: true,
     has_indented_blocks: false,
+    body_end: "}",
     token,
     decorator: |text, rules| text.starts_with("#[").then(|| lexer::bracketed(text, rules)),
     indent_step: "    ",

@@ -73,6 +73,7 @@ pub(super) static RULES: Rules = Rules {
         linearization: Linearization::ShallowestFirst,
         super_means_all_bases: false,
         merged_scopes: None,
+        declarations: None,
         extension_blocks: Some(|resolver, ty| resolver.go_method_blocks(ty)),
         blocks_repeat_members: false,
         is_reached: |_, _, _| true,
@@ -90,6 +91,8 @@ pub(super) static RULES: Rules = Rules {
     calls: CallRules {
         overloads: Overloads::BestFit,
         choose_overload: None,
+        same_parameter_type: |resolver, a, b| resolver.same_erasure(a, b),
+        expand: None,
         checks_excess_keys: false,
         call_operator: |resolver, ty| resolver.underlying_function(ty),
         inherits_constructors: false,

@@ -20,7 +20,11 @@ const BOXES: [(&str, &str); 8] = [
 ];
 
 impl Resolver<'_> {
-    pub(super) fn java_assignability(&mut self, actual: Ty, wanted: Ty) -> Assignability {
+    pub(in crate::resolve::languages) fn java_assignability(
+        &mut self,
+        actual: Ty,
+        wanted: Ty,
+    ) -> Assignability {
         match (self.kind(actual), self.kind(wanted)) {
             (Type::Nothing, Type::Instance(class, _)) if self.is_primitive(class) => Assignability::No,
             (Type::Nothing, _) => Assignability::Subtype,
@@ -33,7 +37,7 @@ impl Resolver<'_> {
                 Assignability::No
             }
             (Type::Function { def, .. }, Type::Instance(..))
-                if self.is_lambda_of_other_arity(def, wanted) =>
+                if self.is_lambda_of_other_arity(def, wanted, LANGUAGE) =>
             {
                 Assignability::No
             }
@@ -48,17 +52,11 @@ impl Resolver<'_> {
         }
     }
 
-    fn is_lambda_of_other_arity(&mut self, function: DefRef, wanted: Ty) -> bool {
-        let it = self.def(function);
-        let arity = self.defs(function.file, it.parameters).len();
-        !it.name.is_some()
-            && self
-                .signatures(wanted, LANGUAGE)
-                .pop()
-                .is_some_and(|needed| self.parameters(&needed).len() != arity)
-    }
-
-    pub(super) fn java_conversion(&mut self, actual: Ty, class: DefRef) -> Assignability {
+    pub(in crate::resolve::languages) fn java_conversion(
+        &mut self,
+        actual: Ty,
+        class: DefRef,
+    ) -> Assignability {
         match self.class_of(actual) {
             Some(own) if self.is_primitive(own) || self.is_primitive(class) => {
                 self.boxed_assignability(own, class)

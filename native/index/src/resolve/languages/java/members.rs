@@ -5,7 +5,6 @@ use patchbay_facts::{Flags, Kind, Namespaces, ScopeId};
 use crate::resolve::calls::Signature;
 use crate::resolve::members::MemberQuery;
 use crate::resolve::names::NameUse;
-use crate::resolve::types::Env;
 use crate::resolve::{Resolution, Resolver, Target, Ty, Type};
 use crate::sources::{DefRef, NodeRef};
 
@@ -39,28 +38,23 @@ impl Resolver<'_> {
         self.key_as_name(key, switched)
     }
 
-    /// Overloads add up along the hierarchy, apart from those that are overridden.
     pub(super) fn java_member(&mut self, ty: Ty, wanted: MemberQuery) -> Resolution {
-        if wanted.namespaces != Namespaces::METHOD {
-            return self.nearest_member(ty, wanted);
-        }
-        let mut found = Resolution::default();
-        for &ancestor in self.ancestors(ty).iter() {
-            let mut inherited = self.declared_member(ancestor, wanted);
-            inherited.targets.retain(|target| match *target {
-                Target::Def { def, .. } => !found.defs().any(|own| self.same_parameters(own, def)),
-                _ => true,
-            });
-            found.add(inherited);
-        }
-        found
+        let found = if wanted.namespaces == Namespaces::METHOD {
+            self.overloaded_member(ty, wanted)
+        } else {
+            self.nearest_member(ty, wanted)
+        };
+        found.or_else(|| self.kotlin_member_from_java(ty, wanted))
     }
 
     /// The one abstract method of a functional interface.
-    pub(super) fn functional_method(&mut self, ty: Ty) -> Option<Ty> {
+    pub(in crate::resolve::languages) fn functional_method(&mut self, ty: Ty) -> Option<Ty> {
         self.ancestors(ty).iter().find_map(|&ancestor| {
             let Type::Instance(class, env) = self.kind(ancestor) else { return None };
-            let def = self.sources.members(class).find(|&it| self.def(it).flags.has(Flags::SIGNATURE))?;
+            let def = self
+                .sources
+                .members(class)
+                .find(|&it| self.def(it).flags.has(Flags::SIGNATURE) && self.def(it).kind.is_callable())?;
             (self.def(class).kind == Kind::Interface)
                 .then(|| self.intern(Type::Function { def, env, bound: true }))
         })
@@ -96,18 +90,9 @@ impl Resolver<'_> {
         if it.kind != Kind::Method || it.flags.has(Flags::STATIC | Flags::PRIVATE) {
             return Vec::new();
         }
-        self.overridden_in_ancestors(member, |this, base, env| this.overrides_in_java(member, base, env))
-    }
-
-    fn overrides_in_java(&mut self, method: DefRef, base: DefRef, env: Env) -> bool {
-        let mine = self.defs(method.file, self.def(method).parameters);
-        let theirs = self.defs(base.file, self.def(base).parameters);
-        !self.def(base).flags.has(Flags::PRIVATE | Flags::STATIC)
-            && mine.len() == theirs.len()
-            && mine.zip(theirs).all(|(mine, theirs)| {
-                let mine = self.declared_type(mine);
-                let theirs = self.type_of_def(theirs, env, false);
-                self.same_erasure(mine, theirs)
-            })
+        self.overridden_in_ancestors(member, |this, base, env| {
+            !this.def(base).flags.has(Flags::PRIVATE | Flags::STATIC)
+                && this.takes_parameters_of(member, base, env)
+        })
     }
 }

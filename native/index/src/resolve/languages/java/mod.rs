@@ -35,7 +35,9 @@ pub(super) static RULES: Rules = Rules {
     modules: ModuleRules {
         import: |resolver, _, specifier| resolver.java_package(specifier),
         export: |resolver, (file, scope), name, namespaces, _| {
-            resolver.declared_in(file, scope, name, namespaces)
+            resolver
+                .declared_in(file, scope, name, namespaces)
+                .or_else(|| resolver.kotlin_variable_from_java(file, name))
         },
         subpackage: Some(|resolver, package, name, namespaces| {
             resolver.java_outside_member(package, name, namespaces)
@@ -72,6 +74,7 @@ pub(super) static RULES: Rules = Rules {
         linearization: Linearization::C3,
         super_means_all_bases: false,
         merged_scopes: None,
+        declarations: None,
         extension_blocks: None,
         blocks_repeat_members: false,
         is_reached: |_, _, _| true,
@@ -89,6 +92,8 @@ pub(super) static RULES: Rules = Rules {
     calls: CallRules {
         overloads: Overloads::MostSpecific,
         choose_overload: Some(|resolver, node, candidates| resolver.java_overload(node, candidates)),
+        same_parameter_type: |resolver, a, b| resolver.same_erasure(a, b),
+        expand: None,
         checks_excess_keys: false,
         call_operator: |resolver, ty| resolver.functional_method(ty),
         inherits_constructors: false,

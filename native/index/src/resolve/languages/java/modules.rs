@@ -26,7 +26,7 @@ impl Resolver<'_> {
     }
 
     /// The package `name`, if it or one below it is the workspace's.
-    fn own_java_package(&mut self, name: &str) -> Option<Target> {
+    pub(in crate::resolve::languages) fn own_java_package(&mut self, name: &str) -> Option<Target> {
         let packages = self.java_packages();
         let prefix = format!("{name}.");
         let has_children =
@@ -36,13 +36,13 @@ impl Resolver<'_> {
         Some(self.package_target(package))
     }
 
-    pub(super) fn java_package(&mut self, name: &str) -> Target {
+    pub(in crate::resolve::languages) fn java_package(&mut self, name: &str) -> Target {
         self.own_java_package(name)
             .unwrap_or_else(|| self.library_target(Language::Java, name, is_standard(name)))
     }
 
     /// A name in one of the workspace's packages that no file there declares.
-    pub(super) fn java_outside_member(
+    pub(in crate::resolve::languages) fn java_outside_member(
         &mut self,
         package: &str,
         name: Ident,
@@ -56,10 +56,17 @@ impl Resolver<'_> {
         } else {
             Resolution::default()
         };
-        known.or_else(|| self.library_target(Language::Java, name.text, false).into())
+        known
+            .or_else(|| self.kotlin_file_class(package, name))
+            .or_else(|| self.library_target(Language::Java, name.text, false).into())
     }
 
-    pub(super) fn java_global(&mut self, file: FileId, name: Ident, namespaces: Namespaces) -> Resolution {
+    pub(in crate::resolve::languages) fn java_global(
+        &mut self,
+        file: FileId,
+        name: Ident,
+        namespaces: Namespaces,
+    ) -> Resolution {
         if !namespaces.meets(Namespaces::TYPE) {
             return Resolution::default();
         }
@@ -80,10 +87,10 @@ impl Resolver<'_> {
                 }
             }
         }
-        self.own_java_package(name.text).into_iter().collect()
+        self.kotlin_file_class(own, name).or_else(|| self.own_java_package(name.text).into_iter().collect())
     }
 }
 
 fn is_standard(package: &str) -> bool {
-    package.split('.').next() == Some("java")
+    matches!(package.split('.').next(), Some("java" | "kotlin" | "kotlinx"))
 }

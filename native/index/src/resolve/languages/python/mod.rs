@@ -73,6 +73,7 @@ pub(super) static RULES: Rules = Rules {
         linearization: Linearization::C3,
         super_means_all_bases: true,
         merged_scopes: None,
+        declarations: None,
         extension_blocks: None,
         blocks_repeat_members: false,
         is_reached: |_, _, _| true,
@@ -90,6 +91,8 @@ pub(super) static RULES: Rules = Rules {
     calls: CallRules {
         overloads: Overloads::FirstSignature,
         choose_overload: None,
+        same_parameter_type: |resolver, a, b| resolver.same_erasure(a, b),
+        expand: None,
         checks_excess_keys: false,
         call_operator: |resolver, ty| resolver.member_type(ty, Ident::of("__call__"), LANGUAGE),
         inherits_constructors: true,

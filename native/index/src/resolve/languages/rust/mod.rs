@@ -71,6 +71,7 @@ pub(super) static RULES: Rules = Rules {
         linearization: Linearization::C3,
         super_means_all_bases: false,
         merged_scopes: None,
+        declarations: None,
         extension_blocks: Some(|resolver, ty| resolver.rust_impls_of(ty)),
         blocks_repeat_members: false,
         is_reached: |_, _, _| true,
@@ -88,6 +89,8 @@ pub(super) static RULES: Rules = Rules {
     calls: CallRules {
         overloads: Overloads::BestFit,
         choose_overload: Some(|resolver, node, candidates| resolver.rust_overload(node, candidates)),
+        same_parameter_type: |resolver, a, b| resolver.same_erasure(a, b),
+        expand: None,
         checks_excess_keys: false,
         call_operator: |resolver, ty| resolver.associated(ty, "Target"),
         inherits_constructors: false,

@@ -77,6 +77,7 @@ pub(super) static RULES: Rules = Rules {
         linearization: Linearization::C3,
         super_means_all_bases: false,
         merged_scopes: Some(|resolver, def| resolver.merged_declarations(def)),
+        declarations: None,
         extension_blocks: None,
         blocks_repeat_members: false,
         is_reached: |resolver, member, wanted| resolver.is_on_same_side(member, wanted),
@@ -94,6 +95,8 @@ pub(super) static RULES: Rules = Rules {
     calls: CallRules {
         overloads: Overloads::FirstSignature,
         choose_overload: None,
+        same_parameter_type: |resolver, a, b| resolver.same_erasure(a, b),
+        expand: None,
         checks_excess_keys: true,
         call_operator: |resolver, ty| resolver.call_signature_member(ty),
         inherits_constructors: true,

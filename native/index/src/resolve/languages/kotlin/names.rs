@@ -1,0 +1,233 @@
+//! What a name means in Kotlin. Scopes are tried from the inside out, each with its implicit receiver, and
+//! namesakes that do not fit the use are passed over.
+
+use patchbay_facts::{Flags, Kind, Namespaces, ScopeId, ScopeKind};
+
+use super::LANGUAGE;
+use crate::resolve::names::NameUse;
+use crate::resolve::{Resolution, Resolver, Target, Ty};
+use crate::sources::{DefRef, NodeRef};
+
+/// Where a scope looks for a name.
+#[derive(Clone, Copy)]
+enum Level {
+    /// What it binds itself. At the top of a file, that includes the imports.
+    Declared,
+    Receiver,
+    Package,
+    StarImports,
+    StandardLibrary,
+}
+
+fn levels(scope: ScopeId) -> &'static [Level] {
+    match scope {
+        ScopeId::TOP => &[Level::Declared, Level::Package, Level::StarImports, Level::StandardLibrary],
+        _ => &[Level::Declared, Level::Receiver],
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn kotlin_in_scope(
+        &mut self,
+        used: NameUse,
+        scope: ScopeId,
+        mut declared: Resolution,
+    ) -> Resolution {
+        let file = used.node.file;
+        if used.name.text == "this" || used.name.text.starts_with("this@") {
+            let is_meant =
+                used.name.text.split_once('@').is_none_or(|(_, label)| self.label_of(file, scope) == label);
+            return is_meant
+                .then(|| self.implicit_receiver(file, scope))
+                .flatten()
+                .map(Target::Other)
+                .into_iter()
+                .collect();
+        }
+        if used.name.text == "it" && self.takes_no_argument(file, scope) {
+            declared = Resolution::default();
+        }
+        let mut found = Resolution::default();
+        for &level in levels(scope) {
+            found = found.or_else(|| {
+                let candidates = self.candidates_at(used, scope, level, &declared);
+                self.fitting_bare_name(used, candidates)
+            });
+        }
+        found
+    }
+
+    fn candidates_at(
+        &mut self,
+        used: NameUse,
+        scope: ScopeId,
+        level: Level,
+        declared: &Resolution,
+    ) -> Resolution {
+        let file = used.node.file;
+        match level {
+            Level::StandardLibrary => self.in_prelude(LANGUAGE, used.name, used.namespaces),
+            Level::Package | Level::StarImports if file.is_built_in() => Resolution::default(),
+            Level::Package => self.in_own_package(used),
+            Level::StarImports => {
+                Some(self.through_stars(used, scope)).filter(Resolution::has_defs).unwrap_or_default()
+            }
+            // A file's own functions are overloads of those in the rest of its package.
+            Level::Declared if scope == ScopeId::TOP && !file.is_built_in() => {
+                let mut found = declared.clone();
+                let is_imported = self
+                    .sources
+                    .bound(file, scope, used.name.name)
+                    .any(|it| self.def(it).kind == Kind::Import);
+                if !is_imported && found.defs().any(|def| self.def(def).kind.is_callable()) {
+                    found.add(self.in_own_package(used));
+                }
+                found
+            }
+            Level::Declared => declared.clone(),
+            // A receiver's own type is written inside the function.
+            Level::Receiver
+                if used.namespaces == Namespaces::TYPE
+                    && self.facts(file)[scope].kind != ScopeKind::Members =>
+            {
+                Resolution::default()
+            }
+            Level::Receiver => {
+                let Some(receiver) = self.narrowed_receiver(used.node, scope) else {
+                    return Resolution::default();
+                };
+                let mut found = self.member(receiver, used.name, used.namespaces, LANGUAGE);
+                found.targets.retain(|it| matches!(it, Target::Def { .. } | Target::Derived { .. }));
+                found
+            }
+        }
+    }
+
+    fn in_own_package(&mut self, used: NameUse) -> Resolution {
+        let file = used.node.file;
+        let package = self.facts(file).namespace_around(ScopeId::TOP);
+        let mut defs = self.declared_in_namespace(LANGUAGE, package, used.name, used.namespaces);
+        defs.retain(|&def| {
+            self.def(def).kind != Kind::Import
+                && (def.file == file || !self.def(def).flags.has(Flags::PRIVATE))
+        });
+        let (functions, mut others): (Vec<_>, Vec<_>) = defs
+            .into_iter()
+            .partition(|&def| self.def(def).kind.is_callable() || self.receiver_parameter(def).is_some());
+        self.keep_nearest(&mut others, file);
+        others.into_iter().chain(functions).map(Target::plain).collect()
+    }
+
+    /// The extensions of `receiver` that are in scope, from the innermost level that has one that fits.
+    pub(super) fn kotlin_extensions(&mut self, used: NameUse, receiver: Ty) -> Resolution {
+        let file = used.node.file;
+        let mut doubtful = Resolution::default();
+        for scope in self.facts(file).scopes_outward(used.scope) {
+            let is_class_body = self.facts(file)[scope].kind == ScopeKind::Members;
+            let declared = if is_class_body {
+                Resolution::default()
+            } else {
+                self.declared_in(file, scope, used.name, used.namespaces)
+            };
+            for &level in levels(scope) {
+                let candidates = self.candidates_at(used, scope, level, &declared);
+                let mut found = self.extensions_of(receiver, &candidates, LANGUAGE);
+                self.keep_fitting(used.node, &mut found);
+                if !found.is_empty() && !found.undecided {
+                    return found;
+                }
+                doubtful = doubtful.or_else(|| found);
+            }
+        }
+        doubtful
+    }
+
+    /// An extension needs one of the implicit receivers.
+    fn fitting_bare_name(&mut self, used: NameUse, mut found: Resolution) -> Resolution {
+        let mut extensions = Resolution::default();
+        if found.defs().any(|def| self.receiver_parameter(def).is_some()) {
+            for scope in self.facts(used.node.file).scopes_outward(used.scope) {
+                let is_settled = !extensions.is_empty() && !extensions.undecided;
+                if let Some(receiver) =
+                    (!is_settled).then(|| self.narrowed_receiver(used.node, scope)).flatten()
+                {
+                    let mut fitting = self.extensions_of(receiver, &found, LANGUAGE);
+                    self.keep_fitting(used.node, &mut fitting);
+                    extensions = if fitting.undecided {
+                        extensions.or_else(|| fitting)
+                    } else {
+                        fitting.or_else(|| extensions)
+                    };
+                }
+            }
+            self.drop_extensions(&mut found);
+        }
+        self.keep_fitting(used.node, &mut found);
+        if !extensions.is_empty() && (found.is_empty() || !extensions.undecided) {
+            found.add(extensions);
+        }
+        found
+    }
+
+    pub(super) fn drop_extensions(&self, found: &mut Resolution) {
+        found
+            .targets
+            .retain(|it| !matches!(*it, Target::Def { def, .. } if self.receiver_parameter(def).is_some()));
+    }
+
+    /// A call needs a function that takes as many arguments, or a variable that holds something to call.
+    pub(super) fn keep_fitting(&mut self, node: NodeRef, found: &mut Resolution) {
+        if self.call_of(node).is_none() {
+            return;
+        }
+        let has_function = found.defs().any(|def| self.def(def).kind.is_callable());
+        found.targets.retain(|target| match *target {
+            Target::Def { def, env, .. }
+                if matches!(
+                    self.def(def).kind,
+                    Kind::Field | Kind::Variable | Kind::Parameter | Kind::Constant
+                ) =>
+            {
+                !has_function && {
+                    let ty = self.type_of_def(def, env, true);
+                    // One of an unknown type is less likely than a function of its name further out.
+                    self.class_of(ty).is_none() && !self.has_function_namesake(def)
+                        || !self.signatures(ty, LANGUAGE).is_empty()
+                }
+            }
+            Target::Derived { .. } => false,
+            other => self.takes_as_many(node, other),
+        });
+    }
+
+    fn has_function_namesake(&mut self, def: DefRef) -> bool {
+        self.workspace_namesakes(LANGUAGE, self.ident_of(def).name)
+            .iter()
+            .any(|&it| self.def(it).kind.is_callable())
+    }
+
+    /// If the workspace has the name at all, a library's lambda or a type that is not known may be what leads there.
+    pub(super) fn kotlin_undeclared_name(&mut self, used: NameUse) -> Target {
+        if used.namespaces.meets(Namespaces::TYPE)
+            && self.expr(self.sources.follower(used.node)).spelling().is_some()
+            && let Some(package) = self.own_java_package(used.name.text)
+        {
+            return package;
+        }
+        let namesakes = self.workspace_namesakes(LANGUAGE, used.name.name);
+        let may_be_meant =
+            |&def: &DefRef| !self.def(def).kind.has_members() && self.def(def).kind != Kind::Import;
+        let is_value =
+            used.name.text.starts_with(char::is_lowercase) && !matches!(used.name.text, "java" | "kotlin");
+        if used.namespaces == Namespaces::TYPE {
+            self.library_global(used, true)
+        } else if namesakes.iter().any(may_be_meant) {
+            Target::Unknown
+        } else if is_value {
+            // A member of a library's base class or receiver, which may hold the workspace's own values.
+            Target::Other(Ty::UNKNOWN)
+        } else {
+            self.library_global(used, true)
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Ruby's constants. Each has a full path, such as `Shop.Cart`, and all declarations of one path are one symbol.
+//!
+//! A name is looked for in the classes that are written around it, then in the ancestors of the innermost, and
+//! then at the top level. A module that is never declared, as Rails makes one for a folder, is only a part of paths.
+
+use std::rc::Rc;
+
+use patchbay_facts::inflection::snake_case;
+use patchbay_facts::{DefId, Expr, Flags, Kind, Namespaces, Role, ScopeId, ScopeKind};
+
+use super::LANGUAGE;
+use crate::paths;
+use crate::resolve::modules::module_target;
+use crate::resolve::names::NameUse;
+use crate::resolve::namespaces::{join, outward};
+use crate::resolve::{Ident, Resolution, Resolver, Target};
+use crate::sources::{DefRef, FileId, NodeRef};
+
+impl Resolver<'_> {
+    pub(super) fn constant_path(&mut self, def: DefRef) -> Rc<str> {
+        let fallback = self.ident_of(def).text.into();
+        self.query(
+            |tables| &mut tables.constant_paths,
+            def,
+            fallback,
+            |this| {
+                let owner = this.sources.owner(def);
+                let it = this.def(def);
+                match it.kind {
+                    _ if !def.id.is_some() => "".into(),
+                    Kind::Impl => this.written_path(def.file.node(it.ty)),
+                    Kind::Class | Kind::Constant if it.name.is_some() => {
+                        join(&this.constant_path(owner), this.ident_of(def).text).into()
+                    }
+                    _ => this.constant_path(owner),
+                }
+            },
+        )
+    }
+
+    /// The path that `A::B` stands for, whether or not it is declared.
+    fn written_path(&mut self, node: NodeRef) -> Rc<str> {
+        let declared = self
+            .expr(node)
+            .spelling()
+            .and_then(|_| self.resolution(node).defs().find(|def| def.file.is_workspace()));
+        match (declared, self.expr(node)) {
+            (Some(def), _) => self.constant_path(def),
+            (None, Expr::Member { object, .. }) => {
+                let outer = self.bounded("".into(), |this| this.written_path(node.with(object)));
+                join(&outer, self.sources.last_name(node)).into()
+            }
+            (None, _) => self.sources.last_name(node).into(),
+        }
+    }
+
+    fn constants_named(&mut self, name: Ident) -> Vec<DefRef> {
+        let namesakes = self.workspace_namesakes(LANGUAGE, name.name);
+        namesakes.iter().copied().filter(|&def| self.def(def).namespaces == Namespaces::TYPE).collect()
+    }
+
+    /// The declarations of `name` directly in `path`. The one in a file of its name comes first.
+    pub(super) fn constants_in(&mut self, path: &str, name: &str) -> Vec<DefRef> {
+        let full = join(path, name);
+        let mut found = self.constants_named(Ident::new(name));
+        found.retain(|&def| self.may_be_in(def, path) && *self.constant_path(def) == *full);
+        if found.len() > 1 {
+            let file_name = snake_case(name);
+            found.sort_by_key(|def| {
+                (
+                    paths::stem(self.sources.path(def.file)) != file_name,
+                    paths::is_test(self.sources.path(def.file)),
+                )
+            });
+        }
+        found
+    }
+
+    /// The class `name` in the module at `path`, as a question of its own.
+    pub(crate) fn ruby_class(&mut self, path: &str, name: &str) -> Option<DefRef> {
+        self.memo.begin();
+        self.constants_in(path, name).first().copied()
+    }
+
+    /// A quick test that resolves nothing, and so cannot lead back to the name that is being resolved.
+    fn may_be_in(&self, def: DefRef, path: &str) -> bool {
+        let facts = self.facts(def.file);
+        let mut owners = std::iter::successors(facts.owner(def.id).some(), |&id| facts.owner(id).some());
+        let names_path = |&id: &DefId| {
+            facts[id].kind == Kind::Impl || facts[id].kind == Kind::Class && facts[id].name.is_some()
+        };
+        match owners.find(names_path) {
+            Some(owner) => {
+                path.ends_with(facts.text(facts[owner].name).rsplit('.').next().unwrap_or_default())
+            }
+            None => path.is_empty(),
+        }
+    }
+
+    /// A class is given by its first declaration, and a constant by each of its assignments.
+    fn constant_in(&mut self, path: &str, name: Ident) -> Resolution {
+        let mut found = self.constants_in(path, name.text);
+        if found.first().is_some_and(|&first| self.def(first).kind == Kind::Class) {
+            found.truncate(1);
+        }
+        found.into_iter().map(Target::plain).collect()
+    }
+
+    pub(super) fn ruby_in_scope(
+        &mut self,
+        used: NameUse,
+        scope: ScopeId,
+        declared: Resolution,
+    ) -> Resolution {
+        let facts = self.facts(used.node.file);
+        let owner = used.node.file.def(facts[scope].owner);
+        match (used.namespaces, facts[scope].kind) {
+            (Namespaces::TYPE, ScopeKind::Members) if self.def(owner).flags.has(Flags::LOCAL) => {
+                self.declared_in(used.node.file, scope, used.name, used.namespaces)
+            }
+            (Namespaces::TYPE, ScopeKind::Members) => {
+                let path = self.constant_path(owner);
+                self.constant_in(&path, used.name)
+            }
+            (Namespaces::TYPE, _) => Resolution::default(),
+            _ => declared,
+        }
+    }
+
+    pub(super) fn ruby_global(&mut self, used: NameUse) -> Resolution {
+        if used.namespaces != Namespaces::TYPE {
+            return self.top_level_methods(used.name, used.namespaces);
+        }
+        let facts = self.facts(used.node.file);
+        let class_body =
+            facts.scopes_outward(used.scope).find(|&scope| facts[scope].kind == ScopeKind::Members);
+        // Asking for the ancestors while they are being named would go in a circle.
+        let names_ancestor = matches!(self.expr(used.node).spelling(), Some((_, Role::Extends)));
+        let may_be_inherited = !names_ancestor
+            && self.constants_named(used.name).into_iter().any(|def| !self.may_be_in(def, ""));
+        let inherited = class_body.filter(|_| may_be_inherited).map(|body| self.implicit_member(used, body));
+        self.first_declarations(&inherited.unwrap_or_default()).or_else(|| self.constant_in("", used.name))
+    }
+
+    /// A method outside any class is a private one of every object.
+    pub(super) fn top_level_methods(&mut self, name: Ident, namespaces: Namespaces) -> Resolution {
+        let namesakes = self.workspace_namesakes(LANGUAGE, name.name);
+        let is_top_level =
+            |&def: &DefRef| self.def(def).scope == ScopeId::TOP && self.def(def).namespaces.meets(namespaces);
+        let found: Resolution = namesakes.iter().copied().filter(is_top_level).map(Target::plain).collect();
+        Resolution { undecided: found.targets.len() > 1, ..found }
+    }
+
+    fn first_declarations(&mut self, found: &Resolution) -> Resolution {
+        let mut all = Resolution::default();
+        for def in found.defs() {
+            all.add(
+                Target::plain(if self.def(def).kind == Kind::Class { self.definition(def) } else { def })
+                    .into(),
+            );
+        }
+        all
+    }
+
+    pub(super) fn ruby_undeclared_name(&mut self, used: NameUse) -> Target {
+        if used.namespaces == Namespaces::TYPE { self.library_global(used, false) } else { Target::Unknown }
+    }
+
+    /// `Outer::Name`.
+    pub(super) fn qualified_constant(&mut self, node: NodeRef, outer: NodeRef, name: Ident) -> Resolution {
+        let is_top = matches!(self.expr(outer), Expr::Module(_));
+        let is_path = matches!(
+            self.expr(outer),
+            Expr::Name { namespaces: Namespaces::TYPE, .. }
+                | Expr::Member { namespaces: Namespaces::TYPE, .. }
+        );
+        let mut found = Resolution::default();
+        if is_top {
+            found = self.constant_in("", name).or_else(|| self.in_prelude(LANGUAGE, name, Namespaces::TYPE));
+        }
+        if is_top || self.constants_named(name).is_empty() {
+            return found.or_else(|| self.library_target(LANGUAGE, name.text, false).into());
+        }
+        if is_path {
+            let path = self.written_path(outer);
+            // A module that is never declared may lie in any of those around the use.
+            let is_declared = self.resolution(outer).has_defs();
+            let around = self.path_around(self.path_root(outer)).filter(|_| !is_declared);
+            for prefix in outward(around.as_deref().unwrap_or_default()) {
+                found = found.or_else(|| self.constant_in(&join(prefix, &path), name));
+            }
+        }
+        found.or_else(|| {
+            let member = self.accessed_member(node);
+            self.first_declarations(&member).or_else(|| member)
+        })
+    }
+
+    /// The path of the class that the name at `node` is written in.
+    fn path_around(&mut self, node: NodeRef) -> Option<Rc<str>> {
+        let Expr::Name { scope, .. } = self.expr(node) else { return None };
+        Some(self.constant_path(node.file.def(self.facts(node.file)[scope].owner)))
+    }
+
+    /// Any folder called `lib`, `spec` or `test` may be on the load path.
+    pub(super) fn required_file(&mut self, from: FileId, path: &str) -> Target {
+        self.import_by_folder(from, path, |this, from, path| {
+            let sources = this.sources;
+            let file = format!("{}.rb", path.trim_end_matches(".rb"));
+            let under = |folder: &str| {
+                ["lib", "spec", "test"]
+                    .iter()
+                    .find_map(|root| sources.id(&paths::join(&paths::join(folder, root), &file)))
+            };
+            let found = if path.starts_with("./") {
+                sources.id(&paths::join(sources.folder(from), &file))
+            } else {
+                paths::ancestors(sources.folder(from)).find_map(under)
+            };
+            found.map_or_else(|| this.library_target(LANGUAGE, path, false), module_target)
+        })
+    }
+
+    /// A class's bodies; or a method's definitions in them, and an attribute with its instance variable.
+    pub(super) fn ruby_declarations(&mut self, def: DefRef) -> Vec<DefRef> {
+        let it = self.def(def);
+        let owner = self.sources.owner(def);
+        if it.namespaces == Namespaces::TYPE {
+            let path = self.constant_path(owner);
+            let mut all = self.constants_in(&path, self.ident_of(def).text);
+            all.retain(|&other| self.def(other).kind == it.kind);
+            return all;
+        }
+        if self.def(owner).kind != Kind::Class || it.namespaces == Namespaces::NONE {
+            return Vec::new();
+        }
+        let sources = self.sources;
+        let name = self.ident_of(def).name;
+        let is_variable = |def: DefRef| sources.def(def).flags.has(Flags::ASSIGNED);
+        let mut all = Vec::new();
+        for other in self
+            .declarations(owner)
+            .iter()
+            .flat_map(|&class| sources.bound(class.file, sources.def(class).body, name))
+        {
+            let theirs = sources.def(other);
+            let is_same = theirs.flags.has(Flags::STATIC) == it.flags.has(Flags::STATIC)
+                && (theirs.namespaces.meets(it.namespaces) || !is_variable(def) && !is_variable(other));
+            if is_same && !all.contains(&sources.primary(other)) {
+                all.push(sources.primary(other));
+            }
+        }
+        all.sort_by_key(|&other| is_variable(other));
+        all
+    }
+}

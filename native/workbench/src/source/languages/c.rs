@@ -1,0 +1,31 @@
+//! C and C++.
+
+use super::{Methods, Namesakes, Rules, block_comment, is_marked_as_doc};
+use crate::source::Role;
+use crate::source::lexer::{self, Token};
+
+pub(super) static RULES: Rules = Rules {
+    is_editable: true,
+    has_indented_blocks: false,
+    body_end: "}",
+    token,
+    decorator: |text, rules| text.starts_with("[[").then(|| lexer::bracketed(text, rules)),
+    indent_step: "    ",
+    blank_lines_at_top_level: 1,
+    statements_may_run_on: false,
+    members_end_with_commas: false,
+    doc_comment: block_comment,
+    is_doc_comment: is_marked_as_doc,
+    role: |_, _| Role::Main,
+    namesakes: Namesakes::ParameterTypes,
+    methods: Methods::InBody,
+    new_module: None,
+};
+
+fn token(text: &str) -> Option<(Token, usize)> {
+    let Some((tag, _)) = text.strip_prefix("R\"").and_then(|rest| lexer::first_line(rest).split_once('('))
+    else {
+        return lexer::c_token(text);
+    };
+    Some((Token::Text, lexer::length_through(text, 2, &format!("){tag}\""))))
+}
