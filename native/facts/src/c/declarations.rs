@@ -118,7 +118,20 @@ impl<'a> Lowering<'a, '_> {
             node.field("type").filter(|it| it.kind() != "enum_specifier" && it.field("name").is_none());
         match specifier.and_then(|it| it.field("body")) {
             Some(fields) => _ = self.statements(fields),
+            None if node.field("type").is_some_and(|it| it.kind() == "type_identifier") => {
+                self.fields_from_macro(node)
+            }
             None => _ = self.base_type(node, ANY_NAME),
+        }
+    }
+
+    /// A macro that stands for fields is a base of the struct that it is used in.
+    pub(super) fn fields_from_macro(&mut self, statement: Node) {
+        let fields = self.lower_parts(statement);
+        if self.b.is_in_class_body() {
+            let class = self.b.facts[self.b.scope].owner;
+            let bases: Vec<_> = self.b.facts.nodes_in(self.b[class].supertypes).chain([fields]).collect();
+            self.b[class].supertypes = self.b.list(&bases);
         }
     }
 
@@ -156,7 +169,8 @@ impl<'a> Lowering<'a, '_> {
             let instance = self.b.construct(ty, &arguments);
             self.b[def].value =
                 if ty.is_some() { instance } else { arguments.first().copied().unwrap_or_default() };
-        } else if let Some(value) = value {
+        }
+        if let Some(value) = value.filter(|&value| Some(value) != arguments) {
             let value = self.lower(value);
             self.b[def].value = self.b.annotated(value, ty);
         }

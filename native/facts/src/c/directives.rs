@@ -4,7 +4,7 @@ use super::words::{WordClass, class_of};
 use super::{Lowering, grammar, masking};
 use crate::cst::{self, Syntax};
 use crate::preprocessor::{self, Blanked, Token, TokenKind};
-use crate::{DefId, Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
+use crate::{DefId, Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
 
 /// A macro's body is parsed as that of a function. The opening is no longer than `#define X`.
 const BODY_OPENING: &str = "int f(){";
@@ -12,6 +12,20 @@ const BODY_CLOSING: &str = "\n;}";
 
 fn is_name(token: &Token) -> bool {
     token.is_word() && class_of(token.text) == WordClass::Name
+}
+
+/// As in `#define HEADER struct node *next; int tag`.
+fn declares_fields(body: &[Token]) -> bool {
+    let is_plain = |token: &Token| match token.kind {
+        TokenKind::Word => {
+            class_of(token.text) != WordClass::Keyword
+                && !matches!(token.text, "static" | "extern" | "typedef")
+        }
+        _ => matches!(token.text, ";" | "*" | "," | "[" | "]") || token.kind == TokenKind::Literal,
+    };
+    body.iter().all(is_plain)
+        && body.iter().any(|it| it.text == ";")
+        && body.windows(2).any(|pair| pair.iter().all(Token::is_word))
 }
 
 impl Lowering<'_, '_> {
@@ -94,7 +108,15 @@ impl Lowering<'_, '_> {
             parameters.push(self.b.parameter("", place(name), NodeId::NONE, Flags::REST));
         }
         self.b[def].parameters = self.b.def_list(&parameters);
-        let value = self.macro_body(text, body, offset);
+        let value = if !takes_arguments && declares_fields(body) {
+            let fields = self.b.anonymous(Kind::Struct, place(name)..end);
+            self.b[fields].flags = Flags::NONE;
+            self.b.open_body(fields, ScopeKind::Members);
+            self.macro_body(text, body, offset);
+            self.b.node(Expr::Def(fields))
+        } else {
+            self.macro_body(text, body, offset)
+        };
         self.b.close_function(outer);
         self.b[def].value = value;
         self.b.scope = scope;

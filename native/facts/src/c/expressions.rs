@@ -45,6 +45,10 @@ impl Lowering<'_, '_> {
                 if node.kind() == "null" { Builder::NOTHING } else { self.b.builtin("bool_") }
             }
             "this" => self.this(),
+            "expression_statement" if self.b.is_in_class_body() && node.part("identifier").is_some() => {
+                self.fields_from_macro(node);
+                NodeId::NONE
+            }
             "parenthesized_expression" | "comma_expression" | "expression_statement" | "condition_clause" => {
                 self.lower_parts(node)
             }

@@ -10,6 +10,13 @@ use crate::{DefId, Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKi
 
 impl Lowering<'_, '_> {
     pub(super) fn function_definition(&mut self, node: Node) {
+        // C's grammar takes the `each` of `each(items) { … }` for a type.
+        if self.is_in_function()
+            && node.field("declarator").is_some_and(|it| it.kind() == "parenthesized_declarator")
+        {
+            self.lower_parts(node);
+            return;
+        }
         let flags = self.specifiers(node);
         let template = self.template.take();
         let result = self.base_type(node, TYPE_NAME);

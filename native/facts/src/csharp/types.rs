@@ -30,6 +30,14 @@ impl Lowering<'_> {
                 self.lower_field(node, "rank");
                 self.b.builtin_of(if node.kind() == "array_type" { "Array" } else { "Pointer" }, &[item])
             }
+            "function_pointer_type" => {
+                let mut parameters = node.parts();
+                parameters.retain(|part| part.kind() == "function_pointer_parameter");
+                let parameters: Vec<_> =
+                    parameters.into_iter().map(|it| self.type_field(it, "type")).collect();
+                let result = self.type_field(node, "returns");
+                self.b.function_type(&parameters, result, node.span())
+            }
             "tuple_type" => {
                 let elements =
                     node.parts().into_iter().map(|it| (it.field("name"), self.type_field(it, "type")));

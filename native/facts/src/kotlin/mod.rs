@@ -92,14 +92,14 @@ impl<'a> Lowering<'a> {
         flags
     }
 
-    /// As in Java, an annotation is kept as a tuple of its type and its arguments.
+    /// An annotation is a call of its class.
     fn annotation(&mut self, node: Node) -> Flags {
         let mut flags = Flags::NONE;
         for part in node.parts().into_iter().filter(|part| part.kind() != "use_site_target") {
             let name = part.part("user_type").unwrap_or(part);
             let class = self.ty(name);
             let arguments = self.arguments(part.part("value_arguments"));
-            self.b.tuple(&[&[class], &arguments[..]].concat());
+            self.b.construct(class, &arguments);
             flags |= match name.text(self.source) {
                 name if name.ends_with("Test") => Flags::TEST,
                 "Suppress" | "SuppressLint" | "Deprecated" | "OptIn" | "Throws" | "Volatile"

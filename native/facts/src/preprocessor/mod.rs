@@ -11,7 +11,7 @@
 //! #endif
 //! ```
 //!
-//! So after a branch that does not end where a statement could, the others are dropped. Text is taken out by
+//! So after a branch that does not begin and end where a statement could, the others are dropped. Text is taken out by
 //! overwriting it with spaces, which keeps every position.
 
 mod tokens;
@@ -56,6 +56,10 @@ pub fn is_conditional(directive: &str) -> bool {
     matches!(name, "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif")
 }
 
+fn ends_statement(tokens: &[Token]) -> bool {
+    tokens.last().is_none_or(|last| matches!(last.text, ";" | "{" | "}" | "," | "]" | ":"))
+}
+
 pub fn branches(text: &str) -> Branches<'_> {
     let mut branches = Branches::default();
     let mut open: Vec<Conditional> = Vec::new();
@@ -86,9 +90,9 @@ pub fn branches(text: &str) -> Branches<'_> {
                 open.push(Conditional { depth, kept: branches.kept.len(), state });
             }
             ("elif" | "elifdef" | "elifndef" | "else", Some(it)) if it.state != State::DroppingAll => {
-                let last = branches.kept[it.kept..].last();
-                let is_whole =
-                    depth == it.depth && last.is_none_or(|it| matches!(it.text, ";" | "}" | "," | "]" | ":"));
+                let (before, inside) = branches.kept.split_at(it.kept);
+                let is_whole = inside.is_empty()
+                    || depth == it.depth && ends_statement(before) && ends_statement(inside);
                 it.state = if is_whole { State::Keeping } else { State::DroppingAll };
             }
             ("endif", _) => _ = open.pop(),

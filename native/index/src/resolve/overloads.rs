@@ -211,9 +211,11 @@ impl Resolver<'_> {
         if !rules(language).calls.array_fills_rest_parameter || !self.def(parameter).flags.has(Flags::REST) {
             return assignability;
         }
-        // An array may stand for all the variable arguments. Either way, a fixed arity is preferred.
+        // An array may stand for all the variable arguments. Otherwise, a fixed arity is preferred.
         let array = self.declared_type(parameter);
-        assignability.max(self.assignability(actual, array, language)).min(Assignability::Converted)
+        let as_whole = self.assignability(actual, array, language);
+        let cap = if self.is_standard_instance(actual, "Array") { as_whole } else { Assignability::No };
+        assignability.max(as_whole).min(cap.max(Assignability::Converted))
     }
 
     fn fittest(

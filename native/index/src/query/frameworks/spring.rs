@@ -19,7 +19,7 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
     for (&file, mapping) in files.iter().flat_map(|file| MAPPINGS.map(|mapping| (file, mapping))) {
         let facts = sources.facts(file);
         for (id, _) in facts.interned(Name::new(mapping)).into_iter().flat_map(|name| facts.spellings(name)) {
-            // An annotation is a tuple of its type and its arguments.
+            // An annotation is a tuple of its type and its arguments, or in Kotlin a call.
             let annotation = sources.parent(file.node(id));
             let Some(def) = query.decorated_at(file, facts[id].pos).filter(|_| annotation.id.is_some())
             else {
@@ -45,7 +45,9 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
 
 fn paths_of(query: &mut Query, annotation: NodeRef) -> Vec<String> {
     let sources = query.sources;
-    let Some(value) = sources.argument(annotation, 1, "value").or_else(|| sources.keyed(annotation, "path"))
+    let first = usize::from(sources.callee(annotation).is_none());
+    let Some(value) =
+        sources.argument(annotation, first, "value").or_else(|| sources.keyed(annotation, "path"))
     else {
         return vec![String::new()];
     };

@@ -18,8 +18,8 @@ impl Resolver<'_> {
             (None, Some(_)) if actual == Ty::NOTHING => Assignability::Subtype,
             (None, _) if actual == Ty::NOTHING && self.is_number(wanted) => Assignability::No,
             _ if matches!(self.kind(actual), Type::Parameter(_)) => Assignability::Maybe,
-            // A template deduces its parameter, which is as good as any conversion.
-            (_, None) if matches!(self.kind(wanted), Type::Parameter(_)) => Assignability::Subtype,
+            // A template deduces its parameter, and so needs no conversion.
+            (_, None) if matches!(self.kind(wanted), Type::Parameter(_)) => Assignability::Exact,
             _ => self.nominal_assignability(actual, wanted, LANGUAGE),
         }
     }

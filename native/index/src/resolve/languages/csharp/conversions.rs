@@ -24,7 +24,7 @@ impl Resolver<'_> {
             {
                 Assignability::No
             }
-            (_, Type::Parameter(it)) if self.declared_type(it) == Ty::UNKNOWN => Assignability::Subtype,
+            (_, Type::Parameter(it)) if self.declared_type(it) == Ty::UNKNOWN => Assignability::Exact,
             (Type::Function { def, .. }, Type::Function { .. }) if !self.def(def).name.is_some() => {
                 self.lambda_assignability(def, wanted)
             }

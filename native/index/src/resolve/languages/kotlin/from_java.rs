@@ -15,7 +15,8 @@ fn property_names(accessor: &str) -> Vec<String> {
     match accessor.split_at_checked(3) {
         Some(("get", stem)) => vec![uncapitalized(stem), stem.to_owned()],
         Some(("set", stem)) => vec![uncapitalized(stem), format!("is{stem}")],
-        _ => Vec::from_iter(accessor.starts_with("is").then(|| accessor.to_owned())),
+        // As with `isOpen()`, or an annotation's element.
+        _ => vec![accessor.to_owned()],
     }
 }
 

@@ -36,8 +36,18 @@ impl Resolver<'_> {
         found
     }
 
+    /// A constant takes the place of an inherited one only where that is read with `static::`.
     pub(super) fn php_overridden(&mut self, member: DefRef) -> Vec<DefRef> {
-        self.overridden_with_mixins(member, |this, _, base| !this.def(base).flags.has(Flags::PRIVATE))
+        self.overridden_with_mixins(member, |this, _, base| {
+            let is_read_late = || {
+                this.sources
+                    .text(base.file)
+                    .as_str()
+                    .contains(&format!("static::{}", this.ident_of(base).text))
+            };
+            !this.def(base).flags.has(Flags::PRIVATE)
+                && (this.def(base).kind != Kind::Constant || is_read_late())
+        })
     }
 
     /// A variable has the type of what is assigned, unless that says nothing and its declaration does.
