@@ -1,4 +1,4 @@
-/** npm run bench -- [NAME…] [--no-codegraph] [--scaling GO_SRC] */
+/** npm run bench -- [NAME…] [--no-codegraph], or --scaling GO_SRC, --ruby GEM, --renames FOLDER -- COMPILER… */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { fail } from "../../extension/scripts/common.mjs";
@@ -8,8 +8,9 @@ import { benchmarkApplication } from "./application";
 import { benchmarkDjango } from "./django";
 import { benchmarkProxies } from "./proxies";
 import { benchmarkQuestions } from "./questions";
-import { renameInGoldmark, renameInRxjs } from "./renames";
+import { renameInFolder, renameInGoldmark, renameInRxjs } from "./renames";
 import { printTable, type Row } from "./report";
+import { judgeRuby } from "./ruby";
 import { benchmarkScaling } from "./scaling";
 import { benchmarkScripts } from "./scripts";
 
@@ -26,11 +27,13 @@ async function main(): Promise<void> {
   if (process.platform !== "linux") fail("The benchmarks read memory from /proc, and so run on Linux only.");
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { "no-codegraph": { type: "boolean" }, scaling: { type: "string" } },
+    options: { "no-codegraph": { type: "boolean" }, scaling: { type: "string" }, ruby: { type: "string" }, renames: { type: "string" } },
   });
-  const { scaling } = values;
+  const { scaling, ruby, renames } = values;
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}`);
   if (scaling) return suite("Go's sources", (project) => benchmarkScaling(project, scaling));
+  if (ruby) return suite("Calls in a gem's tests", (project) => judgeRuby(project, ruby));
+  if (renames) return suite("Renames", (project) => renameInFolder(project, renames, positionals));
   const suites: Record<string, () => Promise<void>> = {
     questions: () => suite("Three questions", benchmarkQuestions),
     django: () => suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"])),

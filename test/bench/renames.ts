@@ -39,8 +39,13 @@ export function renameInGoldmark(project: Project): Promise<Row[]> {
   return renameIn(project, ["go", "vet", "-bools", "./..."]);
 }
 
+export function renameInFolder(project: Project, folder: string, compiler: string[]): Promise<Row[]> {
+  cpSync(folder, project.root, { recursive: true });
+  return renameIn(project, compiler);
+}
+
 /** A refused rename counts as a failure too. */
-export async function renameIn(project: Project, [compiler = "", ...args]: string[]): Promise<Row[]> {
+async function renameIn(project: Project, [compiler = "", ...args]: string[]): Promise<Row[]> {
   const compile = () => {
     const env = { ...process.env, PATH: FULL_PATH, CGO_ENABLED: "0" };
     const { status, stdout, stderr } = spawnSync(compiler, args, {
@@ -76,9 +81,10 @@ export async function renameIn(project: Project, [compiler = "", ...args]: strin
     return Array.from({ length: count }, () => named.splice(Math.floor(random() * named.length), 1)[0]);
   };
   const [methods, fields] = [Math.round(COUNT * 0.4), Math.round(COUNT * 0.2)];
-  const others = ["class", "interface", "enum", "type", "function", "constant", "variable"];
+  const others = ["class", "interface", "enum", "type", "function", "constant", "variable", "macro"];
+  const hasMethods = (await value(agent, "search_symbols", { kinds: ["method"], limit: methods })).symbols.length >= methods;
   const chosen = [
-    ...(await draw(["method"], methods)),
+    ...(await draw([hasMethods ? "method" : "function"], methods)),
     ...(await draw(["field"], fields)),
     ...(await draw(others, COUNT - methods - fields)),
   ];

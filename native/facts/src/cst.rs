@@ -13,10 +13,19 @@ thread_local! {
 
 /// Parses `text`, and records its syntax errors.
 pub fn parse(builder: &mut Builder, language: &Language, text: &str) -> Option<Tree> {
-    let tree = PARSER.with_borrow_mut(|parser| {
+    let tree = parse_quietly(language, text)?;
+    record_errors(builder, &tree);
+    Some(tree)
+}
+
+pub fn parse_quietly(language: &Language, text: &str) -> Option<Tree> {
+    PARSER.with_borrow_mut(|parser| {
         parser.set_language(language).ok()?;
         parser.parse(text, None)
-    })?;
+    })
+}
+
+pub fn record_errors(builder: &mut Builder, tree: &Tree) {
     let mut broken = vec![tree.root_node()];
     while let Some(node) = broken.pop() {
         if node.is_missing() {
@@ -27,7 +36,6 @@ pub fn parse(builder: &mut Builder, language: &Language, text: &str) -> Option<T
             broken.extend(node.tokens().into_iter().rev().filter(Node::has_error));
         }
     }
-    Some(tree)
 }
 
 pub trait Syntax<'t>: Sized {

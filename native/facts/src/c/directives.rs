@@ -137,7 +137,7 @@ impl Lowering<'_, '_> {
         let code = as_function(text, body);
         let mut masked = Blanked::of(&code);
         let hidden = masking::mask(&preprocessor::tokens_in_directive(&code), &mut masked);
-        let masked = masked.into_text();
+        let masked = masked.as_str();
         let dialect = self.dialect;
         let start = offset + body[0].start;
         self.b.at_offset(start.saturating_sub(BODY_OPENING.len()) as u32, |builder| {

@@ -10,14 +10,13 @@
 use std::ops::Range;
 
 use super::words::{WordClass, class_of, looks_like_macro};
-use crate::preprocessor::{Blanked, Token};
+use crate::preprocessor::{Blanked, Token, partners};
 
 /// How far back the `<` of a `>` is looked for.
 const MAX_TEMPLATE_TOKENS: usize = 200;
 
 pub struct Masker<'a, 's> {
     tokens: &'a [Token<'s>],
-    /// For each round bracket, the index of the other one of its pair.
     partners: Vec<Option<usize>>,
     text: &'a mut Blanked,
     hidden: Vec<Token<'s>>,
@@ -32,17 +31,7 @@ struct Name {
 
 /// Blanks what must not be parsed, and returns those tokens.
 pub fn mask<'s>(tokens: &[Token<'s>], text: &mut Blanked) -> Vec<Token<'s>> {
-    let mut partners = vec![None; tokens.len()];
-    let mut open = Vec::new();
-    for (index, token) in tokens.iter().enumerate() {
-        if token.text == "(" {
-            open.push(index);
-        } else if let Some(partner) = (token.text == ")").then(|| open.pop()).flatten() {
-            partners[index] = Some(partner);
-            partners[partner] = Some(index);
-        }
-    }
-    let mut masker = Masker { tokens, partners, text, hidden: Vec::new() };
+    let mut masker = Masker { tokens, partners: partners(tokens), text, hidden: Vec::new() };
     let mut index = 0;
     while index < tokens.len() {
         if tokens[index].is_word() {
@@ -280,7 +269,7 @@ mod tests {
     fn masked(code: &str) -> String {
         let mut text = Blanked::of(code);
         mask(&tokens(code), &mut text);
-        text.into_text().split_whitespace().collect::<Vec<_>>().join(" ")
+        text.as_str().split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub fn lower(builder: &mut Builder, source: &str, dialect: Dialect) {
     let mut unparsed = [branches.directives, branches.dropped].concat();
     unparsed.iter().for_each(|token| text.blank(token.range()));
     unparsed.extend(masking::mask(&branches.kept, &mut text));
-    let text = text.into_text();
+    let text = text.as_str();
     if let Some(tree) = cst::parse(builder, &grammar(dialect), &text) {
         let mut lowering = Lowering::new(builder, &text, dialect, unparsed);
         lowering.statements(tree.root_node());

@@ -33,6 +33,10 @@ impl Lowering<'_> {
             "base" => self.b.node(Expr::Super(self.class)),
             "member_access_expression" | "member_binding_expression" => {
                 let mut object = node.field("expression").map_or(self.tested_receiver, |it| self.lower(it));
+                // The grammar may read `x is A.B or A.C` as `(x is A.B or A).C`.
+                if node.field("expression").is_some_and(|it| it.kind() == "is_pattern_expression") {
+                    object = NodeId::NONE;
+                }
                 if node.has_token("->") {
                     object = self.b.node(Expr::Index { object, key: NodeId::NONE });
                 }

@@ -49,7 +49,7 @@ fn without_conditionals(source: &str) -> Cow<'_, str> {
     let conditionals = branches.directives.iter().filter(|it| preprocessor::is_conditional(it.text));
     let mut text = Blanked::of(source);
     conditionals.chain(&branches.dropped).for_each(|token| text.blank(token.range()));
-    text.into_text().into()
+    text.as_str().to_owned().into()
 }
 
 impl Lowering<'_> {

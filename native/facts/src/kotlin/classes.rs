@@ -10,6 +10,7 @@ impl Lowering<'_> {
     /// A declaration, or an `object : Base { … }` in an expression.
     pub(super) fn class(&mut self, node: Node) -> DefId {
         let mut flags = self.modifiers(node.part("modifiers"));
+        flags |= Flags::DECORATED.when(self.stripped.binary_search(&node.start()).is_ok());
         flags |= match node.kind() {
             "companion_object" => Flags::SINGLETON | Flags::STATIC,
             "object_declaration" => Flags::SINGLETON,

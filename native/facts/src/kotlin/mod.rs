@@ -4,12 +4,13 @@ mod classes;
 mod control;
 mod expressions;
 mod functions;
+mod repair;
 mod types;
 
 use tree_sitter::Node;
 
 use crate::builder::Builder;
-use crate::cst::{self, Lower, Syntax, parts_of};
+use crate::cst::{Lower, Syntax, parts_of};
 use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
 
 /// A name that is not called may be a variable, or a class or object.
@@ -25,12 +26,14 @@ struct Lowering<'a> {
     initializers: ScopeId,
     /// What `field` means in the accessor being lowered.
     backing_field: NodeId,
+    /// Where the classes begin whose modifiers the parser was not shown.
+    stripped: Vec<u32>,
 }
 
 pub fn lower(builder: &mut Builder, source: &str) {
-    if let Some(tree) = cst::parse(builder, &tree_sitter_kotlin_sg::LANGUAGE.into(), source) {
+    if let Some((tree, stripped)) = repair::parse(builder, source) {
         let top = ScopeId::TOP;
-        Lowering { b: builder, source, class: top, initializers: top, backing_field: NodeId::NONE }
+        Lowering { b: builder, source, class: top, initializers: top, backing_field: NodeId::NONE, stripped }
             .statements(tree.root_node());
     }
 }

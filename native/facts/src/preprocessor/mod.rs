@@ -18,7 +18,7 @@ mod tokens;
 
 use std::ops::Range;
 
-pub use self::tokens::{Token, TokenKind, tokens, tokens_in_directive};
+pub use self::tokens::{Token, TokenKind, partners, tokens, tokens_in_directive};
 
 /// A file's tokens, sorted by what becomes of them.
 #[derive(Default)]
@@ -119,8 +119,8 @@ impl Blanked {
         self.0[range].fill(letter);
     }
 
-    pub fn into_text(self) -> String {
-        String::from_utf8(self.0).expect("whole characters were replaced")
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.0).expect("whole characters were replaced")
     }
 }
 

@@ -1,4 +1,4 @@
-//! Splits C, C++ or C# into the tokens that a preprocessor sees.
+//! Splits C, C++, C# or Kotlin into the tokens that a preprocessor sees.
 
 use std::ops::Range;
 
@@ -45,6 +45,21 @@ pub fn tokens_in_directive(text: &str) -> Vec<Token<'_>> {
     split(text, false)
 }
 
+/// For each round bracket, the index of the other one of its pair.
+pub fn partners(tokens: &[Token]) -> Vec<Option<usize>> {
+    let mut partners = vec![None; tokens.len()];
+    let mut open = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        if token.text == "(" {
+            open.push(index);
+        } else if let Some(partner) = (token.text == ")").then(|| open.pop()).flatten() {
+            partners[index] = Some(partner);
+            partners[partner] = Some(index);
+        }
+    }
+    partners
+}
+
 fn split(text: &str, has_directives: bool) -> Vec<Token<'_>> {
     let bytes = text.as_bytes();
     let mut found = Vec::with_capacity(text.len() / 6);
@@ -63,6 +78,7 @@ fn split(text: &str, has_directives: bool) -> Vec<Token<'_>> {
         }
         let (kind, length) = match rest {
             [b'#', ..] if has_directives && begins_line => (TokenKind::Directive, directive_length(rest)),
+            [b'"', b'"', b'"', ..] => (TokenKind::Literal, length_through(rest, 3, b"\"\"\"")),
             [b'"' | b'\'', ..] => (TokenKind::Literal, quoted_length(rest)),
             [b'0'..=b'9', ..] => (TokenKind::Literal, number_length(rest)),
             [b':', b':', ..] | [b'-', b'>', ..] | [b'#', b'#', ..] => (TokenKind::Punctuation, 2),

@@ -51,6 +51,7 @@ impl Lowering<'_> {
         let pos = method.map_or(node.end() - 1, |method| method.start());
         let written = parts_of(node.field("arguments"));
         let special = match node.field("receiver") {
+            _ if name == "define_singleton_method" => self.defined_method(node, true).map(|()| NodeId::NONE),
             Some(_) => self.anonymous_class(node).or_else(|| self.spec(name, node, &written)),
             None => self.class_macro(name, node, &written).or_else(|| self.spec(name, node, &written)),
         };

@@ -83,8 +83,10 @@ impl Lowering<'_> {
 
     /// `class << self`.
     pub(super) fn singleton_class(&mut self, node: Node) {
-        self.lower_field(node, "value");
-        self.with_class_methods(|this| _ = this.lower_field(node, "body"));
+        let outer = self.context;
+        self.enter_singleton(node.field("value"), node);
+        self.lower_field(node, "body");
+        self.context = outer;
     }
 
     pub(super) fn with_class_methods(&mut self, lower: impl FnOnce(&mut Self)) {

@@ -17,7 +17,9 @@ fn with_visibility(flags: Flags, visibility: Flags) -> Flags {
 impl Lowering<'_> {
     /// Lowers the call if it is one of those, or one of Rails'.
     pub(super) fn class_macro(&mut self, name: &str, call: Node, arguments: &[Node]) -> Option<NodeId> {
-        if !self.is_in_class() || self.context.method.is_some() {
+        // A group of specs is a class too, though its methods are kept as functions.
+        let declares_in_group = self.is_in_group() && (name.starts_with("attr") || name == "define_method");
+        if !(self.is_in_class() || declares_in_group) || self.context.method.is_some() {
             return None;
         }
         match name {
@@ -37,13 +39,7 @@ impl Lowering<'_> {
                 }
             }
             "alias_method" => self.alias(call, *arguments.first()?, *arguments.get(1)?),
-            "define_method" => {
-                let (name, pos) = self.literal_name(*arguments.first()?)?;
-                let block = call.field("block")?;
-                let def = self.declare_method(name, pos, call.span());
-                self.b[def].header_end = block.start();
-                self.method_body(def, block, false);
-            }
+            "define_method" => self.defined_method(call, false)?,
             "def_delegators" | "def_delegator" => {
                 let names = self.literal_names(arguments.get(1..)?);
                 let names =

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{Context, Lowering};
 use crate::builder::Span;
 use crate::cst::{Lower, Syntax, parts_of};
-use crate::{DefId, Flags, Kind, Namespaces, NodeId};
+use crate::{DefId, Flags, Kind, Namespaces, NodeId, ScopeKind};
 
 impl Lowering<'_> {
     /// `name` may be a writer's, with its `=`.
@@ -23,16 +23,7 @@ impl Lowering<'_> {
         let text = name.text(self.source);
         let outer = self.context;
         if let Some(object) = node.field("object") {
-            self.context.method_flags = Flags::EXPORTED | Flags::STATIC;
-            // A method of one object is no member of the class around it.
-            if !matches!(object.kind(), "self" | "constant") {
-                self.lower(object);
-                let singleton = self.b.anonymous(Kind::Object, node.span());
-                self.b[singleton].flags |= Flags::LOCAL;
-                let around = self.b.open_body(singleton, crate::ScopeKind::Members);
-                self.context.home = std::mem::replace(&mut self.b.scope, around);
-                self.context.method_flags = Flags::EXPORTED;
-            }
+            self.enter_singleton(Some(object), node);
         }
         let def = self.declare_method(text, name.start(), node.span());
         let is_static = self.b[def].flags.has(Flags::STATIC);
@@ -43,6 +34,38 @@ impl Lowering<'_> {
         self.method_body(def, node, true);
         self.context = outer;
         def
+    }
+
+    /// Makes the methods that are declared next those of `object`, or of `self`.
+    pub(super) fn enter_singleton(&mut self, object: Option<Node>, whole: Node) {
+        let class = self.b.facts.text(self.b[self.b.facts[self.context.home].owner].name);
+        let is_own = object.is_none_or(|it| it.kind() == "self" || it.text(self.source) == class);
+        self.lower_optional(object);
+        if is_own && self.is_in_class() && self.context.is_on_class {
+            self.context.method_flags = Flags::EXPORTED | Flags::STATIC;
+            return;
+        }
+        // A method of one object is no member of the class around it.
+        let singleton = self.b.anonymous(Kind::Object, whole.span());
+        self.b[singleton].flags |= Flags::LOCAL;
+        let around = self.b.open_body(singleton, ScopeKind::Members);
+        self.context.home = std::mem::replace(&mut self.b.scope, around);
+        self.context.method_flags = Flags::EXPORTED;
+    }
+
+    /// `define_method(:name) { … }` or `object.define_singleton_method(:name) { … }`.
+    pub(super) fn defined_method(&mut self, call: Node, is_singleton: bool) -> Option<()> {
+        let (name, pos) = self.literal_name(call.field("arguments")?.first_part()?)?;
+        let block = call.field("block")?;
+        let outer = self.context;
+        if is_singleton {
+            self.enter_singleton(call.field("receiver"), call);
+        }
+        let def = self.declare_method(name, pos, call.span());
+        self.b[def].header_end = block.start();
+        self.method_body(def, block, false);
+        self.context = outer;
+        Some(())
     }
 
     /// A reader and its writer are one symbol.

@@ -13,13 +13,17 @@ const EXAMPLES: [&str; 5] = ["it", "specify", "example", "scenario", "test"];
 const HELPERS: [&str; 3] = ["let", "let!", "subject"];
 
 impl Lowering<'_> {
+    pub(super) fn is_in_group(&self) -> bool {
+        self.b[self.b.facts[self.context.home].owner].flags.has(Flags::TEST)
+    }
+
     /// Lowers the call if it is a group, an example or a `let`.
     pub(super) fn spec(&mut self, name: &str, call: Node, arguments: &[Node]) -> Option<NodeId> {
         let block = call.field("block").filter(|_| !self.context.method.is_some())?;
         if call.field("receiver").is_some_and(|receiver| receiver.text(self.source) != "RSpec") {
             return None;
         }
-        let is_in_group = self.b[self.b.facts[self.context.home].owner].flags.has(Flags::TEST);
+        let is_in_group = self.is_in_group();
         if GROUPS.contains(&name) && !arguments.is_empty() {
             self.group(call, arguments, block);
         } else if EXAMPLES.contains(&name) && (is_in_group || self.is_in_class() && !arguments.is_empty()) {

@@ -234,6 +234,15 @@ impl Resolver<'_> {
         let unbeaten: Vec<_> =
             scored.iter().filter(|(_, fits)| !scored.iter().any(|(_, other)| beats(other, fits))).collect();
         let is_certain = unbeaten.iter().all(|(_, fits)| worst(fits) > Assignability::Maybe);
+        // C# and C++ fit any argument to a type parameter exactly. Where another overload does too, it is meant.
+        let mut plain = unbeaten.iter().filter(|(index, fits)| {
+            is_certain && fits.last() == Some(&Assignability::Exact) && !self.has_type_parameters(&signatures[*index])
+        });
+        if let (Some((only, fits)), None) = (plain.next(), plain.next())
+            && unbeaten.iter().all(|(index, other)| index == only || other == fits && self.has_type_parameters(&signatures[*index]))
+        {
+            return vec![*only];
+        }
         let best: Vec<usize> = unbeaten.into_iter().map(|(index, _)| *index).collect();
         let most_specific = best.iter().find(|&&a| {
             is_certain
@@ -242,6 +251,10 @@ impl Resolver<'_> {
                     .all(|&b| a == b || self.is_more_specific(&signatures[a], &signatures[b], language))
         });
         most_specific.map_or_else(|| best.clone(), |&index| vec![index])
+    }
+
+    fn has_type_parameters(&self, signature: &Signature) -> bool {
+        self.def(signature.def).type_parameters.is_some()
     }
 
     fn is_more_specific(&mut self, a: &Signature, b: &Signature, language: Language) -> bool {
