@@ -88,9 +88,10 @@ async function methods(project: Project, agent: Client, sites: Map<string, Site>
       const words = [...text.matchAll(/\w+[?!]?|\[\]|[<=>+*%&|^~/-]+/g)];
       const start = from ? from.index + from[0].length : Math.max(0, text.indexOf("def "));
       const column = words.find((word) => spelled(word[0]) === name && word.index >= start)?.index;
-      // An alias runs the code of the method that it names, where its own name is not spelled.
-      const alias = namesakes.find((it: any) => it.location.fileId === file && /^alias/.test(it.signature));
-      const symbolId = column === undefined ? alias?.stableId : `${place}:${column + 1}`;
+      // An alias runs the code of another line, and a long `attr_reader` has its names on later ones.
+      const inFile = namesakes.filter((it: any) => it.location.fileId === file);
+      const unspelled = inFile.find((it: any) => /^(alias|attr)/.test(it.signature));
+      const symbolId = column === undefined ? unspelled?.stableId : `${place}:${column + 1}`;
       if (symbolId) add({ symbolId, name, place });
     }
   }

@@ -126,7 +126,7 @@ impl<'s> Masker<'_, 's> {
             room = 0;
         } else if is_declarator_next && (names.len() > 1 || self.class_at(start) != Some(WordClass::Name)) {
             room = room.saturating_sub(1);
-        } else if follower == "<" && names[0].is_macro_like && self.text_at(names[0].tokens.start).len() > 3 {
+        } else if follower == "<" && names[0].is_macro_like && self.text_at(names[0].tokens.start).len() > 2 {
             room = room.min(1);
         } else if room == 0 && !matches!(follower, ";" | "{" | "=" | ":") {
             room = 2;

@@ -95,12 +95,16 @@ impl<'s> Repair<'s> {
         let mut stripped = Vec::new();
         for index in 1..self.tokens.len() {
             let (before, keyword) = (self.tokens[index - 1], self.tokens[index]);
-            if !matches!(keyword.text, "class" | "interface" | "object") || matches!(before.text, "::" | "`" | "companion") {
+            if !matches!(keyword.text, "class" | "interface" | "object")
+                || matches!(before.text, "::" | "`" | "companion")
+            {
                 continue;
             }
             let name = tree.root_node().descendant_for_byte_range(keyword.start, keyword.range().end);
-            let around = std::iter::successors(name.filter(|it| it.kind() == "simple_identifier"), Node::parent);
-            let calls = around.skip(1).take_while(|it| matches!(it.kind(), "infix_expression" | "prefix_expression"));
+            let around =
+                std::iter::successors(name.filter(|it| it.kind() == "simple_identifier"), Node::parent);
+            let calls =
+                around.skip(1).take_while(|it| matches!(it.kind(), "infix_expression" | "prefix_expression"));
             if let Some(statement) = calls.last() {
                 let kept = if before.text == "enum" { before.start } else { keyword.start };
                 self.text.blank(statement.start_byte().min(kept)..kept);

@@ -400,7 +400,7 @@ impl<'a> Query<'a> {
     }
 
     /// Which uses of `def` are not among its references.
-    pub fn unlisted_uses(&self, def: DefRef) -> Option<String> {
+    pub fn unlisted_uses(&mut self, def: DefRef) -> Option<String> {
         (self.rules(def.file).unlisted_uses)(self, def)
     }
 

@@ -236,10 +236,14 @@ impl Resolver<'_> {
         let is_certain = unbeaten.iter().all(|(_, fits)| worst(fits) > Assignability::Maybe);
         // C# and C++ fit any argument to a type parameter exactly. Where another overload does too, it is meant.
         let mut plain = unbeaten.iter().filter(|(index, fits)| {
-            is_certain && fits.last() == Some(&Assignability::Exact) && !self.has_type_parameters(&signatures[*index])
+            is_certain
+                && fits.last() == Some(&Assignability::Exact)
+                && !self.has_type_parameters(&signatures[*index])
         });
         if let (Some((only, fits)), None) = (plain.next(), plain.next())
-            && unbeaten.iter().all(|(index, other)| index == only || other == fits && self.has_type_parameters(&signatures[*index]))
+            && unbeaten.iter().all(|(index, other)| {
+                index == only || other == fits && self.has_type_parameters(&signatures[*index])
+            })
         {
             return vec![*only];
         }

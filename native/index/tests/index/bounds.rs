@@ -59,13 +59,22 @@ fn damaged_code_never_panics() {
 }
 
 /// The start of a file that defines and calls `f`, and what goes around an expression.
-const LANGUAGES: [(&str, &str, &str, &str); 7] = [
+const LANGUAGES: [(&str, &str, &str, &str); 16] = [
     ("a.ts", "function f() {}\nf();\n", "g(", ");"),
     ("a.py", "def f(): ...\nf()\n", "g(", ")"),
     ("a.go", "package a; func f() {}\nfunc g() { f() }\n", "var v = g(", ")"),
     ("a.rs", "fn f() {}\nfn g() { f() }\n", "fn h() { m!(", "); }"),
     ("A.java", "class A { void f() {}\nvoid g() { f(); } }\n", "class B { int v = g(", "); }"),
     ("a.c", "void f() {}\nvoid g() { f(); }\n", "int v = g(", ");"),
+    ("a.cpp", "void f() {}\nvoid g() { f(); }\n", "int v = g(", ");"),
+    ("A.cs", "class A { void f() {}\nvoid g() { f(); } }\n", "class B { int v = g(", "); }"),
+    ("a.kt", "fun f() {}\nfun g() { f() }\n", "val v = g(", ")"),
+    ("a.php", "<?php function f() {}\nf();\n", "g(", ");"),
+    ("a.swift", "func f() {}\nfunc g() { f() }\n", "let v = g(", ")"),
+    ("a.dart", "void f() {}\nvoid g() { f(); }\n", "var v = g(", ");"),
+    ("a.scala", "def f() = 1\ndef g() = f()\n", "val v = g(", ")"),
+    ("a.lua", "function f() end\nf()\n", "g(", ")"),
+    ("a.sh", "f() { :; }\nf\n", "echo $((", "))"),
     ("a.rb", "def f() end\nf()\n", "g(", ")"),
 ];
 

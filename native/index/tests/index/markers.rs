@@ -30,7 +30,7 @@ fn file(block: &str) -> (String, String) {
 
 /// A line's code, and the markers in its closing comment.
 fn markers(line: &str) -> (&str, Vec<(char, &str)>) {
-    let split = ["// ", "# ", "<!-- "].iter().filter_map(|opening| line.rsplit_once(opening));
+    let split = ["// ", "# ", "<!-- ", "-- "].iter().filter_map(|opening| line.rsplit_once(opening));
     let mut parsed = split.filter_map(|(code, comment)| {
         let words = comment.trim_end_matches("-->").split_whitespace();
         let marker = |word| Some((str::chars(word).next()?, str::strip_prefix(word, ['=', '+', '~', '?'])?));
@@ -109,6 +109,12 @@ fixtures!(
     go,
     rust,
     java,
+    c,
+    cpp,
+    csharp,
+    kotlin,
+    php,
+    ruby,
     by_name,
     computed_types,
     dependencies,

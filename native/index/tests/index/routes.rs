@@ -186,3 +186,65 @@ fn a_prefix_is_joined_from_constants_and_what_code_computes_is_marked() {
         folder.open().query().search(Some("/api/v1/organizers/tags/organizers/7"), &Filter::default());
     assert_eq!(found.len(), 1);
 }
+
+#[test]
+fn aspnet_routes_by_attribute_and_by_call() {
+    let controller = r#"using Microsoft.AspNetCore.Mvc;
+[Route("api/[controller]")]
+public class OrdersController : ControllerBase {
+    [HttpGet("{id}")] public void Read(int id) {}
+    [HttpPost] public void Add() {}
+}
+"#;
+    let program = "var app = WebApplication.Create();\nvar items = app.MapGroup(\"/items\");\n\
+                   items.MapDelete(\"/{id}\", Items.Remove);\nstatic class Items { public static void Remove() {} }\n";
+    assert_eq!(
+        routes(&[("OrdersController.cs", controller), ("Program.cs", program)]),
+        [
+            "DELETE /items/{id} Items.Remove",
+            "GET /api/Orders/{id} OrdersController.Read",
+            "POST /api/Orders OrdersController.Add"
+        ]
+    );
+}
+
+#[test]
+fn laravel_adds_up_groups_and_symfony_its_attributes() {
+    let web = r"<?php
+use Illuminate\Support\Facades\Route;
+class Books { function index() {} function ban() {} }
+Route::prefix('admin')->group(function () {
+    Route::post('/books/{id}/ban', [Books::class, 'ban']);
+});
+Route::resource('books', Books::class);
+";
+    assert_eq!(
+        routes(&[("routes/web.php", web)]),
+        ["GET /books Books.index", "POST /admin/books/{id}/ban Books.ban"]
+    );
+    let blog = r"<?php
+use Symfony\Component\Routing\Attribute\Route;
+#[Route('/blog')]
+class Blog {
+    #[Route('/{slug}', name: 'post', methods: ['GET'])]
+    function show() {}
+}
+";
+    assert_eq!(routes(&[("src/Blog.php", blog)]), ["GET /blog/{slug} Blog.show"]);
+}
+
+#[test]
+fn rails_nests_resources_in_namespaces() {
+    let drawn = "Rails.application.routes.draw do\n  root 'admin/posts#index'\n  namespace :admin do\n    \
+                 resources :posts, only: [:index, :show] do\n      member { post :hide }\n    end\n  end\nend\n";
+    let posts = "class Admin::PostsController\n  def index; end\n  def show; end\n  def hide; end\n  def new; end\nend\n";
+    assert_eq!(
+        routes(&[("config/routes.rb", drawn), ("app/controllers/admin/posts_controller.rb", posts)]),
+        [
+            "GET / Admin.PostsController.index",
+            "GET /admin/posts Admin.PostsController.index",
+            "GET /admin/posts/:id Admin.PostsController.show",
+            "POST /admin/posts/:id/hide Admin.PostsController.hide"
+        ]
+    );
+}

@@ -79,7 +79,7 @@ fn is_used_unseen(query: &mut Query, def: DefRef) -> bool {
     is_operator(query, def) || query.is_member(def) && is_among(STANDARD_MEMBERS, query.name(def))
 }
 
-fn unlisted_uses(query: &Query, def: DefRef) -> Option<String> {
+fn unlisted_uses(query: &mut Query, def: DefRef) -> Option<String> {
     if query.is_constructor(def) {
         let class = query.qualified_name(query.owner(def));
         return Some(format!(

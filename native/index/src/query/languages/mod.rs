@@ -77,7 +77,7 @@ pub(super) struct Rules {
     /// The names under which a use of the symbol may be written, beside its own.
     pub other_spellings: fn(&Query, DefRef) -> Vec<String>,
     /// Which uses of the symbol are not among its references, since no name is written there.
-    pub unlisted_uses: fn(&Query, DefRef) -> Option<String>,
+    pub unlisted_uses: fn(&mut Query, DefRef) -> Option<String>,
     /// Whether code can call a constructor by its own name.
     pub constructors_are_methods: bool,
     /// Whether a name among a macro's tokens may end up anywhere.

@@ -5,7 +5,7 @@ use patchbay_facts::{Flags, Kind};
 
 use super::{LIKE_SHELL, RenameRules, Rules, StructuralTyping, Syntax, Twins, is_among, leading_parts};
 use crate::paths;
-use crate::query::Query;
+use crate::query::{Query, Use};
 use crate::sources::{DefRef, FileId};
 
 pub(super) static RULES: Rules = Rules {
@@ -32,7 +32,11 @@ pub(super) static RULES: Rules = Rules {
     installed_package: |_, _| None,
     other_spellings: |query, def| Vec::from_iter(query.is_constructor(def).then(|| "new".to_owned())),
     unlisted_uses: |query, def| {
-        is_hook(query, def).then(|| "Ruby and its libraries call it by themselves too".to_owned())
+        if is_hook(query, def) {
+            return Some("Ruby and its libraries call it by themselves too".to_owned());
+        }
+        let note = "its module is passed around, as to `prepend`, so calls on other classes may reach it";
+        is_mixed_in_at_run_time(query, def).then(|| note.to_owned())
     },
     constructors_are_methods: true,
     macros_move_names: false,
@@ -91,12 +95,25 @@ fn is_member_used_from_outside(query: &mut Query, member: DefRef) -> bool {
         || !flags.has(Flags::PRIVATE)
             && is_in_mixin
             && query.sources.def(member).kind == Kind::Method
-            && is_mixed_into_library(query, member)
+            && (is_mixed_into_library(query, member) || is_mixed_in_at_run_time(query, member))
 }
 
 fn is_mixed_into_library(query: &mut Query, member: DefRef) -> bool {
     let module = query.class_of(member).into_iter().collect();
     query.descendants(module).into_iter().any(|class| query.resolver.extends_library(class))
+}
+
+/// Whether a method's module is an argument of `Cart.prepend(…)` or the like, which no hierarchy shows.
+fn is_mixed_in_at_run_time(query: &mut Query, member: DefRef) -> bool {
+    let sources = query.sources;
+    let is_mixin = |def: &DefRef| sources.def(*def).flags.has(Flags::MIXIN);
+    let Some(module) = query.class_of(member).filter(is_mixin) else { return false };
+    let mixes_in = |found: &Use| {
+        let before = sources.text(found.node.file).as_str()[..found.pos as usize].rsplit('\n').next();
+        let calls = [".include", ".prepend", ".extend", ":include", ":prepend"];
+        calls.iter().any(|call| before.is_some_and(|it| it.contains(call)))
+    };
+    query.uses(module).resolved.iter().any(mixes_in)
 }
 
 /// Rails finds `app/policies/post_policy.rb` by its name, a subclass by a stored type, and a module as a folder.

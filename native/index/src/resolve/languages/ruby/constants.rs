@@ -162,8 +162,10 @@ impl Resolver<'_> {
         all
     }
 
+    /// A constant of the workspace may be in reach through a library's class that the workspace has opened.
     pub(super) fn ruby_undeclared_name(&mut self, used: NameUse) -> Target {
-        if used.namespaces == Namespaces::TYPE { self.library_global(used, false) } else { Target::Unknown }
+        let is_librarys = used.namespaces == Namespaces::TYPE && self.constants_named(used.name).is_empty();
+        if is_librarys { self.library_global(used, false) } else { Target::Unknown }
     }
 
     /// `Outer::Name`.
