@@ -1,4 +1,8 @@
-/** npm run bench -- [NAME…] [--no-codegraph], or --scaling GO_SRC, --ruby GEM, --renames FOLDER -- COMPILER… */
+/**
+ * npm run bench -- [NAME…] [--no-codegraph]
+ *
+ * On a folder of your own: --scaling GO_SRC, --ruby GEM, --parsing FOLDER EXTENSION…, or --renames FOLDER -- COMPILER…
+ */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { fail } from "../../extension/scripts/common.mjs";
@@ -6,6 +10,7 @@ import { Project } from "../support/project";
 import { benchmarkActivation } from "./activation";
 import { benchmarkApplication } from "./application";
 import { benchmarkDjango } from "./django";
+import { benchmarkParsing } from "./parsing";
 import { benchmarkProxies } from "./proxies";
 import { benchmarkQuestions } from "./questions";
 import { renameInFolder, renameInGoldmark, renameInRxjs } from "./renames";
@@ -27,12 +32,19 @@ async function main(): Promise<void> {
   if (process.platform !== "linux") fail("The benchmarks read memory from /proc, and so run on Linux only.");
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { "no-codegraph": { type: "boolean" }, scaling: { type: "string" }, ruby: { type: "string" }, renames: { type: "string" } },
+    options: {
+      "no-codegraph": { type: "boolean" },
+      scaling: { type: "string" },
+      ruby: { type: "string" },
+      parsing: { type: "string" },
+      renames: { type: "string" },
+    },
   });
-  const { scaling, ruby, renames } = values;
+  const { scaling, ruby, parsing, renames } = values;
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}`);
   if (scaling) return suite("Go's sources", (project) => benchmarkScaling(project, scaling));
   if (ruby) return suite("Calls in a gem's tests", (project) => judgeRuby(project, ruby));
+  if (parsing) return suite("Cold index", (project) => benchmarkParsing(project, parsing, positionals));
   if (renames) return suite("Renames", (project) => renameInFolder(project, renames, positionals));
   const suites: Record<string, () => Promise<void>> = {
     questions: () => suite("Three questions", benchmarkQuestions),

@@ -82,7 +82,8 @@ async function renameIn(project: Project, [compiler = "", ...args]: string[]): P
   };
   const [methods, fields] = [Math.round(COUNT * 0.4), Math.round(COUNT * 0.2)];
   const others = ["class", "interface", "enum", "type", "function", "constant", "variable", "macro"];
-  const hasMethods = (await value(agent, "search_symbols", { kinds: ["method"], limit: methods })).symbols.length >= methods;
+  const hasMethods =
+    (await value(agent, "search_symbols", { kinds: ["method"], limit: methods })).symbols.length >= methods;
   const chosen = [
     ...(await draw([hasMethods ? "method" : "function"], methods)),
     ...(await draw(["field"], fields)),

@@ -39,7 +39,8 @@ function trace(project: Project): Map<string, Site> {
   const tests = readdirSync(project.root, { recursive: true, encoding: "utf8" }).filter((path) =>
     /^test\/(.*\/)?(\w+_test|(test|spec|tc)_\w+)\.rb$/.test(path),
   );
-  const load = "ARGV.shift(ARGV.size).each { |test| begin; require File.expand_path(test); rescue LoadError => error; warn error; end }";
+  const load =
+    "ARGV.shift(ARGV.size).each { |test| begin; require File.expand_path(test); rescue LoadError => error; warn error; end }";
   const tracer = join(root, "test/bench/trace_calls.rb");
   const run = spawnSync(needs("ruby", "ruby"), ["-r", tracer, "-Ilib", "-Itest", "-e", load, ...tests], {
     cwd: project.root,

@@ -8,7 +8,7 @@ import { CARTS } from "../support/carts";
 import { editing } from "../support/editing";
 
 test("edit_symbol", async (t) => {
-  const { makes, refuses, agent } = await editing(t, { ...CARTS, "c/main.c": "int start() { return 0; }\n" });
+  const { makes, refuses, agent } = await editing(t, { ...CARTS, "App.swift": "func start() {}\n" });
   const edit = (symbolId: string, args: object, path: string, old: string, next: string) =>
     makes("edit_symbol", { symbolId, ...args }, { [path]: [[old, next]] });
 
@@ -218,7 +218,7 @@ test("edit_symbol", async (t) => {
     await refuses("edit_symbol", { symbolId: "Trolley.Price", source: "return 1" }, /whole definition/);
     await refuses("edit_symbol", { symbolId: "Cart.total", source: " " }, /empty/);
     await refuses("edit_symbol", { symbolId: "LOW", action: "delete" }, /declares it and `HIGH`/);
-    await refuses("edit_symbol", { symbolId: "start", action: "delete" }, /DENIED.*Python/);
+    await refuses("edit_symbol", { symbolId: "start", action: "delete" }, /DENIED.*Swift/);
     await refuses("edit_symbol", { symbolId: "Cart", source: "#".repeat(2 ** 20 + 1) }, /TOO_LARGE/);
     assert.equal(
       (await value(agent, "edit_symbol", { symbolId: "LIMIT", source: "LIMIT = 3" })).editId,

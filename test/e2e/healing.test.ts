@@ -38,13 +38,13 @@ test("a change that raises no event is found", async (t) => {
 
 test("what is not parsed is named, with the cause", async (t) => {
   const project = Project.for(t, {
-    "App.swift": "func launch() {}\n",
+    "App.hs": "launch = 1\n",
     "big.py": `def buried(): ...\n${"x = 1\n".repeat(800_000)}`,
   });
   const agent = await project.stdio();
-  assert.match(await text(agent, "ast_index_status", { wait: true }), /not parsed.*swift 1/);
-  assert.match(await text(agent, "diagnostics", {}), /not checked.*swift 1/);
-  assert.match((await project.run(["doctor"])).stdout, /no parser.*swift 1/);
+  assert.match(await text(agent, "ast_index_status", { wait: true }), /not parsed.*haskell 1/);
+  assert.match(await text(agent, "diagnostics", {}), /not checked.*haskell 1/);
+  assert.match((await project.run(["doctor"])).stdout, /no parser.*haskell 1/);
   for (const symbolId of ["big.py", "big.py#buried", "buried"]) {
     assert.match(
       JSON.stringify(await failure(agent, "get_symbol", { symbolId })),

@@ -1,22 +1,10 @@
-/** `rename_symbol`. In these files, «…» marks what a rename changes, as «before» or «before→after». */
+/** `rename_symbol`. */
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { test, type TestContext } from "node:test";
+import { test } from "node:test";
 import { text, value } from "../support/agents";
-import { editing } from "../support/editing";
-
-const MARK = /«(.*?)(?:→(.*?))?»/g;
-
-async function renames(t: TestContext, symbolId: string, newName: string, marked: Record<string, string>) {
-  const entries = Object.entries(marked);
-  const before = (source: string) => source.replace(MARK, "$1");
-  const after = (source: string) => source.replace(MARK, (_, __, written) => written ?? newName);
-  const bench = await editing(t, Object.fromEntries(entries.map(([path, source]) => [path, before(source)])));
-  const changed = entries.filter(([, source]) => source.includes("«"));
-  const changes = Object.fromEntries(changed.map(([path, it]) => [path, [[before(it), after(it)]]]));
-  return { ...bench, answer: await bench.makes("rename_symbol", { symbolId, newName }, changes as any) };
-}
+import { editing, renames } from "../support/editing";
 
 test("a TypeScript function, through imports, exports and shorthand", async (t) => {
   const { answer, refuses, agent, read } = await renames(t, "a.ts#tax", "duty", {

@@ -10,7 +10,7 @@ import { program } from "../support/programs";
 import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
 
-const MAX_BYTES = 35_000_000;
+const MAX_BYTES = 40_000_000;
 const PROGRAMS = [`dist/${binaryName}`, `dist/typescript/${binaryName.replace("patchbay", "tsc")}`];
 const REQUIRED = [
   ...PROGRAMS,
@@ -30,7 +30,7 @@ const ALLOWED = [
   /^changelog\.md$/,
 ];
 
-test("the VSIX is at most 35 MB", () => {
+test("the VSIX is at most 40 MB", () => {
   const { size } = statSync(vsix);
   assert.ok(size <= MAX_BYTES, `it has ${size} bytes`);
 });

@@ -43,3 +43,21 @@ export async function editing(t: TestContext, files: Record<string, string | Buf
     },
   };
 }
+
+const MARK = /«(.*?)(?:→(.*?))?»/g;
+
+/** Checks a rename in files where «…» marks what it changes, as «before» or «before→after». */
+export async function renames(
+  t: TestContext,
+  symbolId: string,
+  newName: string,
+  marked: Record<string, string>,
+) {
+  const entries = Object.entries(marked);
+  const before = (source: string) => source.replace(MARK, "$1");
+  const after = (source: string) => source.replace(MARK, (_, __, written) => written ?? newName);
+  const bench = await editing(t, Object.fromEntries(entries.map(([path, source]) => [path, before(source)])));
+  const changed = entries.filter(([, source]) => source.includes("«"));
+  const changes = Object.fromEntries(changed.map(([path, it]) => [path, [[before(it), after(it)]]]));
+  return { ...bench, answer: await bench.makes("rename_symbol", { symbolId, newName }, changes as any) };
+}

@@ -331,7 +331,8 @@ export namespace find_references {
     | "variable"
     | "macro";
   export type Visibility = ("public" | "protected" | "private") | "internal";
-  export type ReferenceKind = "call" | "read" | "write" | "import" | "reexport" | "type" | "extends";
+  export type ReferenceKind =
+    ("call" | "read" | "write" | "import" | "reexport" | "type" | "extends") | "declaration";
 
   export interface Result {
     symbol: Symbol;

@@ -131,6 +131,13 @@ impl<'s> Masker<'_, 's> {
         } else if room == 0 && !matches!(follower, ";" | "{" | "=" | ":") {
             room = 2;
         }
+        // A name such as `uint8_t` is the type, and one before a `[` is what is declared.
+        let type_at = names.iter().rposition(|name| self.text_at(name.tokens.end - 1).ends_with("_t"));
+        let last_at = names.len() - 1;
+        for (at, name) in names.iter_mut().enumerate() {
+            name.is_macro_like |= type_at.is_some_and(|type_at| at < type_at && type_at < last_at);
+            name.is_macro_like &= !(at == last_at && follower == "[" && !name.has_arguments);
+        }
         let is_last_hidden = self.keep_likeliest(names, room);
         if is_last_hidden { index } else { next }
     }

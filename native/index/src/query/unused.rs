@@ -21,9 +21,16 @@ impl Query<'_> {
         let runs_at_once = !it.kind.is_callable()
             && it.kind != Kind::Class
             && self.sources.callee(def.file.node(it.value)).is_some();
+        let (sources, name_length) = (self.sources, self.name(def).len());
         let counts = |found: &Use| {
             let is_inside = found.node.file == def.file && (it.start..it.end).contains(&found.pos);
-            found.kind != ReferenceKind::Import && (!is_inside || runs_at_once)
+            // `import shop.Cart.Empty` needs `Cart`, though nothing else may name it.
+            let is_qualifier = || {
+                it.kind.has_members()
+                    && sources.text(found.node.file).as_str().as_bytes().get(found.pos as usize + name_length)
+                        == Some(&b'.')
+            };
+            (found.kind != ReferenceKind::Import || is_qualifier()) && (!is_inside || runs_at_once)
         };
         let is_used = |uses: &Uses| uses.resolved.iter().chain(&uses.possible).any(counts);
         !is_used(&self.search_uses(def, is_used))

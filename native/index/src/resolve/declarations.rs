@@ -71,6 +71,7 @@ impl Resolver<'_> {
                 && (self.def(other).flags | self.def(def).flags).has(Flags::PARTIAL)
                 && self.def(other).kind == self.def(def).kind
                 && arity(self, other) == arity(self, def)
+                && self.same_receiver(def, other)
                 && (!self.def(def).kind.is_callable() || self.same_parameters(def, other));
             parts.extend(is_part.then_some(other));
         }

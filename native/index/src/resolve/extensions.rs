@@ -17,6 +17,17 @@ impl Resolver<'_> {
             .filter(|&it| self.def(it).flags.has(Flags::RECEIVER))
     }
 
+    /// Whether both extend the same type, or neither extends any.
+    pub(super) fn same_receiver(&mut self, a: DefRef, b: DefRef) -> bool {
+        match (self.receiver_parameter(a), self.receiver_parameter(b)) {
+            (Some(a), Some(b)) => {
+                let (a, b) = (self.declared_type(a), self.declared_type(b));
+                self.same_erasure(a, b)
+            }
+            (a, b) => a == b,
+        }
+    }
+
     /// Those of `candidates` that extend `receiver`, the one for the narrowest type first. They are undecided if
     /// it is not known that they do.
     pub(super) fn extensions_of(

@@ -18,7 +18,8 @@ fn step<'a>(lines: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let mut steps: Vec<_> = indents
         .windows(2)
         .filter_map(|pair| pair[1].strip_prefix(pair[0]))
-        .filter(|it| !it.is_empty())
+        // One space is alignment, as before C++'s `public:`.
+        .filter(|it| !matches!(*it, "" | " "))
         .collect();
     steps.sort_unstable();
     steps.chunk_by(|a, b| a == b).rev().max_by_key(|same| same.len()).map(|same| same[0])
@@ -61,7 +62,8 @@ impl<'a> Layout<'a> {
                     rest == [indent, self.step()].concat()
                 }
                 Some(last) => {
-                    rest == indent && (self.rules.has_indented_blocks || last.starts_with(['}', ')', ']']))
+                    let closes = last.starts_with(['}', ')', ']']) || last == self.rules.body_end;
+ rest == indent && (self.rules.has_indented_blocks || closes)
                 }
                 None => false,
             });

@@ -101,9 +101,12 @@ fn hidden_from(query: &Query, def: DefRef, file: crate::sources::FileId) -> bool
 /// A struct's field may be filled by its position, or only hold a place in memory.
 fn is_member_used_from_outside(query: &mut Query, member: DefRef) -> bool {
     let owner = query.sources.def(query.owner(member));
-    // A specialization is chosen by a library's template.
-    query.sources.def(member).kind == Kind::Field && owner.kind == Kind::Struct
+    let kind = query.sources.def(member).kind;
+    // A library's template chooses a specialization, and reads member types. A private method may be virtual.
+    kind == Kind::Field && owner.kind == Kind::Struct
         || owner.value.is_some()
+        || kind == Kind::Alias
+        || kind == Kind::Method && query.resolver.may_override_library(member)
         || query.is_member_offered(member)
 }
 
@@ -113,7 +116,7 @@ fn is_offered(query: &mut Query, def: DefRef) -> bool {
     let declarations = query.resolver.declarations_of(def);
     let headers: Vec<_> = declarations.iter().filter(|it| query.resolver.is_header(it.file)).collect();
     let is_exported = |it: &DefRef| {
-        ["API", "EXPORT", "EXTERN", "PUBLIC", "JNI"]
+        ["API", "EXPORT", "EXTERN", "PUBLIC", "JNI", "extern \"C\""]
             .iter()
             .any(|mark| text_on_line_before(query, *it).contains(mark))
     };
@@ -134,7 +137,11 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
     let it = sources.def(def);
     let may_configure_library = it.kind == Kind::Macro && (name.starts_with('_') || !it.value.is_some());
     let is_specialization = it.kind.has_members() && it.value.is_some();
+    // `struct node { … } root;` declares something with it.
+    let (body, rest) = sources.text(def.file).as_str().split_at(it.end as usize);
+    let has_declarator = it.kind.has_members() && body.ends_with('}') && !rest.trim_start().starts_with(';');
     may_configure_library
+        || has_declarator
         || is_specialization
         || sources.ids_in(sources.language(def.file)).any(|file| may_paste(sources.text(file).as_str(), name))
 }

@@ -73,7 +73,7 @@ const STANDARD_METHODS: &str = "clone close compareTo equals hashCode iterator r
 fn is_used_unseen(query: &mut Query, member: DefRef) -> bool {
     let names = match query.sources.def(member).kind {
         Kind::Method => STANDARD_METHODS,
-        _ => "serialPersistentFields serialVersionUID",
+        _ => "CREATOR serialPersistentFields serialVersionUID",
     };
     is_among(names, query.name(member))
 }

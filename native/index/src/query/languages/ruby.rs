@@ -1,6 +1,6 @@
 //! Ruby.
 
-use patchbay_facts::inflection::{camel_case, singular};
+use patchbay_facts::inflection::{camel_case, singular, snake_case};
 use patchbay_facts::{Flags, Kind};
 
 use super::{LIKE_SHELL, RenameRules, Rules, StructuralTyping, Syntax, Twins, is_among, leading_parts};
@@ -92,10 +92,20 @@ fn is_member_used_from_outside(query: &mut Query, member: DefRef) -> bool {
     let is_in_mixin = query.sources.def(query.owner(member)).flags.has(Flags::MIXIN);
     flags.has(Flags::ASSIGNED)
         || query.is_member_offered(member)
+        || query.sources.def(member).kind == Kind::Method && query.resolver.may_override_library(member)
+        || may_reopen_library(query, query.owner(member))
         || !flags.has(Flags::PRIVATE)
             && is_in_mixin
             && query.sources.def(member).kind == Kind::Method
             && (is_mixed_into_library(query, member) || is_mixed_in_at_run_time(query, member))
+}
+
+/// A project's own class has a file that is named after it, or after a class around it.
+fn may_reopen_library(query: &Query, class: DefRef) -> bool {
+    let sources = query.sources;
+    let is_named_after =
+        |name: &str| sources.path(class.file).split(['/', '.']).any(|it| it == snake_case(name));
+    !query.qualified_name(class).split('.').any(is_named_after)
 }
 
 fn is_mixed_into_library(query: &mut Query, member: DefRef) -> bool {
@@ -128,6 +138,7 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
         && (is_named_for_folder
             || it.supertypes.is_some()
             || holds_classes()
+            || may_reopen_library(query, def)
             || query.name(def) == "ClassMethods")
 }
 

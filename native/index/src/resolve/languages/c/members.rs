@@ -1,6 +1,6 @@
 //! The members of C's and C++'s types, and what their operators give.
 
-use patchbay_facts::{Dialect, Expr, Flags, Kind, Namespaces, ScopeId};
+use patchbay_facts::{Dialect, Expr, Flags, Kind, Namespaces, ScopeId, NodeId};
 
 use super::LANGUAGE;
 use crate::resolve::members::MemberQuery;
@@ -81,7 +81,10 @@ impl Resolver<'_> {
         let constants = all.iter().filter(|&&def| self.def(def).flags.has(Flags::CONST)).count();
         if (1..all.len()).contains(&constants) {
             // Of a pair that differs in `const` alone, the receiver decides.
-            let wants_const = self.has_const_receiver(node);
+            let Some(wants_const) = self.has_const_receiver(node) else {
+                candidates.targets.retain(|&it| self.is_applicable(node, it));
+                return Resolution { undecided: candidates.targets.len() > 1, ..candidates.or(Target::Unknown) };
+            };
             candidates.targets.retain(|target| {
                 let Target::Def { def, .. } = *target else { return true };
                 self.def(def).flags.has(Flags::CONST) == wants_const
@@ -94,21 +97,25 @@ impl Resolver<'_> {
         self.best_overloads(node, candidates)
     }
 
-    /// Follows `a.b->c` back to a variable that says `const`, or to the `this` of a method that does.
-    fn has_const_receiver(&mut self, mut node: NodeRef) -> bool {
+    /// Follows `a.b->c` back to a variable that says `const`, or to the `this` of a method that does. It is not
+    /// known for a cast.
+    fn has_const_receiver(&mut self, mut node: NodeRef) -> Option<bool> {
         let facts = self.facts(node.file);
+        let mut is_behind_pointer = false;
         while let Expr::Member { object, .. }
         | Expr::Index { object, .. }
         | Expr::Call { callee: object, .. } = self.expr(node)
         {
+            is_behind_pointer |= matches!(self.expr(node), Expr::Index { key: NodeId::NONE, .. });
             node = node.with(object);
         }
-        let Expr::Name { name, scope, namespaces, .. } = self.expr(node) else { return false };
+        let Expr::Name { name, scope, namespaces, .. } = self.expr(node) else { return None };
         let named = self.lookup(node, name, scope, namespaces).defs().next().map(|def| self.def(def));
-        let is_member = named.is_none_or(|it| matches!(it.kind, Kind::Field | Kind::Method));
-        named.is_some_and(|it| !it.kind.is_callable() && it.flags.has(Flags::CONST))
-            || is_member
-                && facts.scopes_outward(scope).any(|it| facts[facts[it].owner].flags.has(Flags::CONST))
+        // A `const` method may change what a field points to.
+        let is_part_of_this = named.is_none_or(|it| matches!(it.kind, Kind::Field | Kind::Method) && !is_behind_pointer);
+        let is_in_const_method = facts.scopes_outward(scope).any(|it| facts[facts[it].owner].flags.has(Flags::CONST));
+        let is_declared_const = named.is_some_and(|it| !it.kind.is_callable() && it.flags.has(Flags::CONST));
+        Some(is_declared_const || is_part_of_this && is_in_const_method)
     }
 
     pub(super) fn pointee(&mut self, ty: Ty) -> Option<Ty> {

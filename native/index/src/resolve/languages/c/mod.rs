@@ -83,7 +83,10 @@ pub(super) static RULES: Rules = Rules {
     calls: CallRules {
         overloads: Overloads::MostSpecific,
         choose_overload: Some(|resolver, node, candidates| resolver.c_overload(node, candidates)),
-        same_parameter_type: |resolver, a, b| resolver.same_reified_type(a, b),
+        same_parameter_type: |resolver, a, b| {
+            let is_deduced = |ty| matches!(resolver.kind(ty), Type::Parameter(_));
+            is_deduced(a) == is_deduced(b) && resolver.same_reified_type(a, b)
+        },
         expand: Some(|resolver, call| resolver.macro_result(call)),
         checks_excess_keys: false,
         call_operator: |resolver, ty| resolver.c_call_operator(ty),

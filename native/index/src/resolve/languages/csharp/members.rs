@@ -7,6 +7,8 @@ use crate::resolve::members::MemberQuery;
 use crate::resolve::names::NameUse;
 use crate::resolve::operators::ITEM;
 use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
+use crate::resolve::calls::Signature;
+use crate::text::is_word_character;
 use crate::sources::{DefRef, NodeRef};
 
 impl Resolver<'_> {
@@ -68,7 +70,7 @@ impl Resolver<'_> {
         }
     }
 
-    pub(super) fn csharp_overload(&mut self, node: NodeRef, candidates: Resolution) -> Resolution {
+    pub(super) fn csharp_overload(&mut self, node: NodeRef, mut candidates: Resolution) -> Resolution {
         if let Some(class) = self.class_hidden_by_its_instance(node, &candidates) {
             return Target::plain(class).into();
         }
@@ -79,7 +81,45 @@ impl Resolver<'_> {
         {
             return Target::Other(Ty::UNKNOWN).into();
         }
+        if let Some(call) = self.call_of(node).filter(|_| candidates.targets.len() > 1) {
+            let mut fitting = candidates.clone();
+            fitting.targets.retain(|target| match *target {
+                Target::Def { def, env, on_instance } if self.def(def).kind.is_callable() => {
+                    let signature = Signature { def, env, bound: on_instance, constructs: None };
+                    self.agrees_on_ref(call, &signature) && self.gets_type_arguments(node, call, def)
+                }
+                _ => true,
+            });
+            candidates = fitting.or_else(|| candidates);
+        }
         self.best_overloads(node, candidates)
+    }
+
+    /// `Read(ref slice)` and `Read(slice)` call different overloads.
+    fn agrees_on_ref(&self, call: NodeRef, signature: &Signature) -> bool {
+        let sources = self.sources;
+        self.arguments(call).into_iter().zip(self.parameters(signature)).all(|(argument, parameter)| {
+            let modifiers: Vec<_> = sources.text_before_name(parameter).split_whitespace().collect();
+            let root = self.path_root(argument);
+            let before = sources.text(root.file).line_before(self.facts(root.file)[root.id].pos);
+            let is_passed_by_ref = before.strip_suffix("ref ").is_some_and(|it| !it.ends_with(is_word_character));
+            !matches!(self.expr(root), Expr::Name { .. })
+                || modifiers.contains(&"readonly")
+                || modifiers.contains(&"ref") == is_passed_by_ref
+        })
+    }
+
+    /// A method's type arguments are either written, or inferred from its parameters.
+    fn gets_type_arguments(&mut self, node: NodeRef, call: NodeRef, method: DefRef) -> bool {
+        let is_generic = self.def(method).type_parameters.is_some();
+        if !matches!(self.expr(call), Expr::Call { callee, .. } if callee == node.id) {
+            return is_generic;
+        }
+        !is_generic
+            || self.defs(method.file, self.def(method).parameters).any(|parameter| {
+                let ty = self.declared_type(parameter);
+                self.is_generic(ty) || !matches!(self.kind(ty), Type::Instance(..))
+            })
     }
 
     /// With a property `Color Color`, `Color.Red` names the type, and `Color.Name` the property.

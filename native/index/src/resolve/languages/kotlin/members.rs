@@ -22,6 +22,7 @@ impl Resolver<'_> {
             || namespaces == Namespaces::TYPE
             || matches!(self.kind(receiver), Type::Package(_))
         {
+            self.drop_far_twins(&mut found, node.file);
             return found;
         }
         // An extension that a class declares is a member only of its own receiver.

@@ -40,6 +40,7 @@ pub(super) static RULES: Rules = Rules {
         ..java::RULES.members
     },
     calls: CallRules {
+        same_parameter_type: |resolver, a, b| resolver.same_reified_type(a, b),
         choose_overload: Some(|resolver, node, candidates| resolver.kotlin_overload(node, candidates)),
         call_operator: |resolver, ty| resolver.kotlin_call_operator(ty),
         array_fills_rest_parameter: false,

@@ -6,7 +6,7 @@ use patchbay_facts::{Flags, Kind, Namespaces, ScopeId, ScopeKind};
 use super::LANGUAGE;
 use crate::resolve::names::NameUse;
 use crate::resolve::{Resolution, Resolver, Target, Ty};
-use crate::sources::{DefRef, NodeRef};
+use crate::sources::{DefRef, FileId, NodeRef};
 
 /// Where a scope looks for a name.
 #[derive(Clone, Copy)]
@@ -92,12 +92,19 @@ impl Resolver<'_> {
             {
                 Resolution::default()
             }
+            Level::Receiver if self.has_outer_local(used, scope) => Resolution::default(),
             Level::Receiver => {
                 let Some(receiver) = self.narrowed_receiver(used.node, scope) else {
                     return Resolution::default();
                 };
                 let mut found = self.member(receiver, used.name, used.namespaces, LANGUAGE);
                 found.targets.retain(|it| matches!(it, Target::Def { .. } | Target::Derived { .. }));
+                // In `write { emit(this) }`, an `emit` of the lambda's receiver that takes no such argument is passed over.
+                let is_lambda = self.is_lambda_definition(file.def(self.facts(file)[scope].owner));
+                let is_own = found.has_defs() && found.defs().all(|def| def.file.is_workspace() && self.receiver_parameter(def).is_none());
+                if is_lambda && is_own && !found.targets.iter().any(|&it| self.is_applicable(used.node, it)) {
+                    return Resolution::default();
+                }
                 found
             }
         }
@@ -111,11 +118,40 @@ impl Resolver<'_> {
             self.def(def).kind != Kind::Import
                 && (def.file == file || !self.def(def).flags.has(Flags::PRIVATE))
         });
-        let (functions, mut others): (Vec<_>, Vec<_>) = defs
-            .into_iter()
-            .partition(|&def| self.def(def).kind.is_callable() || self.receiver_parameter(def).is_some());
-        self.keep_nearest(&mut others, file);
-        others.into_iter().chain(functions).map(Target::plain).collect()
+        let mut found = defs.into_iter().map(Target::plain).collect();
+        self.drop_far_twins(&mut found, file);
+        found
+    }
+
+    /// Modules of one build may each declare a name in the same package. The one nearest to `from` is meant.
+    pub(super) fn drop_far_twins(&mut self, found: &mut Resolution, from: FileId) {
+        let all: Vec<_> = found.defs().filter(|def| def.file.is_workspace()).collect();
+        for &def in &all {
+            let mut twins = all.clone();
+            twins.retain(|&other| {
+                self.def(other).kind == self.def(def).kind && self.is_declared_alike(def, other)
+            });
+            self.keep_nearest(&mut twins, from);
+            if !twins.contains(&def) {
+                found.targets.retain(|it| !matches!(*it, Target::Def { def: other, .. } if other == def));
+            }
+        }
+    }
+
+    /// `expect` and `actual` declarations are one symbol, and are all kept.
+    fn is_declared_alike(&mut self, a: DefRef, b: DefRef) -> bool {
+        a == b || self.same_receiver(a, b) && self.same_parameters(a, b) && !self.def(a).flags.has(Flags::PARTIAL)
+    }
+
+    /// A local variable beats the member of any receiver, however far out it is declared.
+    fn has_outer_local(&self, used: NameUse, scope: ScopeId) -> bool {
+        let file = used.node.file;
+        let facts = self.facts(file);
+        let pos = facts[used.node.id].pos;
+        let outer = facts.scopes_outward(scope).skip(1).take_while(|&it| facts[it].kind != ScopeKind::Members);
+        let mut bound = outer.filter(|&it| it != ScopeId::TOP).flat_map(|it| self.sources.bound(file, it, used.name.name));
+        self.call_of(used.node).is_none()
+            && bound.any(|def| matches!(self.def(def).kind, Kind::Parameter | Kind::Variable) && self.def(def).end <= pos)
     }
 
     /// The extensions of `receiver` that are in scope, from the innermost level that has one that fits.
