@@ -277,6 +277,7 @@ impl<'a> Query<'a> {
             Expr::Member { namespaces, .. } => (
                 is_member
                     || self.is_on_unknown_import(node)
+                    || rules.rename.packages_are_namespaces && self.follows_scope_operator(node)
                     || *search.is_module_member.get_or_insert_with(|| self.is_only_module_member(def)),
                 namespaces,
             ),
@@ -290,6 +291,12 @@ impl<'a> Query<'a> {
             && is_reachable
             && search.declarations.iter().any(|&it| self.is_in_namespaces(it, namespaces))
             && (!counts_arguments || self.resolver.takes_arguments_of(node, def))
+    }
+
+    /// What stands before a `::` may be a namespace.
+    fn follows_scope_operator(&self, node: NodeRef) -> bool {
+        let pos = self.sources.facts(node.file)[node.id].pos;
+        self.sources.text(node.file).line_before(pos).ends_with("::")
     }
 
     /// A reader and its writer may be in different ones.

@@ -7,7 +7,7 @@ use super::inference::Inference;
 use super::members::MemberQuery;
 use super::types::Env;
 use super::{Resolution, Resolver, Target, Ty, Type};
-use crate::sources::DefRef;
+use crate::sources::{DefRef, NodeRef};
 
 impl Resolver<'_> {
     /// The parameter that makes `def` an extension.
@@ -62,6 +62,16 @@ impl Resolver<'_> {
             undecided: !is_certain && !fitting.is_empty(),
             ..fitting.into_iter().map(|it| it.2).collect()
         }
+    }
+
+    /// Where the receiver may fit several extensions, their other parameters cannot settle which is meant.
+    pub(super) fn best_extensions(&mut self, node: NodeRef, candidates: Resolution) -> Resolution {
+        if !candidates.undecided || candidates.defs().any(|def| self.receiver_parameter(def).is_none()) {
+            return self.best_overloads(node, candidates);
+        }
+        let mut fitting = candidates.clone();
+        fitting.targets.retain(|it| self.takes_as_many(node, *it));
+        fitting.or_else(|| candidates)
     }
 
     fn receiver_fit(

@@ -250,15 +250,19 @@ impl Resolver<'_> {
         let best: Vec<usize> = unbeaten.into_iter().map(|(index, _)| *index).collect();
         let most_specific = best.iter().find(|&&a| {
             is_certain
-                && best
-                    .iter()
-                    .all(|&b| a == b || self.is_more_specific(&signatures[a], &signatures[b], language))
+                && best.iter().all(|&b| a == b || self.is_preferred(&signatures[a], &signatures[b], language))
         });
         most_specific.map_or_else(|| best.clone(), |&index| vec![index])
     }
 
     fn has_type_parameters(&self, signature: &Signature) -> bool {
         self.def(signature.def).type_parameters.is_some()
+    }
+
+    /// Two that differ only in what assignability ignores, as `List<A>` and `List<B>` may, are tied.
+    fn is_preferred(&mut self, a: &Signature, b: &Signature, language: Language) -> bool {
+        self.is_more_specific(a, b, language)
+            && (!self.is_more_specific(b, a, language) || self.same_parameters(a.def, b.def))
     }
 
     fn is_more_specific(&mut self, a: &Signature, b: &Signature, language: Language) -> bool {

@@ -63,7 +63,7 @@ impl<'a> Layout<'a> {
                 }
                 Some(last) => {
                     let closes = last.starts_with(['}', ')', ']']) || last == self.rules.body_end;
- rest == indent && (self.rules.has_indented_blocks || closes)
+                    rest == indent && (self.rules.has_indented_blocks || closes)
                 }
                 None => false,
             });

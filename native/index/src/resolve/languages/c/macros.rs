@@ -67,8 +67,13 @@ impl Resolver<'_> {
                         _ => Target::Unknown.into(),
                     });
                 }
-                let is_namespace = |it: &Target| matches!(*it, Target::Other(ty) if this.namespace_path(ty).is_some());
- if found.has_defs() || found.targets.iter().any(is_namespace) { found } else { Resolution::default() }
+                let is_namespace =
+                    |it: &Target| matches!(*it, Target::Other(ty) if this.namespace_path(ty).is_some());
+                if found.has_defs() || found.targets.iter().any(is_namespace) {
+                    found
+                } else {
+                    Resolution::default()
+                }
             },
         )
     }

@@ -1,6 +1,6 @@
 //! The members of C's and C++'s types, and what their operators give.
 
-use patchbay_facts::{Dialect, Expr, Flags, Kind, Namespaces, ScopeId, NodeId};
+use patchbay_facts::{Dialect, Expr, Flags, Kind, Namespaces, NodeId, ScopeId};
 
 use super::LANGUAGE;
 use crate::resolve::members::MemberQuery;
@@ -82,8 +82,11 @@ impl Resolver<'_> {
         if (1..all.len()).contains(&constants) {
             // Of a pair that differs in `const` alone, the receiver decides.
             let Some(wants_const) = self.has_const_receiver(node) else {
-                candidates.targets.retain(|&it| self.is_applicable(node, it));
-                return Resolution { undecided: candidates.targets.len() > 1, ..candidates.or(Target::Unknown) };
+                candidates.targets.retain(|it| self.is_applicable(node, *it));
+                return Resolution {
+                    undecided: candidates.targets.len() > 1,
+                    ..candidates.or(Target::Unknown)
+                };
             };
             candidates.targets.retain(|target| {
                 let Target::Def { def, .. } = *target else { return true };
@@ -112,8 +115,10 @@ impl Resolver<'_> {
         let Expr::Name { name, scope, namespaces, .. } = self.expr(node) else { return None };
         let named = self.lookup(node, name, scope, namespaces).defs().next().map(|def| self.def(def));
         // A `const` method may change what a field points to.
-        let is_part_of_this = named.is_none_or(|it| matches!(it.kind, Kind::Field | Kind::Method) && !is_behind_pointer);
-        let is_in_const_method = facts.scopes_outward(scope).any(|it| facts[facts[it].owner].flags.has(Flags::CONST));
+        let is_part_of_this =
+            named.is_none_or(|it| matches!(it.kind, Kind::Field | Kind::Method) && !is_behind_pointer);
+        let is_in_const_method =
+            facts.scopes_outward(scope).any(|it| facts[facts[it].owner].flags.has(Flags::CONST));
         let is_declared_const = named.is_some_and(|it| !it.kind.is_callable() && it.flags.has(Flags::CONST));
         Some(is_declared_const || is_part_of_this && is_in_const_method)
     }

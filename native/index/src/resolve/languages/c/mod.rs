@@ -13,7 +13,7 @@ pub(super) use self::includes::Cache;
 use crate::resolve::rules::{
     CallRules, Linearization, MemberRules, ModuleRules, NameRules, OperatorRules, Overloads, Rules, TypeRules,
 };
-use crate::resolve::{Ident, Resolution};
+use crate::resolve::{Ident, Resolution, Type};
 
 const LANGUAGE: Language = Language::C;
 

@@ -190,7 +190,15 @@ impl Resolver<'_> {
         if !is_standard && (namesakes.iter().any(may_be_meant) || self.macro_around(used).is_some()) {
             return Target::Unknown;
         }
-        self.library_global(used, is_standard)
+        // A macro may have declared it as a variable, of any type.
+        let may_be_variable = used.namespaces.meets(Namespaces::VALUE)
+            && used.name.text.starts_with(char::is_lowercase)
+            && self.call_of(used.node).is_none();
+        if may_be_variable && !is_standard {
+            Target::Other(Ty::UNKNOWN)
+        } else {
+            self.library_global(used, is_standard)
+        }
     }
 
     /// The type of `this`. For a block outside its class that is the class, or else the namespace that it adds to.

@@ -3,13 +3,13 @@
 use patchbay_facts::{Expr, Flags, Kind, Namespaces};
 
 use super::LANGUAGE;
+use crate::resolve::calls::Signature;
 use crate::resolve::members::MemberQuery;
 use crate::resolve::names::NameUse;
 use crate::resolve::operators::ITEM;
 use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
-use crate::resolve::calls::Signature;
-use crate::text::is_word_character;
 use crate::sources::{DefRef, NodeRef};
+use crate::text::is_word_character;
 
 impl Resolver<'_> {
     pub(super) fn csharp_member_access(&mut self, node: NodeRef) -> Resolution {
@@ -92,7 +92,7 @@ impl Resolver<'_> {
             });
             candidates = fitting.or_else(|| candidates);
         }
-        self.best_overloads(node, candidates)
+        self.best_extensions(node, candidates)
     }
 
     /// `Read(ref slice)` and `Read(slice)` call different overloads.
@@ -102,7 +102,8 @@ impl Resolver<'_> {
             let modifiers: Vec<_> = sources.text_before_name(parameter).split_whitespace().collect();
             let root = self.path_root(argument);
             let before = sources.text(root.file).line_before(self.facts(root.file)[root.id].pos);
-            let is_passed_by_ref = before.strip_suffix("ref ").is_some_and(|it| !it.ends_with(is_word_character));
+            let is_passed_by_ref =
+                before.strip_suffix("ref ").is_some_and(|it| !it.ends_with(is_word_character));
             !matches!(self.expr(root), Expr::Name { .. })
                 || modifiers.contains(&"readonly")
                 || modifiers.contains(&"ref") == is_passed_by_ref

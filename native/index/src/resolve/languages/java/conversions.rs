@@ -62,6 +62,8 @@ impl Resolver<'_> {
                 self.boxed_assignability(own, class)
             }
             None if self.is_primitive(class) => Assignability::No,
+            // No class extends it.
+            Some(_) if self.is_standard_class(class, "String") => Assignability::No,
             _ => self.unseen_subclass_assignability(actual, class),
         }
     }

@@ -127,7 +127,7 @@ impl Resolver<'_> {
                 candidates.targets.iter().any(|it| is_function(self, it) && self.is_applicable(node, *it));
             candidates.targets.retain(|it| is_function(self, it) == takes_function);
         }
-        let mut chosen = self.best_overloads(node, candidates);
+        let mut chosen = self.best_extensions(node, candidates);
         let first = chosen.defs().next();
         if first.is_some_and(|def| self.may_be_hidden_by_receiver(node, def)) {
             chosen.targets.push(Target::Unknown);

@@ -101,7 +101,10 @@ impl Resolver<'_> {
                 found.targets.retain(|it| matches!(it, Target::Def { .. } | Target::Derived { .. }));
                 // In `write { emit(this) }`, an `emit` of the lambda's receiver that takes no such argument is passed over.
                 let is_lambda = self.is_lambda_definition(file.def(self.facts(file)[scope].owner));
-                let is_own = found.has_defs() && found.defs().all(|def| def.file.is_workspace() && self.receiver_parameter(def).is_none());
+                let is_own = found.has_defs()
+                    && found
+                        .defs()
+                        .all(|def| def.file.is_workspace() && self.receiver_parameter(def).is_none());
                 if is_lambda && is_own && !found.targets.iter().any(|&it| self.is_applicable(used.node, it)) {
                     return Resolution::default();
                 }
@@ -140,7 +143,10 @@ impl Resolver<'_> {
 
     /// `expect` and `actual` declarations are one symbol, and are all kept.
     fn is_declared_alike(&mut self, a: DefRef, b: DefRef) -> bool {
-        a == b || self.same_receiver(a, b) && self.same_parameters(a, b) && !self.def(a).flags.has(Flags::PARTIAL)
+        a == b
+            || self.same_receiver(a, b)
+                && self.same_parameters(a, b)
+                && !self.def(a).flags.has(Flags::PARTIAL)
     }
 
     /// A local variable beats the member of any receiver, however far out it is declared.
@@ -148,10 +154,15 @@ impl Resolver<'_> {
         let file = used.node.file;
         let facts = self.facts(file);
         let pos = facts[used.node.id].pos;
-        let outer = facts.scopes_outward(scope).skip(1).take_while(|&it| facts[it].kind != ScopeKind::Members);
-        let mut bound = outer.filter(|&it| it != ScopeId::TOP).flat_map(|it| self.sources.bound(file, it, used.name.name));
+        let outer =
+            facts.scopes_outward(scope).skip(1).take_while(|&it| facts[it].kind != ScopeKind::Members);
+        let mut bound = outer
+            .filter(|&it| it != ScopeId::TOP)
+            .flat_map(|it| self.sources.bound(file, it, used.name.name));
         self.call_of(used.node).is_none()
-            && bound.any(|def| matches!(self.def(def).kind, Kind::Parameter | Kind::Variable) && self.def(def).end <= pos)
+            && bound.any(|def| {
+                matches!(self.def(def).kind, Kind::Parameter | Kind::Variable) && self.def(def).end <= pos
+            })
     }
 
     /// The extensions of `receiver` that are in scope, from the innermost level that has one that fits.
@@ -172,7 +183,7 @@ impl Resolver<'_> {
                 if !found.is_empty() && !found.undecided {
                     return found;
                 }
-                doubtful = doubtful.or_else(|| found);
+                doubtful.add(found);
             }
         }
         doubtful
