@@ -73,7 +73,8 @@ async function renameIn(project: Project, [compiler = "", ...args]: string[]): P
   const draw = async (kinds: string[], count: number) => {
     const { symbols } = await value(agent, "search_symbols", { kinds, limit: 10_000 });
     // A constructor, an entry point and a Go field that embeds a type have no name of their own to change.
-    const hasOwnName = ({ name, kind, signature, location }: any) =>
+    const hasOwnName = ({ name, qualifiedName, kind, signature, location }: any) =>
+      !`.${qualifiedName}`.endsWith(`.${name}.${name}`) &&
       /^\w+$/.test(name) &&
       !/^(constructor|init|main|_)$/.test(name) &&
       !(kind === "field" && location.fileId.endsWith(".go") && /^[*\w.]+$/.test(signature));

@@ -106,6 +106,13 @@ test("a C function is renamed in its header and in macros, and a namesake is not
   await refuses("rename_symbol", { symbolId: "list.c#push", newName: "while" }, /reserved|keyword/);
 });
 
+test("a rename flags a macro that may put the old name together", async (t) => {
+  const { answer } = await renames(t, "header8", "small", {
+    "a.c": "struct «header8» { int size; };\n#define SIZE(bits) sizeof(struct header##bits)\nint size = SIZE(8);\n",
+  });
+  assert.match(answer, /put together here[^]*2 .*header##bits/);
+});
+
 test("a C++ class takes its constructors and its destructor along", async (t) => {
   await renames(t, "cart.h:2", "Basket", {
     "cart.h": "class «Cart»;\nclass «Cart» {\n  «Cart»(int size);\n  ~«Cart»();\n};\n",

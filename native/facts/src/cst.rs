@@ -1,14 +1,27 @@
 //! What the tree-sitter front ends share.
 
 use std::cell::RefCell;
+use std::sync::Once;
 
-use tree_sitter::{Language, Node, Parser, Tree};
+use libmimalloc_sys::{mi_calloc, mi_free, mi_malloc, mi_realloc};
+use tree_sitter::{Allocator, Language, Node, Parser, Tree};
 
 use crate::builder::{Builder, Span};
 use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role};
 
 thread_local! {
-    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+    static PARSER: RefCell<Parser> = RefCell::new(new_parser());
+}
+
+/// A tree is many small blocks, which mimalloc gives faster than the system's allocator.
+#[expect(unsafe_code, reason = "tree-sitter takes an allocator in no other way")]
+fn new_parser() -> Parser {
+    static ALLOCATOR: Once = Once::new();
+    let allocator = Allocator { malloc: mi_malloc, calloc: mi_calloc, realloc: mi_realloc, free: mi_free };
+    // SAFETY: every tree comes from a parser that is made here, so nothing has been allocated yet, and other
+    // threads wait. The four functions are one family, with the alignment of `malloc`.
+    ALLOCATOR.call_once(|| unsafe { tree_sitter::set_allocator(Some(allocator)) });
+    Parser::new()
 }
 
 /// Parses `text`, and records its syntax errors.

@@ -48,8 +48,8 @@ pub fn lower(builder: &mut Builder, source: &str, dialect: Dialect) {
     unparsed.iter().for_each(|token| text.blank(token.range()));
     unparsed.extend(masking::mask(&branches.kept, &mut text));
     let text = text.as_str();
-    if let Some(tree) = cst::parse(builder, &grammar(dialect), &text) {
-        let mut lowering = Lowering::new(builder, &text, dialect, unparsed);
+    if let Some(tree) = cst::parse(builder, &grammar(dialect), text) {
+        let mut lowering = Lowering::new(builder, text, dialect, unparsed);
         lowering.statements(tree.root_node());
         lowering.lower_unparsed_before(u32::MAX);
     }

@@ -168,6 +168,10 @@ impl<'a> Query<'a> {
             is_module_member: None,
             uses: Uses::default(),
         };
+        if !it.flags.has(Flags::LOCAL) {
+            let computed = (self.rules(def.file).computed_uses)(self, def);
+            search.uses.possible.extend(computed.into_iter().map(|(file, pos)| self.use_at(file, pos)));
+        }
         let stays_in_file = it.flags.has(Flags::LOCAL) && facts[it.scope].kind != ScopeKind::Members;
         let others = self
             .sources

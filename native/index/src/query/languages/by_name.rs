@@ -24,6 +24,7 @@ const RULES: Rules = Rules {
     find_installed: |_, _, _, _| None,
     installed_package: |_, _| None,
     other_spellings: |_, _| Vec::new(),
+    computed_uses: |_, _| Vec::new(),
     unlisted_uses: |_, _| None,
     constructors_are_methods: false,
     macros_move_names: false,

@@ -8,7 +8,6 @@ use super::{
 };
 use crate::query::Query;
 use crate::sources::DefRef;
-use crate::text::is_word_character;
 
 pub(super) static RULES: Rules = Rules {
     is_resolved_by_type: true,
@@ -29,6 +28,7 @@ pub(super) static RULES: Rules = Rules {
     find_installed: |_, _, _, _| None,
     installed_package: |_, _| None,
     other_spellings: |_, _| Vec::new(),
+    computed_uses: |query, def| query.resolver.pastes_of(query.name(def)),
     unlisted_uses,
     constructors_are_methods: false,
     macros_move_names: false,
@@ -130,7 +130,7 @@ fn text_on_line_before<'a>(query: &Query<'a>, def: DefRef) -> &'a str {
     query.sources.text(def.file).line_before(query.sources.def(def).pos)
 }
 
-/// A macro may put its name together with `##`, and a header outside the workspace may read a macro.
+/// A header outside the workspace may read a macro, and a template choose a specialization.
 fn may_be_discovered(query: &Query, def: DefRef) -> bool {
     let sources = query.sources;
     let name = query.name(def);
@@ -140,21 +140,7 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
     // `struct node { … } root;` declares something with it.
     let (body, rest) = sources.text(def.file).as_str().split_at(it.end as usize);
     let has_declarator = it.kind.has_members() && body.ends_with('}') && !rest.trim_start().starts_with(';');
-    may_configure_library
-        || has_declarator
-        || is_specialization
-        || sources.ids_in(sources.language(def.file)).any(|file| may_paste(sources.text(file).as_str(), name))
-}
-
-/// Whether `text` pastes something to a word that `name` begins or ends with.
-fn may_paste(text: &str, name: &str) -> bool {
-    memchr::memmem::find_iter(text.as_bytes(), "##").any(|at| {
-        let before = text[..at].trim_end();
-        let after = text[at + 2..].trim_start();
-        let prefix = &before[before.trim_end_matches(is_word_character).len()..];
-        let suffix = &after[..after.len() - after.trim_start_matches(is_word_character).len()];
-        prefix.len() > 1 && name.starts_with(prefix) || suffix.len() > 1 && name.ends_with(suffix)
-    })
+    may_configure_library || has_declarator || is_specialization
 }
 
 fn can_coexist(query: &Query, a: DefRef, b: DefRef) -> bool {

@@ -29,6 +29,7 @@ pub(super) static RULES: Rules = Rules {
     find_installed: |_, _, _, _| None,
     installed_package: |_, _| None,
     other_spellings,
+    computed_uses: |_, _| Vec::new(),
     unlisted_uses: |query, def| is_used_without_name(query, def).then(|| operator_note(query, def)),
     constructors_are_methods: false,
     macros_move_names: false,

@@ -25,6 +25,7 @@ pub(super) static RULES: Rules = Rules {
     find_installed: |_, _, _, _| None,
     installed_package: |_, _| None,
     other_spellings: super::kotlin::other_spellings,
+    computed_uses: |_, _| Vec::new(),
     unlisted_uses: |_, _| None,
     constructors_are_methods: false,
     macros_move_names: false,

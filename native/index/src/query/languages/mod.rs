@@ -76,6 +76,8 @@ pub(super) struct Rules {
     pub installed_package: fn(&Query, &str) -> Option<Package>,
     /// The names under which a use of the symbol may be written, beside its own.
     pub other_spellings: fn(&Query, DefRef) -> Vec<String>,
+    /// Where code may put the symbol's name together from parts.
+    pub computed_uses: fn(&mut Query, DefRef) -> Vec<(FileId, u32)>,
     /// Which uses of the symbol are not among its references, since no name is written there.
     pub unlisted_uses: fn(&mut Query, DefRef) -> Option<String>,
     /// Whether code can call a constructor by its own name.

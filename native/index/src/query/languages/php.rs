@@ -32,6 +32,7 @@ pub(super) static RULES: Rules = Rules {
     find_installed: |_, _, _, _| None,
     installed_package: |_, _| None,
     other_spellings,
+    computed_uses: |_, _| Vec::new(),
     unlisted_uses: |query, def| {
         let is_magic =
             query.name(def).starts_with("__") && query.is_member(def) && !query.is_constructor(def);

@@ -31,6 +31,7 @@ pub(super) static RULES: Rules = Rules {
     find_installed: |query, from, module, names| query.exported_by_dependency(from, module, names),
     installed_package,
     other_spellings: |_, _| Vec::new(),
+    computed_uses: |_, _| Vec::new(),
     unlisted_uses: |query, def| {
         let class = || query.qualified_name(query.owner(def));
         query.is_constructor(def).then(|| format!("calls of the class itself are references to {}", class()))

@@ -31,6 +31,7 @@ pub(super) static RULES: Rules = Rules {
     find_installed: |_, _, _, _| None,
     installed_package: |_, _| None,
     other_spellings: |query, def| Vec::from_iter(query.is_constructor(def).then(|| "new".to_owned())),
+    computed_uses: |_, _| Vec::new(),
     unlisted_uses: |query, def| {
         if is_hook(query, def) {
             return Some("Ruby and its libraries call it by themselves too".to_owned());

@@ -31,6 +31,7 @@ pub(super) static RULES: Rules = Rules {
     find_installed: super::cargo_registry::find,
     installed_package: super::cargo_registry::package,
     other_spellings: |_, _| Vec::new(),
+    computed_uses: |_, _| Vec::new(),
     unlisted_uses: |_, _| None,
     constructors_are_methods: false,
     macros_move_names: true,

@@ -13,6 +13,7 @@ use crate::sources::DefRef;
 
 const UNKNOWN_RECEIVER: &str = "the receiver's type is unknown";
 const DERIVED: &str = "this name is derived from the old one";
+const COMPUTED: &str = "the old name may be put together here";
 const SAME_SHAPE: &str = "a type of the same shape may be used in its place";
 const LIBRARY: &str = "a library may call it by its old name";
 const KEY: &str = "a string may be used as its key";
@@ -38,6 +39,8 @@ impl Query<'_> {
                 .is_some_and(|pos| !family.sites.contains_key(&(file, pos)))
         });
         for &def in &family.defs {
+            let computed = (self.rules(def.file).computed_uses)(self, def);
+            doubts.extend(computed.into_iter().map(|place| (place, COMPUTED)));
             let spellings = (self.rules(def.file).other_spellings)(self, def);
             let uses = self.uses(def);
             for (file, pos) in uses.resolved.iter().chain(&uses.possible).map(Use::place) {

@@ -17,6 +17,7 @@ const BUILD_FOLDERS: [&str; 6] = ["", "build", "out", "builddir", "cmake-build-d
 
 #[derive(Default)]
 pub(in crate::resolve::languages) struct Cache {
+    pub(super) pastes: Option<Rc<[super::pasting::Paste]>>,
     by_file_name: Option<Rc<FxHashMap<String, Vec<FileId>>>>,
     search_paths: Option<Rc<SearchPaths>>,
     included: FxHashMap<FileId, Rc<FxHashSet<FileId>>>,

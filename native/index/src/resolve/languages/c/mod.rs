@@ -6,6 +6,7 @@ mod includes;
 mod macros;
 mod members;
 mod names;
+mod pasting;
 
 use patchbay_facts::{Flags, Language};
 
