@@ -42,7 +42,10 @@ export async function benchmarkParsing(
     indexing: await timeIndex(project, paths.length),
   }));
   const indexing = median(rounds.map((it) => it.indexing));
-  const row = { unit: "ms", baseline: { name: "parsing alone", value: median(rounds.map((it) => it.parsing)) } };
+  const row = {
+    unit: "ms",
+    baseline: { name: "parsing alone", value: median(rounds.map((it) => it.parsing)) },
+  };
   return [
     { ...row, what: `From no process to the index of ${paths.length} files`, value: indexing },
     { ...row, what: "Less the time for an empty folder", value: indexing - median(starts), target: 1.5 },

@@ -218,7 +218,7 @@ test("edit_symbol", async (t) => {
     await refuses("edit_symbol", { symbolId: "Trolley.Price", source: "return 1" }, /whole definition/);
     await refuses("edit_symbol", { symbolId: "Cart.total", source: " " }, /empty/);
     await refuses("edit_symbol", { symbolId: "LOW", action: "delete" }, /declares it and `HIGH`/);
-    await refuses("edit_symbol", { symbolId: "start", action: "delete" }, /DENIED.*Swift/);
+    await refuses("edit_symbol", { symbolId: "start", action: "delete" }, /DENIED.*by name only/);
     await refuses("edit_symbol", { symbolId: "Cart", source: "#".repeat(2 ** 20 + 1) }, /TOO_LARGE/);
     assert.equal(
       (await value(agent, "edit_symbol", { symbolId: "LIMIT", source: "LIMIT = 3" })).editId,

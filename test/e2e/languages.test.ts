@@ -108,7 +108,8 @@ test("a C function is renamed in its header and in macros, and a namesake is not
 
 test("a rename flags a macro that may put the old name together", async (t) => {
   const { answer } = await renames(t, "header8", "small", {
-    "a.c": "struct «header8» { int size; };\n#define SIZE(bits) sizeof(struct header##bits)\nint size = SIZE(8);\n",
+    "a.c":
+      "struct «header8» { int size; };\n#define SIZE(bits) sizeof(struct header##bits)\nint size = SIZE(8);\n",
   });
   assert.match(answer, /put together here[^]*2 .*header##bits/);
 });
@@ -143,6 +144,75 @@ end
 Cart.new.«count» = 1
 `,
   });
+});
+
+test("Ruby's shorthand is spelled out, and what Ruby cannot rename is refused", async (t) => {
+  const { refuses } = await renames(t, "Cart.price", "cost", {
+    "cart.rb": `class Cart
+  def «price» = 1
+  def «price»=(it); end
+  def show(limit:) = render(«price:→price: cost», limit: limit)
+end
+`,
+  });
+  await refuses("rename_symbol", { symbolId: "Cart.price", newName: "cheap?" }, /no writer/);
+  await refuses("rename_symbol", { symbolId: "cart.rb:4:12", newName: "most" }, /keyword parameter/);
+});
+
+test("a rename flags what a framework finds by the name, and its strings are mentions", async (t) => {
+  const { agent } = await editing(t, {
+    "app/models/post.rb": "class Post < ApplicationRecord; end\n",
+    "OrderController.cs": "public class OrderController : Controller {}\n",
+    "Book.php": `<?php
+use Illuminate\\Database\\Eloquent\\Model;
+class Book extends Model {
+  function scopeOnSale($query) {}
+  private function getTitle() {}
+  function show($query) { $query->scopes('onSale'); $this->gettitle(); }
+}
+`,
+  });
+  for (const symbolId of ["Post", "OrderController", "Book"]) {
+    const answer = await text(agent, "rename_symbol", { symbolId, newName: "Other", dryRun: true });
+    assert.match(answer, /a framework may find it/);
+  }
+  assert.match(await text(agent, "find_references", { symbolId: "scopeOnSale" }), /scopes\('onSale'\)/);
+  assert.match(await text(agent, "find_references", { symbolId: "getTitle" }), /gettitle/);
+});
+
+test("a C# tuple's inferred name is renamed with its source", async (t) => {
+  await renames(t, "A.Amount", "Sum", {
+    "A.cs":
+      "class A {\n  int «Amount»;\n  int Get() { var pair = («Amount», 1); return pair.«Amount»; }\n}\n",
+  });
+});
+
+test("edits respect conditionals, headers, heredocs and strings", async (t) => {
+  const { makes, refuses } = await editing(t, {
+    "open.c": "#ifdef WIDE\nint open(long path) {\n#else\nint open(int path) {\n#endif\n  return 0;\n}\n",
+    "a.h": "#ifndef A_H\n#define A_H\nint a(void);\n#endif\n",
+    "A.cs":
+      "using System;\nclass A {\n#if X\n  int B() => 1;\n#else\n  int B() => 2;\n#endif\n  void C() {}\n}\n",
+    "a.php": "<?php\nnamespace App;\nfunction a() {}\n",
+    "a.rb": "class R\n  TEXT = <<~END\n    hello\n  END\n  def label = 1\nend\n",
+  });
+  await refuses("edit_symbol", { symbolId: "open.c#open", action: "delete" }, /`#endif`/);
+  await refuses("edit_symbol", { symbolId: "A.C", source: "void C() { int y = = ( ; }" }, /syntax|pars/i);
+  for (const [symbolId, action, source, old, next] of [
+    ["a.h", "insert_after", "int z(void);", "a(void);", "a(void);\n\nint z(void);"],
+    ["a.h", "insert_before", "int z(void);", "int a", "int z(void);\n\nint a"],
+    ["A.cs", "insert_before", "class Z {}", "class A", "class Z {}\n\nclass A"],
+    ["a.php", "insert_before", "function z() {}", "function a", "function z() {}\n\nfunction a"],
+  ] as const) {
+    await makes("edit_symbol", { symbolId, action, source }, { [symbolId]: [[old, next]] });
+  }
+  const heredoc = "  TEXT = <<~END\n    hello\n  END\n";
+  await makes("edit_symbol", { symbolId: "R.TEXT", action: "delete" }, { "a.rb": [[heredoc, ""]] });
+  await makes(
+    "edit_symbol",
+    { symbolId: "R.label", source: 'def label\n  "a\nb" + %q(c\nd)\nend' },
+    { "a.rb": [["def label = 1", 'def label\n    "a\nb" + %q(c\nd)\n  end']] },
+  );
 });
 
 test("a PHP property keeps its `$`", async (t) => {

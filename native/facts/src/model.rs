@@ -243,7 +243,7 @@ pub struct Star {
     pub source: NodeId,
 }
 
-/// Markup in which one word is both an attribute's name and its value.
+/// One word that is both a key and its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub enum Shorthand {
     /// `{name}`, for `name={name}`.
@@ -252,6 +252,8 @@ pub enum Shorthand {
     Directive,
     /// `:name`, for `:name="name"`.
     Quoted,
+    /// Ruby's `name:`, for `name: name`.
+    Colon,
 }
 
 #[derive(Clone, Debug, Encode, Decode)]

@@ -164,6 +164,8 @@ impl<'t> Lowering<'_, 't> {
         }
         if let Some(owner) = it.owner {
             let block = self.b.declare(self.source, Some(owner), Kind::Impl, whole, Flags::NONE);
+            // It adds to a table that others see, even from inside an `if`.
+            self.b[block].flags = self.b[block].flags.without(Flags::LOCAL);
             self.b.open_body(block, ScopeKind::Members);
         }
         let kind = match it.kind {

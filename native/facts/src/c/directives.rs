@@ -1,6 +1,6 @@
 //! What the parser was not given: directives, the bodies of macros, and hidden tokens.
 
-use super::words::{WordClass, class_of};
+use super::words::{WordClass, class_of, is_name};
 use super::{Lowering, grammar, masking};
 use crate::cst::{self, Syntax};
 use crate::preprocessor::{self, Blanked, Token, TokenKind};
@@ -9,10 +9,6 @@ use crate::{DefId, Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKi
 /// A macro's body is parsed as that of a function. The opening is no longer than `#define X`.
 const BODY_OPENING: &str = "int f(){";
 const BODY_CLOSING: &str = "\n;}";
-
-fn is_name(token: &Token) -> bool {
-    token.is_word() && class_of(token.text) == WordClass::Name
-}
 
 /// As in `#define HEADER struct node *next; int tag`.
 fn declares_fields(body: &[Token]) -> bool {

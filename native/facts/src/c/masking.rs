@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use super::words::{WordClass, class_of, looks_like_macro};
+use super::words::{WordClass, class_of, is_name, looks_like_macro};
 use crate::preprocessor::{Blanked, Token, partners};
 
 /// How far back the `<` of a `>` is looked for.
@@ -252,7 +252,6 @@ impl<'s> Masker<'_, 's> {
     fn simplify_argument(&mut self, indexes: Range<usize>) {
         let tokens = &self.tokens[indexes];
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return };
-        let is_name = |token: &Token| token.is_word() && class_of(token.text) == WordClass::Name;
         let is_type_word = |token: &Token| token.is_word() && class_of(token.text) != WordClass::Keyword;
         let is_type = tokens.iter().all(|token| is_type_word(token) || token.text == "*")
             && (last.text == "*" || first.is_word() && !is_name(first))

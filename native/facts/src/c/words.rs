@@ -1,5 +1,7 @@
 //! The words of C and C++ that are no names.
 
+use crate::preprocessor::Token;
+
 /// What a word is to the declaration that it stands in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WordClass {
@@ -59,4 +61,8 @@ pub fn basic_type(written: &str) -> Option<&'static str> {
         _ if has(&["long", "64", "size", "ptr"]) => ["long_", "unsigned_long_"][usize::from(is_unsigned)],
         _ => ["int_", "unsigned_"][usize::from(is_unsigned)],
     })
+}
+
+pub fn is_name(token: &Token) -> bool {
+    token.is_word() && class_of(token.text) == WordClass::Name
 }

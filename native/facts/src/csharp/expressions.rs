@@ -115,7 +115,12 @@ impl Lowering<'_> {
                 self.b.builtin("Range")
             }
             "tuple_expression" => {
-                let element = |it| (Node::field(&it, "name"), self.lower_optional(Node::parts(&it).pop()));
+                // In `(count, 1)`, the first is called `count`.
+                let element = |it| {
+                    let value = Node::parts(&it).pop();
+                    let inferred = value.filter(|value| value.kind() == "identifier");
+                    (Node::field(&it, "name").or(inferred), self.lower_optional(value))
+                };
                 let elements: Vec<_> = node.parts().into_iter().map(element).collect();
                 self.unnamed_type(node, &elements)
             }

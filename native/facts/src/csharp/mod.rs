@@ -30,22 +30,24 @@ struct Lowering<'a> {
 }
 
 pub fn lower(builder: &mut Builder, source: &str) {
-    let text = without_conditionals(source);
-    let Some(tree) = cst::parse(builder, &tree_sitter_c_sharp::LANGUAGE.into(), &text) else { return };
-    // Branches that are each right may not parse side by side.
-    if source.contains("#else") || source.contains("#elif") {
+    let language = tree_sitter_c_sharp::LANGUAGE.into();
+    let text = without_conditionals(source, preprocessor::branches);
+    let Some(tree) = cst::parse(builder, &language, &text) else { return };
+    // Branches that are each right may not parse side by side, so errors are those of one choice among them.
+    if !builder.facts.errors.is_empty() && source.contains("#el") {
         builder.facts.errors.clear();
+        cst::parse(builder, &language, &without_conditionals(source, preprocessor::first_branches));
     }
     Lowering { b: builder, source: &text, class: ScopeId::TOP, tested_receiver: NodeId::NONE }
         .lower_parts(tree.root_node());
 }
 
 /// The grammar would skip all but the first branch of an `#if`.
-fn without_conditionals(source: &str) -> Cow<'_, str> {
+fn without_conditionals(source: &str, choose: fn(&str) -> preprocessor::Branches) -> Cow<'_, str> {
     if !source.contains("#if") {
         return source.into();
     }
-    let branches = preprocessor::branches(source);
+    let branches = choose(source);
     let conditionals = branches.directives.iter().filter(|it| preprocessor::is_conditional(it.text));
     let mut text = Blanked::of(source);
     conditionals.chain(&branches.dropped).for_each(|token| text.blank(token.range()));

@@ -101,8 +101,14 @@ impl<'a> Lowering<'a> {
     }
 
     fn declare_documented(&mut self, name: &str, pos: u32, kind: Kind, ty: NodeId) -> Option<DefId> {
-        if name.is_empty() || self.b.first_binding(self.class, name).is_some_and(|it| self.b[it].kind == kind)
-        {
+        // A tag that only describes one of the class's own methods, or what Eloquent makes of one, declares nothing.
+        let stem = crate::inflection::camel_case(name);
+        let is_declared = self.b.first_binding(self.class, name).is_some_and(|it| self.b[it].kind == kind);
+        let methods = [name.to_owned(), format!("scope{stem}"), format!("get{stem}Attribute")];
+        let describes_method = methods.iter().any(|method| {
+            self.b.first_binding(self.class, method).is_some_and(|it| self.b[it].kind == Kind::Method)
+        });
+        if name.is_empty() || is_declared || describes_method {
             return None;
         }
         let def = self.b.define(name, pos, kind, pos..pos + name.len() as u32);

@@ -61,6 +61,15 @@ fn ends_statement(tokens: &[Token]) -> bool {
 }
 
 pub fn branches(text: &str) -> Branches<'_> {
+    sort_tokens(text, true)
+}
+
+/// Keeps one branch of each conditional, as a compiler might see the text.
+pub fn first_branches(text: &str) -> Branches<'_> {
+    sort_tokens(text, false)
+}
+
+fn sort_tokens(text: &str, keeps_later_branches: bool) -> Branches<'_> {
     let mut branches = Branches::default();
     let mut open: Vec<Conditional> = Vec::new();
     let mut depth = 0;
@@ -92,7 +101,10 @@ pub fn branches(text: &str) -> Branches<'_> {
             ("elif" | "elifdef" | "elifndef" | "else", Some(it)) if it.state != State::DroppingAll => {
                 let (before, inside) = branches.kept.split_at(it.kept);
                 let is_whole = inside.is_empty()
-                    || depth == it.depth && ends_statement(before) && ends_statement(inside);
+                    || keeps_later_branches
+                        && depth == it.depth
+                        && ends_statement(before)
+                        && ends_statement(inside);
                 it.state = if is_whole { State::Keeping } else { State::DroppingAll };
             }
             ("endif", _) => _ = open.pop(),

@@ -79,6 +79,7 @@ fn split(text: &str, has_directives: bool) -> Vec<Token<'_>> {
         let (kind, length) = match rest {
             [b'#', ..] if has_directives && begins_line => (TokenKind::Directive, directive_length(rest)),
             [b'"', b'"', b'"', ..] => (TokenKind::Literal, length_through(rest, 3, b"\"\"\"")),
+            [b'@', b'"', ..] | [b'@', b'$', b'"', ..] => (TokenKind::Literal, verbatim_length(rest)),
             [b'"' | b'\'', ..] => (TokenKind::Literal, quoted_length(rest)),
             [b'0'..=b'9', ..] => (TokenKind::Literal, number_length(rest)),
             [b':', b':', ..] | [b'-', b'>', ..] | [b'#', b'#', ..] => (TokenKind::Punctuation, 2),
@@ -115,6 +116,15 @@ fn quoted_length(bytes: &[u8]) -> usize {
         at += if bytes[at] == b'\\' { 2 } else { 1 };
     }
     at.min(bytes.len())
+}
+
+/// C#'s `@"…"` spans lines, and a quote in it is written twice.
+fn verbatim_length(bytes: &[u8]) -> usize {
+    let mut length = length_through(bytes, length_through(bytes, 0, b"\""), b"\"");
+    while bytes.get(length) == Some(&b'"') {
+        length = length_through(bytes, length + 1, b"\"");
+    }
+    length
 }
 
 fn number_length(bytes: &[u8]) -> usize {

@@ -212,8 +212,10 @@ impl Lowering<'_> {
         };
         let value = match node.field("value") {
             Some(value) => self.lower(value),
-            // In `save(order:)` one word is the key and the value, and a rename must not change it for either.
-            None => return NodeId::NONE,
+            None => {
+                self.b.facts.shorthands.push((pos, crate::Shorthand::Colon));
+                return self.identifier(key);
+            }
         };
         let entry = self.b.key(name, pos, value);
         self.b.set_role(entry, Role::Implicit);

@@ -65,6 +65,23 @@ pub fn lower(builder: &mut Builder, source: &str) {
         instance_variables: FxHashMap::default(),
     }
     .lower(tree.root_node());
+    for def in builder.facts.defs.iter_mut().skip(1).filter(|def| !def.flags.has(Flags::LOCAL)) {
+        def.end =
+            past_heredoc(source, def.start as usize, def.end as usize).map_or(def.end, |end| end as u32);
+    }
+}
+
+/// Where the heredoc ends that the last line of a definition opens, as `TEXT = <<~END` does.
+fn past_heredoc(source: &str, start: usize, end: usize) -> Option<usize> {
+    let last_line = source.get(start..end)?.rsplit('\n').next()?;
+    let opening = last_line.rsplit_once("<<")?.1.trim_start_matches(['~', '-', '"', '\'']);
+    let tag = opening.split(|it: char| !it.is_alphanumeric() && it != '_').next()?;
+    tag.starts_with(char::is_uppercase).then_some(())?;
+    let mut at = end;
+    source[end..].split_inclusive('\n').find_map(|line| {
+        at += line.len();
+        (line.trim() == tag).then(|| at - (line.len() - line.trim_end().len()))
+    })
 }
 
 /// Those with code in them, found from each `#{` in the text.

@@ -71,7 +71,7 @@ impl Lowering<'_> {
             None => {
                 let stem = source.map_or(name, |(source, _)| source);
                 let class = camel_case(&if is_collection { singular(stem) } else { stem.to_owned() });
-                self.b.name(&class, pos, Namespaces::TYPE, Role::Implicit)
+                self.b.name(&class, pos, Namespaces::TYPE, Role::Type)
             }
         };
         if is_collection {

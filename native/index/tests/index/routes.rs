@@ -235,7 +235,7 @@ class Blog {
 
 #[test]
 fn rails_nests_resources_in_namespaces() {
-    let drawn = "Rails.application.routes.draw do\n  root 'admin/posts#index'\n  namespace :admin do\n    \
+    let drawn = "Rails.application.routes.draw do\n  root 'admin/posts#index'\n  get '/top(/:days)' => 'admin/posts#new'\n  namespace :admin do\n    \
                  resources :posts, only: [:index, :show] do\n      member { post :hide }\n    end\n  end\nend\n";
     let posts = "class Admin::PostsController\n  def index; end\n  def show; end\n  def hide; end\n  def new; end\nend\n";
     assert_eq!(
@@ -244,6 +244,8 @@ fn rails_nests_resources_in_namespaces() {
             "GET / Admin.PostsController.index",
             "GET /admin/posts Admin.PostsController.index",
             "GET /admin/posts/:id Admin.PostsController.show",
+            "GET /top Admin.PostsController.new",
+            "GET /top/:days Admin.PostsController.new",
             "POST /admin/posts/:id/hide Admin.PostsController.hide"
         ]
     );

@@ -124,24 +124,18 @@ impl Document {
 
     /// Past what must stay first in a file: a `#!` line, a licence, a docstring, a package clause.
     fn top_of_code(&self) -> usize {
-        const FIRST: [&str; 9] = [
-            "<?php",
-            "declare(",
-            "@file:",
-            "#pragma once",
-            "package ",
-            "from __future__ ",
-            "#!",
-            "\"use ",
-            "'use ",
-        ];
-        let first_symbol =
-            self.facts.symbols().map(|id| self.extent(id).start).min().unwrap_or(self.text.len());
-        let mut rest = self.text.trim_start();
+        let start = self.guarded().map_or(0, |inside| inside.start);
+        let starts = self.facts.symbols().map(|id| self.extent(id).start);
+        let first_symbol = starts.filter(|&it| it >= start).min().unwrap_or(self.text.len());
+        let mut rest = self.text[start..].trim_start();
         loop {
             let line = rest.find('\n').unwrap_or(rest.len());
             let length = match (self.rules.token)(rest) {
-                _ if FIRST.iter().any(|it| rest.starts_with(it)) => line,
+                // A namespace with a body is code like any other.
+                _ if rest.starts_with("namespace ") && !rest[..line].contains(';') => {
+                    return first_symbol.min(self.text.len() - rest.len());
+                }
+                _ if self.rules.first_lines.iter().any(|it| rest.starts_with(it)) => line,
                 Some((_, length)) => length,
                 None => return first_symbol.min(self.text.len() - rest.len()),
             };
@@ -176,6 +170,12 @@ impl Document {
                 (at, [before, &fitted, if is_import { self.layout().newline } else { &gap }].concat())
             }
             Placement::Before => (extent.start, fitted + &gap),
+            Placement::After
+                if !id.is_some()
+                    && let Some(inside) = self.guarded() =>
+            {
+                (inside.end, gap + &fitted)
+            }
             Placement::After => (self.past_trailer(extent.end), gap + &fitted),
         };
         self.splice(at..at, &with)

@@ -2,6 +2,7 @@
 
 mod classes;
 mod comments;
+mod conditionals;
 mod edits;
 mod fragment;
 mod languages;
@@ -49,9 +50,7 @@ impl Document {
                 "a notebook's code is kept in JSON strings; edit the file itself",
             ));
         }
-        if !rules(anchor.dialect.language()).is_editable {
-            let why =
-                "edits by symbol do not work in Swift, Dart, Scala, Lua and shell; edit the file itself";
+        if let Some(why) = rules(anchor.dialect.language()).reason_against_edits {
             return Err(Error::Forbidden(anchor.path.to_owned(), why));
         }
         Ok(Self::parse(anchor.path.to_owned(), anchor.dialect, anchor.text.to_owned()))
@@ -218,6 +217,10 @@ impl Document {
             edited: range.start..range.start + with.len(),
             ..Self::parse(self.path.clone(), self.dialect, text)
         };
+        if new.open_conditionals() != self.open_conditionals() {
+            let why = "it would part an `#if` from its `#endif`; edit the file itself";
+            return Err(Error::Unfit("symbolId", why.into()));
+        }
         let is_in_edit = |pos: u32| (new.edited.start..=new.edited.end).contains(&(pos as usize));
         let was_there = |message: &str| self.facts.errors.iter().any(|old| old.message == message);
         let errors = &new.facts.errors;

@@ -12,6 +12,11 @@ use crate::sources::{DefRef, FileId, NodeRef};
 pub(super) static FRAMEWORK: Framework = Framework {
     loads: &["*.{cshtml,razor}.cs", "Startup.cs", "Migrations/*.cs", "*Controller.cs"],
     reads: &["OnGet*", "OnPost*", "OnPut*", "OnDelete*", "Invoke", "InvokeAsync"],
+    // Controllers and actions give their names to URLs and views, and a component shares its name with its markup.
+    relies_on_name: |query, def| {
+        let path = query.sources.path(def.file);
+        path.ends_with("Controller.cs") || path.ends_with(".razor.cs") && query.is_class(def)
+    },
     routes: Some(routes),
     ..Framework::new(Language::CSharp, &[])
 };
@@ -100,7 +105,7 @@ fn action_routes(query: &mut Query, action: DefRef, attributes: &[(DefRef, NodeR
     }
 }
 
-/// `OnPost` in `Pages/Basket/Index.cshtml.cs` handles `POST /Basket`.
+/// `OnPost` in `Pages/Basket/Index.cshtml.cs` handles `POST /Basket`. `OnPostUpdate` may have `/Basket/Update` too.
 fn page_route(query: &Query, handler: DefRef, routing: &mut Routing) {
     let page = query
         .sources
@@ -113,6 +118,10 @@ fn page_route(query: &Query, handler: DefRef, routing: &mut Routing) {
     if let (Some((before, page)), Some(verb)) = (page, verb) {
         let area = before.rsplit_once("Areas/").map_or("", |(_, area)| area);
         let path = format!("{area}{}", page.trim_end_matches("Index").trim_end_matches('/'));
-        routing.declarations.push(Declaration::new(method_named(verb), &path, handler, handler.file));
+        let named = query.name(handler)["On".len() + verb.len()..].trim_end_matches("Async");
+        let own_path = Some(format!("{path}/{named}")).filter(|_| !named.is_empty());
+        for path in [path].into_iter().chain(own_path) {
+            routing.declarations.push(Declaration::new(method_named(verb), &path, handler, handler.file));
+        }
     }
 }

@@ -28,6 +28,8 @@ pub(super) static FRAMEWORK: Framework = Framework {
         "toDatabase",
         "broadcastOn",
     ],
+    // A model has its table, its foreign keys and its factory by its name.
+    relies_on_name: |query, def| query.is_class(def) && query.resolver.extends_library(def),
     routes: Some(routes),
     ..Framework::new(Language::Php, &["Illuminate"])
 };

@@ -22,7 +22,7 @@ mod vue;
 use std::rc::Rc;
 
 use globset::{GlobBuilder, GlobSet};
-use patchbay_facts::Language;
+use patchbay_facts::{Flags, Language};
 
 use super::routes::routers::Routing;
 use super::{Query, Use, Visibility};
@@ -63,6 +63,8 @@ struct Framework {
     loads: &'static [&'static str],
     /// The names that it looks for in any file that it is pointed at. A `*` at the end stands for any rest.
     reads: &'static [&'static str],
+    /// Whether it derives something else from a definition's name, such as a file, a table or a URL.
+    relies_on_name: fn(&mut Query, DefRef) -> bool,
     /// Adds the routes that these files declare.
     routes: Option<fn(&mut Query, &[FileId], &mut Routing)>,
     /// The places where it uses a definition by its name.
@@ -78,6 +80,7 @@ impl Framework {
             is_always_imported: false,
             loads: &[],
             reads: &[],
+            relies_on_name: |_, _| false,
             routes: None,
             uses: None,
         }
@@ -96,6 +99,17 @@ impl<'a> Query<'a> {
     pub(super) fn is_loaded_by_convention(&mut self, def: DefRef) -> bool {
         self.visibility(def) != Visibility::Private
             && (self.conventions().is_match(self.sources.path(def.file)) || self.is_read_by_name(def))
+    }
+
+    /// Whether a framework may stop finding `def`, or what belongs to it, under another name.
+    pub(super) fn is_named_for_framework(&mut self, def: DefRef) -> bool {
+        let it = self.sources.def(def);
+        let language = self.sources.language(def.file);
+        let mut frameworks = FRAMEWORKS.iter().filter(|it| it.language == language);
+        !it.flags.has(Flags::LOCAL | Flags::PRIVATE)
+            && (self.is_read_by_name(def)
+                || frameworks
+                    .any(|framework| self.is_in_use(framework) && (framework.relies_on_name)(self, def)))
     }
 
     fn is_read_by_name(&self, def: DefRef) -> bool {

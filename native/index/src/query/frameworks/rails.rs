@@ -14,6 +14,11 @@ pub(super) static FRAMEWORK: Framework = Framework {
         "{app/controllers,app/jobs,app/channels,app/mailboxes,app/policies,app/serializers,db,config}/**/*.rb",
     ],
     reads: &["perform", "validate_each", "table_name_prefix"],
+    // A class has its file and its table by its name, and an action its route and its view.
+    relies_on_name: |query, def| {
+        let path = format!("/{}", query.sources.path(def.file));
+        path.contains("/app/") && query.is_class(def) || path.contains("/app/controllers/")
+    },
     routes: Some(routes),
     ..Framework::new(Language::Ruby, &[])
 };
@@ -108,7 +113,7 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
                 resource_routes(query, call, &place.inside(query, call, name), routing);
             }
         } else {
-            routing.declarations.extend(single_route(query, call, &place));
+            routing.declarations.extend(single_route(query, call, &place).unwrap_or_default());
         }
     }
 }
@@ -128,7 +133,7 @@ fn resource_routes(query: &mut Query, call: NodeRef, place: &Place, routing: &mu
 }
 
 /// `get "search"`, `get "/about", to: "pages#about"`, `get "/about" => "pages#about"` or `root "pages#home"`.
-fn single_route(query: &mut Query, call: NodeRef, place: &Place) -> Option<Declaration> {
+fn single_route(query: &mut Query, call: NodeRef, place: &Place) -> Option<Vec<Declaration>> {
     let sources = query.sources;
     let verb = sources.callee_name(call);
     let first = *sources.operands(call).first()?;
@@ -152,9 +157,16 @@ fn single_route(query: &mut Query, call: NodeRef, place: &Place) -> Option<Decla
         Some("collection") => &place.collection,
         _ => &place.path,
     };
-    // What is in brackets may be left out.
-    let path = join(base, path.split('(').next().unwrap_or_default());
-    Some(Declaration::new(method_named(if verb == "root" { "get" } else { verb }), &path, handler, call.file))
+    let method = method_named(if verb == "root" { "get" } else { verb });
+    let declare = |path: &String| Declaration::new(method, &join(base, path), handler, call.file);
+    Some(with_optional_parts(path).iter().map(declare).collect())
+}
+
+/// `/top(/:length)` is `/top` and `/top/:length`.
+fn with_optional_parts(path: &str) -> Vec<String> {
+    let path = path.replace("(.:format)", "");
+    let ends = path.match_indices('(').map(|(at, _)| at).chain([path.len()]);
+    ends.map(|end| path[..end].replace(['(', ')'], "")).collect()
 }
 
 /// A singular resource has a controller with the plural name.

@@ -11,6 +11,8 @@ use crate::sources::FileId;
 pub(super) static FRAMEWORK: Framework = Framework {
     is_always_imported: true,
     loads: &["migrations/*.php", "src/Kernel.php", "src/DataFixtures/**/*.php"],
+    // Forms call an entity's accessors, and Doctrine names its table after it.
+    relies_on_name: |query, def| query.sources.path(def.file).contains("src/Entity/"),
     routes: Some(routes),
     ..Framework::new(Language::Php, &["Symfony"])
 };

@@ -91,7 +91,8 @@ fn is_used_unseen(query: &mut Query, def: DefRef) -> bool {
         && (name.starts_with("__") || is_among(STANDARD_METHODS, name))
 }
 
-/// Eloquent's `active()` for `scopeActive`, and `full_name` for `getFullNameAttribute` or `fullName`.
+/// Eloquent's `active()` for `scopeActive`, and `full_name` for `getFullNameAttribute` or `fullName`. PHP itself
+/// ignores case, so `fullname()` calls it too.
 fn other_spellings(query: &Query, def: DefRef) -> Vec<String> {
     let name = query.name(def);
     if query.sources.def(def).kind != Kind::Method {
@@ -102,7 +103,7 @@ fn other_spellings(query: &Query, def: DefRef) -> Vec<String> {
     match (name.strip_prefix("scope"), attribute) {
         (Some(scope), _) => vec![uncapitalized(scope)],
         (_, Some(attribute)) => vec![snake_case(attribute), uncapitalized(attribute)],
-        _ => vec![snake_case(name)],
+        _ => vec![snake_case(name), name.to_lowercase()],
     }
 }
 

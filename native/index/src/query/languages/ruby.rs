@@ -155,6 +155,9 @@ fn reason_against(query: &mut Query, def: DefRef) -> Option<&'static str> {
     if it.namespaces == patchbay_facts::Namespaces::NONE {
         return Some("its name is a description; change that with edit_symbol");
     }
+    if it.flags.has(Flags::KEYWORD_ONLY) {
+        return Some("it is a keyword parameter, and the keys that callers give are not followed");
+    }
     (!query.name(def).starts_with(|letter: char| letter.is_alphabetic() || letter == '_'))
         .then_some("it is an operator")
 }
@@ -164,5 +167,9 @@ fn side_effect(query: &Query, def: DefRef, _: (FileId, u32), new_name: &str) -> 
     if matches!(it.kind, Kind::Class | Kind::Constant) != new_name.starts_with(char::is_uppercase) {
         return Some("has the wrong case: a constant begins with a capital, and nothing else does");
     }
-    (!it.kind.is_callable() && new_name.ends_with(['?', '!'])).then_some("can only be the name of a method")
+    let mut namesakes = query.sources.bound(def.file, it.scope, query.sources.facts(def.file).name(it.name));
+    let has_writer =
+        namesakes.any(|other| query.sources.def(other).namespaces.meets(patchbay_facts::Namespaces::FIELD));
+    ((!it.kind.is_callable() || has_writer) && new_name.ends_with(['?', '!']))
+        .then_some("can only be the name of a method that has no writer")
 }

@@ -58,6 +58,8 @@ pub(super) struct Subject {
     is_file: bool,
     is_method: bool,
     has_duck_typing: bool,
+    /// The names by which a framework's strings may mean a method.
+    derived_names: Vec<String>,
     /// The only text in which a local can be meant.
     extent: Option<(FileId, Range<usize>)>,
 }
@@ -65,7 +67,7 @@ pub(super) struct Subject {
 impl Subject {
     fn spellings(&self) -> Spellings {
         let has_bean_properties = super::languages::rules(self.language).has_bean_properties;
-        Spellings::of(&self.name, self.is_method && has_bean_properties)
+        Spellings::of(&self.name, self.is_method && has_bean_properties).with(&self.derived_names)
     }
 
     pub fn is_local(&self) -> bool {
@@ -121,6 +123,12 @@ impl<'a> Query<'a> {
             is_file: !def.id.is_some(),
             is_method: it.kind == Kind::Method,
             has_duck_typing: self.has_duck_typing(def),
+            derived_names: match self.rules(def.file) {
+                rules if rules.has_bean_properties && it.kind == Kind::Method => {
+                    (rules.other_spellings)(self, def)
+                }
+                _ => Vec::new(),
+            },
             extent,
         }
     }

@@ -52,6 +52,11 @@ impl Spellings {
         Self(spellings)
     }
 
+    pub fn with(mut self, words: &[String]) -> Self {
+        self.0.extend(words.iter().filter(|word| !word.is_empty()).map(|word| Spelling::new(&[""], word)));
+        self
+    }
+
     /// Whether the text that has these `words` is worth searching.
     pub fn may_be_in(&self, words: &WordFilter) -> bool {
         self.0.iter().any(|spelling| spelling.may_be_in(words))

@@ -16,6 +16,7 @@ const DERIVED: &str = "this name is derived from the old one";
 const COMPUTED: &str = "the old name may be put together here";
 const SAME_SHAPE: &str = "a type of the same shape may be used in its place";
 const LIBRARY: &str = "a library may call it by its old name";
+const CONVENTION: &str = "a framework may find it, or its file, route, view or table, by the old name";
 const KEY: &str = "a string may be used as its key";
 const ALTERNATIVE: &str = "this binds the same name in the same scope";
 const FIXTURE: &str = "a framework fills this parameter by the function's name";
@@ -74,6 +75,9 @@ impl Query<'_> {
         }
         if let Some(&def) = members.iter().find(|&&def| self.may_serve_library(def, family)) {
             doubts.insert(place(def), LIBRARY);
+        }
+        if let Some(&def) = family.defs.iter().find(|&&def| self.is_named_for_framework(def)) {
+            doubts.insert(place(def), CONVENTION);
         }
         doubts
             .extend(members.iter().filter(|&&def| self.is_serialized(def)).map(|&def| (place(def), STORED)));

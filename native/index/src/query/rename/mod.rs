@@ -122,6 +122,7 @@ fn expand_attribute<'t>(shorthand: Shorthand, before: &'t str, old: &str) -> Exp
     match shorthand {
         Shorthand::Braced => (before.trim_end().trim_end_matches('{'), format!("{old}={{"), String::new()),
         Shorthand::Directive => (before, format!("{old}={{"), "}".into()),
+        Shorthand::Colon => (before, format!("{old}: "), String::new()),
         Shorthand::Quoted => (before, format!("{old}=\""), "\"".into()),
     }
 }
@@ -199,6 +200,7 @@ impl Query<'_> {
             let to = result.len() as u32;
             result.extend([new, &behind]);
             copied = pos as usize + if let Sides::Abbreviated(length) = sides { length } else { old.len() };
+            copied += usize::from(matches!(shorthand, Some((_, Shorthand::Colon))));
             moves.push(Move { from: pos, to, shift: result.len() as i64 - copied as i64 });
         }
         (result + &text[copied..], moves)

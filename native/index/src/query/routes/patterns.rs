@@ -12,6 +12,8 @@ pub enum Segment {
     Literal(String),
     /// `{id}`, `:id`, `<int:id>`, `[id]`, a regular expression, or a part of a URL that code fills in.
     Any,
+    /// A sign before a value, as in `~:user`.
+    Marked(char),
     /// Any number of segments.
     Rest,
     Unknown,
@@ -68,6 +70,10 @@ fn segment(part: &str) -> Segment {
         Segment::Unknown
     } else if takes_rest || part.starts_with('*') {
         Segment::Rest
+    } else if let Some(mark) =
+        part.chars().next().filter(|it| matches!(it, '~' | '@') && part[1..].starts_with(':'))
+    {
+        Segment::Marked(mark)
     } else if part.starts_with(':') || part.contains(['{', '<', '[', '(', '%', '$', '*']) {
         Segment::Any
     } else {
@@ -92,6 +98,14 @@ pub fn compare(route: &[Segment], url: &[Segment]) -> Option<(Match, usize)> {
         .map(|agreeing| (Match::Ending, agreeing))
 }
 
+/// ASP.NET ignores case, and is often set to write `MyOrders` as `my-orders`.
+fn is_alike(wanted: &str, given: &str) -> bool {
+    let plain = given.bytes().filter(|&letter| letter != b'-').map(|letter| letter.to_ascii_lowercase());
+    wanted == given
+        || wanted.starts_with(char::is_uppercase)
+            && wanted.bytes().map(|it| it.to_ascii_lowercase()).eq(plain)
+}
+
 fn agreement(route: &[Segment], url: &[Segment]) -> Option<usize> {
     let mut agreeing = 0;
     for (index, segment) in route.iter().enumerate() {
@@ -107,7 +121,13 @@ fn agreement(route: &[Segment], url: &[Segment]) -> Option<usize> {
                         + lengths.filter_map(|length| agreement(rest, url.get(index + length..)?)).max()?,
                 );
             }
-            (Segment::Literal(wanted), Some(Segment::Literal(given))) if wanted == given => agreeing += 1,
+            (Segment::Literal(wanted), Some(Segment::Literal(given))) if is_alike(wanted, given) => {
+                agreeing += 1
+            }
+            (Segment::Marked(mark), Some(Segment::Literal(given))) if given.starts_with(*mark) => {
+                agreeing += 1
+            }
+            (Segment::Marked(_), Some(given)) if given == segment => agreeing += 1,
             (Segment::Any, Some(_)) => {}
             // What code fills in is nearly always a value, and no fixed part of a route.
             _ => return None,
@@ -133,6 +153,14 @@ mod tests {
             assert_eq!(matched(route, "/items"), None, "{route}");
             assert_eq!(matched(route, "/orders/7"), None, "{route}");
         }
+    }
+
+    #[test]
+    fn a_mark_and_a_capital_match_as_their_frameworks_do() {
+        assert_eq!(matched("/~:user", "/~bob"), Some(Match::Whole));
+        assert_eq!(matched("/~:user", "/bob"), None);
+        assert_eq!(matched("/Order/MyOrders", "/order/my-orders"), Some(Match::Whole));
+        assert_eq!(matched("/order", "/Order"), None);
     }
 
     #[test]

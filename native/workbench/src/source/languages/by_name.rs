@@ -5,7 +5,9 @@ use crate::source::Role;
 use crate::source::lexer::{self};
 
 pub(super) static RULES: Rules = Rules {
-    is_editable: false,
+    reason_against_edits: Some("its language is resolved by name only; edit the file itself"),
+    first_lines: &[],
+    has_conditionals: false,
     has_indented_blocks: false,
     body_end: "}",
     token: lexer::c_token,

@@ -5,7 +5,9 @@ use crate::source::Role;
 use crate::source::lexer::{self, Token};
 
 pub(super) static RULES: Rules = Rules {
-    is_editable: true,
+    reason_against_edits: None,
+    first_lines: &["#pragma once"],
+    has_conditionals: true,
     has_indented_blocks: false,
     body_end: "}",
     token,
@@ -23,6 +25,10 @@ pub(super) static RULES: Rules = Rules {
 };
 
 fn token(text: &str) -> Option<(Token, usize)> {
+    // A backslash lets a string go on in the next line.
+    if text.starts_with('"') && lexer::first_line(text).ends_with('\\') {
+        return Some((Token::Text, lexer::quoted(text, 1)));
+    }
     let Some((tag, _)) = text.strip_prefix("R\"").and_then(|rest| lexer::first_line(rest).split_once('('))
     else {
         return lexer::c_token(text);

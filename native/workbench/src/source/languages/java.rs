@@ -7,7 +7,9 @@ use crate::source::Role;
 use crate::source::lexer::{self, Token};
 
 pub(super) static RULES: Rules = Rules {
-    is_editable: true,
+    reason_against_edits: None,
+    first_lines: &["package "],
+    has_conditionals: false,
     has_indented_blocks: false,
     body_end: "}",
     token,

@@ -2,13 +2,15 @@
 
 use super::{Methods, Namesakes, Rules, block_comment, is_marked_as_doc};
 use crate::source::Role;
-use crate::source::lexer;
+use crate::source::lexer::{self, Token};
 
 pub(super) static RULES: Rules = Rules {
-    is_editable: true,
+    reason_against_edits: None,
+    first_lines: &["@file:", "package ", "#!"],
+    has_conditionals: false,
     has_indented_blocks: false,
     body_end: "}",
-    token: super::java::token,
+    token,
     decorator,
     indent_step: "    ",
     blank_lines_at_top_level: 1,
@@ -21,6 +23,12 @@ pub(super) static RULES: Rules = Rules {
     methods: Methods::InBody,
     new_module: None,
 };
+
+/// A raw string has no escapes.
+fn token(text: &str) -> Option<(Token, usize)> {
+    let is_raw = text.starts_with("\"\"\"");
+    if is_raw { Some((Token::Text, lexer::length_through(text, 3, "\"\"\""))) } else { lexer::c_token(text) }
+}
 
 /// An annotation may name its target, as in `@get:JvmName("total")`.
 fn decorator(text: &str, rules: &Rules) -> Option<usize> {

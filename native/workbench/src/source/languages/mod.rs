@@ -37,8 +37,12 @@ pub(super) fn rules(language: Language) -> &'static Rules {
 type NewModule = fn(&str, Dialect) -> (String, String);
 
 pub(super) struct Rules {
-    /// Whether enough is known of the language to change a symbol, and not just to show it.
-    pub is_editable: bool,
+    /// Why a symbol can only be shown, if it cannot be changed.
+    pub reason_against_edits: Option<&'static str>,
+    /// How the lines begin that must stay at the top of a file.
+    pub first_lines: &'static [&'static str],
+    /// Whether it has `#if` and `#endif`.
+    pub has_conditionals: bool,
     /// Whether indentation makes a block, which then holds `pass` if nothing else, and may open with a docstring.
     pub has_indented_blocks: bool,
     /// What closes the body of a class, where indentation does not.

@@ -7,7 +7,9 @@ use crate::source::lexer::{self, Token};
 use crate::source::{Document, Role};
 
 pub(super) static RULES: Rules = Rules {
-    is_editable: true,
+    reason_against_edits: None,
+    first_lines: &["from __future__ ", "#!"],
+    has_conditionals: false,
     has_indented_blocks: true,
     body_end: "}",
     token,

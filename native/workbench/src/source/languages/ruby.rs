@@ -7,7 +7,9 @@ use crate::source::lexer::{self, Token};
 use crate::source::{Document, Role};
 
 pub(super) static RULES: Rules = Rules {
-    is_editable: true,
+    reason_against_edits: None,
+    first_lines: &["#!"],
+    has_conditionals: false,
     has_indented_blocks: false,
     body_end: "end",
     token,
@@ -30,8 +32,23 @@ fn token(text: &str) -> Option<(Token, usize)> {
         [b'#', ..] => Some((Token::Comment, lexer::first_line(text).len())),
         [b'<', b'<', b'-', ..] => lexer::heredoc(text, 3),
         [b'<', b'<', b'A'..=b'Z', ..] => lexer::heredoc(text, 2),
-        _ => lexer::short_string(text),
+        [b'"' | b'\'', ..] => Some((Token::Text, lexer::quoted(text, 1))),
+        [b'%', b'q' | b'Q', open, ..] if open.is_ascii_punctuation() => {
+            Some((Token::Text, percent_literal(text, *open)))
+        }
+        _ => None,
     }
+}
+
+/// The length of `%q(…)`, in which brackets of the same kind nest.
+fn percent_literal(text: &str, open: u8) -> usize {
+    let close = b"([{<".iter().position(|&it| it == open).map_or(open, |index| b")]}>"[index]);
+    let mut depth = 1;
+    let closes = |&(_, letter): &(usize, u8)| {
+        depth += if letter == close { -1 } else { i32::from(letter == open) };
+        depth == 0
+    };
+    text.bytes().enumerate().skip(3).find(closes).map_or(text.len(), |(at, _)| at + 1)
 }
 
 fn role(document: &Document, id: DefId) -> Role {

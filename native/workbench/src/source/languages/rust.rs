@@ -5,7 +5,9 @@ use crate::source::Role;
 use crate::source::lexer::{self, Token};
 
 pub(super) static RULES: Rules = Rules {
-    is_editable: true,
+    reason_against_edits: None,
+    first_lines: &["#!"],
+    has_conditionals: false,
     has_indented_blocks: false,
     body_end: "}",
     token,

@@ -38,6 +38,16 @@ impl Resolver<'_> {
         let is_reference = namespaces.meets(Namespaces::METHOD) && role == Role::Read;
         let receiver = if is_reference { self.as_type(receiver) } else { self.singleton_instance(receiver) };
         let mut extensions = self.kotlin_extensions(used, receiver);
+        if extensions.is_empty() && !found.is_declared() && role == Role::Call {
+            // `result.verify()` may call a variable of the type `Result.() -> Unit`.
+            let mut held = self.lookup_from(NameUse { namespaces: Namespaces::VALUE, ..used });
+            held.targets.retain(
+                |it| matches!(*it, Target::Def { def, .. } if self.holds_function_with_receiver(def)),
+            );
+            if !held.is_empty() {
+                return Resolution { undecided: true, ..held };
+            }
+        }
         if extensions.undecided && found.is_declared() {
             extensions = Resolution::default();
         } else if receiver == Ty::UNKNOWN && (extensions.undecided || self.has_member_namesake(used)) {
@@ -46,6 +56,11 @@ impl Resolver<'_> {
         // The prelude leaves most parameters out, so its members count whatever the arguments.
         let is_described = declared.defs().any(|def| def.file.is_built_in());
         extensions.or_else(|| found).or_else(|| if is_described { declared } else { Target::Unknown.into() })
+    }
+
+    fn holds_function_with_receiver(&mut self, variable: DefRef) -> bool {
+        let ty = self.declared_type(variable);
+        matches!(self.kind(ty), Type::Function { def, .. } if self.def(def).supertypes.is_some())
     }
 
     fn has_member_namesake(&mut self, used: NameUse) -> bool {
