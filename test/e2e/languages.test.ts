@@ -78,10 +78,10 @@ for (const [path, source] of Object.entries(SHOPS)) {
       ["idle"],
     );
 
-    const method = /^.*total.*\n.*\n.*\n/m.exec(source)![0];
+    const method = /^.*total.*\n.*\n.*\n/m.exec(source)?.[0] ?? "";
     const changed = { symbolId: "Cart.total", source: method.replace("1", "2") };
     await makes("edit_symbol", changed, { [path]: [["return 1", "return 2"]] });
-    const idle = /^.*idle.*\n/m.exec(source)![0];
+    const idle = /^.*idle.*\n/m.exec(source)?.[0] ?? "";
     await makes("edit_symbol", { symbolId: "Cart.idle", action: "delete" }, { [path]: [[idle, ""]] });
     await makes("rename_symbol", { symbolId: "Cart.total", newName: "sum" }, { [path]: [["total", "sum"]] });
   });
@@ -271,6 +271,6 @@ test("a notebook's Python cells are read, and its other cells are not", async (t
   const notebook = JSON.stringify({ cells, metadata: {}, nbformat: 4 }, null, 1);
   const agent = await Project.for(t, { "tools.py": "def clean(rows): ...\n", "a.ipynb": notebook }).stdio();
   const { references } = await value(agent, "find_references", { symbolId: "tools.py#clean" });
-  const lines = references.map((it: any) => notebook.split("\n")[it.location.startLine - 1]!.trim());
+  const lines = references.map((it: any) => notebook.split("\n")[it.location.startLine - 1]?.trim());
   assert.deepEqual(lines, ['"print(\\"a\\", clean([]))"', '"from tools import clean\\n",']);
 });

@@ -55,6 +55,11 @@ pub enum Dialect {
 impl Dialect {
     pub fn from_extension(extension: &str) -> Option<Self> {
         Some(match extension {
+            // Older projects for Windows write them in capitals. On Unix, `.C` is C++.
+            "C" => Self::Cpp,
+            _ if extension.contains(|it: char| it.is_ascii_uppercase()) => {
+                return Self::from_extension(&extension.to_ascii_lowercase());
+            }
             "ts" | "mts" | "cts" => Self::TypeScript,
             "tsx" => Self::Tsx,
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,

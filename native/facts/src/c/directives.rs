@@ -139,10 +139,10 @@ impl Lowering<'_, '_> {
         self.b.at_offset(start.saturating_sub(BODY_OPENING.len()) as u32, |builder| {
             // A body need not be whole code, so its errors are none of the file's.
             let errors = builder.facts.errors.len();
-            let tree = cst::parse(builder, &grammar(dialect), &masked);
+            let tree = cst::parse(builder, &grammar(dialect), masked);
             builder.facts.errors.truncate(errors);
             let Some(tree) = tree else { return NodeId::NONE };
-            let mut lowering = Lowering::new(builder, &masked, dialect, hidden);
+            let mut lowering = Lowering::new(builder, masked, dialect, hidden);
             let mut value = NodeId::NONE;
             for part in tree.root_node().parts() {
                 value = lowering.statements(part.field("body").filter(|_| part.start() == 0).unwrap_or(part));
