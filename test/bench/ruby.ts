@@ -103,7 +103,9 @@ export async function judgeRuby(project: Project, gem: string): Promise<Row[]> {
   cpSync(gem, project.root, { recursive: true });
   const sites = trace(project);
   const agent = await project.stdio();
+  const written = new Set<string>();
   for (const { symbolId, name, place } of await methods(project, agent, sites)) {
+    written.add(`${place} ${name}`);
     const args = { symbolId, limit: 10_000, format: "json" };
     const answer = await agent.callTool({ name: "find_references", arguments: args });
     const { symbol, references = [], possible = [] } = answer.structuredContent as any;
@@ -113,7 +115,7 @@ export async function judgeRuby(project: Project, gem: string): Promise<Row[]> {
     for (const use of possible) siteOf(use)?.possible.add(place);
   }
 
-  let [seen, missed, proven, wrong, shared] = [0, 0, 0, 0, 0];
+  let [seen, missed, generated, proven, wrong, shared] = [0, 0, 0, 0, 0, 0];
   for (const [key, site] of sites) {
     const own = [...site.reached].filter((it) => it !== null);
     const lost = own.filter((it) => !site.proven.has(it) && !site.possible.has(it));
@@ -121,10 +123,13 @@ export async function judgeRuby(project: Project, gem: string): Promise<Row[]> {
     const isWrong = site.proven.size > 0 && right.length === 0;
     seen += Number(own.length > 0);
     missed += Number(lost.length > 0);
+    const name = key.slice(key.lastIndexOf(" ") + 1);
+    const isGenerated = lost.length > 0 && lost.every((place) => !written.has(`${place} ${name}`));
+    generated += Number(isGenerated);
     proven += Number(site.proven.size > 0);
     wrong += Number(isWrong);
     shared += Number(right.length > 0 && right.length < site.reached.size);
-    if (lost.length > 0 || isWrong) {
+    if ((lost.length > 0 && !isGenerated) || isWrong) {
       const went = (isWrong ? [...site.reached] : lost).map((it) => it ?? "a library").join(", ");
       console.log(`${isWrong ? "wrong" : "missed"} ${key}, which went to ${went}\n    ${site.text.trim()}`);
     }
@@ -132,6 +137,7 @@ export async function judgeRuby(project: Project, gem: string): Promise<Row[]> {
   return [
     { what: "Call sites that reached the gem's methods", value: seen, unit: "" },
     { what: "Of those, neither proven nor possible", value: (100 * missed) / seen, unit: "%", target: 1 },
+    { what: "Missed, as the method's name is computed", value: (100 * generated) / seen, unit: "%" },
     { what: "Proven call sites that ran", value: proven, unit: "" },
     { what: "Of those, never went where it was proven", value: (100 * wrong) / proven, unit: "%", target: 2 },
     { what: "Went there, and also elsewhere", value: (100 * shared) / proven, unit: "%" },

@@ -235,6 +235,8 @@ int main() { stream it; Less less; }
     "Main.kt": "import app.State.Idle\nfun main() { println(Idle); app.Row() }\n",
     "Page.php": "<?php class Page { function getSize() {} } new Page();\n",
     "page.twig": "{{ page.size }}",
+    "app/models/post.rb":
+      "class Post < ApplicationRecord\n  private def spare = 1\n  private def password_required? = false\nend\n",
     "patches.rb": "module Net\n  class HTTP\n    def conn_address = 1\n  end\nend\n",
     "chart.rb": `class Chart < SVG::Graph
   private def start_svg = 1
@@ -248,7 +250,7 @@ Chart.prepend(Hooks)
   const { symbols } = await value(agent, "search_symbols", { unused: true });
   assert.deepEqual(
     symbols.map((it: any) => it.name),
-    ["idle"],
+    ["spare", "idle"],
   );
   assert.match(await text(agent, "find_references", { symbolId: "Hooks.render" }), /as to `prepend`/);
 });

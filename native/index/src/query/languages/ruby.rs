@@ -36,6 +36,10 @@ pub(super) static RULES: Rules = Rules {
         if is_hook(query, def) {
             return Some("Ruby and its libraries call it by themselves too".to_owned());
         }
+        let is_inherited = query.class_of(def).is_some_and(|class| !query.ancestors(class).is_empty());
+        if query.is_constructor(def) && is_inherited {
+            return Some("a `new` in a method of a base class may run it too".to_owned());
+        }
         let note = "its module is passed around, as to `prepend`, so calls on other classes may reach it";
         is_mixed_in_at_run_time(query, def).then(|| note.to_owned())
     },
@@ -93,12 +97,25 @@ fn is_member_used_from_outside(query: &mut Query, member: DefRef) -> bool {
     let is_in_mixin = query.sources.def(query.owner(member)).flags.has(Flags::MIXIN);
     flags.has(Flags::ASSIGNED)
         || query.is_member_offered(member)
-        || query.sources.def(member).kind == Kind::Method && query.resolver.may_override_library(member)
+        || may_override_privately(query, member)
         || may_reopen_library(query, query.owner(member))
         || !flags.has(Flags::PRIVATE)
             && is_in_mixin
             && query.sources.def(member).kind == Kind::Method
             && (is_mixed_into_library(query, member) || is_mixed_in_at_run_time(query, member))
+}
+
+/// What Rails and Devise let a model or a controller override.
+const PRIVATE_RAILS_HOOKS: &str = "after_sign_in_path_for after_sign_out_path_for append_info_to_payload default_render \
+    default_url_options handle_unverified_request password_required? email_required? verified_request?";
+
+/// A library calls private methods too. Of a model's and a controller's, it is known which.
+fn may_override_privately(query: &mut Query, member: DefRef) -> bool {
+    let path = query.sources.path(member.file);
+    if path.contains("app/models/") || path.contains("app/controllers/") {
+        return is_among(PRIVATE_RAILS_HOOKS, query.name(member));
+    }
+    query.sources.def(member).kind == Kind::Method && query.resolver.may_override_library(member)
 }
 
 /// A project's own class has a file that is named after it, or after a class around it.

@@ -1,7 +1,7 @@
 //! What a name means in Kotlin. Scopes are tried from the inside out, each with its implicit receiver, and
 //! namesakes that do not fit the use are passed over.
 
-use patchbay_facts::{Flags, Kind, Namespaces, ScopeId, ScopeKind};
+use patchbay_facts::{Expr, Flags, Kind, Namespaces, ScopeId, ScopeKind};
 
 use super::LANGUAGE;
 use crate::resolve::names::NameUse;
@@ -224,10 +224,11 @@ impl Resolver<'_> {
 
     /// A call needs a function that takes as many arguments, or a variable that holds something to call.
     pub(super) fn keep_fitting(&mut self, node: NodeRef, found: &mut Resolution) {
-        if self.call_of(node).is_none() {
-            return;
-        }
-        let has_function = found.defs().any(|def| self.def(def).kind.is_callable());
+        let Some(call) = self.call_of(node) else { return };
+        let is_named = |it: NodeRef| matches!(self.expr(it), Expr::Key { name, .. } if name.is_some());
+        // A variable's function takes no named arguments.
+        let needs_function = found.defs().any(|def| self.def(def).kind.is_callable())
+            || self.arguments(call).into_iter().any(is_named);
         found.targets.retain(|target| match *target {
             Target::Def { def, env, .. }
                 if matches!(
@@ -235,7 +236,7 @@ impl Resolver<'_> {
                     Kind::Field | Kind::Variable | Kind::Parameter | Kind::Constant
                 ) =>
             {
-                !has_function && {
+                !needs_function && {
                     let ty = self.type_of_def(def, env, true);
                     // One of an unknown type is less likely than a function of its name further out.
                     self.class_of(ty).is_none() && !self.has_function_namesake(def)
