@@ -91,7 +91,7 @@ async function methods(project: Project, agent: Client, sites: Map<string, Site>
       const column = words.find((word) => spelled(word[0]) === name && word.index >= start)?.index;
       // An alias runs the code of another line, and a long `attr_reader` has its names on later ones.
       const inFile = namesakes.filter((it: any) => it.location.fileId === file);
-      const unspelled = inFile.find((it: any) => /^(alias|attr)/.test(it.signature));
+      const unspelled = inFile.find((it: any) => it.kind === "field" || it.signature.startsWith("alias"));
       const symbolId = column === undefined ? unspelled?.stableId : `${place}:${column + 1}`;
       if (symbolId) add({ symbolId, name, place });
     }
