@@ -16,6 +16,7 @@ mod installed;
 mod languages;
 mod locate;
 mod mentions;
+mod possible;
 mod references;
 mod relevance;
 mod rename;

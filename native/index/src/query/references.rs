@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Name, Namespaces, NodeId, Role, ScopeId, ScopeKind};
+use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Name, NodeId, Role, ScopeKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::SourceLines;
-use super::{EditorPosition, Location, Query, Scope, Visibility};
+use super::{EditorPosition, Location, Query, Scope};
 use crate::resolve::Resolution;
 use crate::sources::{DefRef, FileId, NodeRef};
 
@@ -83,10 +83,10 @@ pub struct Reference {
 }
 
 /// What a search for one symbol's uses is looking for.
-struct Search {
-    def: DefRef,
+pub(super) struct Search {
+    pub def: DefRef,
     /// Each declaration of it, `def` among them.
-    declarations: Rc<[DefRef]>,
+    pub declarations: Rc<[DefRef]>,
     /// The members that it overrides, and those that override it.
     family: Vec<DefRef>,
     /// Those that it overrides. A call through `super` reaches just the one that it names.
@@ -96,7 +96,7 @@ struct Search {
     /// How many of those are no aliases.
     spelling_count: usize,
     /// Whether `x.name` on an unknown `x` may mean it, though it is no member. Worked out on first need.
-    is_module_member: Option<bool>,
+    pub is_module_member: Option<bool>,
     uses: Uses,
 }
 
@@ -254,85 +254,6 @@ impl<'a> Query<'a> {
         let defs = || resolution.defs().map(|def| self.sources.primary(def));
         let is_own = defs().any(|def| def == search.def || search.declarations.contains(&def));
         is_own.then_some(search.def).or_else(|| defs().find(|def| search.family.contains(def)))
-    }
-
-    /// Whether a use that could not be resolved has the right shape to be a use of `def`.
-    fn could_mean(&self, node: NodeRef, search: &mut Search) -> bool {
-        let def = search.def;
-        let facts = self.sources.facts(def.file);
-        let it = self.sources.def(def);
-        let rules = self.rules(def.file);
-        let is_member =
-            facts[it.scope].kind == ScopeKind::Members || self.resolver.receiver_parameter(def).is_some();
-        let (shaped, namespaces) = match self.sources.facts(node.file).expr(node.id) {
-            // Only a macro's tokens leave a bare name unknown, and the macro may put it anywhere.
-            Expr::Name { namespaces, .. }
-                if rules.macros_move_names
-                    && namespaces.meets(Namespaces::MACRO)
-                    && namespaces != Namespaces::MACRO =>
-            {
-                (true, Namespaces::ALL)
-            }
-            Expr::Name { namespaces, .. } => (!is_member || rules.has_implicit_this, namespaces),
-            // A module that was imported from somewhere unknown.
-            Expr::Member { namespaces, role: Role::Import | Role::Reexport, .. } => {
-                (!is_member || rules.imports_take_members, namespaces)
-            }
-            Expr::Member { namespaces, .. } => (
-                is_member
-                    || self.is_on_unknown_import(node)
-                    || rules.rename.packages_are_namespaces && self.follows_scope_operator(node)
-                    || *search.is_module_member.get_or_insert_with(|| self.is_only_module_member(def)),
-                namespaces,
-            ),
-            _ => (is_member && (it.kind == Kind::Field || !rules.keys_name_only_fields), it.namespaces),
-        };
-        // A local's members go wherever its value does.
-        let is_reachable = (is_member || !it.flags.has(Flags::LOCAL) || node.file == def.file)
-            && !(rules.hidden_from)(self, def, node.file);
-        let counts_arguments = it.kind.is_callable() && rules.checks_argument_count;
-        shaped
-            && is_reachable
-            && search.declarations.iter().any(|&it| self.is_in_namespaces(it, namespaces))
-            && (!counts_arguments || self.resolver.takes_arguments_of(node, def))
-    }
-
-    /// What stands before a `::` may be a namespace.
-    fn follows_scope_operator(&self, node: NodeRef) -> bool {
-        let pos = self.sources.facts(node.file)[node.id].pos;
-        self.sources.text(node.file).line_before(pos).ends_with("::")
-    }
-
-    /// A reader and its writer may be in different ones.
-    fn is_in_namespaces(&self, def: DefRef, namespaces: Namespaces) -> bool {
-        let facts = self.sources.facts(def.file);
-        let it = &facts[def.id];
-        let mut accessors = facts
-            .bound(it.scope, it.name)
-            .iter()
-            .filter(|&&id| facts[id].primary == def.id && facts[id].kind == it.kind);
-        it.namespaces.meets(namespaces) || accessors.any(|&id| facts[id].namespaces.meets(namespaces))
-    }
-
-    /// Modules are values in JavaScript and Python. An unknown receiver may be one, if no class has the name.
-    fn is_only_module_member(&self, def: DefRef) -> bool {
-        let sources = self.sources;
-        let language = self.sources.language(def.file);
-        let name = sources.facts(def.file).name(sources.def(def).name);
-        let standard = crate::preludes::standard_library(language)
-            .into_iter()
-            .flat_map(|file| sources.named_in(file, name));
-        let is_member = |it: DefRef| sources.facts(it.file)[sources.def(it).scope].kind == ScopeKind::Members;
-        self.has_duck_typing(def)
-            && sources.def(def).kind != Kind::Module
-            && self.visibility(def) == Visibility::Public
-            && !standard.chain(sources.named(language, name)).any(is_member)
-    }
-
-    pub(super) fn is_on_unknown_import(&self, node: NodeRef) -> bool {
-        let facts = self.sources.facts(node.file);
-        let Expr::Member { object, .. } = facts.expr(node.id) else { return false };
-        matches!(facts.expr(object), Expr::Name { name, .. } if facts.bound(ScopeId::TOP, name).iter().any(|&id| facts[id].kind == Kind::Import))
     }
 
     /// The calls of a class, and of its subtypes, that run this constructor.
