@@ -8,7 +8,7 @@ import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
 import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
-import { personAt, SIDEBAR } from "./person";
+import { GLANCE_MS, personAt, SIDEBAR } from "./person";
 
 test("a window", async (t) => {
   const project = Project.for(t);
@@ -113,7 +113,14 @@ test("a window", async (t) => {
       "../both.code-workspace": JSON.stringify({ folders }),
     });
     const second = await server.newPage();
-    await second.goto(`${server.url.href}?workspace=${join(project.scratch, "both.code-workspace")}`);
+    // code-server sometimes fails to read a workspace's file as it starts, and then opens no folder.
+    await eventually(async () => {
+      await second.goto(`${server.url.href}?workspace=${join(project.scratch, "both.code-workspace")}`);
+      const explorer = second.locator(".part.sidebar");
+      const north = explorer.getByText("north", { exact: true });
+      await north.or(explorer.getByText("You have not yet added a folder")).first().waitFor();
+      await north.first().waitFor({ timeout: GLANCE_MS });
+    });
     await second.locator(".statusbar").getByText("Patchbay").click();
     await personAt(second).sees(`Owned by ${project.root}`, ".part.sidebar");
     for (const { path } of folders) {
