@@ -43,6 +43,8 @@ test("what is not parsed is named, with the cause", async (t) => {
   });
   const agent = await project.stdio();
   assert.match(await text(agent, "ast_index_status", { wait: true }), /not parsed.*haskell 1/);
+  assert.match(await text(agent, "status"), /not parsed.*haskell 1/);
+  assert.match((await project.run(["status"])).stdout, /not parsed.*haskell 1/);
   assert.match(await text(agent, "diagnostics", {}), /not checked.*haskell 1/);
   assert.match((await project.run(["doctor"])).stdout, /no parser.*haskell 1/);
   for (const symbolId of ["big.py", "big.py#buried", "buried"]) {

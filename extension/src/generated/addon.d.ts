@@ -258,7 +258,7 @@ export interface WindowSettings {
 export interface WindowState {
   phase: "stopped" | "starting" | "owner" | "guest";
   /** The status of the workspace's hub, wherever it runs. */
-  status?: Omit<import("./tools").status.Result, "backends">;
+  status?: Omit<import("./tools").status.Result, "backends" | "unparsedLanguages">;
   /** Why the last attempt to start failed. */
   error?: string;
   /** The pid of an owner that holds the workspace and does not answer. */

@@ -49,6 +49,12 @@ export namespace status {
     backends: {
       [k: string]: unknown;
     };
+    /**
+     * How many files there are in each language that has no parser.
+     */
+    unparsedLanguages: {
+      [k: string]: number;
+    };
   }
   /**
    * The process that serves a workspace.

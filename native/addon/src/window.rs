@@ -20,7 +20,7 @@ pub struct WindowState {
     #[napi(ts_type = "'stopped' | 'starting' | 'owner' | 'guest'")]
     pub phase: String,
     /// The status of the workspace's hub, wherever it runs.
-    #[napi(ts_type = "Omit<import('./tools').status.Result, 'backends'>")]
+    #[napi(ts_type = "Omit<import('./tools').status.Result, 'backends' | 'unparsedLanguages'>")]
     pub status: Option<Value>,
     /// Why the last attempt to start failed.
     pub error: Option<String>,

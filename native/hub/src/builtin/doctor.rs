@@ -7,7 +7,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::overview::engine_report;
+use super::overview::{engine_report, files_by_language, unparsed_languages};
 use crate::{
     home::create_private_dir,
     hub::Core,
@@ -200,8 +200,7 @@ async fn index(core: &Core) -> Vec<Check> {
     let skipped = report["skipped"].as_array().map(Vec::len).filter(|&count| count > 0);
     let skipped =
         skipped.map(|count| format!(", {count} skipped, which `ast_index_status` lists")).unwrap_or_default();
-    let unparsed = report["unparsedLanguages"].as_object().into_iter().flatten();
-    let unparsed = unparsed.map(|(name, files)| format!("{name} {files}")).collect::<Vec<_>>().join(", ");
+    let unparsed = files_by_language(&unparsed_languages(&report));
     let skipped = if unparsed.is_empty() { skipped } else { format!("{skipped}; not parsed: {unparsed}") };
     let size = match report["files"] == 0 {
         true if !unparsed.is_empty() => warning(

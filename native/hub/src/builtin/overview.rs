@@ -1,6 +1,6 @@
 //! The `status` tool.
 
-use std::{fmt, time::Duration};
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use patchbay_tool::Failure;
 use schemars::JsonSchema;
@@ -27,14 +27,13 @@ pub(super) struct Overview {
     status: Status,
     /// The sources of answers about code, as `ast_index_status` gives them.
     backends: Value,
+    /// How many files there are in each language that has no parser.
+    unparsed_languages: BTreeMap<String, usize>,
 }
 
 pub(super) async fn gather(call: &Call) -> Overview {
     let (core, client) = (&call.core, &call.back.client);
-    let backends = engine_report(core, "ast_index_status")
-        .await
-        .and_then(Result::ok)
-        .map(|mut report| report["backends"].take());
+    let report = engine_report(core, "ast_index_status").await.and_then(Result::ok).unwrap_or_default();
     core.mounts.reload().await;
     let mut status = core.status(Some(client));
     // An entry may hold secrets, and approving it is the user's business.
@@ -43,7 +42,18 @@ pub(super) async fn gather(call: &Call) -> Overview {
         // These hold other agents' code and arguments.
         status.questions.iter_mut().for_each(|question| question.arguments.clear());
     }
-    Overview { status, backends: backends.unwrap_or_else(|| json!([])) }
+    let backends = report.get("backends").cloned().unwrap_or_else(|| json!([]));
+    Overview { status, backends, unparsed_languages: unparsed_languages(&report) }
+}
+
+/// From an answer of `ast_index_status`.
+pub(super) fn unparsed_languages(report: &Value) -> BTreeMap<String, usize> {
+    serde_json::from_value(report["unparsedLanguages"].clone()).unwrap_or_default()
+}
+
+/// As in `haskell 2, zig 1`.
+pub(super) fn files_by_language(counts: &BTreeMap<String, usize>) -> String {
+    counts.iter().map(|(name, files)| format!("{name} {files}")).collect::<Vec<_>>().join(", ")
 }
 
 /// The outcome of one of the engine's tools, if it can give one promptly.
@@ -65,6 +75,13 @@ pub(super) async fn engine_report(core: &Core, tool: &str) -> Option<Result<Valu
 impl fmt::Display for Overview {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.status.fmt(f)?;
+        if !self.unparsed_languages.is_empty() {
+            write!(
+                f,
+                "\nnot parsed, only searched for names: {}",
+                files_by_language(&self.unparsed_languages)
+            )?;
+        }
         let backends = self.backends.as_array().into_iter().flatten();
         let names: Vec<_> = backends.filter_map(Value::as_str).collect();
         if names.is_empty() { Ok(()) } else { write!(f, "\nbackends: {}", names.join(", ")) }
