@@ -79,3 +79,11 @@ pub(crate) fn is_word_character(letter: char) -> bool {
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
     text.split(|letter| !is_word_character(letter)).any(|it| it == word)
 }
+
+pub(crate) fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(is_word_character).len()..]
+}
+
+pub(crate) fn first_word(text: &str) -> &str {
+    &text[..text.find(|letter| !is_word_character(letter)).unwrap_or(text.len())]
+}

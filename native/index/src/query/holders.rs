@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Mention, Query, Uses, Visibility};
 use crate::sources::{DefRef, FileId};
-use crate::text::is_word_character;
+use crate::text::first_word;
 
 /// Whether each file's module is used as a whole. Finding that out reads every import.
 pub(super) type EscapingModules = FxHashMap<FileId, bool>;
@@ -122,7 +122,7 @@ fn may_compute(code: &str, name: &str) -> bool {
     let Some(text) = code.strip_prefix('f').unwrap_or(code).strip_prefix(['"', '\'', '`']) else {
         return !code.starts_with("Symbol.");
     };
-    let (start, rest) = text.split_at(text.find(|it| !is_word_character(it)).unwrap_or(text.len()));
+    let (start, rest) = text.split_at(first_word(text).len());
     let is_plain =
         rest.strip_prefix(['"', '\'', '`']).is_some_and(|it| it.trim_start().starts_with([',', ')', ']']));
     !is_plain && name.starts_with(start)

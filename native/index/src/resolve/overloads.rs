@@ -41,16 +41,18 @@ impl Resolver<'_> {
 
     /// The signatures of the candidates, if all of them are functions.
     pub(super) fn candidate_signatures(&self, candidates: &Resolution) -> Option<Vec<Signature>> {
-        candidates
-            .targets
-            .iter()
-            .map(|target| match *target {
-                Target::Def { def, env, on_instance } if self.def(def).kind.is_callable() => {
-                    Some(Signature { def, env, bound: on_instance, constructs: None })
-                }
-                _ => None,
-            })
-            .collect()
+        candidates.targets.iter().map(|&target| self.signature_of(target)).collect()
+    }
+
+    /// The signature of a candidate that is a function.
+    pub(super) fn signature_of(&self, candidate: Target) -> Option<Signature> {
+        let Target::Def { def, env, on_instance } = candidate else { return None };
+        self.def(def).kind.is_callable().then_some(Signature {
+            def,
+            env,
+            bound: on_instance,
+            constructs: None,
+        })
     }
 
     /// Where each overload is a definition of its own, a use must pick one.
@@ -156,23 +158,16 @@ impl Resolver<'_> {
 
     /// Whether a call at `node`, if there is one, has as many arguments as the candidate takes.
     pub(super) fn takes_as_many(&self, node: NodeRef, candidate: Target) -> bool {
-        match (candidate, self.call_of(node)) {
-            (Target::Def { def, env, on_instance }, Some(call)) if self.def(def).kind.is_callable() => {
-                self.accepts_count(call, &Signature { def, env, bound: on_instance, constructs: None })
-            }
-            _ => true,
-        }
+        let called = self.call_of(node).zip(self.signature_of(candidate));
+        called.is_none_or(|(call, signature)| self.accepts_count(call, &signature))
     }
 
     /// The same, and none of them is known to be of a wrong type.
     pub(super) fn is_applicable(&mut self, node: NodeRef, candidate: Target) -> bool {
-        let (Target::Def { def, env, on_instance }, Some(call)) = (candidate, self.call_of(node)) else {
-            return true;
-        };
-        let signature = Signature { def, env, bound: on_instance, constructs: None };
-        !self.def(def).kind.is_callable()
-            || self.accepts_count(call, &signature)
+        self.call_of(node).zip(self.signature_of(candidate)).is_none_or(|(call, signature)| {
+            self.accepts_count(call, &signature)
                 && !self.argument_fits(call, &signature).contains(&Assignability::No)
+        })
     }
 
     /// How well each argument fits its parameter.

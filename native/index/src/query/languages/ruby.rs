@@ -137,9 +137,9 @@ fn is_mixed_in_at_run_time(query: &mut Query, member: DefRef) -> bool {
     let is_mixin = |def: &DefRef| sources.def(*def).flags.has(Flags::MIXIN);
     let Some(module) = query.class_of(member).filter(is_mixin) else { return false };
     let mixes_in = |found: &Use| {
-        let before = sources.text(found.node.file).as_str()[..found.pos as usize].rsplit('\n').next();
+        let before = sources.text(found.node.file).line_before(found.pos);
         let calls = [".include", ".prepend", ".extend", ":include", ":prepend"];
-        calls.iter().any(|call| before.is_some_and(|it| it.contains(call)))
+        calls.iter().any(|call| before.contains(call))
     };
     query.uses(module).resolved.iter().any(mixes_in)
 }

@@ -48,8 +48,7 @@ impl Spellings {
                 name.split('_').map(|part| with_first_letter(part, str::to_uppercase)).collect();
             spellings.push(Spelling::new(&ACCESSOR_PREFIXES, &stem));
         }
-        spellings.extend(words.iter().filter(|word| !word.is_empty()).map(|word| Spelling::new(&[""], word)));
-        Self(spellings)
+        Self(spellings).with(&words)
     }
 
     pub fn with(mut self, words: &[String]) -> Self {

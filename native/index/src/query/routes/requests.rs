@@ -6,7 +6,7 @@ use super::patterns::{Segment, method_named, path_of, segments};
 use super::{Route, best_routes};
 use crate::query::{Query, Use};
 use crate::sources::{DefRef, FileId};
-use crate::text::is_word_character;
+use crate::text::last_word;
 
 /// A longer string is a body, and no URL.
 const MAX_URL: usize = 300;
@@ -69,10 +69,6 @@ fn requests_in(file: FileId, text: &str, routes: &[Route]) -> Vec<Request> {
         requests.extend(found.into_iter().map(|route| Request { file, pos: at as u32, route }));
     }
     requests
-}
-
-fn last_word(text: &str) -> &str {
-    &text[text.trim_end_matches(is_word_character).len()..]
 }
 
 /// The segments of a string that is a URL. It may begin with a base that code fills in, or have a value added `after` it.

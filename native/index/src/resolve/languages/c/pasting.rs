@@ -7,7 +7,7 @@ use patchbay_facts::Kind;
 use super::LANGUAGE;
 use crate::resolve::Resolver;
 use crate::sources::FileId;
-use crate::text::is_word_character;
+use crate::text::{first_word, last_word};
 
 /// A shorter word would be the start or the end of too many names.
 const MIN_AFFIX_LENGTH: usize = 2;
@@ -46,11 +46,8 @@ impl Resolver<'_> {
                     (word.len() >= MIN_AFFIX_LENGTH && !is_parameter).then(|| word.to_owned())
                 };
                 for (at, _) in body.match_indices("##") {
-                    let before = body[..at].trim_end();
-                    let after = body[at + 2..].trim_start();
-                    let prefix = affix(&before[before.trim_end_matches(is_word_character).len()..]);
-                    let suffix =
-                        affix(&after[..after.len() - after.trim_start_matches(is_word_character).len()]);
+                    let prefix = affix(last_word(body[..at].trim_end()));
+                    let suffix = affix(first_word(body[at + 2..].trim_start()));
                     if prefix.is_some() || suffix.is_some() {
                         pastes.push(Paste { place: (file, (start + at) as u32), prefix, suffix });
                     }

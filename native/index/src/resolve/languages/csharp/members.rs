@@ -83,12 +83,11 @@ impl Resolver<'_> {
         }
         if let Some(call) = self.call_of(node).filter(|_| candidates.targets.len() > 1) {
             let mut fitting = candidates.clone();
-            fitting.targets.retain(|target| match *target {
-                Target::Def { def, env, on_instance } if self.def(def).kind.is_callable() => {
-                    let signature = Signature { def, env, bound: on_instance, constructs: None };
-                    self.agrees_on_ref(call, &signature) && self.gets_type_arguments(node, call, def)
-                }
-                _ => true,
+            fitting.targets.retain(|target| {
+                self.signature_of(*target).is_none_or(|signature| {
+                    self.agrees_on_ref(call, &signature)
+                        && self.gets_type_arguments(node, call, signature.def)
+                })
             });
             candidates = fitting.or_else(|| candidates);
         }
