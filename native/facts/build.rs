@@ -1,4 +1,4 @@
-//! Derives the extractor's version from its own sources, so that no change can meet a stale cache.
+//! Derives a crate's version from its own sources, so that no change can meet a stale store. The index uses it too.
 
 use std::path::Path;
 use std::{fs, io};
@@ -17,10 +17,10 @@ fn digest(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = Xxh3::new();
-    for input in ["Cargo.toml", "src"] {
+    for input in ["Cargo.toml", "src", "../text/src"] {
         println!("cargo::rerun-if-changed={input}");
         digest(Path::new(input), &mut hasher)?;
     }
-    println!("cargo::rustc-env=EXTRACTOR_VERSION={:016x}", hasher.digest());
+    println!("cargo::rustc-env=SOURCE_DIGEST={:016x}", hasher.digest());
     Ok(())
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { find_references } from "../../extension/src/generated/tools";
 import { lines } from "../support/agents";
 import type { Project } from "../support/project";
-import { median, output, peakMemory, repeat, shutDown, value } from "./measure";
+import { median, output, processMemory, repeat, shutDown, value } from "./measure";
 import { downloads, npmPeer } from "./peers";
 import type { Row } from "./report";
 
@@ -72,7 +72,7 @@ async function askPatchbay(project: Project, place: string[]): Promise<Run> {
     symbolId: place.join(":"),
   });
   const time = performance.now() - start;
-  const { all } = await peakMemory(project, client);
+  const { all } = await processMemory(project, client, "VmHWM");
   await shutDown(project, client);
   return { lines: lines(answer), time, megabytes: all };
 }

@@ -9,13 +9,16 @@ import { fail } from "../../extension/scripts/common.mjs";
 import { Project } from "../support/project";
 import { benchmarkActivation } from "./activation";
 import { benchmarkApplication } from "./application";
-import { benchmarkDjango } from "./django";
+import { DJANGO, OPENJDK } from "./corpora";
+import { benchmarkGrowth } from "./growth";
+import { benchmarkLinux } from "./linux";
 import { benchmarkParsing } from "./parsing";
 import { benchmarkProxies } from "./proxies";
 import { benchmarkQuestions } from "./questions";
 import { renameInFolder, renameInGoldmark, renameInRxjs } from "./renames";
 import { printTable, type Row } from "./report";
 import { judgeRuby } from "./ruby";
+import { benchmarkScale } from "./scale";
 import { benchmarkScaling } from "./scaling";
 import { benchmarkScripts } from "./scripts";
 
@@ -48,8 +51,11 @@ async function main(): Promise<void> {
   if (renames) return suite("Renames", (project) => renameInFolder(project, renames, positionals));
   const suites: Record<string, () => Promise<void>> = {
     questions: () => suite("Three questions", benchmarkQuestions),
-    django: () => suite("Django 5.2", (project) => benchmarkDjango(project, !values["no-codegraph"])),
+    django: () => suite("Django 5.2", (project) => benchmarkScale(project, DJANGO, !values["no-codegraph"])),
+    openjdk: () => suite("OpenJDK 17", (project) => benchmarkScale(project, OPENJDK, false)),
+    linux: () => suite("Linux 6.1", benchmarkLinux),
     application: () => suite("medusa-dashboard 2.4", benchmarkApplication),
+    growth: () => suite("Ten times the input", benchmarkGrowth),
     scripts: () => suite("Code mode", benchmarkScripts),
     proxies: () => suite("In front of another server", benchmarkProxies),
     renames: async () => {

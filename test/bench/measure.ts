@@ -45,15 +45,23 @@ export function megabytes(pid: number | null | undefined, field: "VmHWM" | "RssA
   return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
 }
 
-/** The peak resident memory of each of Patchbay's processes, in MB. It is read from Linux's /proc. */
-export async function peakMemory(project: Project, client: RawClient) {
+/** The peak resident memory, or the private memory, of each of Patchbay's processes. */
+export async function processMemory(project: Project, client: RawClient, field: "VmHWM" | "RssAnon") {
   const { owner, servers } = await project.status();
-  const peak = (pid?: number | null) => megabytes(pid, "VmHWM");
-  const [proxy, hub, engine] = [peak(client.child.pid), peak(owner.pid), peak(servers[0]?.pid)];
+  const [proxy, hub, engine] = [megabytes(client.child.pid, field), megabytes(owner.pid, field), megabytes(servers[0]?.pid, field)];
   return { proxy, hub, engine, all: proxy + hub + engine };
 }
 
 export async function shutDown(project: Project, client: RawClient): Promise<void> {
   await client.close();
   await project.run(["stop"]);
+}
+
+/** Makes the project a repository, and lets Patchbay find git. */
+export function commitAll(project: Project): void {
+  project.env.PATH = process.env.PATH ?? "";
+  const identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com"];
+  for (const args of [["init"], ["add", "--all"], ["commit", "--message", "start"]]) {
+    output("git", [...identity, ...args], { cwd: project.root, env: project.env });
+  }
 }

@@ -24,10 +24,10 @@ export function needs(program: string, debianPackage: string): string {
   );
 }
 
-export async function timeCtags(project: Project, name: string): Promise<number> {
+export async function timeCtags(project: Project, languages: string, name: string): Promise<number> {
   const [ctags, tags] = [needs("ctags", "universal-ctags"), join(project.scratch, "tags")];
   const time = await milliseconds(() =>
-    output(ctags, ["-R", "--languages=Python", "-f", tags], { cwd: project.root }),
+    output(ctags, ["-R", `--languages=${languages}`, "-f", tags], { cwd: project.root }),
   );
   assert.ok(ripgrep(project, ["-c", `^${name}\t`, tags]));
   return time;

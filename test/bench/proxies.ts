@@ -8,7 +8,7 @@ import type { Project } from "../support/project";
 import { RawClient } from "../support/rawClient";
 import { listen, referenceServer } from "../support/servers";
 import { eventually } from "../support/waiting";
-import { median, megabytes, milliseconds, output, peakMemory, repeat } from "./measure";
+import { median, megabytes, milliseconds, output, processMemory, repeat } from "./measure";
 import { downloads, npmPeer } from "./peers";
 import type { Row } from "./report";
 
@@ -27,7 +27,7 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
   const proxy = project.raw();
   await proxy.initialize();
   await proxy.call("find_references", { symbolId: "nothing" });
-  const idle = await peakMemory(project, proxy);
+  const idle = await processMemory(project, proxy, "VmHWM");
 
   const onPort = async (launch: (port: string) => unknown) => {
     const { port, origin, close } = await listen(project, () => undefined);
@@ -106,7 +106,7 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
     })),
     {
       what: "`patchbay mcp`, peak memory",
-      value: (await peakMemory(project, proxy)).proxy,
+      value: (await processMemory(project, proxy, "VmHWM")).proxy,
       unit: "MB",
       target: 10,
     },

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../support/project";
-import { unpackDjango } from "./django";
+import { DJANGO } from "./corpora";
 import { output } from "./measure";
 import { needs, npmPeer } from "./peers";
 import type { Row } from "./report";
@@ -73,7 +73,7 @@ const QUESTIONS: Question[] = [
 
 export async function benchmarkQuestions(project: Project): Promise<Row[]> {
   needs("rg", "ripgrep");
-  unpackDjango(project);
+  DJANGO.unpack(project);
   const rxjs = join(npmPeer("rxjs@7.8.2"), "src");
   cpSync(rxjs, join(project.root, "rxjs/src"), { recursive: true });
   project.write({ "rxjs/package.json": '{"name": "rxjs", "main": "src/index.ts"}' });

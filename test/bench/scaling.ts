@@ -4,7 +4,7 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { find_references } from "../../extension/src/generated/tools";
 import type { Project } from "../support/project";
-import { median, peakMemory, repeat, shutDown, value } from "./measure";
+import { median, processMemory, repeat, shutDown, value } from "./measure";
 import { ripgrep } from "./peers";
 import type { Row } from "./report";
 
@@ -47,7 +47,7 @@ async function measure(project: Project) {
     const time = performance.now() - start;
     assert.ok(references.some(({ location }) => location.fileId === "net/http/transport.go"));
     await value(client, "warm_cache", {});
-    const memory = (await peakMemory(project, client)).engine;
+    const memory = (await processMemory(project, client, "VmHWM")).engine;
     await shutDown(project, client);
     return { time, memory };
   });

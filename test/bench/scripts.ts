@@ -5,7 +5,7 @@ import { FULL_PATH } from "../support/programs";
 import type { Project } from "../support/project";
 import { RawClient } from "../support/rawClient";
 import { labServer, referenceServers } from "../support/servers";
-import { unpackDjango } from "./django";
+import { DJANGO } from "./corpora";
 import { median, milliseconds, repeat, value } from "./measure";
 import { downloads, npmPeer } from "./peers";
 import type { Row } from "./report";
@@ -91,7 +91,7 @@ export async function benchmarkScripts(project: Project): Promise<Row[]> {
       target,
     });
   }
-  unpackDjango(project);
+  DJANGO.unpack(project);
   return [...rows, await bytesForOneTask(client)];
 }
 

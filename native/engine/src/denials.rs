@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use patchbay_clients::DeniedFiles;
-use patchbay_index::{Denials, Workspace};
+use patchbay_index::{Denials, Reader};
 use patchbay_process::Environment;
 use patchbay_tool::{Caller, ErrorCode, Failure};
 
@@ -82,11 +82,11 @@ pub fn refusal(path: &str, reason: Option<String>) -> Failure {
 
 /// Fails if whoever is asking may not change one of these files.
 pub fn require_changeable<'p>(
-    workspace: &Workspace,
+    reader: &Reader,
     paths: impl IntoIterator<Item = &'p str>,
 ) -> Result<(), Failure> {
     for path in paths {
-        if let Some(reason) = workspace.reason_against_changing(path) {
+        if let Some(reason) = reader.reason_against_changing(path) {
             return Err(refusal(path, Some(reason)));
         }
     }

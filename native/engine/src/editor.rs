@@ -22,7 +22,7 @@ const SHELL_DEADLINE: Duration = Duration::from_secs(15);
 #[derive(Clone, Copy)]
 pub struct Editor<'a>(pub &'a Peer<RoleServer>);
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Place {
     path: PathBuf,
     line: u32,
@@ -35,7 +35,7 @@ impl From<Place> for EditorPosition {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Diagnostic {
     #[serde(flatten)]
     pub place: Place,
@@ -45,7 +45,7 @@ pub struct Diagnostic {
     pub code: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Selection {
     pub place: Place,

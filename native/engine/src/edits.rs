@@ -1,12 +1,11 @@
 //! The engine's way to the journal, and keeping the hub told of what is pending in it.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant, SystemTime};
 
-use patchbay_index::Workspace;
 use patchbay_index::query::ShownLines;
+use patchbay_index::{Reader, SharedText, Workspace};
 use patchbay_tool::edits::{EDITS_CHANGED, PendingEdit};
 use patchbay_tool::{Caller, ErrorCode, Failure};
 use patchbay_workbench::{Author, Edit, Journal, Surroundings};
@@ -18,10 +17,10 @@ use tokio::time::timeout;
 
 use crate::commits::HeadWatch;
 use crate::editor::Editor;
-use crate::failures;
 use crate::notices::Notices;
 use crate::sightings::Sightings;
-use crate::worker::{Progress, Worker};
+use crate::worker::Worker;
+use crate::{failures, locked};
 
 /// How often git's HEAD is looked at while edits are pending.
 const HEAD_INTERVAL: Duration = Duration::from_secs(2);
@@ -33,6 +32,7 @@ pub struct Edits {
     folder: PathBuf,
     pending: watch::Sender<Vec<PendingEdit>>,
     recovered: OnceCell<()>,
+    turn: Mutex<()>,
     head: Mutex<HeadWatch>,
     notices: Mutex<Notices>,
     sightings: Mutex<Sightings>,
@@ -41,7 +41,7 @@ pub struct Edits {
 
 /// What a job with the journal can reach.
 pub struct Bench<'a> {
-    pub workspace: &'a mut Workspace,
+    pub reader: &'a mut Reader,
     pub journal: &'a mut Journal,
 }
 
@@ -63,11 +63,6 @@ pub fn unsettled_edits(folder: &Path) -> Option<String> {
         .then(|| format!("{workspace}, whose journal is {}:\n  {}", folder.display(), lines.join("\n  ")))
 }
 
-/// A panic in one query must not end all later edits.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub fn describe(edit: &Edit) -> PendingEdit {
     PendingEdit {
         edit_id: edit.id.clone(),
@@ -86,6 +81,7 @@ impl Edits {
             folder,
             pending: watch::Sender::default(),
             recovered: OnceCell::new(),
+            turn: Mutex::default(),
             head: Mutex::default(),
             notices: Mutex::default(),
             sightings: Mutex::default(),
@@ -93,26 +89,28 @@ impl Edits {
         })
     }
 
-    /// Runs `job` on the index's thread, so no query sees half of an edit.
+    /// Edits are made one at a time.
+    pub fn take_turn(&self) -> MutexGuard<'_, ()> {
+        locked(&self.turn)
+    }
+
+    /// Runs `job` with the journal. Queries go on meanwhile, and wait only while files are being written.
     pub async fn with<T: Send + 'static>(
         self: &Arc<Self>,
         worker: &Worker,
         hub: &Peer<RoleServer>,
-        job: impl FnOnce(Bench) -> Result<T, Failure> + Send + 'static,
+        job: impl FnOnce(Bench) -> Result<T, Failure> + Clone + Send + 'static,
     ) -> Result<T, Failure> {
-        // The first index can take long, and the user may start typing meanwhile.
-        worker.progress().wait_for(Progress::is_ready).await.ok();
         let unsaved = Editor(hub).unsaved_files().await;
         let before = self.pending.subscribe();
         let this = self.clone();
-        let work = move |workspace: &mut Workspace| {
-            let unsaved = workspace.unsaved().into_iter().chain(unsaved?).collect();
-            let mut journal = this.open(unsaved).map_err(failures::edit)?;
-            let outcome = job(Bench { workspace, journal: &mut journal });
-            workspace.reread(Some(journal.written()));
+        let work = move |reader: &mut Reader| {
+            let _turn = this.take_turn();
+            let mut journal = this.open(reader.workspace(), unsaved?).map_err(failures::edit)?;
+            let outcome = job(Bench { reader, journal: &mut journal });
             // The index may have missed a change, and would lead to the same conflict again.
             if outcome.as_ref().is_err_and(|failure| failure.code == ErrorCode::Conflict) {
-                workspace.reread(None);
+                reader.workspace().reread_all();
             }
             let now: Vec<_> = journal.pending().iter().map(describe).collect();
             this.pending.send_if_modified(|known| std::mem::replace(known, now) != *known);
@@ -126,9 +124,11 @@ impl Edits {
         outcome
     }
 
-    fn open(&self, unsaved: BTreeSet<String>) -> patchbay_workbench::Result<Journal> {
+    fn open(&self, workspace: &Workspace, unsaved: Vec<String>) -> patchbay_workbench::Result<Journal> {
+        let unsaved = workspace.unsaved().into_iter().chain(unsaved).collect();
         let mut head = locked(&self.head);
-        let surroundings = Surroundings { unsaved, head: head.head(&self.root) };
+        let surroundings =
+            Surroundings { unsaved, head: head.head(&self.root), written: workspace.written() };
         let mut journal = Journal::open(&self.root, &self.folder, surroundings)?;
         locked(&self.notices).update(journal.notices());
         head.follow(&self.root, &mut journal)?;
@@ -145,7 +145,7 @@ impl Edits {
         locked(&self.sightings).record(&author.id, shown);
     }
 
-    pub fn text_seen(&self, author: &Author, path: &str, line: u32) -> Option<Arc<String>> {
+    pub fn text_seen(&self, author: &Author, path: &str, line: u32) -> Option<SharedText> {
         locked(&self.sightings).text_seen(&author.id, path, line)
     }
 
@@ -188,7 +188,7 @@ impl Edits {
             self.announce(&hub).await;
             while timeout(HEAD_INTERVAL, pending.changed()).await.is_err() {
                 let is_idle = pending.borrow().is_empty();
-                // The index's thread holds the lock while it asks git, and this one must not wait for that.
+                // A job's thread holds the lock while it asks git, and this one must not wait for that.
                 if !is_idle && self.head.try_lock().is_ok_and(|head| head.may_have_moved(&self.root)) {
                     self.with(&worker, &hub, |_| Ok(())).await.ok();
                 }

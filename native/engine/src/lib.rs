@@ -9,8 +9,10 @@ mod editor;
 mod edits;
 mod failures;
 mod git;
+mod indexer;
 mod notices;
 mod page;
+mod progress;
 mod render;
 mod resources;
 mod server;
@@ -20,11 +22,16 @@ mod unread;
 mod worker;
 
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use rmcp::ServiceExt;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use edits::unsettled_edits;
+
+/// At the end, an index that is nearly whole is given this long. Any other keeps what it has stored so far.
+const LAST_WAIT_FOR_INDEX: Duration = Duration::from_millis(200);
 
 pub struct Options {
     pub workspace: PathBuf,
@@ -34,22 +41,27 @@ pub struct Options {
 
 /// Indexes the workspace and serves MCP on standard input and output, until the input ends.
 pub fn run(options: Options) -> anyhow::Result<()> {
-    let (worker, thread) = worker::Worker::start(&options)?;
-    let progress = worker.progress();
+    let workspace = patchbay_index::Workspace::new(&options.workspace, &options.cache_dir);
+    let indexer = indexer::Indexer::start(workspace.clone())?;
+    let edits = edits::Edits::new(options.workspace, options.journal_dir);
+    let engine = server::Engine::new(worker::Worker::new(workspace), indexer.clone(), edits.clone());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        server::Engine::new(worker, options).serve(stdio()).await?.waiting().await?;
+        engine.serve(stdio()).await?.waiting().await?;
+        tokio::time::timeout(LAST_WAIT_FOR_INDEX, indexer.stored()).await.ok();
         anyhow::Ok(())
     });
     patchbay_index::abandon_parses();
-    served?;
-    // Ends the tasks, and with them the worker's queue and any tests that are running.
+    // Ends the tasks, and with them any tests that are running.
     runtime.shutdown_background();
-    // The worker still writes the cache. Half an index is not worth waiting for.
-    if progress.borrow().is_ready() {
-        thread.join().ok();
-    }
-    Ok(())
+    // An edit that is being made is finished, and no other begins.
+    std::mem::forget(edits.take_turn());
+    served
+}
+
+/// A panic in one query must not end all later ones.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Tokio's own stdio hands every read and write to another thread; a pipe needs none.

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomNotification, Implementation, ListResourceTemplatesResult,
@@ -12,15 +11,14 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
-use tokio::sync::watch;
 
 use crate::denials::AgentSettings;
 use crate::edits::Edits;
+use crate::indexer::{Indexer, State};
+use crate::progress::{self, Call};
 use crate::tools::{self, Context};
-use crate::worker::{Progress, Worker};
-use crate::{Options, editor, resources};
-
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(150);
+use crate::worker::Worker;
+use crate::{editor, resources};
 
 const INSTRUCTIONS: &str = "\
 Patchbay answers questions about this workspace's code as a compiler would, in milliseconds, and is always up to date.
@@ -35,7 +33,7 @@ Use grep for text that is not a symbol's name.";
 
 pub struct Engine {
     worker: Worker,
-    root: PathBuf,
+    indexer: Indexer,
     edits: Arc<Edits>,
     agent_settings: AgentSettings,
 }
@@ -47,20 +45,17 @@ struct Buffer {
 }
 
 impl Engine {
-    pub fn new(worker: Worker, options: Options) -> Self {
-        Self {
-            worker,
-            edits: Edits::new(options.workspace.clone(), options.journal_dir),
-            root: options.workspace,
-            agent_settings: AgentSettings::default(),
-        }
+    pub fn new(worker: Worker, indexer: Indexer, edits: Arc<Edits>) -> Self {
+        Self { worker, indexer, edits, agent_settings: AgentSettings::default() }
     }
 
-    fn context<'a>(&'a self, request: &'a RequestContext<RoleServer>) -> Context<'a> {
+    fn context<'a>(&'a self, request: &'a RequestContext<RoleServer>, call: &'a Call) -> Context<'a> {
         Context {
             outdated: None,
             worker: &self.worker,
-            root: &self.root,
+            indexer: &self.indexer,
+            call,
+            root: self.worker.workspace().root(),
             editor: editor::Editor(&request.peer),
             edits: &self.edits,
             request,
@@ -69,30 +64,9 @@ impl Engine {
 
     /// The way to the index for one request, which keeps from its caller what that may not see.
     async fn worker_for(&self, context: Context<'_>) -> Worker {
-        let denials = self.agent_settings.denials_for(&context.caller(), &self.root, context.editor).await;
-        self.worker.restricted_by(denials)
+        let denials = self.agent_settings.denials_for(&context.caller(), context.root, context.editor).await;
+        self.worker.for_call(context.call.task.clone(), denials)
     }
-
-    /// Tells a caller that waits for the first index how far it is. Never returns.
-    async fn report_progress(&self, request: &RequestContext<RoleServer>) -> ! {
-        let (mut progress, mut reported) = (self.worker.progress(), None);
-        while !progress.borrow().is_ready() {
-            let now = next_progress(&mut progress).await;
-            // The protocol wants each report to be further than the last.
-            if reported.replace(now.done) < Some(now.done) && now.total > 0 {
-                self.context(request).report(now.done, Some(now.total), "indexing".into()).await;
-            }
-        }
-        std::future::pending().await
-    }
-}
-
-/// The progress after a short while, or as soon as the index is ready.
-async fn next_progress(progress: &mut watch::Receiver<Progress>) -> Progress {
-    let is_over =
-        async { progress.wait_for(Progress::is_ready).await.is_ok() || std::future::pending().await };
-    tokio::time::timeout(PROGRESS_INTERVAL, is_over).await.ok();
-    *progress.borrow()
 }
 
 impl ServerHandler for Engine {
@@ -115,9 +89,10 @@ impl ServerHandler for Engine {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let ongoing = Call::new(&request);
         let answer = async {
             self.edits.recover(&self.worker, &request.peer).await;
-            let context = self.context(&request);
+            let context = self.context(&request, &ongoing);
             let worker = &self.worker_for(context).await;
             let mut result = tools::call(&call.name, call.arguments, Context { worker, ..context }).await?;
             self.edits.add_notices(&self.worker, &request.peer, &context.caller(), &mut result).await;
@@ -129,7 +104,7 @@ impl ServerHandler for Engine {
                 result.map(Into::into).ok_or_else(|| ErrorData::invalid_params(format!("unknown tool `{}`", call.name), None))
             }
             () = request.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
-            never = self.report_progress(&request) => never,
+            never = ongoing.follow(&self.indexer) => never,
         }
     }
 
@@ -154,23 +129,26 @@ impl ServerHandler for Engine {
         read: ReadResourceRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let context = self.context(&request);
+        let ongoing = Call::new(&request);
+        let context = self.context(&request, &ongoing);
         let worker = &self.worker_for(context).await;
-        resources::read(&read.uri, Context { worker, ..context }).await.map(Into::into)
+        tokio::select! {
+            result = resources::read(&read.uri, Context { worker, ..context }) => result.map(Into::into),
+            () = request.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
+        }
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         tokio::spawn(self.edits.clone().follow(self.worker.clone(), context.peer.clone()));
-        let mut progress = self.worker.progress();
-        let mut now = *progress.borrow();
         loop {
+            let now = self.indexer.progress();
             let update = CustomNotification::new("patchbay/indexProgress", serde_json::to_value(now).ok());
             if context.peer.send_notification(ServerNotification::CustomNotification(update)).await.is_err()
-                || now.is_ready()
+                || now.state == State::Ready
             {
                 return;
             }
-            now = next_progress(&mut progress).await;
+            tokio::time::timeout(progress::INTERVAL, self.indexer.ready()).await.ok();
         }
     }
 
@@ -183,7 +161,7 @@ impl ServerHandler for Engine {
             && let Some(Buffer { path, text }) =
                 notification.params.and_then(|params| serde_json::from_value(params).ok())
         {
-            self.worker.send(move |workspace| workspace.set_buffer(&path, text));
+            self.worker.workspace().set_buffer(&path, text);
         }
     }
 }

@@ -5,8 +5,8 @@
 //! is remembered, and an edit by line is allowed only if the line is in the same definition there.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
 
+use patchbay_index::SharedText;
 use patchbay_index::query::ShownLines;
 
 /// The callers that have been quiet longest are forgotten.
@@ -19,10 +19,10 @@ pub struct Sightings {
 }
 
 struct SeenFile {
-    latest: Arc<String>,
+    latest: SharedText,
     /// The version in which each line was last given out. An answer about one symbol does not
     /// bring the caller's other line numbers up to date.
-    lines: HashMap<u32, Arc<String>>,
+    lines: HashMap<u32, SharedText>,
 }
 
 impl Sightings {
@@ -45,7 +45,7 @@ impl Sightings {
     }
 
     /// The text that the caller most likely counted `line` in, if it has been shown the file.
-    pub fn text_seen(&self, author_id: &str, path: &str, line: u32) -> Option<Arc<String>> {
+    pub fn text_seen(&self, author_id: &str, path: &str, line: u32) -> Option<SharedText> {
         let (_, files) = self.callers.iter().find(|(id, _)| id == author_id)?;
         let file = files.get(path)?;
         Some(file.lines.get(&line).unwrap_or(&file.latest).clone())

@@ -1,110 +1,142 @@
-//! The thread that owns the index. Jobs run there one at a time, so the protocol's thread never blocks.
+//! The threads that run queries, so that the protocol's thread never blocks and no call waits for another.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use patchbay_index::{Denials, STACK_SIZE, Workspace};
+use patchbay_index::{Denials, Reader, STACK_SIZE, Stopped, Task, Workspace};
 use patchbay_tool::{ErrorCode, Failure};
-use schemars::JsonSchema;
-use serde::Serialize;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Semaphore, oneshot};
 
-use crate::Options;
+use crate::locked;
 
-/// When nothing has been asked for this long, changes are taken in and the cache is written.
-const IDLE: Duration = Duration::from_millis(400);
+/// A job that has run this long no longer holds up the next. So a burst of quick calls shares a few threads, and
+/// what those have worked out.
+const QUICK: Duration = Duration::from_millis(5);
+const MAX_QUICK_JOBS: usize = 2;
+const MAX_JOBS: usize = 64;
+/// An idle thread ends after this long, unless it is the one that was used last.
+const KEEP_SPARE_FOR: Duration = Duration::from_secs(30);
 
-type Job = Box<dyn FnOnce(&mut Workspace) + Send>;
+/// It returns the sending of its result, so that its thread is known to be idle before the caller can ask again.
+type Job = Box<dyn FnOnce(&mut Reader) -> Box<dyn FnOnce()> + Send>;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum State {
-    #[default]
-    Indexing,
-    Ready,
+struct Pool {
+    workspace: Arc<Workspace>,
+    /// The one that was used last comes last.
+    idle: Mutex<Vec<(ThreadId, Sender<Job>)>>,
+    quick_jobs: Semaphore,
+    jobs: Arc<Semaphore>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Progress {
-    pub state: State,
-    pub done: usize,
-    pub total: usize,
-}
-
-impl Progress {
-    pub fn is_ready(&self) -> bool {
-        self.state == State::Ready
-    }
-}
-
+/// One caller's way to the index.
 #[derive(Clone)]
 pub struct Worker {
-    jobs: mpsc::Sender<Job>,
-    progress: watch::Receiver<Progress>,
-    /// What the jobs that are sent through this handle may not read or change.
+    pool: Arc<Pool>,
+    task: Arc<Task>,
+    /// What its jobs may not read or change.
     denials: Option<Arc<dyn Denials>>,
 }
 
 impl Worker {
-    /// Starts indexing at once. The thread ends when the last clone is dropped.
-    pub fn start(options: &Options) -> std::io::Result<(Self, JoinHandle<()>)> {
-        let (jobs, queue) = mpsc::channel::<Job>();
-        let (reporter, progress) = watch::channel(Progress::default());
-
-        let (root, cache) = (options.workspace.clone(), options.cache_dir.clone());
-        let thread = thread::Builder::new().name("index".into()).stack_size(STACK_SIZE).spawn(move || {
-            // Counts are read on a timer, so they wake nobody.
-            let count = |done, total| {
-                _ = reporter.send_if_modified(|it| {
-                    *it = Progress { state: State::Indexing, done, total };
-                    false
-                })
-            };
-            let mut workspace = Workspace::open(&root, &cache, &count);
-            let files = workspace.file_count();
-            reporter.send_replace(Progress { state: State::Ready, done: files, total: files });
-            serve(&mut workspace, &queue);
-        })?;
-        Ok((Self { jobs, progress, denials: None }, thread))
-    }
-
-    pub fn restricted_by(&self, denials: Option<Arc<dyn Denials>>) -> Self {
-        Self { denials, ..self.clone() }
-    }
-
-    pub fn progress(&self) -> watch::Receiver<Progress> {
-        self.progress.clone()
-    }
-
-    /// Queues `job` behind those before it, and does not wait.
-    pub fn send(&self, job: impl FnOnce(&mut Workspace) + Send + 'static) {
-        let denials = self.denials.clone();
-        let restricted = move |workspace: &mut Workspace| {
-            workspace.set_denials(denials);
-            job(workspace);
+    pub fn new(workspace: Arc<Workspace>) -> Self {
+        let pool = Pool {
+            workspace,
+            idle: Mutex::default(),
+            quick_jobs: Semaphore::new(MAX_QUICK_JOBS),
+            jobs: Arc::new(Semaphore::new(MAX_JOBS)),
         };
-        self.jobs.send(Box::new(restricted)).ok();
+        Self { pool: Arc::new(pool), task: Arc::default(), denials: None }
     }
 
-    /// A job whose caller has gone before its turn is skipped.
+    /// The same threads, for a call that `task` can cancel.
+    pub fn for_call(&self, task: Arc<Task>, denials: Option<Arc<dyn Denials>>) -> Self {
+        Self { pool: self.pool.clone(), task, denials }
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.pool.workspace
+    }
+
+    /// `job` may be started over, as [`Reader::run`] says.
     pub async fn run<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Workspace) -> Result<T, Failure> + Send + 'static,
+        job: impl FnOnce(&mut Reader) -> Result<T, Failure> + Clone + Send + 'static,
     ) -> Result<T, Failure> {
-        let (reply, outcome) = oneshot::channel();
-        self.send(move |workspace| {
-            if !reply.is_closed() {
-                reply.send(check_presence(workspace).and_then(|()| job(workspace))).ok();
+        let place = self.pool.jobs.clone().acquire_owned().await;
+        let quick_place = self.pool.quick_jobs.acquire().await;
+        let (reply, mut outcome) = oneshot::channel();
+        let (task, denials) = (self.task.clone(), self.denials.clone());
+        self.pool.start(Box::new(move |reader| {
+            let attempt =
+                |reader: &mut Reader| check_presence(reader.workspace()).and_then(|()| job.clone()(reader));
+            let result = catch_unwind(AssertUnwindSafe(|| reader.run(task, denials, attempt)));
+            drop(place);
+            Box::new(move || drop(result.map(|result| reply.send(result))))
+        }));
+        let mut quick_place = Some(quick_place);
+        let outcome = loop {
+            self.workspace().give_back_pages();
+            match tokio::time::timeout(QUICK, &mut outcome).await {
+                Ok(outcome) => break outcome,
+                Err(_) => drop(quick_place.take()),
             }
-        });
-        outcome.await.unwrap_or_else(|_| {
-            Err(Failure::new(ErrorCode::Internal, "the code engine failed on this query")
-                .fix("Patchbay's log has the cause; other queries still work"))
-        })
+        };
+        match outcome {
+            Ok(Ok(result)) => result,
+            Ok(Err(Stopped::Cancelled)) => Err(Failure::new(ErrorCode::Internal, "cancelled")),
+            Ok(Err(Stopped::KeepsChanging)) => {
+                Err(Failure::new(ErrorCode::Conflict, "files keep changing faster than they can be read")
+                    .fix("ask again once the program that writes them has ended"))
+            }
+            Err(_) => Err(Failure::new(ErrorCode::Internal, "the code engine failed on this query")
+                .fix("Patchbay's log has the cause; other queries still work")),
+        }
+    }
+}
+
+impl Pool {
+    /// If no thread can be had, the job is dropped, which its caller sees.
+    fn start(self: &Arc<Self>, job: Job) {
+        if let Some((_, thread)) = locked(&self.idle).pop() {
+            thread.send(job).ok();
+            return;
+        }
+        let pool = self.clone();
+        let started =
+            thread::Builder::new().name("query".into()).stack_size(STACK_SIZE).spawn(move || pool.serve(job));
+        if let Err(error) = started {
+            tracing::error!("cannot start a thread for a query: {error}");
+        }
+    }
+
+    fn serve(&self, first: Job) {
+        let mut reader = Reader::new(self.workspace.clone());
+        let (sender, jobs) = mpsc::channel();
+        let mut next = Some(first);
+        while let Some(job) = next {
+            let reply = job(&mut reader);
+            locked(&self.idle).push((thread::current().id(), sender.clone()));
+            reply();
+            next = self.next_job(&jobs);
+        }
+    }
+
+    fn next_job(&self, jobs: &Receiver<Job>) -> Option<Job> {
+        loop {
+            if let Ok(job) = jobs.recv_timeout(KEEP_SPARE_FOR) {
+                return Some(job);
+            }
+            let mut idle = locked(&self.idle);
+            // If it is not in the list, a job is on its way.
+            let position = idle.iter().position(|(id, _)| *id == thread::current().id());
+            if let Some(position) = position.filter(|position| position + 1 < idle.len()) {
+                idle.remove(position);
+                return None;
+            }
+        }
     }
 }
 
@@ -115,17 +147,4 @@ fn check_presence(workspace: &Workspace) -> Result<(), Failure> {
     let message = format!("the workspace {} has been moved or deleted", workspace.root().display());
     Err(Failure::new(ErrorCode::NoWorkspace, message)
         .fix("put it back, or start the agent again in the new folder"))
-}
-
-fn serve(workspace: &mut Workspace, queue: &mpsc::Receiver<Job>) {
-    loop {
-        let job: Job = match queue.recv_timeout(IDLE) {
-            Ok(job) => job,
-            Err(RecvTimeoutError::Timeout) => Box::new(Workspace::catch_up),
-            Err(RecvTimeoutError::Disconnected) => return,
-        };
-        if catch_unwind(AssertUnwindSafe(|| job(workspace))).is_err() {
-            workspace.forget_derived();
-        }
-    }
 }

@@ -1,9 +1,11 @@
 //! What the tree-sitter front ends share.
 
 use std::cell::RefCell;
+use std::num::NonZeroU16;
 use std::sync::Once;
 
 use libmimalloc_sys::{mi_calloc, mi_free, mi_malloc, mi_realloc};
+use rustc_hash::FxHashMap;
 use tree_sitter::{Allocator, Language, Node, Parser, Tree};
 
 use crate::builder::{Builder, Span};
@@ -11,6 +13,24 @@ use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role};
 
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new(new_parser());
+    static FIELD_IDS: RefCell<Vec<(Language, FieldIds)>> = RefCell::default();
+}
+
+type FieldIds = FxHashMap<Box<str>, Option<NonZeroU16>>;
+
+/// tree-sitter would compare the name with that of every field, each time.
+fn field_id(node: &Node, name: &str) -> Option<NonZeroU16> {
+    let language = node.language();
+    FIELD_IDS.with_borrow_mut(|languages| {
+        let index = languages.iter().position(|(other, _)| *other == *language).unwrap_or_else(|| {
+            languages.push((language.clone(), FieldIds::default()));
+            languages.len() - 1
+        });
+        let ids = &mut languages[index].1;
+        ids.get(name)
+            .copied()
+            .unwrap_or_else(|| *ids.entry(name.into()).or_insert(language.field_id_for_name(name)))
+    })
 }
 
 /// A tree is many small blocks, which mimalloc gives faster than the system's allocator.
@@ -80,11 +100,12 @@ impl<'t> Syntax<'t> for Node<'t> {
     }
 
     fn field(&self, name: &str) -> Option<Self> {
-        self.child_by_field_name(name)
+        self.child_by_field_id(field_id(self, name)?.get())
     }
 
     fn fields(&self, name: &str) -> Vec<Self> {
-        self.children_by_field_name(name, &mut self.walk()).filter(Node::is_named).collect()
+        let Some(field) = field_id(self, name) else { return Vec::new() };
+        self.children_by_field_id(field, &mut self.walk()).filter(Node::is_named).collect()
     }
 
     fn parts(&self) -> Vec<Self> {

@@ -2,13 +2,15 @@
 
 use std::ops::BitOr;
 
-use bitcode::{Decode, Encode};
+use zerocopy::{Immutable, IntoBytes, KnownLayout, TryFromBytes};
 
+use crate::layout::laid_out;
 use crate::model::{DefId, InternedName, List, NodeId, ScopeId};
 
 /// The namespaces that a definition is in, or that a use looks in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
-pub struct Namespaces(u8);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(transparent)]
+pub struct Namespaces(u16);
 
 impl Namespaces {
     pub const VALUE: Self = Self(1);
@@ -43,7 +45,8 @@ impl BitOr for Namespaces {
 }
 
 /// What a use does with its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(u8)]
 pub enum Role {
     Call,
     Read,
@@ -56,122 +59,69 @@ pub enum Role {
     Implicit,
 }
 
-#[derive(Clone, Copy, Debug, Encode, Decode)]
-pub enum Expr {
-    Unknown,
-    /// `null`, `None`, `undefined`, `void`: has no members, and is left out of a union with anything else.
-    Nothing,
-    /// The type that no value has.
-    Never,
-    /// The type that every value has, and that allows nothing: TypeScript's `unknown`.
-    Top,
-    Name {
-        name: InternedName,
-        scope: ScopeId,
-        namespaces: Namespaces,
-        role: Role,
-    },
-    Member {
-        object: NodeId,
-        name: InternedName,
-        namespaces: Namespaces,
-        role: Role,
-    },
-    /// A keyword argument, or an entry of a record. In a Go map or a Java `case`, a name in `scope`.
-    /// With no name, a block or lambda after a call's brackets, which fills the last parameter.
-    Key {
-        name: InternedName,
-        value: NodeId,
-        scope: ScopeId,
-        role: Role,
-    },
-    /// A module, by the text that names it in an import.
-    Module(InternedName),
-    /// A standard type that no declaration can shadow, or a value of it.
-    Builtin(InternedName),
-    /// A short string literal, or its type.
-    Text(InternedName),
-    /// One value of the standard class `class`, such as `true` or `0`, or its type.
-    Constant {
-        class: InternedName,
-        text: InternedName,
-    },
-    This(ScopeId),
-    Super(ScopeId),
-    /// A function, class or object that is written in place.
-    Def(DefId),
-    Call {
-        callee: NodeId,
-        arguments: List,
-        construct: bool,
-    },
-    /// A struct or object literal. Without `ty`, it has the type that its place expects.
-    Record {
-        ty: NodeId,
-        entries: List,
-    },
-    /// A literal of the standard collection `class`. A map's items are tuples.
-    Collection {
-        class: InternedName,
-        items: List,
-    },
-    /// A collection whose item type, where it is open, is that of `items`.
-    Filled {
-        collection: NodeId,
-        items: List,
-    },
-    Tuple(List),
-    Union(List),
-    Intersection(List),
-    /// A generic with its arguments.
-    Apply {
-        base: NodeId,
-        arguments: List,
-    },
-    /// With no key, what a pointer points to.
-    Index {
-        object: NodeId,
-        key: NodeId,
-    },
-    /// One position of a tuple, or of the fields of a pattern's variant.
-    Element {
-        of: NodeId,
-        index: u32,
-    },
-    /// What a loop over the operand yields.
-    Iterate(NodeId),
-    Await(NodeId),
-    Spread(NodeId),
-    /// A value whose type is stated: a cast, or an annotated initialiser.
-    Typed {
-        value: NodeId,
-        ty: NodeId,
-    },
-    /// A value that should have the type of `target`.
-    Assigned {
-        value: NodeId,
-        target: NodeId,
-    },
-    Returned {
-        value: NodeId,
-        function: DefId,
-    },
-    /// `value`, seen as the variant or struct that a pattern names.
-    Matched {
-        value: NodeId,
-        pattern: NodeId,
-    },
-    /// One level up: the type of a value, or the type of a class itself.
-    TypeOf(NodeId),
-    /// A type that is worked out from other types, with the type parameters that `scope` can see.
-    Computed {
-        operator: TypeOperator,
-        operands: List,
-        scope: ScopeId,
-    },
+laid_out! {
+    /// The small fields of a variant come first, where they share four bytes with the tag.
+    pub enum Expr {
+        Unknown,
+        /// `null`, `None`, `undefined`, `void`: has no members, and is left out of a union with anything else.
+        Nothing,
+        /// The type that no value has.
+        Never,
+        /// The type that every value has, and that allows nothing: TypeScript's `unknown`.
+        Top,
+        Name { role: Role, namespaces: Namespaces, name: InternedName, scope: ScopeId },
+        Member { role: Role, namespaces: Namespaces, object: NodeId, name: InternedName },
+        /// A keyword argument, or an entry of a record. In a Go map or a Java `case`, a name in `scope`.
+        /// With no name, a block or lambda after a call's brackets, which fills the last parameter.
+        Key { role: Role, name: InternedName, value: NodeId, scope: ScopeId },
+        /// A module, by the text that names it in an import.
+        Module(InternedName),
+        /// A standard type that no declaration can shadow, or a value of it.
+        Builtin(InternedName),
+        /// A short string literal, or its type.
+        Text(InternedName),
+        /// One value of the standard class `class`, such as `true` or `0`, or its type.
+        Constant { class: InternedName, text: InternedName },
+        This(ScopeId),
+        Super(ScopeId),
+        /// A function, class or object that is written in place.
+        Def(DefId),
+        Call { construct: bool, callee: NodeId, arguments: List },
+        /// A struct or object literal. Without `ty`, it has the type that its place expects.
+        Record { ty: NodeId, entries: List },
+        /// A literal of the standard collection `class`. A map's items are tuples.
+        Collection { class: InternedName, items: List },
+        /// A collection whose item type, where it is open, is that of `items`.
+        Filled { collection: NodeId, items: List },
+        Tuple(List),
+        Union(List),
+        Intersection(List),
+        /// A generic with its arguments.
+        Apply { base: NodeId, arguments: List },
+        /// With no key, what a pointer points to.
+        Index { object: NodeId, key: NodeId },
+        /// One position of a tuple, or of the fields of a pattern's variant.
+        Element { of: NodeId, index: u32 },
+        /// What a loop over the operand yields.
+        Iterate(NodeId),
+        Await(NodeId),
+        Spread(NodeId),
+        /// A value whose type is stated: a cast, or an annotated initialiser.
+        Typed { value: NodeId, ty: NodeId },
+        /// A value that should have the type of `target`.
+        Assigned { value: NodeId, target: NodeId },
+        Returned { value: NodeId, function: DefId },
+        /// `value`, seen as the variant or struct that a pattern names.
+        Matched { value: NodeId, pattern: NodeId },
+        /// One level up: the type of a value, or the type of a class itself.
+        TypeOf(NodeId),
+        /// A type that is worked out from other types, with the type parameters that `scope` can see.
+        Computed { operator: TypeOperator, operands: List, scope: ScopeId },
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(u8)]
 pub enum TypeOperator {
     /// `check extends bound ? yes : no`, in that order, and then each `infer` of `bound`.
     Conditional,
@@ -197,7 +147,8 @@ impl Expr {
     }
 }
 
-#[derive(Clone, Copy, Debug, Encode, Decode)]
+#[derive(Clone, Copy, Debug, TryFromBytes, KnownLayout, Immutable)]
+#[repr(C)]
 pub struct Node {
     pub expr: Expr,
     /// Where its identifier is, if it has one.
@@ -206,34 +157,23 @@ pub struct Node {
     pub up: NodeId,
 }
 
-#[derive(Clone, Copy, Debug, Encode, Decode)]
-pub enum Test {
-    Assigned(NodeId),
-    /// An instance test against a type.
-    Is {
-        ty: NodeId,
-        holds: bool,
-    },
-    /// A call, or a union of calls, that may be a type predicate, with the subject as an argument or the receiver.
-    Guard {
-        call: NodeId,
-        holds: bool,
-    },
-    /// `subject.property === value`, where `value` may be a union of cases.
-    Tagged {
-        property: InternedName,
-        value: NodeId,
-        holds: bool,
-    },
-    /// `"property" in subject`.
-    Has {
-        property: InternedName,
-        holds: bool,
-    },
+laid_out! {
+    pub enum Test {
+        Assigned(NodeId),
+        /// An instance test against a type.
+        Is { holds: bool, ty: NodeId },
+        /// A call, or a union of calls, that may be a type predicate, with the subject as an argument or the receiver.
+        Guard { holds: bool, call: NodeId },
+        /// `subject.property === value`, where `value` may be a union of cases.
+        Tagged { holds: bool, property: InternedName, value: NodeId },
+        /// `"property" in subject`.
+        Has { holds: bool, property: InternedName },
+    }
 }
 
 /// Something learnt about a variable or a path of fields, for a stretch of the source.
-#[derive(Clone, Copy, Debug, Encode, Decode)]
+#[derive(Clone, Copy, Debug, TryFromBytes, KnownLayout, Immutable)]
+#[repr(C)]
 pub struct Flow {
     /// The last name of `subject`.
     pub name: InternedName,

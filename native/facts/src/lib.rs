@@ -4,17 +4,21 @@
 //! It never sees another file, a path or the disk, so its output can be cached by content.
 
 mod builder;
+mod by_interned;
 mod by_name;
 mod c;
 mod components;
 mod csharp;
 mod cst;
 mod expr;
+mod glance;
 mod go;
+mod held;
 pub mod inflection;
 mod java;
 mod kotlin;
 mod language;
+mod layout;
 mod mapped;
 mod model;
 mod narrowing;
@@ -24,9 +28,13 @@ mod preprocessor;
 mod python;
 mod ruby;
 mod rust;
+pub mod sections;
+mod stored;
 mod typescript;
 
 pub use expr::{Expr, Flow, Namespaces, Node, Role, Test, TypeOperator};
+pub use glance::Glance;
+pub use held::{Held, Mapping, Table};
 pub use language::{Dialect, Language};
 pub use mapped::Mapped;
 pub use model::{
@@ -35,7 +43,7 @@ pub use model::{
 };
 
 /// Changes whenever the same text could give different facts.
-pub const EXTRACTOR_VERSION: &str = env!("EXTRACTOR_VERSION");
+pub const EXTRACTOR_VERSION: &str = env!("SOURCE_DIGEST");
 
 /// Parses `text`. Broken code gives the facts of what could be read, and its errors.
 pub fn extract(dialect: Dialect, text: &str) -> Facts {

@@ -3,14 +3,19 @@
 use std::ops::{BitOr, BitOrAssign, Index};
 
 use bitcode::{Decode, Encode};
+use zerocopy::{Immutable, IntoBytes, KnownLayout, TryFromBytes};
 
 use crate::Language;
+use crate::by_interned::ByName;
 use crate::expr::{Expr, Flow, Namespaces, Node, Role};
+use crate::held::{Held, Table};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident),*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Encode, Decode)]
+        #[derive(IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+        #[repr(transparent)]
         pub struct $id(pub u32);
 
         impl $id {
@@ -48,7 +53,10 @@ impl ScopeId {
 }
 
 /// An identifier that can be compared across files: a hash, so that files need no shared table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Encode, Decode)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, IntoBytes, TryFromBytes, KnownLayout, Immutable,
+)]
+#[repr(transparent)]
 pub struct Name(u64);
 
 impl Name {
@@ -61,6 +69,10 @@ impl Name {
         Self(xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
     }
 
+    pub fn hash_value(self) -> u64 {
+        self.0
+    }
+
     /// Its word and its bits in a Bloom filter whose length is a power of two.
     pub(crate) fn filter_bits(self, length: usize) -> (usize, u64) {
         (
@@ -70,7 +82,8 @@ impl Name {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(u16)]
 pub enum Kind {
     Module,
     Class,
@@ -107,7 +120,21 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Encode,
+    Decode,
+    IntoBytes,
+    TryFromBytes,
+    KnownLayout,
+    Immutable,
+)]
+#[repr(transparent)]
 pub struct Flags(u32);
 
 impl Flags {
@@ -160,6 +187,8 @@ impl Flags {
     pub const PARTIAL: Self = Self(1 << 26);
     /// A C++ method or variable that says `const`.
     pub const CONST: Self = Self(1 << 27);
+    /// On a file: its macros may put names together with `##`.
+    pub const PASTES: Self = Self(1 << 28);
 
     /// Whether any of `other` is set.
     pub fn has(self, other: Self) -> bool {
@@ -190,12 +219,13 @@ impl BitOrAssign for Flags {
 }
 
 /// Anything that binds a name, and the nameless functions and objects that expressions make.
-#[derive(Clone, Debug, Encode, Decode)]
+#[derive(Clone, Debug, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(C)]
 pub struct Def {
     pub name: InternedName,
     pub kind: Kind,
-    pub flags: Flags,
     pub namespaces: Namespaces,
+    pub flags: Flags,
     /// Where the name is.
     pub pos: u32,
     /// The whole declaration, with decorators and without comments.
@@ -220,7 +250,8 @@ pub struct Def {
     pub primary: DefId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(u32)]
 pub enum ScopeKind {
     Module,
     Members,
@@ -228,7 +259,8 @@ pub enum ScopeKind {
     Block,
 }
 
-#[derive(Clone, Copy, Debug, Encode, Decode)]
+#[derive(Clone, Copy, Debug, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(C)]
 pub struct Scope {
     pub kind: ScopeKind,
     pub parent: ScopeId,
@@ -262,11 +294,11 @@ pub struct SyntaxError {
     pub message: String,
 }
 
-#[derive(Debug, Default, Encode, Decode)]
+#[derive(Debug, Default)]
 pub struct Facts {
-    pub defs: Vec<Def>,
-    pub nodes: Vec<Node>,
-    pub scopes: Vec<Scope>,
+    pub defs: Table<Def>,
+    pub nodes: Table<Node>,
+    pub scopes: Table<Scope>,
     pub stars: Vec<Star>,
     pub errors: Vec<SyntaxError>,
     /// The Go, Java or Kotlin package that the file declares.
@@ -280,29 +312,23 @@ pub struct Facts {
     /// Where extensions make a member depend on what is in scope: each node from which on another scope holds.
     pub(crate) scope_changes: Vec<(NodeId, ScopeId)>,
     /// Sorted by name, then start.
-    pub(crate) flows: Vec<Flow>,
+    pub(crate) flows: Table<Flow>,
     /// Each list is its length, then its items.
-    pub(crate) lists: Vec<u32>,
-    pub(crate) strings: String,
-    pub(crate) string_ends: Vec<u32>,
-    pub(crate) names: Vec<Name>,
-    pub(crate) sorted_names: Vec<InternedName>,
-    pub(crate) defs_by_scope: Vec<DefId>,
+    pub(crate) lists: Table<u32>,
+    pub(crate) strings: Held<str>,
+    pub(crate) string_ends: Table<u32>,
+    pub(crate) names: Table<Name>,
+    pub(crate) sorted_names: Table<InternedName>,
+    pub(crate) defs_by_scope: Table<DefId>,
     /// A Bloom filter over `names`: a search asks every file for a name that few have.
-    pub(crate) name_filter: Vec<u64>,
-    /// The low byte of the name that each node spells, which is quick to search.
-    pub(crate) spelling_hints: Vec<u8>,
+    pub(crate) name_filter: Table<u64>,
+    pub(crate) nodes_by_name: ByName<NodeId>,
+    pub(crate) defs_by_name: ByName<DefId>,
+    /// Those that have a value, sorted by it.
+    pub(crate) defs_by_value: Table<DefId>,
 }
 
 impl Facts {
-    pub fn to_bytes(&self) -> Vec<u8> {
-        bitcode::encode(self)
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        bitcode::decode(bytes).ok()
-    }
-
     pub fn text(&self, interned: InternedName) -> &str {
         let index = interned.0 as usize;
         let start = index.checked_sub(1).map_or(0, |previous| self.string_ends[previous]);
@@ -325,10 +351,23 @@ impl Facts {
 
     /// The nodes that spell `interned`, each with what it does with it.
     pub fn spellings(&self, interned: InternedName) -> impl Iterator<Item = (NodeId, Role)> {
-        memchr::memchr_iter(interned.0 as u8, &self.spelling_hints).filter_map(move |index| {
-            let (spelled, role) = self.nodes[index].expr.spelling()?;
-            (spelled == interned).then_some((NodeId(index as u32), role))
-        })
+        self.nodes_by_name.of(interned).iter().filter_map(|&id| Some((id, self.expr(id).spelling()?.1)))
+    }
+
+    /// The definitions of `interned`, in any scope.
+    pub fn named(&self, interned: InternedName) -> &[DefId] {
+        self.defs_by_name.of(interned)
+    }
+
+    /// The definitions whose value `node` is.
+    pub fn holding(&self, node: NodeId) -> &[DefId] {
+        equal_range(&self.defs_by_value, node, |&id| self[id].value)
+    }
+
+    /// Those that the file defines or spells.
+    pub fn names_in_use(&self) -> impl Iterator<Item = InternedName> {
+        let all = (1..self.names.len() as u32).map(InternedName);
+        all.filter(|&name| !self.named(name).is_empty() || !self.nodes_by_name.of(name).is_empty())
     }
 
     fn list(&self, list: List) -> &[u32] {
@@ -425,7 +464,12 @@ impl Facts {
 
 fn equal_range<T, K: Ord>(sorted: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
     let rest = &sorted[sorted.partition_point(|item| key(item) < wanted)..];
-    &rest[..rest.iter().take_while(|item| key(item) == wanted).count()]
+    // Most runs are empty or short, so the search for the end starts near, and doubles its reach.
+    let mut reach = 1;
+    while rest.get(reach - 1).is_some_and(|item| key(item) == wanted) {
+        reach *= 2;
+    }
+    &rest[..rest[..rest.len().min(reach - 1)].partition_point(|item| key(item) == wanted)]
 }
 
 macro_rules! tables {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use crate::sources::Stamp;
+use crate::locked;
+use crate::stamp::Stamp;
 
 #[derive(Default)]
 pub(crate) struct Consulted(Mutex<BTreeMap<PathBuf, Option<Stamp>>>);
@@ -12,12 +13,16 @@ pub(crate) struct Consulted(Mutex<BTreeMap<PathBuf, Option<Stamp>>>);
 impl Consulted {
     /// Remembers the state of `path`, which need not exist. Call it before reading the file.
     pub fn note(&self, path: &Path) {
-        let mut stamps = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stamps = locked(&self.0);
         stamps.entry(path.to_owned()).or_insert_with(|| Stamp::of_file(path));
     }
 
+    pub fn paths(&self) -> Vec<PathBuf> {
+        locked(&self.0).keys().cloned().collect()
+    }
+
     pub fn has_changed(&self) -> bool {
-        let stamps = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let stamps = locked(&self.0);
         stamps.iter().any(|(path, stamp)| Stamp::of_file(path) != *stamp)
     }
 }

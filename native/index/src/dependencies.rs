@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use patchbay_facts::Dialect;
 use rustc_hash::FxHashMap;
 
 use crate::consulted::Consulted;
-use crate::sources::{File, FileId, Origin};
-use crate::workspace::cache::Cache;
-use crate::workspace::{parse_source, read_limited};
+use crate::disk::MAX_FILE_SIZE;
+use crate::file::File;
+use crate::file_id::{FileId, Origin};
+use crate::locked;
+use crate::store::Store;
 
 /// Folders that hold nothing but installed packages, wherever they are.
 const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
@@ -18,24 +20,24 @@ const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
 /// A table that only grows, so that a file can be added in the middle of a query.
 pub(crate) struct Dependencies {
     root: PathBuf,
-    cache: Arc<Cache>,
+    store: Arc<Store>,
     files: boxcar::Vec<File>,
     /// `None` for a file that is missing, too large or not source.
     ids: Mutex<FxHashMap<String, Option<FileId>>>,
     /// The real paths of the workspace, and of the caches that packages have been looked for in.
-    stores: Mutex<BTreeSet<PathBuf>>,
+    package_caches: Mutex<BTreeSet<PathBuf>>,
     /// No watch covers these files. When one of them changes, the table is replaced.
     pub consulted: Consulted,
 }
 
 impl Dependencies {
-    pub fn new(root: &Path, cache: Arc<Cache>) -> Self {
+    pub fn new(root: &Path, store: Arc<Store>) -> Self {
         Self {
             root: root.to_owned(),
-            cache,
+            store,
             files: boxcar::Vec::new(),
             ids: Mutex::default(),
-            stores: Mutex::new(root.canonicalize().into_iter().collect()),
+            package_caches: Mutex::new(root.canonicalize().into_iter().collect()),
             consulted: Consulted::default(),
         }
     }
@@ -51,30 +53,30 @@ impl Dependencies {
     }
 
     pub fn load(&self, path: &str) -> Option<FileId> {
-        let mut ids = self.ids.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&id) = ids.get(path) {
+        if let Some(&id) = locked(&self.ids).get(path) {
             return id;
         }
-        let id = self.read(path).map(|file| FileId::new(Origin::Dependency, self.files.push(file)));
-        ids.insert(path.to_owned(), id);
-        id
+        // Outside the lock: two queries had better parse a file twice than wait for each other.
+        let file = self.read(path);
+        let add = || file.map(|file| FileId::new(Origin::Dependency, self.files.push(file)));
+        *locked(&self.ids).entry(path.to_owned()).or_insert_with(add)
     }
 
     /// A file that some import has led to.
     pub fn loaded(&self, path: &str) -> Option<FileId> {
-        *self.ids.lock().unwrap_or_else(PoisonError::into_inner).get(path)?
+        *locked(&self.ids).get(path)?
     }
 
     /// Allows the files in a toolchain's cache to be loaded, and gives its path.
     pub fn add_store(&self, folder: &Path) -> Option<String> {
-        self.stores.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.canonicalize().ok()?);
+        locked(&self.package_caches).insert(folder.canonicalize().ok()?);
         Some(self.path_of(folder))
     }
 
     /// A link or a `..` must not show an agent any source file on the machine.
     fn is_installed_place(&self, real: &Path) -> bool {
-        let stores = self.stores.lock().unwrap_or_else(PoisonError::into_inner);
-        stores.iter().any(|store| real.starts_with(store))
+        let package_caches = locked(&self.package_caches);
+        package_caches.iter().any(|cache| real.starts_with(cache))
             || real.iter().any(|part| PACKAGE_FOLDERS.iter().any(|it| part == *it))
     }
 
@@ -84,7 +86,9 @@ impl Dependencies {
         let real = place.canonicalize().ok().filter(|real| self.is_installed_place(real))?;
         let dialect = Dialect::from_extension(real.extension()?.to_str()?)?;
         let text = patchbay_text::decode_source(path, read_limited(&place)?)?;
-        parse_source(&self.cache, path, dialect, text)
+        let file = File::with_text(path.to_owned(), dialect, text);
+        let facts = self.store.crashes.parse(file.key, dialect, file.text.get()?.as_str())?;
+        Some(File { facts: Arc::new(facts).into(), ..file })
     }
 
     /// Whether there is such a folder. The answer is checked again before each query.
@@ -110,4 +114,10 @@ impl Dependencies {
         self.consulted.note(&place);
         patchbay_text::decode_source(path, read_limited(&place)?)
     }
+}
+
+/// The bytes of a plain file, unless it is too large to index.
+fn read_limited(place: &Path) -> Option<Vec<u8>> {
+    place.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_SIZE)?;
+    std::fs::read(place).ok()
 }

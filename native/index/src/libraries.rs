@@ -1,59 +1,68 @@
 //! Which libraries the workspace uses, by its imports and its manifests.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
 
-use patchbay_facts::{Expr, Kind, Language, ScopeId};
+use patchbay_facts::{Expr, Facts, Kind, Language, ScopeId};
+use rustc_hash::FxHashMap;
 
 use crate::resolve::parse_json;
 use crate::sources::Sources;
 
-/// The path of every import at the top of a file, and the name of every package that a `package.json` asks for.
+/// What has been found out so far.
+#[derive(Default)]
 pub(crate) struct Libraries {
-    paths: BTreeSet<(Language, String)>,
-    /// The languages whose manifests were read, and list dependencies.
-    listed: BTreeSet<Language>,
+    is_used: FxHashMap<(Language, &'static str), bool>,
+    /// The name of every package that a `package.json` asks for.
+    listed: OnceCell<Vec<String>>,
 }
 
 impl Libraries {
-    pub fn of(sources: &Sources) -> Self {
-        let mut paths = rustc_hash::FxHashSet::default();
-        for file in sources.ids() {
-            let facts = sources.facts(file);
-            let tops = facts.namespaces.iter().map(|&(body, _)| body).chain([ScopeId::TOP]);
-            let declared = tops.flat_map(|scope| facts.bound_in(scope)).map(|&id| &facts[id]);
-            let imports = declared.filter(|def| def.kind == Kind::Import);
-            for mut node in imports.map(|def| def.value).chain(facts.stars.iter().map(|star| star.source)) {
-                while let Expr::Member { object, .. } = facts.expr(node) {
-                    node = object;
-                }
-                if let Expr::Module(path) | Expr::Name { name: path, .. } = facts.expr(node) {
-                    paths.insert((sources.language(file).family(), facts.text(path)));
-                }
+    fn listed(&self, sources: &Sources, language: Language) -> &[String] {
+        let read = || {
+            let mut names = Vec::new();
+            for manifest in sources.manifests("package.json").filter_map(|(_, text)| parse_json(text)) {
+                let lists = ["dependencies", "devDependencies"]
+                    .into_iter()
+                    .filter_map(|key| manifest[key].as_object());
+                names.extend(lists.flatten().map(|(name, _)| name.clone()));
             }
-        }
-        let mut all: BTreeSet<_> =
-            paths.into_iter().map(|(language, path)| (language, path.to_owned())).collect();
-        let mut listed = BTreeSet::new();
-        for manifest in sources.manifests("package.json").filter_map(|(_, text)| parse_json(text)) {
-            let lists =
-                ["dependencies", "devDependencies"].into_iter().filter_map(|key| manifest[key].as_object());
-            for (name, _) in lists.flatten() {
-                all.insert((Language::TypeScript, name.clone()));
-                listed.insert(Language::TypeScript);
-            }
-        }
-        Self { paths: all, listed }
+            names
+        };
+        if language == Language::TypeScript { self.listed.get_or_init(read) } else { &[] }
     }
 
-    pub fn are_listed(&self, language: Language) -> bool {
-        self.listed.contains(&language)
+    pub fn are_listed(&self, sources: &Sources, language: Language) -> bool {
+        !self.listed(sources, language).is_empty()
     }
 
-    /// Whether the library, or something inside it, is imported or asked for.
-    pub fn has(&self, language: Language, library: &str) -> bool {
-        let later = self.paths.range((language, library.to_owned())..);
-        let mut rests =
-            later.map_while(|(other, path)| path.strip_prefix(library).filter(|_| *other == language));
-        rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '/', '\\']))
+    pub fn has(&mut self, sources: &Sources, language: Language, library: &'static str) -> bool {
+        if let Some(&is_used) = self.is_used.get(&(language, library)) {
+            return is_used;
+        }
+        let is_inside = |path: &str| {
+            path.strip_prefix(library)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/', '\\']))
+        };
+        let is_imported = || {
+            let mut files = sources.files_with_keyword(language, library).into_iter();
+            files.any(|file| imported_paths(sources.facts(file)).any(is_inside))
+        };
+        let is_used = self.listed(sources, language).iter().any(|name| is_inside(name)) || is_imported();
+        self.is_used.insert((language, library), is_used);
+        is_used
     }
+}
+
+/// The path of every import at the top of a file.
+fn imported_paths(facts: &Facts) -> impl Iterator<Item = &str> {
+    let tops = facts.namespaces.iter().map(|&(body, _)| body).chain([ScopeId::TOP]);
+    let declared = tops.flat_map(|scope| facts.bound_in(scope)).map(|&id| &facts[id]);
+    let imports = declared.filter(|def| def.kind == Kind::Import).map(|def| def.value);
+    imports.chain(facts.stars.iter().map(|star| star.source)).filter_map(|mut node| {
+        while let Expr::Member { object, .. } = facts.expr(node) {
+            node = object;
+        }
+        let (Expr::Module(path) | Expr::Name { name: path, .. }) = facts.expr(node) else { return None };
+        Some(facts.text(path))
+    })
 }

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use crate::workspace::STACK_SIZE;
+/// What a thread that parses or resolves should have: deep syntax recurses. Only touched pages cost memory.
+pub const STACK_SIZE: usize = 256 << 20;
 
 /// Asking the system reads several files.
 static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use patchbay_facts::{Dialect, Language};
 
+use crate::file::File;
 use crate::file_id::{FileId, Origin};
-use crate::sources::File;
 
 /// The language that each describes, and the one that it is written in. PHP and Ruby cannot write generic types,
 /// and borrow Kotlin's syntax.
@@ -42,7 +42,7 @@ pub fn file(id: FileId) -> &'static File {
     static FILES: [OnceLock<File>; PRELUDES.len()] = [const { OnceLock::new() }; PRELUDES.len()];
     FILES[id.index()].get_or_init(|| {
         let (_, dialect, text) = PRELUDES[id.index()];
-        File::unsaved(String::new(), dialect, text.to_owned())
+        File::parsed(String::new(), dialect, text.to_owned())
     })
 }
 
@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn the_preludes_parse() {
         for (index, (.., text)) in PRELUDES.iter().enumerate() {
-            let errors = &file(FileId::new(Origin::BuiltIn, index)).facts.errors;
+            let errors = &file(FileId::new(Origin::BuiltIn, index)).facts.get().unwrap().errors;
             let lines: Vec<_> =
                 errors.iter().map(|it| (&it.message, text[it.pos as usize..].lines().next())).collect();
             assert!(lines.is_empty(), "{lines:?}");

@@ -105,8 +105,9 @@ impl Sources {
 
     /// The strings that the workspace's files assign to a top-level variable of this name.
     pub fn settings(&self, name: &str) -> impl Iterator<Item = &str> {
-        let name = Name::new(name);
-        let defs = self.ids().flat_map(move |file| self.bound(file, ScopeId::TOP, name));
+        let hash = Name::new(name);
+        let files = self.files_of_any_defining(None, name).into_iter();
+        let defs = files.flat_map(move |file| self.bound(file, ScopeId::TOP, hash));
         defs.filter_map(|def| self.string(def.file.node(self.def(def).value)))
     }
 }

@@ -2,15 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
+use patchbay_facts::Held;
+
+/// The text of one version of a file, for a holder that may outlast that version.
+pub type SharedText = Arc<Held<str>>;
+
 #[derive(Clone)]
 pub(crate) struct Text {
-    content: Arc<String>,
+    content: SharedText,
     line_starts: OnceLock<Box<[u32]>>,
 }
 
 impl Text {
-    pub fn new(mut content: String) -> Self {
-        content.shrink_to_fit();
+    pub fn new(content: Held<str>) -> Self {
         Self { content: Arc::new(content), line_starts: OnceLock::new() }
     }
 
@@ -18,8 +22,7 @@ impl Text {
         &self.content
     }
 
-    /// The text, for a holder that may outlast this version of the file.
-    pub fn shared(&self) -> Arc<String> {
+    pub fn shared(&self) -> SharedText {
         self.content.clone()
     }
 

@@ -13,8 +13,7 @@ const BINARY_PROBE_LENGTH: usize = 8000;
 pub fn decode_source(path: &str, bytes: Vec<u8>) -> Option<String> {
     let encoding = stated_encoding(path, &bytes).unwrap_or(Encoding::UTF_8);
     let text = if encoding == Encoding::UTF_8 {
-        // Nearly every file is valid UTF-8, and needs no copy.
-        String::from_utf8(bytes).unwrap_or_else(|error| encoding.decode(error.as_bytes()).0)
+        simdutf8::basic::from_utf8(&bytes).map_or_else(|_| encoding.decode(&bytes).0, str::to_owned)
     } else {
         encoding.decode(&bytes).0
     };

@@ -23,14 +23,13 @@ pub struct Hunk {
 
 pub fn hunks(path: &str, old: &str, new: &str) -> Vec<Hunk> {
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
-    let lines =
-        |all: &[&str]| all.iter().map(|line| line.trim_end_matches(['\r', '\n']).to_owned()).collect();
+    let line = |line: Option<&str>| line.unwrap_or_default().trim_end_matches(['\r', '\n']).to_owned();
     let changes = diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
     let hunk = |(_, old, new): (_, Range<usize>, Range<usize>)| Hunk {
         file_id: path.to_owned(),
         start_line: new.start + 1,
-        removed: lines(&diff.old_slices()[old]),
-        added: lines(&diff.new_slices()[new]),
+        removed: old.map(|index| line(diff.old_slice(index))).collect(),
+        added: new.map(|index| line(diff.new_slice(index))).collect(),
     };
     changes.map(hunk).collect()
 }

@@ -18,7 +18,7 @@ const SHOWN_ENTRY_POINTS: usize = 20;
 /// Mermaid refuses to draw more than 500.
 const DRAWN_DEPENDENCIES: usize = 150;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetArchitecture {
     /// Folder levels. Default 2.

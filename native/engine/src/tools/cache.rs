@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use patchbay_index::{CacheStats, Pruned};
+use patchbay_index::{CacheStats, Pruned, Reader};
 use patchbay_tool::{Effect, Failure, Toolset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ fn megabytes(bytes: u64) -> String {
     format!("{:.1} MB", bytes as f64 / 1e6)
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct WarmCache {}
 
 impl Tool for WarmCache {
@@ -24,16 +24,15 @@ impl Tool for WarmCache {
     type Answer = status::Answer;
 
     async fn run(self, context: Context<'_>) -> Result<status::Answer, Failure> {
-        let warm = |workspace: &mut patchbay_index::Workspace| {
-            let status = status::Answer::of(workspace);
-            workspace.finish_caching();
-            Ok(status)
+        let warm = |reader: &mut Reader| {
+            reader.index();
+            Ok(status::Answer::of(reader))
         };
         context.worker.run(warm).await
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct PruneCache {
     /// Remove every entry.
     #[serde(default)]
@@ -51,7 +50,7 @@ impl Tool for PruneCache {
     type Answer = PruneAnswer;
 
     async fn run(self, context: Context<'_>) -> Result<PruneAnswer, Failure> {
-        context.worker.run(move |workspace| Ok(PruneAnswer(workspace.prune_cache(self.all)))).await
+        context.worker.run(move |reader| Ok(PruneAnswer(reader.index().prune_cache(self.all)))).await
     }
 }
 
@@ -67,7 +66,7 @@ impl fmt::Display for PruneAnswer {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct GetCacheStats {}
 
 #[derive(Serialize, JsonSchema)]
@@ -80,7 +79,7 @@ impl Tool for GetCacheStats {
     type Answer = StatsAnswer;
 
     async fn run(self, context: Context<'_>) -> Result<StatsAnswer, Failure> {
-        context.worker.run(|workspace| Ok(StatsAnswer(workspace.cache_stats()))).await
+        context.worker.run(|reader| Ok(StatsAnswer(reader.index().cache_stats()))).await
     }
 }
 

@@ -13,7 +13,7 @@ use crate::failures;
 use crate::render::{Budget, Heading, joined, numbered};
 use crate::unread::Withheld;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QueryContext {
     /// What the code does, in plain words.

@@ -14,7 +14,7 @@ use crate::page::Page;
 use crate::render::{ByFile, Count, Word, files_by_language};
 use crate::{editor, failures};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Diagnostics {
     scope: Option<Strings>,
     #[schemars(range(min = 1, max = 10_000))]

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use patchbay_index::query::Use;
-use patchbay_index::{DefRef, Query, Workspace};
+use patchbay_index::{DefRef, Query};
 use patchbay_tool::{Effect, ErrorCode, Failure};
 use patchbay_workbench::{Change, Document, Hunk, Placement, hunks};
 use schemars::JsonSchema;
@@ -30,7 +30,7 @@ enum Action {
     Delete,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EditSymbol {
     symbol_id: String,
@@ -110,17 +110,20 @@ impl Draft {
 }
 
 impl Context<'_> {
-    /// Works out an edit and makes it, with no other query or edit in between.
+    /// Works out an edit and makes it, with no other edit in between.
     pub(super) async fn edit<T: Send + 'static>(
         self,
-        work_out: impl FnOnce(&mut Workspace, &Seen) -> Result<(Draft, T), Failure> + Send + 'static,
+        work_out: impl FnOnce(&mut Query, &Seen) -> Result<(Draft, T), Failure> + Clone + Send + 'static,
     ) -> Result<(Edited, T), Failure> {
+        // The editor is asked for its unsaved files first. Were the query to wait for the index after that, the user
+        // might start typing meanwhile.
+        self.indexer.ready().await;
         let author = author_of(&self.caller());
         let edits = self.edits.clone();
         self.journal(move |bench| {
             let seen = Seen { author: &author, edits: &edits, journal: bench.journal };
-            let (draft, more) = work_out(bench.workspace, &seen)?;
-            crate::denials::require_changeable(bench.workspace, draft.changes.iter().map(|it| &*it.path))?;
+            let (draft, more) = work_out(&mut bench.reader.query(), &seen)?;
+            crate::denials::require_changeable(bench.reader, draft.changes.iter().map(|it| &*it.path))?;
             if draft.changes.iter().all(|change| change.old == change.new) {
                 return Ok((Edited { summary: "nothing changed".into(), ..Edited::default() }, more));
             }
@@ -135,9 +138,9 @@ impl Context<'_> {
 
     pub(super) async fn edit_by(
         self,
-        work_out: impl FnOnce(&mut Query) -> Result<Draft, Failure> + Send + 'static,
+        work_out: impl FnOnce(&mut Query) -> Result<Draft, Failure> + Clone + Send + 'static,
     ) -> Result<Edited, Failure> {
-        Ok(self.edit(|workspace, _| Ok((work_out(&mut workspace.query())?, ()))).await?.0)
+        Ok(self.edit(|query, _| Ok((work_out(query)?, ()))).await?.0)
     }
 }
 
@@ -161,7 +164,7 @@ impl Tool for EditSymbol {
         {
             check_length(name, text.as_deref().unwrap_or_default())?;
         }
-        Ok(context.edit(|workspace, seen| Ok((self.draft(&mut workspace.query(), seen)?, ()))).await?.0)
+        Ok(context.edit(|query, seen| Ok((self.draft(query, seen)?, ()))).await?.0)
     }
 }
 

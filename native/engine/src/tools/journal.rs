@@ -39,7 +39,7 @@ enum Verdict {
 async fn settle(context: Context<'_>, id: String, verdict: Verdict) -> Result<Settled, Failure> {
     let caller = context.caller();
     let is_all = id.trim() == ALL;
-    let job = move |Bench { journal, workspace }: Bench| {
+    let job = move |Bench { journal, reader }: Bench| {
         let author = author_of(&caller);
         let which = match (is_all, caller.is_user) {
             (false, _) => Which::One(id.trim()),
@@ -50,7 +50,7 @@ async fn settle(context: Context<'_>, id: String, verdict: Verdict) -> Result<Se
             Verdict::Keep => journal.keep(which),
             Verdict::Undo => {
                 let chosen = journal.chosen(which).map_err(failures::edit)?;
-                denials::require_changeable(workspace, chosen.iter().flat_map(Edit::files))?;
+                denials::require_changeable(reader, chosen.iter().flat_map(Edit::files))?;
                 journal.undo(which, &author)
             }
         };
@@ -74,7 +74,7 @@ async fn settle(context: Context<'_>, id: String, verdict: Verdict) -> Result<Se
     Ok(Settled { summary, edits: edits.iter().map(describe).collect() })
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct UndoEdit {
     /// Or "all" of your own.
@@ -93,7 +93,7 @@ impl Tool for UndoEdit {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KeepEdit {
     /// Or "all" of your own.
@@ -109,7 +109,7 @@ tool!(
     |self, context| -> Settled { settle(context, self.edit_id, Verdict::Keep).await }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Commit {}
 
 tool!(
@@ -121,7 +121,7 @@ tool!(
     |self, context| -> Settled { settle(context, ALL.into(), Verdict::Keep).await }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Abort {}
 
 tool!(
@@ -133,7 +133,7 @@ tool!(
     |self, context| -> Settled { settle(context, ALL.into(), Verdict::Undo).await }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Refresh {}
 
 tool!(
@@ -145,8 +145,8 @@ tool!(
     |self, context| -> Settled {
         context
             .journal(|bench| {
-                bench.workspace.reread(None);
-                let files = bench.workspace.query().files().count();
+                bench.reader.workspace().reread_all();
+                let files = bench.reader.query().files().count();
                 let edits: Vec<_> = bench.journal.pending().iter().map(describe).collect();
                 let summary =
                     format!("{} up to date, {}", Count(files, "file"), Count(edits.len(), "pending edit"));
@@ -156,7 +156,7 @@ tool!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListEdits {
     /// Only this one, which may have ended.
@@ -207,7 +207,7 @@ impl Tool for ListEdits {
 }
 
 impl ListEdits {
-    fn list(&self, Bench { journal, workspace }: Bench) -> patchbay_workbench::Result<Vec<Listed>> {
+    fn list(&self, Bench { journal, reader }: Bench) -> patchbay_workbench::Result<Vec<Listed>> {
         let records = match &self.edit_id {
             Some(id) => vec![journal.record(id.trim())?],
             None if self.ended => journal.ended(),
@@ -217,14 +217,14 @@ impl ListEdits {
         for record in &records {
             let old_copies = || {
                 let copies =
-                    journal.old_copies(record).into_iter().filter(|(path, _)| !workspace.is_denied(path));
+                    journal.old_copies(record).into_iter().filter(|(path, _)| !reader.is_denied(path));
                 copies.map(|(path, copy)| (path, copy.display().to_string())).collect()
             };
             listed.push(Listed {
                 edit: describe(&record.edit),
                 ended: record.ended.as_ref().map(|(ending, time)| format!("{} at {time}", in_words(*ending))),
                 diff: if self.diff {
-                    Some(journal.diff(record, |path| workspace.is_denied(path))?)
+                    Some(journal.diff(record, |path| reader.is_denied(path))?)
                 } else {
                     None
                 },

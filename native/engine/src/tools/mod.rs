@@ -57,11 +57,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use patchbay_index::Query;
+use patchbay_index::{Query, Reader};
 use patchbay_process::Environment;
 use patchbay_tool::{CALLER_KEY, Caller, Effect, Failure, Toolset, declare, parse, respond};
 use rmcp::RoleServer;
-use rmcp::model::{CallToolResult, JsonObject, ProgressNotificationParam};
+use rmcp::model::{CallToolResult, JsonObject};
 use rmcp::service::RequestContext;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -70,12 +70,16 @@ use serde::de::DeserializeOwned;
 pub use self::diagnostics::Severity;
 use crate::editor::Editor;
 use crate::edits::{Bench, Edits};
+use crate::indexer::Indexer;
+use crate::progress::Call;
 use crate::worker::Worker;
 
 /// What a tool can reach.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub worker: &'a Worker,
+    pub indexer: &'a Indexer,
+    pub call: &'a Call<'a>,
     pub root: &'a Path,
     pub editor: Editor<'a>,
     pub edits: &'a Arc<Edits>,
@@ -88,21 +92,21 @@ pub struct Context<'a> {
 const FILES_CHECKED: usize = 20;
 
 impl Context<'_> {
-    /// Waits for the index, takes in every change, and asks.
+    /// Takes in every change, and asks.
     pub async fn query<T: Send + 'static>(
         self,
-        ask: impl FnOnce(&mut Query) -> Result<T, Failure> + Send + 'static,
+        ask: impl FnOnce(&mut Query) -> Result<T, Failure> + Clone + Send + 'static,
     ) -> Result<T, Failure> {
         let author = crate::edits::author_of(&self.caller());
         let edits = self.edits.clone();
         let outdated = self.outdated.cloned();
-        let job = move |workspace: &mut patchbay_index::Workspace| {
-            let mut query = workspace.query();
+        let job = move |reader: &mut Reader| {
+            let mut query = reader.query();
             let outcome = ask(&mut query);
             let shown = query.take_shown_lines();
             let paths: Vec<_> = shown.iter().take(FILES_CHECKED).map(|it| it.path.to_owned()).collect();
             edits.record_shown(&author, shown);
-            if let Some(outdated) = outdated.filter(|_| workspace.has_missed_change(&paths)) {
+            if let Some(outdated) = outdated.filter(|_| reader.workspace().has_missed_change(&paths)) {
                 outdated.store(true, Ordering::Relaxed);
             }
             outcome
@@ -112,7 +116,7 @@ impl Context<'_> {
 
     pub async fn journal<T: Send + 'static>(
         self,
-        job: impl FnOnce(Bench) -> Result<T, Failure> + Send + 'static,
+        job: impl FnOnce(Bench) -> Result<T, Failure> + Clone + Send + 'static,
     ) -> Result<T, Failure> {
         self.edits.with(self.worker, &self.request.peer, job).await
     }
@@ -125,14 +129,6 @@ impl Context<'_> {
     /// The variables for a program that runs on the caller's behalf.
     async fn environment(self) -> Environment {
         self.editor.environment(&self.caller()).await
-    }
-
-    /// Tells the caller how far the call is, if it has asked to be told.
-    pub async fn report(self, done: usize, total: Option<usize>, message: String) {
-        let Some(token) = self.request.meta.get_progress_token() else { return };
-        let mut update = ProgressNotificationParam::new(token, done as f64);
-        (update.total, update.message) = (total.map(|total| total as f64), Some(message));
-        self.request.peer.notify_progress(update).await.ok();
     }
 }
 

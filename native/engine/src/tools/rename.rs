@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use patchbay_index::Workspace;
+use patchbay_index::Query;
 use patchbay_index::query::{Leftover, RenameError, Rewrite};
 use patchbay_tool::{Effect, ErrorCode, Failure};
 use patchbay_workbench::Change;
@@ -20,7 +20,7 @@ const MAX_LEFTOVERS: usize = 1000;
 /// For each reason.
 const SHOWN: usize = 15;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RenameSymbol {
     symbol_id: String,
@@ -61,29 +61,30 @@ impl Tool for RenameSymbol {
             true => {
                 context
                     .worker
-                    .run(|workspace| self.draft(workspace, None).map(|(draft, left)| (draft.preview(), left)))
+                    .run(|reader| {
+                        self.draft(&mut reader.query(), None).map(|(draft, left)| (draft.preview(), left))
+                    })
                     .await?
             }
-            false => context.edit(|workspace, seen| self.draft(workspace, Some(seen))).await?,
+            false => context.edit(|query, seen| self.draft(query, Some(seen))).await?,
         };
         Ok(Answer { edited, left })
     }
 }
 
 impl RenameSymbol {
-    fn draft(self, workspace: &mut Workspace, seen: Option<&Seen>) -> Result<(Draft, Left), Failure> {
-        let mut query = workspace.query();
+    fn draft(self, query: &mut Query, seen: Option<&Seen>) -> Result<(Draft, Left), Failure> {
         let def = match seen {
-            Some(seen) => seen.locate(&mut query, &self.symbol_id)?,
-            None => failures::locate(&mut query, &self.symbol_id)?,
+            Some(seen) => seen.locate(query, &self.symbol_id)?,
+            None => failures::locate(query, &self.symbol_id)?,
         };
         let (name, new_name) = (query.qualified_name(def), self.new_name.trim());
-        let mut rename = workspace.rename(def, new_name).map_err(|error| match error {
+        let mut rename = query.rename(def, new_name).map_err(|error| match error {
             RenameError::BadName(why) => Failure::invalid_argument("newName", why),
             RenameError::Unsupported(why) => {
                 Failure::invalid_argument("symbolId", format!("`{name}` cannot be renamed: {why}"))
             }
-            RenameError::Denied { path } => denials::refusal(&path, workspace.reason_against_changing(&path)),
+            RenameError::Denied { path } => denials::refusal(&path, query.reason_against_reading(&path)),
             RenameError::Clash { location, problem } => {
                 let message = format!(
                     "{}:{}:{}: {problem}",

@@ -17,7 +17,7 @@ use crate::unread::{Unread, Withheld};
 const MAX_QUERY_LENGTH: usize = 300;
 const NO_ROUTE: &str = "no known route matches; one that is built in code, or in an unknown framework, is not seen. The query `/` lists all that are";
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct SearchSymbols {
     query: Option<String>,
     /// Paths, modules or globs; ! excludes.

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use patchbay_index::query::Scope;
-use patchbay_index::{Skipped, Workspace};
+use patchbay_index::{Reader, Skipped};
 use patchbay_tool::Failure;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Tool};
+use crate::indexer::State;
 use crate::render::{Count, files_by_language};
-use crate::worker::State;
 
 /// The text names this many skipped files; the JSON has them all.
 const SHOWN_SKIPPED: usize = 20;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct IndexStatus {
     /// Wait for the first index.
     #[serde(default)]
@@ -68,8 +68,8 @@ impl Tool for IndexStatus {
     type Answer = Answer;
 
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
-        let progress = *context.worker.progress().borrow();
-        if !self.wait && !progress.is_ready() {
+        let progress = context.indexer.progress();
+        if !self.wait && progress.state == State::Indexing {
             return Ok(Answer {
                 files: progress.done,
                 files_to_index: progress.total,
@@ -78,20 +78,21 @@ impl Tool for IndexStatus {
                 ..Answer::default()
             });
         }
-        context.worker.run(|workspace| Ok(Answer::of(workspace))).await
+        context.indexer.ready().await;
+        context.worker.run(|reader| Ok(Answer::of(reader))).await
     }
 }
 
 impl Answer {
-    pub(super) fn of(workspace: &mut Workspace) -> Self {
-        let mut query = workspace.query();
+    pub(super) fn of(reader: &mut Reader) -> Self {
+        let mut query = reader.query();
         let scip = query.scip_coverage().map(|it| ScipUse {
             fresh: it.usable,
             verified: it.verified,
             files: it.files,
         });
         let unparsed_languages = query.unparsed_languages(&Scope::default());
-        let status = workspace.status();
+        let status = reader.status();
         Self {
             state: State::Ready,
             files: status.files,
@@ -117,7 +118,7 @@ impl fmt::Display for Answer {
         if self.state == State::Indexing {
             return write!(
                 f,
-                "indexing: {} of {} files; queries wait for it",
+                "indexing: {} of {} files; queries about one symbol need not wait for it",
                 self.files, self.files_to_index
             );
         }

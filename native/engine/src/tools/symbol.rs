@@ -14,7 +14,7 @@ use crate::render::{Budget, Heading, Word, joined, numbered};
 
 const MAX_IDS: usize = 50;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetSymbol {
     /// Name, Class.method, path, path#Name, path:line[:column] or package#Name.

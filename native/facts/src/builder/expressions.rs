@@ -49,7 +49,7 @@ impl Builder {
         }
         let list = List(self.facts.lists.len() as u32);
         self.facts.lists.push(ids.len() as u32);
-        self.facts.lists.extend(ids);
+        self.facts.lists.to_mut().extend(ids);
         list
     }
 

@@ -1,6 +1,7 @@
 //! Sorts a file's finished tables for look-up.
 
 use super::Builder;
+use crate::by_interned::ByName;
 use crate::{Def, DefId, Facts, Flags, InternedName, Kind, Language};
 
 impl Builder {
@@ -8,16 +9,18 @@ impl Builder {
         let mut facts = self.facts;
         facts.sorted_names = (0..facts.names.len() as u32).map(InternedName).collect();
         facts.sorted_names.sort_unstable_by_key(|interned| facts.names[interned.0 as usize]);
-        facts.name_filter = vec![0; (facts.names.len() / 4).next_power_of_two()];
-        for name in &facts.names {
+        facts.name_filter = vec![0; (facts.names.len() / 4).next_power_of_two()].into();
+        for name in facts.names.iter() {
             let (word, bits) = name.filter_bits(facts.name_filter.len());
             facts.name_filter[word] |= bits;
         }
-        facts.spelling_hints = facts
-            .nodes
-            .iter()
-            .map(|node| node.expr.spelling().map_or(0, |(interned, _)| interned.0 as u8))
-            .collect();
+        let spelled = facts.node_ids().filter_map(|id| Some((facts.expr(id).spelling()?.0, id)));
+        facts.nodes_by_name = ByName::new(facts.names.len(), &spelled.collect::<Vec<_>>());
+        let defined: Vec<_> = facts.def_ids().map(|id| (facts[id].name, id)).collect();
+        facts.defs_by_name = ByName::new(facts.names.len(), &defined);
+        let mut by_value: Vec<_> = facts.def_ids().filter(|&id| facts[id].value.is_some()).collect();
+        by_value.sort_unstable_by_key(|&id| (facts[id].value, id));
+        facts.defs_by_value = by_value.into();
         let mut by_scope: Vec<_> = facts.def_ids().map(|id| (facts[id].scope, facts[id].name, id)).collect();
         by_scope.sort_unstable();
         facts.defs_by_scope = by_scope.iter().map(|&(.., id)| id).collect();
@@ -27,8 +30,8 @@ impl Builder {
             }
         }
         facts.flows.sort_by_key(|flow| (flow.name, flow.start));
-        facts.nodes.shrink_to_fit();
-        facts.defs.shrink_to_fit();
+        facts.nodes.to_mut().shrink_to_fit();
+        facts.defs.to_mut().shrink_to_fit();
         facts
     }
 }

@@ -46,7 +46,11 @@ impl Builder {
     pub fn new(language: Language, text: &str) -> Self {
         let end = text.len() as u32;
         let mut builder = Self {
-            facts: Facts { lists: vec![0], nodes: Vec::with_capacity(text.len() / 12), ..Facts::default() },
+            facts: Facts {
+                lists: vec![0].into(),
+                nodes: Vec::with_capacity(text.len() / 12).into(),
+                ..Facts::default()
+            },
             scope: ScopeId::TOP,
             function: DefId::NONE,
             block: Block::function(end),
@@ -58,7 +62,7 @@ impl Builder {
             depth: 0,
         };
         let top = Scope { kind: ScopeKind::Module, parent: ScopeId::TOP, owner: DefId::NONE };
-        builder.facts.scopes.extend([top, top]);
+        builder.facts.scopes.to_mut().extend([top, top]);
         builder.interned("");
         builder.node(Expr::Unknown);
         builder.node(Expr::Nothing);
@@ -69,7 +73,7 @@ impl Builder {
     pub fn interned(&mut self, text: &str) -> InternedName {
         let name = Name::new(text);
         *self.interned_names.entry(name).or_insert_with(|| {
-            self.facts.strings.push_str(text);
+            self.facts.strings.to_mut().push_str(text);
             self.facts.string_ends.push(self.facts.strings.len() as u32);
             self.facts.names.push(name);
             InternedName(self.facts.names.len() as u32 - 1)

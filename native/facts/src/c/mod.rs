@@ -42,6 +42,7 @@ struct Template {
 }
 
 pub fn lower(builder: &mut Builder, source: &str, dialect: Dialect) {
+    builder[DefId::NONE].flags |= Flags::PASTES.when(source.contains("##"));
     let branches = preprocessor::branches(source);
     let mut text = Blanked::of(source);
     let mut unparsed = [branches.directives, branches.dropped].concat();

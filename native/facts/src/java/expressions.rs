@@ -46,12 +46,12 @@ impl Lowering<'_> {
             }
             "method_reference" => self.method_reference(node),
             "lambda_expression" => self.lambda(node),
-            // It may be a route, or a part of one.
-            "string_literal" if node.text(self.source).contains('/') => {
-                self.b.string(node.text(self.source).trim_matches('"'), "String")
-            }
-            "string_literal" => self.b.builtin("String"),
-            "character_literal" => self.primitive("char"),
+            "string_literal" | "character_literal" => match self.string_content(node) {
+                // It may be a route, or a part of one.
+                Some(content) if content.contains('/') => self.b.string(content, "String"),
+                Some(_) => self.b.builtin("String"),
+                None => self.primitive("char"),
+            },
             "true" | "false" => self.primitive("boolean"),
             "null_literal" => Builder::NOTHING,
             kind if kind.ends_with("integer_literal") => {

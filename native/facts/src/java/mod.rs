@@ -1,17 +1,22 @@
 //! Java, parsed by tree-sitter.
 
 mod expressions;
+mod squeeze;
 mod statements;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
+use self::squeeze::{Squeezed, gap_length};
 use crate::builder::Builder;
 use crate::cst::{self, Lower, Syntax, parts_of};
 use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
 
 struct Lowering<'a> {
     b: &'a mut Builder,
+    /// The text that was parsed.
     source: &'a str,
+    /// If that was squeezed, how, and from what.
+    original: Option<(&'a Squeezed, &'a str)>,
     /// The members of the class being lowered.
     class: ScopeId,
     /// The values that the enclosing switch expression gives.
@@ -19,13 +24,50 @@ struct Lowering<'a> {
 }
 
 pub fn lower(builder: &mut Builder, source: &str) {
-    if let Some(tree) = cst::parse(builder, &tree_sitter_java::LANGUAGE.into(), source) {
-        Lowering { b: builder, source, class: ScopeId::TOP, yields: Vec::new() }
-            .lower_parts(tree.root_node());
+    let grammar = tree_sitter_java::LANGUAGE.into();
+    let squeezed = Squeezed::of(source);
+    // Lines help the parser to recover from an error.
+    if let Some(tree) = cst::parse_quietly(&grammar, &squeezed.text).filter(|it| !it.root_node().has_error())
+    {
+        builder.relocated(
+            |pos| squeezed.origin(pos),
+            |builder| lower_tree(builder, &squeezed.text, Some((&squeezed, source)), &tree),
+        );
+        builder.facts.errors.iter_mut().for_each(|error| error.pos = squeezed.origin(error.pos));
+    } else if let Some(tree) = cst::parse(builder, &grammar, source) {
+        lower_tree(builder, source, None, &tree);
+    }
+    // The two must agree, whatever the parser made of a broken file.
+    if let Some(package) = package_of(source) {
+        builder.facts.package = builder.interned(package);
     }
 }
 
-impl Lowering<'_> {
+fn lower_tree(builder: &mut Builder, source: &str, original: Option<(&Squeezed, &str)>, tree: &Tree) {
+    Lowering { b: builder, source, original, class: ScopeId::TOP, yields: Vec::new() }
+        .lower_parts(tree.root_node());
+}
+
+/// The package of a file that begins with a plain declaration of it.
+pub fn package_of(source: &str) -> Option<&str> {
+    let rest = source[gap_length(source.as_bytes())..].strip_prefix("package ")?;
+    let end = rest.find(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '.' | '_'))?;
+    rest[end..].starts_with(';').then(|| &rest[..end])
+}
+
+impl<'a> Lowering<'a> {
+    /// What is between the quotes, if `node` is a string or stands for one.
+    fn string_content(&self, node: Node) -> Option<&'a str> {
+        let written = match self.original {
+            Some((squeezed, source)) => {
+                &source[squeezed.origin(node.start()) as usize..squeezed.origin(node.end()) as usize]
+            }
+            None => node.text(self.source),
+        };
+        (written.starts_with('"') && matches!(node.kind(), "string_literal" | "character_literal"))
+            .then(|| written.trim_matches('"'))
+    }
+
     fn import(&mut self, node: Node) {
         let mut path = Vec::new();
         let mut rest = node.parts().into_iter().find(|part| part.kind().ends_with("identifier"));

@@ -106,7 +106,7 @@ impl Lowering<'_> {
     fn annotation_value(&mut self, value: Option<Node>) -> NodeId {
         let Some(value) = value.filter(|value| self.b.descend(value.start())) else { return NodeId::NONE };
         let node = match value.kind() {
-            "string_literal" => self.b.string(value.text(self.source).trim_matches('"'), "String"),
+            _ if let Some(content) = self.string_content(value) => self.b.string(content, "String"),
             "element_value_array_initializer" => {
                 let items: Vec<_> =
                     value.parts().into_iter().map(|item| self.annotation_value(Some(item))).collect();

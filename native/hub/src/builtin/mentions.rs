@@ -46,9 +46,9 @@ struct Unexpanded {
 }
 
 pub(super) async fn expand(call: &Call, Arguments { text }: Arguments) -> Expansion {
-    let mentions = find(&text).into_iter().enumerate();
-    let mut reads =
-        stream::iter(mentions).map(|(at, mention)| read(call, mention, at)).buffered(READS_AT_ONCE);
+    let mut mentions = find(&text);
+    let excess = mentions.split_off(mentions.len().min(MAX_MENTIONS));
+    let mut reads = stream::iter(mentions).map(|mention| read(call, mention)).buffered(READS_AT_ONCE);
     let (mut room, mut expansion) = (MAX_BLOCK_BYTES, Expansion { text, ..Expansion::default() });
     while let Some((mention, content)) = reads.next().await {
         let fits = |block: String| match block.len() <= room {
@@ -62,19 +62,19 @@ pub(super) async fn expand(call: &Call, Arguments { text }: Arguments) -> Expans
                 expansion.resources.push(mention);
             }
             Err(message) => {
-                expansion
-                    .errors
-                    .push(Unexpanded { mention: format!("@{}:{}", mention.server, mention.uri), message });
+                expansion.errors.push(Unexpanded { mention: mention.to_string(), message });
             }
         }
+    }
+    if let Some(first) = excess.first() {
+        let message =
+            format!("a text takes at most {MAX_MENTIONS} mentions, so this one and all after it are left");
+        expansion.errors.push(Unexpanded { mention: first.to_string(), message });
     }
     expansion
 }
 
-async fn read(call: &Call, mention: Mention, position: usize) -> (Mention, Result<String, String>) {
-    if position >= MAX_MENTIONS {
-        return (mention, Err(format!("a text takes at most {MAX_MENTIONS} mentions")));
-    }
+async fn read(call: &Call, mention: Mention) -> (Mention, Result<String, String>) {
     let content = match call.read_from(&mention.server, &mention.uri).await {
         Ok(result) => Ok(content_of(&Object::parse(&result).unwrap_or_default(), &mention.uri)),
         Err(Refusal::Protocol(error)) => Err(error.to_string()),
@@ -101,11 +101,9 @@ fn block(Mention { server, uri }: &Mention, content: &str) -> String {
     format!("\n\n<mcp-resource server=\"{server}\" uri=\"{uri}\">\n{content}\n</mcp-resource>")
 }
 
-/// Each mention once, in order.
+/// Each mention once, in order, up to the first that is too many.
 fn find(text: &str) -> IndexSet<Mention> {
     let is_in_name = |char: char| char.is_alphanumeric() || matches!(char, '_' | '-' | '.');
-    let ends_uri =
-        |char: char| char.is_whitespace() || char.is_control() || "\"<>`“”。，、；）」".contains(char);
     let (mut mentions, mut resume_at) = (IndexSet::new(), 0);
     for (at, _) in text.match_indices('@') {
         // After a word it is an address, as in `me@host:ssh://…`.
@@ -120,25 +118,38 @@ fn find(text: &str) -> IndexSet<Mention> {
         if !rest.starts_with(|char: char| char.is_ascii_alphabetic()) || !after_scheme.starts_with("://") {
             continue;
         }
-        let word = &rest[..rest.find(ends_uri).unwrap_or(rest.len())];
-        let uri = without_punctuation(&word[..word.find(",@").unwrap_or(word.len())]);
+        let uri = leading_uri(rest);
         resume_at = text.len() - rest.len() + uri.len();
         mentions.insert(Mention { server: server.into(), uri: uri.into() });
+        if mentions.len() > MAX_MENTIONS {
+            break;
+        }
     }
     mentions
 }
 
-/// A closing bracket belongs to the URI only if the URI opened it.
-fn without_punctuation(word: &str) -> &str {
+/// It reads no further than the URI goes, since a text may be nothing but mentions.
+fn leading_uri(text: &str) -> &str {
     let mut depth = 0_usize;
-    let is_unopened = |char: char| {
+    let ends_uri = |&(at, char): &(usize, char)| {
+        // A closing bracket belongs to the URI only if the URI opened it.
         let closes = matches!(char, ')' | ']' | '}');
         let is_unopened = closes && depth == 0;
         depth = (depth + usize::from(matches!(char, '(' | '[' | '{'))).saturating_sub(closes.into());
         is_unopened
+            || char.is_whitespace()
+            || char.is_control()
+            || "\"<>`“”。，、；）」".contains(char)
+            || text[at..].starts_with(",@")
     };
-    word[..word.find(is_unopened).unwrap_or(word.len())]
-        .trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*', '’', '…'])
+    let end = text.char_indices().find(ends_uri).map_or(text.len(), |(at, _)| at);
+    text[..end].trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*', '’', '…'])
+}
+
+impl fmt::Display for Mention {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{}:{}", self.server, self.uri)
+    }
 }
 
 impl fmt::Display for Expansion {

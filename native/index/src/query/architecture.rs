@@ -54,8 +54,10 @@ pub struct Architecture {
 impl<'a> Query<'a> {
     /// Modules are the folders `depth` levels below the one that holds all of `scope`.
     pub fn architecture(&mut self, depth: usize, scope: &Scope, include_external: bool) -> Architecture {
-        let graph = self.graph();
         let module_of = self.modules(depth, scope);
+        let families: BTreeSet<_> =
+            module_of.keys().map(|&file| self.sources.language(file).family()).collect();
+        let graphs: Vec<_> = families.into_iter().map(|family| self.graph(family)).collect();
         let mut modules: BTreeMap<&str, Module> = BTreeMap::new();
         for (&file, &id) in &module_of {
             let module = modules.entry(id).or_insert_with(|| Module {
@@ -65,11 +67,11 @@ impl<'a> Query<'a> {
                 symbols: 0,
             });
             module.files += 1;
-            module.symbols += self.symbols_of(file).count();
+            module.symbols += self.sources.summary(file).symbols as usize;
         }
         let mut weights: BTreeMap<(&str, &str), usize> = BTreeMap::new();
         let mut importers: BTreeMap<DefRef, BTreeSet<FileId>> = BTreeMap::new();
-        for edge in &graph.edges {
+        for edge in graphs.iter().flat_map(|graph| &graph.edges) {
             let (Some(&from), Some(&to)) = (module_of.get(&edge.from.file), module_of.get(&edge.to)) else {
                 continue;
             };
@@ -81,7 +83,7 @@ impl<'a> Query<'a> {
             }
         }
         let cycles = cycles(&weights);
-        for (file, library) in graph.external.iter().filter(|_| include_external) {
+        for (file, library) in graphs.iter().flat_map(|graph| &graph.external).filter(|_| include_external) {
             if let Some(&from) = module_of
                 .get(file)
                 .filter(|_| modules.get(library.as_str()).is_none_or(|it| it.path.is_none()))
@@ -103,7 +105,8 @@ impl<'a> Query<'a> {
         let mut popular: Vec<_> =
             importers.into_iter().map(|(def, files)| (Reverse(files.len()), def)).collect();
         popular.sort_unstable();
-        let entry_points = graph.entry_points.iter().filter(|file| module_of.contains_key(file));
+        let entry_points: BTreeSet<_> = graphs.iter().flat_map(|graph| &graph.entry_points).collect();
+        let entry_points = entry_points.into_iter().filter(|file| module_of.contains_key(file));
         Architecture {
             modules: modules.into_values().collect(),
             dependencies,

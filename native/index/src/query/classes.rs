@@ -22,7 +22,12 @@ impl<'a> Query<'a> {
         if self.is_hidden(def.file) {
             return Anchor { path: &file.path, dialect: file.dialect, text: "", id: DefId::NONE };
         }
-        Anchor { path: &file.path, dialect: file.dialect, text: file.text.as_str(), id: def.id }
+        Anchor {
+            path: &file.path,
+            dialect: file.dialect,
+            text: self.sources.text(def.file).as_str(),
+            id: def.id,
+        }
     }
 
     /// Every file, as a module.
@@ -98,28 +103,35 @@ impl<'a> Query<'a> {
         self.resolver.owner_class(member).filter(|class| class.file.is_workspace())
     }
 
-    /// What `class` inherits from, nearest first.
+    /// Nearest first.
     pub fn ancestors(&mut self, class: DefRef) -> Vec<DefRef> {
-        let mut found = vec![class];
-        let mut next = 0;
-        while let Some(&class) = found.get(next) {
-            let bases = self.resolver.supertypes_of(class);
-            found.extend(bases.into_iter().filter(|base| !found.contains(base)).collect::<Vec<_>>());
-            next += 1;
-        }
-        found.split_off(1)
+        self.reachable(vec![class], |this, class| this.resolver.supertypes_of(class)).split_off(1)
     }
 
     /// These types, and all that inherit from them.
-    pub(super) fn descendants(&mut self, mut types: Vec<DefRef>) -> Vec<DefRef> {
+    pub(super) fn descendants(&mut self, types: Vec<DefRef>) -> Vec<DefRef> {
+        self.reachable(types, |this, class| {
+            if this.sources.def(class).name.is_some() {
+                Vec::from_iter(this.subtypes(class))
+            } else {
+                Vec::new()
+            }
+        })
+    }
+
+    /// `found`, and then each definition that `step` leads to from those, breadth first.
+    fn reachable(
+        &mut self,
+        mut found: Vec<DefRef>,
+        step: fn(&mut Self, DefRef) -> Vec<DefRef>,
+    ) -> Vec<DefRef> {
+        let mut seen: BTreeSet<_> = found.iter().copied().collect();
         let mut next = 0;
-        while let Some(&class) = types.get(next) {
-            let subtypes =
-                if self.sources.def(class).name.is_some() { self.subtypes(class) } else { BTreeSet::new() };
-            types.extend(subtypes.into_iter().filter(|subtype| !types.contains(subtype)).collect::<Vec<_>>());
+        while let Some(&def) = found.get(next) {
+            found.extend(step(self, def).into_iter().filter(|&it| seen.insert(it)));
             next += 1;
         }
-        types
+        found
     }
 
     /// The types that extend or implement `class` directly.

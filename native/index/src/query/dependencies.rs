@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
+use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Language, Namespaces, NodeId, Role, ScopeId};
 
 use super::Query;
 use crate::paths;
@@ -17,8 +17,10 @@ pub(super) struct Edge {
     pub symbol: Option<DefRef>,
 }
 
+/// That of one family of languages.
 #[derive(Default)]
 pub(super) struct Graph {
+    /// Sorted by what they lead to.
     pub edges: Vec<Edge>,
     /// Imports of libraries, by the library's name.
     pub external: Vec<(FileId, String)>,
@@ -26,6 +28,20 @@ pub(super) struct Graph {
     pub entry_points: BTreeSet<FileId>,
     /// Files whose exports an entry point offers to the outside.
     pub offered: BTreeSet<FileId>,
+}
+
+impl Graph {
+    pub fn edges_to(&self, file: FileId) -> &[Edge] {
+        let start = self.edges.partition_point(|edge| edge.to < file);
+        &self.edges[start..self.edges.partition_point(|edge| edge.to <= file)]
+    }
+
+    /// The imports of one of the file's symbols, or with `None` those of the whole module.
+    pub fn imports_of(&self, file: FileId, symbol: Option<DefRef>) -> &[Edge] {
+        let edges = self.edges_to(file);
+        &edges[edges.partition_point(|edge| edge.symbol < symbol)
+            ..edges.partition_point(|edge| edge.symbol <= symbol)]
+    }
 }
 
 /// The nodes through which a file reaches other files.
@@ -75,14 +91,22 @@ fn import_path(facts: &Facts, mut node: NodeId) -> Option<&str> {
 }
 
 impl Query<'_> {
-    pub(super) fn graph(&mut self) -> Rc<Graph> {
-        if let Some(graph) = &self.cache.graph {
+    pub(super) fn graph(&mut self, language: Language) -> Rc<Graph> {
+        let family = language.family();
+        if let Some(graph) = self.cache.graphs.get(&family) {
             return graph.clone();
         }
-        let mut graph = Graph::default();
-        self.sources.ids().for_each(|file| self.add_edges(&mut graph, file));
         let sources = self.sources;
-        let declared = self.resolver.package_entries();
+        let files: Vec<_> = sources.ids_in(family).collect();
+        sources.load_recent(&files);
+        let mut graph = Graph::default();
+        for (done, &file) in files.iter().enumerate() {
+            sources.task.report("following imports", done, files.len());
+            self.resolver.forget_if_large();
+            self.add_edges(&mut graph, file);
+        }
+        let mut declared = Vec::from_iter(self.resolver.package_entries());
+        declared.retain(|&file| sources.language(file).family() == family);
         let is_root = |file: FileId| {
             let path = sources.path(file);
             let folder = sources.folder(file);
@@ -94,8 +118,8 @@ impl Query<'_> {
             }
         };
         let runs = |file: FileId| sources.facts(file)[DefId::NONE].flags.has(Flags::MAIN);
-        graph.entry_points = sources
-            .ids()
+        graph.entry_points = files
+            .into_iter()
             .filter(|&file| (is_root(file) || runs(file)) && !self.is_test_file(file))
             .chain(declared)
             .collect();
@@ -103,14 +127,13 @@ impl Query<'_> {
         while let Some(file) = waiting.pop() {
             if graph.offered.insert(file) {
                 let stars = sources.facts(file).stars.iter().map(|star| file.node(star.source));
-                waiting.extend(
-                    stars
-                        .flat_map(|source| graph.edges.iter().filter(move |edge| edge.from == source))
-                        .map(|edge| edge.to),
-                );
+                // So far, the edges are in the order of where they come from.
+                let edge_from = |source| graph.edges.binary_search_by_key(&source, |edge| edge.from).ok();
+                waiting.extend(stars.filter_map(edge_from).map(|index| graph.edges[index].to));
             }
         }
-        self.cache.graph.insert(Rc::new(graph)).clone()
+        graph.edges.sort_unstable_by_key(|edge| (edge.to, edge.symbol, edge.from));
+        self.cache.graphs.entry(family).or_insert(Rc::new(graph)).clone()
     }
 
     fn add_edges(&mut self, graph: &mut Graph, file: FileId) {

@@ -94,7 +94,8 @@ impl<'a> Query<'a> {
         }
     }
 
-    fn shown(&self, def: DefRef) -> DefRef {
+    /// `def`, or its file if whoever is asking may not read that.
+    pub fn shown(&self, def: DefRef) -> DefRef {
         if self.is_hidden(def.file) { def.file.def(DefId::NONE) } else { def }
     }
 
@@ -190,14 +191,16 @@ impl<'a> Query<'a> {
         header.trim_end_matches("=>").trim_end_matches([';', ',', ' ']).to_owned()
     }
 
-    pub(super) fn visibility(&self, def: DefRef) -> Visibility {
+    pub fn visibility(&self, def: DefRef) -> Visibility {
         let facts = self.sources.facts(def.file);
         let it = self.sources.def(def);
         let is_in_export_list = || {
-            let exported = facts.bound_in(ScopeId::EXPORTS).iter().map(|&id| facts.expr(facts[id].value));
+            let is_exported =
+                |node| facts.holding(node).iter().any(|&id| facts[id].scope == ScopeId::EXPORTS);
             it.scope == ScopeId::EXPORTS
                 || it.scope == ScopeId::TOP
-                    && exported.filter_map(|value| value.spelling()).any(|(name, _)| name == it.name)
+                    && !facts.bound_in(ScopeId::EXPORTS).is_empty()
+                    && facts.spellings(it.name).any(|(node, _)| is_exported(node))
         };
         match () {
             () if it.flags.has(Flags::LOCAL) => Visibility::Private,
@@ -210,23 +213,6 @@ impl<'a> Query<'a> {
             }
             () => Visibility::Internal,
         }
-    }
-
-    /// The innermost symbol whose declaration covers `offset`, or else the file.
-    pub(super) fn enclosing(&self, file: FileId, offset: u32) -> DefRef {
-        let facts = self.sources.facts(file);
-        let covers = |(id, def): &(usize, &patchbay_facts::Def)| {
-            // An assignment that declares a field is still a statement of its method.
-            let is_statement = def.flags.has(Flags::ASSIGNED) && !def.kind.is_callable();
-            def.start <= offset
-                && offset < def.end
-                && !is_statement
-                && *id > 0
-                && facts.is_symbol(def.primary)
-        };
-        let innermost =
-            facts.defs.iter().enumerate().filter(covers).min_by_key(|(_, def)| def.end - def.start);
-        file.def(innermost.map_or(DefId::NONE, |(_, def)| def.primary))
     }
 
     /// What a class, module or file declares, in source order. A type's outside blocks are included.

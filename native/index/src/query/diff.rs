@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use patchbay_facts::{DefId, Dialect, Expr, Flags, Kind, Language, Name, Role, ScopeKind};
@@ -12,9 +13,12 @@ use super::comments::Region;
 use super::effects::gap_of_other_file;
 use super::mentions::Subject;
 use super::{Effects, Gap, GapReason, Query, QueryCache, Symbol, Use};
+use crate::disk::MAX_FILE_SIZE;
+use crate::file::File;
+use crate::parallel;
 use crate::resolve::Memo;
-use crate::sources::{DefRef, File, FileId, Sources};
-use crate::workspace::{MAX_FILE_SIZE, is_in_foreign_folder};
+use crate::sources::{DefRef, FileId, Sources};
+use crate::workspace::is_in_foreign_folder;
 
 /// The earlier contents that a comparison needs.
 pub const SOURCE_CONTENTS: Wanted =
@@ -22,6 +26,8 @@ pub const SOURCE_CONTENTS: Wanted =
 
 /// Past this, more lines of a file count as changed than have.
 const DIFF_DEADLINE: Duration = Duration::from_secs(1);
+
+const PARSED_AT_ONCE: usize = 32;
 
 /// Runs of lines, counted from 0.
 type Lines = Vec<Range<usize>>;
@@ -41,26 +47,29 @@ pub struct Removed {
 
 impl<'a> Query<'a> {
     /// The symbols that these files' changes alter or remove, and the files that cannot be analysed.
-    pub(super) fn compare(&mut self, files: Changes) -> Effects<'a> {
+    pub(super) fn compare(&mut self, files: &Changes) -> Effects<'a> {
         let mut effects = Effects::default();
         let mut changed = BTreeSet::new();
-        for (path, content) in files {
-            let file = self.sources.id(&path);
-            let is_new = content == Content::Absent;
-            if is_new && file.is_none() && is_in_foreign_folder(self.root, &path) {
+        let files: Vec<_> = files.iter().collect();
+        let earlier = files.chunks(PARSED_AT_ONCE).flat_map(|some| parallel::map(some, 2, |_, (path, content)| parse(path, content)));
+        for (done, (&(path, content), old)) in files.iter().zip(earlier).enumerate() {
+            self.sources.task.report("comparing", done, files.len());
+            let file = self.sources.id(path);
+            let is_new = *content == Content::Absent;
+            if is_new && file.is_none() && is_in_foreign_folder(self.root, path) {
                 continue;
             }
-            let is_deleted = file.is_none() && !self.sources.exists(&path);
-            match (parse(&path, content), file) {
+            let is_deleted = file.is_none() && !self.sources.exists(path);
+            match (old, file) {
                 (Some(old), _) if file.is_some() || is_deleted => {
                     if is_deleted {
-                        effects.gaps.push(Gap::in_file(&path, GapReason::Deleted));
+                        effects.gaps.push(Gap::in_file(path, GapReason::Deleted));
                     }
                     self.compare_file(old, file, &mut changed, &mut effects);
                 }
                 (_, Some(file)) => {
                     if !is_new {
-                        effects.gaps.push(Gap::in_file(&path, GapReason::NoEarlierText));
+                        effects.gaps.push(Gap::in_file(path, GapReason::NoEarlierText));
                     }
                     let all_lines = 0..self.sources.text(file).line_count() as usize;
                     changed.extend(self.symbols_on(file, vec![all_lines], &mut effects.gaps));
@@ -68,8 +77,8 @@ impl<'a> Query<'a> {
                 // It came and went between the two states.
                 (_, None) if is_new && is_deleted => {}
                 (_, None) => {
-                    effects.gaps.push(gap_of_other_file(&path));
-                    effects.other_files.push(path);
+                    effects.gaps.push(gap_of_other_file(path));
+                    effects.other_files.push(path.clone());
                 }
             }
         }
@@ -84,20 +93,16 @@ impl<'a> Query<'a> {
         changed: &mut BTreeSet<DefRef>,
         effects: &mut Effects,
     ) {
-        let new_lines = file.map(|file| lines_of(self.sources.file(file))).unwrap_or_default();
-        let (removed_lines, added_lines) = differing_lines(&lines_of(&old), &new_lines);
+        let earlier = self.sources.of_one(Arc::new(old));
+        let Some(old_file) = earlier.ids().next() else { return };
+        let new_lines = file.map(|file| lines_of(self.sources, file)).unwrap_or_default();
+        let (removed_lines, added_lines) = differing_lines(&lines_of(&earlier, old_file), &new_lines);
         if let Some(file) = file {
             changed.extend(self.symbols_on(file, added_lines, &mut effects.gaps));
         }
-        let earlier = Sources {
-            files: vec![old],
-            denials: self.sources.denials.clone(),
-            ..Sources::new(self.root, self.sources.dependencies.clone())
-        };
-        let Some(old_file) = earlier.ids().next() else { return };
         let mut memo = Memo::default();
         let mut cache = QueryCache::default();
-        let mut before = Query::new(self.root, &earlier, &mut memo, &mut cache);
+        let mut before = Query::new(&earlier, &mut memo, &mut cache);
 
         let symbols: Vec<_> = file.into_iter().flat_map(|file| self.symbols_of(file)).collect();
         let by_hash: BTreeMap<_, _> = symbols.iter().map(|&def| (self.name_hash(def), def)).collect();
@@ -131,10 +136,10 @@ impl<'a> Query<'a> {
         for (old, new_owner) in gone {
             // A class speaks for its members.
             if !facts.is_symbol(earlier.owner(old).id) || new_owner.is_some() {
-                let is_held = before.holder_of(old, false, &mut Default::default()).is_some();
+                let is_held = before.holder_of(old, false).is_some();
                 let holder = new_owner.filter(|_| is_held);
                 let is_member = facts[facts[old.id].scope].kind == ScopeKind::Members;
-                let name = facts.name(facts[old.id].name);
+                let name = facts.text(facts[old.id].name);
                 let dangling =
                     self.dangling(earlier.language(old_file), name, is_member, earlier.folder(old_file));
                 effects.removed.push(Removed {
@@ -172,7 +177,7 @@ impl<'a> Query<'a> {
     /// The innermost symbols that hold these lines. Code outside all of them is the file's.
     fn symbols_on(&self, file: FileId, lines: Lines, gaps: &mut Vec<Gap>) -> BTreeSet<DefRef> {
         let text = self.sources.text(file);
-        let regions = self.sources.file(file).regions();
+        let regions = self.sources.regions(file);
         let mut symbols = BTreeSet::new();
         for index in lines.into_iter().flatten() {
             let start = text.line_start(index as u32 + 1);
@@ -193,12 +198,13 @@ impl<'a> Query<'a> {
         symbols
     }
 
-    fn dangling(&mut self, language: Language, name: Name, is_member: bool, folder: &str) -> Vec<Use> {
+    fn dangling(&mut self, language: Language, name: &str, is_member: bool, folder: &str) -> Vec<Use> {
         let sources = self.sources;
         let mut found = Vec::new();
-        for file in sources.ids_in(language) {
+        for file in sources.files_naming(language, name) {
             let facts = sources.facts(file);
-            for (id, role) in facts.interned(name).into_iter().flat_map(|interned| facts.spellings(interned))
+            for (id, role) in
+                facts.interned(Name::new(name)).into_iter().flat_map(|interned| facts.spellings(interned))
             {
                 let resolution = self.resolver.resolve(file.node(id));
                 let is_import = matches!(role, Role::Import | Role::Reexport);
@@ -219,7 +225,7 @@ impl<'a> Query<'a> {
                     }
                     _ => false,
                 };
-                found.extend(is_lost.then(|| self.use_at(file, facts[id].pos)));
+                found.extend(is_lost.then(|| self.use_of(file.node(id))));
             }
         }
         found.sort_by_key(Use::place);
@@ -232,23 +238,23 @@ fn dialect_of(path: &str) -> Option<Dialect> {
     Dialect::from_extension(path.rsplit_once('.')?.1)
 }
 
-fn parse(path: &str, content: Content) -> Option<File> {
+fn parse(path: &str, content: &Content) -> Option<File> {
     let Content::Bytes(bytes) = content else { return None };
     let dialect = dialect_of(path).filter(|_| bytes.len() as u64 <= MAX_FILE_SIZE)?;
-    let text = patchbay_text::decode_source(path, bytes)?;
-    Some(File::unsaved(path.to_owned(), dialect, text))
+    let text = patchbay_text::decode_source(path, bytes.clone())?;
+    Some(File::parsed(path.to_owned(), dialect, text))
 }
 
 /// A line, and whether it is a comment: putting `/*` and `*/` around code changes the lines between them too.
 type Line<'a> = (&'a str, bool);
 
 /// Git may convert line ends, so they do not count.
-fn lines_of(file: &File) -> Vec<Line<'_>> {
+fn lines_of(sources: &Sources, file: FileId) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     let mut start = 0;
-    for line in file.text.as_str().split_inclusive('\n') {
+    for line in sources.text(file).as_str().split_inclusive('\n') {
         let code = line.trim_end_matches(['\r', '\n']);
-        lines.push((code, file.regions().of_line(start, code) == Region::Comment));
+        lines.push((code, sources.regions(file).of_line(start, code) == Region::Comment));
         start += line.len();
     }
     lines

@@ -12,16 +12,15 @@ use serde::Serialize;
 
 use super::Bounds;
 use super::comments::Region;
-use super::holders::EscapingModules;
 use super::impact::Followed;
 use super::{Impact, Mention, Query, Removed, Uses};
 use crate::paths;
 use crate::sources::DefRef;
 
-pub enum Change {
+pub enum Change<'a> {
     Symbols(Vec<DefRef>),
     /// Files, with what each held before. What they hold now is in the index.
-    Files(Changes),
+    Files(&'a Changes),
 }
 
 #[derive(Default)]
@@ -140,15 +139,14 @@ impl<'a> Query<'a> {
         let broken: Vec<_> =
             dangling.map(|found| self.container(found)).collect::<BTreeSet<_>>().into_iter().collect();
         // What reaches the change without naming it is looked for apart, since it is no caller.
-        let mut escaping = EscapingModules::default();
         let mut indirect = broken.clone();
         indirect.extend(effects.removed.iter().filter_map(|removed| removed.holder));
         for &Followed { def, has_users, .. } in &effects.impact.followed {
-            indirect.extend(self.holder_of(def, has_users, &mut escaping));
+            indirect.extend(self.holder_of(def, has_users));
         }
         indirect.sort_unstable();
         indirect.dedup();
-        let indirect_impact = self.walk(&indirect, Bounds { depth: 1, ..bounds }, Some(&mut escaping));
+        let indirect_impact = self.walk(&indirect, Bounds { depth: 1, ..bounds }, true);
 
         let mut findings = Findings { tests: Vec::new(), gaps: effects.gaps.drain(..).collect() };
         for &def in effects.changed.iter().chain(&broken).filter(|&&def| self.is_test(def)) {
@@ -188,13 +186,13 @@ impl<'a> Query<'a> {
             signs.extend(["\"", "'", "/", "embed "].map(|before| format!("{before}{folder}")));
         }
         let sources = self.sources;
+        sources.require_index();
         let mut code = sources.ids().map(|file| sources.text(file).as_str());
         let mut settings = sources.text_files.iter().filter(|(path, _)| {
             ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"].contains(&paths::file_name(path))
         });
         code.any(|text| signs.iter().any(|sign| text.contains(sign)))
-            || settings
-                .any(|(path, file)| file.text(self.root, path).is_none_or(|text| text.contains("doctest")))
+            || settings.any(|(_, file)| file.text(self.root).is_none_or(|text| text.contains("doctest")))
     }
 
     /// Takes the tests that a walk reached, and looks for other ways to each symbol that it passed.

@@ -4,24 +4,17 @@
 //! framework that is given a class calls what methods it likes. So whoever uses a symbol's **holder**, the
 //! class, object or module around it, may be affected when the symbol changes.
 
+use std::rc::Rc;
+
 use patchbay_facts::{DefId, Flags, Kind};
-use rustc_hash::FxHashMap;
 
 use super::{Mention, Query, Uses, Visibility};
-use crate::sources::{DefRef, FileId};
+use crate::sources::{DefRef, FileId, Sources};
 use crate::text::first_word;
-
-/// Whether each file's module is used as a whole. Finding that out reads every import.
-pub(super) type EscapingModules = FxHashMap<FileId, bool>;
 
 impl Query<'_> {
     /// What must also count as changed when `def` does. `has_users` says whether any code names it.
-    pub(super) fn holder_of(
-        &mut self,
-        def: DefRef,
-        has_users: bool,
-        escaping: &mut EscapingModules,
-    ) -> Option<DefRef> {
+    pub(super) fn holder_of(&mut self, def: DefRef, has_users: bool) -> Option<DefRef> {
         if !def.id.is_some() || self.is_test(def) {
             return None;
         }
@@ -29,8 +22,7 @@ impl Query<'_> {
         let owner = self.sources.owner(def);
         if !owner.id.is_some() {
             let is_picked = self.picks_globals_by_name(def.file)
-                || self.visibility(def) == Visibility::Public
-                    && *escaping.entry(def.file).or_insert_with(|| self.is_module_escaping(def.file));
+                || self.visibility(def) == Visibility::Public && self.is_module_escaping(def.file);
             return (is_picked || self.runs_at_import(def)).then(|| def.file.def(DefId::NONE));
         }
         if !self.is_member(def) {
@@ -64,8 +56,8 @@ impl Query<'_> {
 
     /// As in `globals()[name]`.
     pub(super) fn picks_globals_by_name(&self, file: FileId) -> bool {
-        let text = self.sources.text(file).as_str();
-        self.rules(file).picks_of_globals.iter().any(|pick| text.contains(pick))
+        let is_there = |pick: &&str| self.sources.text(file).as_str().contains(pick);
+        self.once(("picks globals", file), || self.rules(file).picks_of_globals.iter().any(is_there))
     }
 
     /// Whether its class, or a base of that, picks members as `getattr(self, "visit_" + kind)` and `this[name]` do.
@@ -76,13 +68,16 @@ impl Query<'_> {
         }
         let Some(class) = self.class_of(member) else { return false };
         let name = self.name(member);
-        let mut family = self.ancestors(class);
-        family.push(class);
-        family.iter().filter(|class| class.file.is_workspace()).any(|&class| {
-            let text = self.code_of(class);
-            let mut picks = openings.iter().flat_map(|opening| text.split(opening).skip(1));
-            picks.any(|rest| may_compute(rest, name))
-        })
+        let question = ("picked starts", class);
+        let starts: Rc<[String]> = self.known(question).unwrap_or_else(|| {
+            let family = [self.ancestors(class), vec![class]].concat();
+            let texts =
+                family.iter().filter(|class| class.file.is_workspace()).map(|&class| self.code_of(class));
+            let picks =
+                texts.flat_map(|text| openings.iter().flat_map(|opening| text.split(opening).skip(1)));
+            self.once(question, || picks.filter_map(computed_start).map(str::to_owned).collect())
+        });
+        starts.iter().any(|start| name.starts_with(start))
     }
 
     /// Whether a string names the class or a subclass, as settings do that hand a class to a framework.
@@ -90,11 +85,17 @@ impl Query<'_> {
         if !self.has_duck_typing(class) {
             return false;
         }
-        let mut family = self.subtypes(class);
-        family.insert(class);
-        family.into_iter().any(|class| {
-            let mentions = self.mentions(class, &Uses::default());
-            mentions.iter().any(|mention| mention.may_be_use() && self.is_in_dotted_path(mention))
+        let sources = self.sources;
+        let question = ("named in a string", class);
+        self.known(question).unwrap_or_else(|| {
+            let mut family = self.subtypes(class);
+            family.insert(class);
+            let is_named = family.into_iter().any(|class| {
+                self.any_mention(class, &Uses::default(), |it| {
+                    it.may_be_use() && is_in_dotted_path(sources, &it)
+                })
+            });
+            self.once(question, || is_named)
         })
     }
 
@@ -105,27 +106,27 @@ impl Query<'_> {
             || members.into_iter().any(|member| self.resolver.may_override_library(member))
             || self.is_named_in_string(class)
     }
+}
 
-    /// As in `"accounts.backends.Backend"` or `"app.main:Worker"`, unlike a type in quotes.
-    fn is_in_dotted_path(&self, mention: &Mention) -> bool {
-        match self.sources.id(mention.path) {
-            Some(file) => self.sources.text(file).as_str()[..mention.offset as usize].ends_with(['.', ':']),
-            None => true,
-        }
+/// As in `"accounts.backends.Backend"` or `"app.main:Worker"`, unlike a type in quotes.
+fn is_in_dotted_path(sources: &Sources, mention: &Mention) -> bool {
+    match sources.id(mention.path) {
+        Some(file) => sources.text(file).as_str()[..mention.offset as usize].ends_with(['.', ':']),
+        None => true,
     }
 }
 
-/// Whether the expression at the start of `code` may give `name`. One that starts with text gives only
-/// names that start so, and plain text is a mention.
-fn may_compute(code: &str, name: &str) -> bool {
+/// What every name starts with that the expression at the start of `code` may give. `None` if it computes no name:
+/// plain text is a mention.
+fn computed_start(code: &str) -> Option<&str> {
     let code = code.trim_start();
     let Some(text) = code.strip_prefix('f').unwrap_or(code).strip_prefix(['"', '\'', '`']) else {
-        return !code.starts_with("Symbol.");
+        return (!code.starts_with("Symbol.")).then_some("");
     };
     let (start, rest) = text.split_at(first_word(text).len());
     let is_plain =
         rest.strip_prefix(['"', '\'', '`']).is_some_and(|it| it.trim_start().starts_with([',', ')', ']']));
-    !is_plain && name.starts_with(start)
+    (!is_plain).then_some(start)
 }
 
 #[cfg(test)]
@@ -134,6 +135,8 @@ mod tests {
 
     #[test]
     fn a_computed_name_keeps_its_written_start() {
+        let may_compute =
+            |code, name: &str| computed_start(code).is_some_and(|start| name.starts_with(start));
         for code in
             [" name)", r#" "visit_" + kind)"#, r#" f"visit_{kind}")"#, "`visit_${kind}`]", " '%s_num' % it)"]
         {

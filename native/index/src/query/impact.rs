@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use patchbay_facts::{DefId, Flags, Kind};
 
 use super::Query;
-use super::holders::EscapingModules;
 use super::references::{ReferenceKind, Use, Uses};
 use crate::sources::DefRef;
 
@@ -77,15 +76,15 @@ struct Users {
 
 impl Query<'_> {
     pub fn impact(&mut self, changed: &[DefRef], bounds: Bounds) -> Impact {
-        self.walk(changed, bounds, None)
+        self.walk(changed, bounds, false)
     }
 
-    /// With `escaping`, it also goes from each symbol to its [holder](super::holders).
+    /// With `follows_holders`, it also goes from each symbol to its [holder](super::holders).
     pub(super) fn walk(
         &mut self,
         changed: &[DefRef],
         Bounds { depth, mut beyond }: Bounds,
-        mut escaping: Option<&mut EscapingModules>,
+        follows_holders: bool,
     ) -> Impact {
         let mut impact = Impact::default();
         for &def in changed.iter().filter(|def| def.id != DefId::NONE) {
@@ -111,6 +110,8 @@ impl Query<'_> {
                 beyond = left;
             }
             waiting.pop_front();
+            let done = impact.followed.len();
+            self.sources.task.report("following callers", done, (done + 1 + waiting.len()).min(MAX_FOLLOWED));
             let is_guess = distance > 0 && reached[&through].possible;
             let mut users = self.users_of(through, distance);
             if users.is_partial {
@@ -123,9 +124,7 @@ impl Query<'_> {
                 let test = self.enclosing(request.node.file, request.pos);
                 users.by_def.entry(test).or_insert_with(|| (Vec::new(), true)).0.push(request);
             }
-            if let Some(escaping) = escaping.as_deref_mut()
-                && let Some(holder) = self.holder_of(through, has_users, escaping)
-            {
+            if follows_holders && let Some(holder) = self.holder_of(through, has_users) {
                 users.by_def.entry(holder).or_default();
             }
             for (def, (uses, only_possible)) in users.by_def {
@@ -177,11 +176,11 @@ impl Query<'_> {
         let file = found.node.file;
         let facts = self.sources.facts(found.node.file);
         let holds = |&id: &DefId| {
-            facts[id].value == found.node.id
-                && facts[id].flags.has(Flags::LOCAL)
-                && matches!(facts[id].kind, Kind::Variable | Kind::Constant)
+            facts[id].flags.has(Flags::LOCAL) && matches!(facts[id].kind, Kind::Variable | Kind::Constant)
         };
-        let variable = (found.kind == ReferenceKind::Read).then(|| facts.def_ids().find(holds)).flatten();
+        let variable = (found.kind == ReferenceKind::Read)
+            .then(|| facts.holding(found.node.id).iter().copied().find(holds))
+            .flatten();
         variable.map(|id| self.uses(file.def(id)).resolved.clone()).unwrap_or_default()
     }
 

@@ -4,6 +4,7 @@ use patchbay_facts::{DefId, Expr, Flags, Kind, Language, Name, ScopeId};
 
 use super::{LocateError, Query};
 use crate::sources::{DefRef, FileId, NodeRef};
+use crate::words::words_in;
 
 /// How many names and imports are followed from a use to its module.
 const MAX_PATH_LENGTH: usize = 32;
@@ -109,7 +110,11 @@ impl Query<'_> {
     /// For each language, a file that imports `module`, or else the topmost. Versions may differ between projects.
     fn importers_of(&self, module: &str) -> Vec<FileId> {
         let sources = self.sources;
+        let (candidates, _) = sources.files_with_any(&[&words_in(module)]);
         let imports = |file: FileId| {
+            if candidates.binary_search(&file).is_err() {
+                return false;
+            }
             let facts = sources.facts(file);
             facts.interned(Name::new(module)).is_some_and(|name| {
                 facts.nodes.iter().any(|it| matches!(it.expr, Expr::Module(path) if path == name))

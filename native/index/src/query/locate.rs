@@ -150,8 +150,9 @@ impl Query<'_> {
             if dotted.starts_with('#') || dotted.contains(".#") { dotted } else { dotted.replace('#', ".") };
         let name = dotted.rsplit('.').next().unwrap_or_default();
         let hash = Name::new(name);
-        let files = self.sources.ids().filter(|&file| within.is_none_or(|only| only == file));
+        let files = within.map_or_else(|| self.sources.files_of_any_defining(None, name), |only| vec![only]);
         let all: Vec<_> = files
+            .into_iter()
             .flat_map(|file| self.sources.named_in(file, hash))
             .filter(|def| self.sources.facts(def.file).is_symbol(def.id))
             .collect();

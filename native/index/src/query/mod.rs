@@ -9,6 +9,7 @@ mod describe;
 mod diff;
 mod effects;
 mod excerpt;
+mod extents;
 mod frameworks;
 mod holders;
 mod impact;
@@ -25,17 +26,22 @@ mod scip;
 mod scope;
 mod search;
 mod shown;
+mod sites;
 mod stable_id;
 mod test_files;
 mod unparsed;
 mod unused;
 mod words;
 
-use std::cell::OnceCell;
+use std::any::Any;
+use std::cell::{OnceCell, RefCell};
+use std::hash::Hash;
 use std::path::Path;
 use std::rc::Rc;
 
+use patchbay_facts::Language;
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::architecture::{Architecture, Dependency, KeySymbol, Module};
 pub use self::calls::Call;
@@ -45,6 +51,7 @@ pub use self::describe::{Location, Symbol, SymbolKind, Visibility};
 pub use self::diff::{Removed, SOURCE_CONTENTS};
 pub use self::effects::{Change, Effects, Gap, GapReason, ReachedTest};
 pub use self::excerpt::SourceLines;
+pub(crate) use self::extents::Extents;
 pub use self::impact::{Affected, Bounds, Impact};
 pub use self::installed::Package;
 pub use self::locate::LocateError;
@@ -64,7 +71,8 @@ use crate::sources::{DefRef, FileId, Sources};
 #[derive(Default)]
 pub(crate) struct QueryCache {
     uses: FxHashMap<DefRef, Rc<Uses>>,
-    graph: Option<Rc<dependencies::Graph>>,
+    sites: sites::Cache,
+    graphs: FxHashMap<Language, Rc<dependencies::Graph>>,
     routes: Option<Rc<[routes::Route]>>,
     requests: Option<Rc<[routes::Request]>>,
     conventions: Option<Rc<globset::GlobSet>>,
@@ -84,10 +92,14 @@ pub struct Query<'a> {
     sources: &'a Sources,
     resolver: Resolver<'a>,
     cache: &'a mut QueryCache,
-    shown: std::cell::RefCell<Vec<(FileId, u32)>>,
+    shown: RefCell<Vec<(FileId, u32)>>,
+    // These may rest on files that are not code, so they are kept for this query only.
+    occurrences: mentions::Cache<'a>,
+    verdicts: RefCell<FxHashMap<u128, Rc<dyn Any>>>,
 }
 
 /// A place as editors count it: from 0, in UTF-16 units.
+#[derive(Clone)]
 pub struct EditorPosition {
     pub path: std::path::PathBuf,
     pub line: u32,
@@ -95,13 +107,36 @@ pub struct EditorPosition {
 }
 
 impl<'a> Query<'a> {
-    pub(crate) fn new(
-        root: &'a Path,
-        sources: &'a Sources,
-        memo: &'a mut Memo,
-        cache: &'a mut QueryCache,
-    ) -> Self {
-        Self { root, sources, resolver: Resolver::new(sources, memo), cache, shown: Default::default() }
+    pub(crate) fn new(sources: &'a Sources, memo: &'a mut Memo, cache: &'a mut QueryCache) -> Self {
+        Self {
+            root: &sources.root,
+            sources,
+            resolver: Resolver::new(sources, memo),
+            cache,
+            shown: RefCell::default(),
+            occurrences: mentions::Cache::default(),
+            verdicts: RefCell::default(),
+        }
+    }
+
+    /// Asks about sources that no other query has seen.
+    pub(crate) fn apart<T>(sources: &Sources, ask: impl FnOnce(&mut Query) -> T) -> T {
+        ask(&mut Query::new(sources, &mut Memo::default(), &mut QueryCache::default()))
+    }
+
+    /// Works out once what many symbols would each ask, such as whether the workspace has a program.
+    /// `question` must tell it from everything else that is asked here.
+    fn once<T: Clone + 'static>(&self, question: impl Hash, work_out: impl FnOnce() -> T) -> T {
+        self.known(&question).unwrap_or_else(|| {
+            let answer = work_out();
+            self.verdicts.borrow_mut().insert(key_of(question), Rc::new(answer.clone()));
+            answer
+        })
+    }
+
+    /// What [`Self::once`] has worked out.
+    fn known<T: Clone + 'static>(&self, question: impl Hash) -> Option<T> {
+        self.verdicts.borrow().get(&key_of(question))?.downcast_ref().cloned()
     }
 
     /// Whether uses of `def` are resolved by type, and not just by scope and name.
@@ -155,8 +190,9 @@ impl<'a> Query<'a> {
     /// What the parsers could not read, with their messages.
     pub fn syntax_errors(&self, scope: &Scope) -> Vec<(Location, String)> {
         let errors = self
-            .files_in(scope)
-            .filter(|&file| self.rules(file).has_syntax_check)
+            .indexed_files_in(scope)
+            .into_iter()
+            .filter(|&file| self.rules(file).has_syntax_check && self.sources.summary(file).has_errors)
             .flat_map(|file| self.sources.facts(file).errors.iter().map(move |error| (file, error)));
         errors.map(|(file, error)| (self.location(file, error.pos), error.message.clone())).collect()
     }
@@ -193,7 +229,20 @@ impl<'a> Query<'a> {
             .filter(move |&file| scope.contains(sources.path(file)) && !sources.is_denied(sources.path(file)))
     }
 
+    /// The same, for a caller that goes on to read them all.
+    fn indexed_files_in(&self, scope: &Scope) -> Vec<FileId> {
+        let files: Vec<_> = self.files_in(scope).collect();
+        self.sources.load_recent(&files);
+        files
+    }
+
     fn symbols_of(&self, file: FileId) -> impl Iterator<Item = DefRef> + use<'a> {
         self.sources.facts(file).symbols().map(move |id| file.def(id))
     }
+}
+
+fn key_of(question: impl Hash) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    question.hash(&mut hasher);
+    hasher.digest128()
 }

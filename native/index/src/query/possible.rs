@@ -1,6 +1,6 @@
 //! Which of the names that could not be resolved may still be uses of a symbol.
 
-use patchbay_facts::{Expr, Flags, Kind, Namespaces, Role, ScopeId, ScopeKind};
+use patchbay_facts::{Expr, Flags, Kind, Name, Namespaces, Role, ScopeId, ScopeKind};
 
 use super::references::Search;
 use super::{Query, Visibility};
@@ -8,7 +8,7 @@ use crate::sources::{DefRef, NodeRef};
 
 impl Query<'_> {
     /// Whether a use that could not be resolved has the right shape to be a use of `def`.
-    pub(super) fn could_mean(&self, node: NodeRef, search: &mut Search) -> bool {
+    pub(super) fn could_mean(&self, node: NodeRef, search: &Search) -> bool {
         let def = search.def;
         let facts = self.sources.facts(def.file);
         let it = self.sources.def(def);
@@ -33,7 +33,7 @@ impl Query<'_> {
                 is_member
                     || self.is_on_unknown_import(node)
                     || rules.rename.packages_are_namespaces && self.follows_scope_operator(node)
-                    || *search.is_module_member.get_or_insert_with(|| self.is_only_module_member(def)),
+                    || self.is_only_module_member(def),
                 namespaces,
             ),
             _ => (is_member && (it.kind == Kind::Field || !rules.keys_name_only_fields), it.namespaces),
@@ -68,16 +68,18 @@ impl Query<'_> {
     /// Modules are values in JavaScript and Python. An unknown receiver may be one, if no class has the name.
     fn is_only_module_member(&self, def: DefRef) -> bool {
         let sources = self.sources;
-        let language = self.sources.language(def.file);
-        let name = sources.facts(def.file).name(sources.def(def).name);
-        let standard = crate::preludes::standard_library(language)
-            .into_iter()
-            .flat_map(|file| sources.named_in(file, name));
+        let language = sources.language(def.file);
+        let name = sources.facts(def.file).text(sources.def(def).name);
         let is_member = |it: DefRef| sources.facts(it.file)[sources.def(it).scope].kind == ScopeKind::Members;
+        let is_any_member = || {
+            let standard = crate::preludes::standard_library(language).into_iter();
+            let standard = standard.flat_map(|file| sources.named_in(file, Name::new(name)));
+            standard.chain(sources.named(language, name)).any(is_member)
+        };
         self.has_duck_typing(def)
             && sources.def(def).kind != Kind::Module
-            && self.visibility(def) == Visibility::Public
-            && !standard.chain(sources.named(language, name)).any(is_member)
+            && self.once(("is public", def), || self.visibility(def) == Visibility::Public)
+            && !self.once(("names a member", language, name), is_any_member)
     }
 
     pub(super) fn is_on_unknown_import(&self, node: NodeRef) -> bool {

@@ -1,14 +1,17 @@
 //! The uses of a symbol. Only those spelled like it, or like one of its aliases, are resolved.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Name, NodeId, Role, ScopeKind};
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::SourceLines;
 use super::{EditorPosition, Location, Query, Scope};
-use crate::resolve::Resolution;
+use crate::resolve::{MAX_INHERITANCE_DEPTH, Resolution};
 use crate::sources::{DefRef, FileId, NodeRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -83,20 +86,19 @@ pub struct Reference {
 }
 
 /// What a search for one symbol's uses is looking for.
-pub(super) struct Search {
+pub(super) struct Search<'a> {
     pub def: DefRef,
     /// Each declaration of it, `def` among them.
     pub declarations: Rc<[DefRef]>,
     /// The members that it overrides, and those that override it.
-    family: Vec<DefRef>,
+    family: BTreeSet<DefRef>,
     /// Those that it overrides. A call through `super` reaches just the one that it names.
     bases: Vec<DefRef>,
     /// The ways to spell it, then the aliases found so far.
-    names: Vec<Name>,
+    names: Vec<Cow<'a, str>>,
+    known_names: FxHashSet<Name>,
     /// How many of those are no aliases.
     spelling_count: usize,
-    /// Whether `x.name` on an unknown `x` may mean it, though it is no member. Worked out on first need.
-    pub is_module_member: Option<bool>,
     uses: Uses,
 }
 
@@ -149,23 +151,23 @@ impl<'a> Query<'a> {
         uses.possible.retain(|it| resolved.binary_search(&it.place()).is_err());
     }
 
-    /// Searches until `enough` says so.
-    pub(super) fn search_uses(&mut self, def: DefRef, enough: impl Fn(&Uses) -> bool) -> Uses {
+    /// Searches until it has found a use that `is_enough`.
+    pub(super) fn search_uses(&mut self, def: DefRef, is_enough: impl Fn(&Use) -> bool) -> Uses {
         let facts = self.sources.facts(def.file);
         let it = self.sources.def(def);
         let bases = self.resolver.bases_of(def);
         let overrides = self.resolver.overrides_of(def);
         let others = (self.rules(def.file).other_spellings)(self, def);
-        let mut names = vec![facts.name(it.name)];
-        names.extend(others.iter().filter(|other| *other != self.name(def)).map(|other| Name::new(other)));
+        let mut names = vec![Cow::Borrowed(facts.text(it.name))];
+        names.extend(others.into_iter().filter(|other| other != self.name(def)).map(Cow::Owned));
         let mut search = Search {
             def,
             declarations: self.resolver.declarations_of(def),
-            family: [bases.clone(), overrides].concat(),
+            family: bases.iter().copied().chain(overrides).collect(),
             bases,
+            known_names: names.iter().map(|name| Name::new(name)).collect(),
             spelling_count: names.len(),
             names,
-            is_module_member: None,
             uses: Uses::default(),
         };
         if !it.flags.has(Flags::LOCAL) {
@@ -173,63 +175,59 @@ impl<'a> Query<'a> {
             search.uses.possible.extend(computed.into_iter().map(|(file, pos)| self.use_at(file, pos)));
         }
         let stays_in_file = it.flags.has(Flags::LOCAL) && facts[it.scope].kind != ScopeKind::Members;
-        let others = self
-            .sources
-            .ids_in(self.sources.language(def.file))
-            .filter(|&file| file != def.file && !stays_in_file);
-        let files: Vec<_> = std::iter::once(def.file).chain(others).collect();
         let mut next = 0;
-        while let Some(&name) = search.names.get(next) {
-            for &file in &files {
-                self.search_file(&mut search, file, name);
-                if enough(&search.uses) {
-                    return search.uses;
-                }
+        while let Some(name) = search.names.get(next).cloned() {
+            let is_alias = next >= search.spelling_count;
+            let visit = |this: &mut Self, search: &mut Search<'a>, site| {
+                let known = (search.uses.resolved.len(), search.uses.possible.len());
+                this.examine_site(search, site, is_alias);
+                search.uses.resolved[known.0..].iter().chain(&search.uses.possible[known.1..]).any(&is_enough)
+            };
+            let is_done = match stays_in_file {
+                true => self.sites_in(def.file, Name::new(&name)).any(|site| visit(self, &mut search, site)),
+                false => self.any_site(&mut search, &name, visit),
+            };
+            if is_done {
+                break;
             }
             next += 1;
         }
         search.uses
     }
 
-    fn search_file(&mut self, search: &mut Search, file: FileId, name: Name) {
-        let facts = self.sources.facts(file);
-        let Some(interned) = facts.interned(name) else { return };
-        for (id, role) in facts.spellings(interned) {
-            let at = file.node(id);
-            let node = &facts[id];
-            let resolution = self.resolver.resolve(at);
-            // What implements the member that it names says nothing of that member's relatives.
-            let is_key = matches!(node.expr, Expr::Key { .. } | Expr::Member { role: Role::Extends, .. });
-            let is_on_super =
-                self.sources.qualifier(at).is_some_and(|it| matches!(self.sources.expr(it), Expr::Super(_)));
-            let is_relative_meant = |def: DefRef| !(is_key || is_on_super && search.bases.contains(&def));
-            let target = self
-                .target_among(&resolution, search)
-                .filter(|&def| def == search.def || is_relative_meant(def));
-            if target == Some(search.def) && role == Role::Read && !self.is_member(search.def) {
-                search.uses.resolved.extend(self.uses_of_destructured(at));
+    /// Adds the name at `at` to what `search` has found, if it may be a use.
+    fn examine_site(&mut self, search: &mut Search<'a>, at: NodeRef, is_alias: bool) {
+        let facts = self.sources.facts(at.file);
+        let node = &facts[at.id];
+        let Some((_, role)) = node.expr.spelling() else { return };
+        let resolution = self.resolver.resolve(at);
+        // What implements the member that it names says nothing of that member's relatives.
+        let is_key = matches!(node.expr, Expr::Key { .. } | Expr::Member { role: Role::Extends, .. });
+        let is_on_super =
+            self.sources.qualifier(at).is_some_and(|it| matches!(self.sources.expr(it), Expr::Super(_)));
+        let is_relative_meant = |def: DefRef| !(is_key || is_on_super && search.bases.contains(&def));
+        let target =
+            self.target_among(&resolution, search).filter(|&def| def == search.def || is_relative_meant(def));
+        if target == Some(search.def) && role == Role::Read && !self.is_member(search.def) {
+            search.uses.resolved.extend(self.uses_of_destructured(at));
+        }
+        if target.is_some() && matches!(role, Role::Import | Role::Reexport | Role::Implicit) {
+            search.note_aliases(facts, at.id);
+        }
+        let is_declaration = search.def.file == at.file && self.sources.def(search.def).pos == node.pos;
+        let Some(kind) = ReferenceKind::of(role).filter(|_| !is_declaration) else { return };
+        let found = Use { node: at, pos: node.pos, kind, via: target.filter(|&def| def != search.def) };
+        match target {
+            Some(_) if !resolution.undecided => search.uses.resolved.push(found),
+            Some(_) => search.uses.possible.push(found),
+            None if resolution.is_unsure() && !is_alias && self.could_mean(at, search) => {
+                search.uses.possible.push(found)
             }
-            if target.is_some() && matches!(role, Role::Import | Role::Reexport | Role::Implicit) {
-                search.note_aliases(facts, at.id);
+            // Which platform's file an import leads to is up to the bundler.
+            None if resolution.defs().any(|other| self.is_platform_twin(search.def, other)) => {
+                search.uses.possible.push(found)
             }
-            let declares = |def: DefRef| def.file == file && self.sources.def(def).pos == node.pos;
-            let Some(kind) = ReferenceKind::of(role).filter(|_| !declares(search.def)) else { continue };
-            let found = Use { node: at, pos: node.pos, kind, via: target.filter(|&def| def != search.def) };
-            match target {
-                Some(_) if !resolution.undecided => search.uses.resolved.push(found),
-                Some(_) => search.uses.possible.push(found),
-                None if resolution.is_unsure()
-                    && search.names[..search.spelling_count].contains(&name)
-                    && self.could_mean(at, search) =>
-                {
-                    search.uses.possible.push(found)
-                }
-                // Which platform's file an import leads to is up to the bundler.
-                None if resolution.defs().any(|other| self.is_platform_twin(search.def, other)) => {
-                    search.uses.possible.push(found)
-                }
-                None => {}
-            }
+            None => {}
         }
     }
 
@@ -237,10 +235,9 @@ impl<'a> Query<'a> {
     fn uses_of_destructured(&mut self, node: NodeRef) -> Vec<Use> {
         let facts = self.sources.facts(node.file);
         let Expr::Member { name, .. } = facts.expr(node.id) else { return Vec::new() };
-        let is_binding =
-            |def: &DefRef| facts[def.id].value == node.id && facts[def.id].pos == facts[node.id].pos;
-        let binding = self.sources.named_in(node.file, facts.name(name)).find(is_binding);
-        binding.map(|def| self.search_uses(def, |_| false).resolved).unwrap_or_default()
+        let is_binding = |&&id: &&DefId| facts[id].name == name && facts[id].pos == facts[node.id].pos;
+        let binding = facts.holding(node.id).iter().find(is_binding);
+        binding.map(|&id| self.search_uses(node.file.def(id), |_| false).resolved).unwrap_or_default()
     }
 
     fn is_platform_twin(&self, def: DefRef, other: DefRef) -> bool {
@@ -261,6 +258,7 @@ impl<'a> Query<'a> {
         let declarations = self.resolver.declarations_of(constructor);
         let mut classes =
             vec![self.resolver.owner_class(constructor).unwrap_or(self.sources.owner(constructor))];
+        let mut seen = FxHashSet::from_iter([classes[0]]);
         let mut uses = Uses::default();
         let mut next = 0;
         while let Some(&class) = classes.get(next) {
@@ -274,9 +272,9 @@ impl<'a> Query<'a> {
                 {
                     uses.resolved.push(found);
                 }
-                let subtype = self.enclosing(found.node.file, found.pos);
-                if found.kind == ReferenceKind::Extends && !classes.contains(&subtype) {
-                    classes.push(subtype);
+                if found.kind == ReferenceKind::Extends {
+                    let subtype = self.enclosing(found.node.file, found.pos);
+                    classes.extend(seen.insert(subtype).then_some(subtype));
                 }
             }
         }
@@ -294,14 +292,11 @@ impl<'a> Query<'a> {
     }
 
     fn imports_of(&mut self, module: FileId) -> Uses {
-        let graph = self.graph();
-        let imports = graph.edges.iter().filter(|edge| edge.to == module);
-        let mut resolved: Vec<_> = imports
-            .map(|edge| Use {
-                kind: ReferenceKind::Import,
-                ..self.use_at(edge.from.file, self.sources.facts(edge.from.file)[edge.from.id].pos)
-            })
-            .collect();
+        let graph = self.graph(self.sources.language(module));
+        let mut imports: Vec<_> = graph.edges_to(module).iter().map(|edge| edge.from).collect();
+        imports.sort_unstable();
+        let import = |node: NodeRef| Use { kind: ReferenceKind::Import, ..self.use_of(node) };
+        let mut resolved: Vec<_> = imports.into_iter().map(import).collect();
         resolved.dedup_by_key(|it| (it.node.file, self.sources.text(it.node.file).line_of(it.pos)));
         Uses { resolved, possible: Vec::new() }
     }
@@ -309,22 +304,24 @@ impl<'a> Query<'a> {
     /// A use that another backend found, with what the facts know about that place.
     pub(super) fn use_at(&self, file: FileId, pos: u32) -> Use {
         let node = self.uses_in(file, pos..pos + 1).next().unwrap_or(file.node(NodeId::NONE));
-        let kind =
-            self.sources.facts(file).expr(node.id).spelling().and_then(|(_, role)| ReferenceKind::of(role));
-        Use { node, pos, kind: kind.unwrap_or(ReferenceKind::Read), via: None }
+        Use { pos, ..self.use_of(node) }
+    }
+
+    pub(super) fn use_of(&self, node: NodeRef) -> Use {
+        let it = &self.sources.facts(node.file)[node.id];
+        let kind = it.expr.spelling().and_then(|(_, role)| ReferenceKind::of(role));
+        Use { node, pos: it.pos, kind: kind.unwrap_or(ReferenceKind::Read), via: None }
     }
 
     /// Adds what an editor's language server found. Returns how many of its places were usable.
     pub fn merge_editor_uses(&self, def: DefRef, uses: &mut Uses, positions: &[EditorPosition]) -> usize {
         let is_declaration = |&(file, pos): &(FileId, u32)| {
             let facts = self.sources.facts(file);
-            facts
-                .defs
-                .iter()
-                .any(|it| it.pos == pos && it.kind != Kind::Import && facts.text(it.name) == self.name(def))
+            let mut namesakes = self.sources.named_in(file, Name::new(self.name(def)));
+            namesakes.any(|it| facts[it.id].pos == pos && facts[it.id].kind != Kind::Import)
         };
         let places: Vec<_> = positions.iter().filter_map(|position| self.editor_offset(position)).collect();
-        let known: Vec<_> = uses.resolved.iter().map(Use::place).collect();
+        let known: FxHashSet<_> = uses.resolved.iter().map(Use::place).collect();
         let new = places.iter().filter(|place| !is_declaration(place) && !known.contains(place));
         uses.resolved.extend(new.map(|&(file, pos)| self.use_at(file, pos)));
         self.arrange(uses);
@@ -333,7 +330,11 @@ impl<'a> Query<'a> {
 
     /// Which uses of `def` are not among its references.
     pub fn unlisted_uses(&mut self, def: DefRef) -> Option<String> {
-        (self.rules(def.file).unlisted_uses)(self, def)
+        (self.rules(def.file).unlisted_uses)(self, def).or_else(|| {
+            let limit = MAX_INHERITANCE_DEPTH;
+            let is_cut = self.resolver.has_namesake_in_long_chain(def);
+            is_cut.then(|| format!("not all ancestors of its namesakes could be followed (at most {limit} levels are), so an override may be missing"))
+        })
     }
 
     pub fn path_of(&self, found: &Use) -> &'a str {
@@ -378,16 +379,23 @@ impl<'a> Query<'a> {
     }
 }
 
-impl Search {
+impl<'a> Search<'a> {
+    /// What a use may resolve to.
+    pub fn targets(&self) -> impl Iterator<Item = DefRef> {
+        let others = self.declarations.iter().chain(&self.family).copied().filter(|&it| it != self.def);
+        std::iter::once(self.def).chain(others)
+    }
+
     /// An import that binds the use at `node` under another name makes that name worth searching for.
-    fn note_aliases(&mut self, facts: &Facts, node: NodeId) {
-        for import in facts.defs.iter().filter(|def| def.value == node && def.kind == Kind::Import) {
-            let name = facts.name(import.name);
+    fn note_aliases(&mut self, facts: &'a Facts, node: NodeId) {
+        for &import in facts.holding(node).iter().filter(|&&id| facts[id].kind == Kind::Import) {
+            let name = facts.text(facts[import].name);
             // What `module.exports` is set to is also the default export.
-            let names =
-                if name == Name::of("export=") { vec![name, Name::of("default")] } else { vec![name] };
-            self.names
-                .extend(names.into_iter().filter(|name| !self.names.contains(name)).collect::<Vec<_>>());
+            for name in std::iter::once(name).chain((name == "export=").then_some("default")) {
+                if self.known_names.insert(Name::new(name)) {
+                    self.names.push(Cow::Borrowed(name));
+                }
+            }
         }
     }
 }

@@ -40,7 +40,8 @@ impl<'a> Query<'a> {
         let wanted = question_terms(question, &vocabulary);
         let sources = self.sources;
         let files: Vec<_> = self
-            .files_in(scope)
+            .indexed_files_in(scope)
+            .into_iter()
             .map(|file| (file, sources.file(file).terms.get_or_init(|| self.terms(file, &mut vocabulary))))
             .collect();
         let total = files.iter().map(|(_, terms)| terms.symbols).sum::<usize>() as f32;

@@ -135,10 +135,10 @@ impl Query<'_> {
         let fresh = state.fresh.get_or_insert_with(|| {
             let fresh = loaded.documents.iter().enumerate().filter_map(|(index, document)| {
                 let id = sources.id(&document.path)?;
-                let file = sources.file(id);
+                let text = sources.text(id);
                 let is_fresh = match document.text_hash {
-                    Some(hash) => hash == xxh3_64(file.text.as_str().as_bytes()),
-                    None => file.stamp?.modified <= loaded.made && document.lines_up_with(&file.text),
+                    Some(hash) => hash == xxh3_64(text.as_str().as_bytes()),
+                    None => sources.file(id).stamp?.modified() <= loaded.made && document.lines_up_with(text),
                 };
                 is_fresh.then_some((id, index))
             });

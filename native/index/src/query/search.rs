@@ -7,8 +7,6 @@ use super::{Query, Scope, SymbolKind, Visibility};
 use crate::sources::DefRef;
 
 const MAX_FUZZY: usize = 15;
-/// Among this many matches, a symbol with several declarations is listed once.
-const MAX_MERGED: usize = 200;
 
 /// Which symbols a search is among.
 #[derive(Default)]
@@ -83,22 +81,28 @@ impl Query<'_> {
             }
             Some(query) => {
                 let mut ranked = self.ranked(query, filter);
-                // Each costs a search of every file, and few are shown.
-                let rest = ranked.split_off(ranked.len().min(MAX_MERGED));
                 self.keep_one_declaration(&mut ranked);
-                [ranked, rest].concat()
+                ranked
             }
             None => self.candidates(filter).collect(),
         };
         found.retain(|&def| {
             filter.exported.is_none_or(|exported| exported == (self.visibility(def) == Visibility::Public))
         });
-        found.retain(|&def| filter.unused.is_none_or(|unused| unused == self.is_unused(def)));
+        if let Some(is_wanted) = filter.unused {
+            let (mut done, total) = (0, found.len());
+            found.retain(|&def| {
+                self.sources.task.report("looking for uses", done, total);
+                done += 1;
+                self.resolver.forget_if_large();
+                self.is_unused(def) == is_wanted
+            });
+        }
         found
     }
 
     fn candidates<'s>(&'s self, filter: &'s Filter) -> impl Iterator<Item = DefRef> {
-        let symbols = self.files_in(&filter.scope).flat_map(|file| self.symbols_of(file));
+        let symbols = self.indexed_files_in(&filter.scope).into_iter().flat_map(|file| self.symbols_of(file));
         symbols.filter(|&def| filter.kinds.is_empty() || filter.kinds.contains(&self.kind(def)))
     }
 

@@ -1,14 +1,13 @@
 //! The lines that a query has given out, so that a later edit by line can be checked against them.
 
-use std::sync::Arc;
-
 use super::Query;
 use crate::sources::FileId;
+use crate::text::SharedText;
 
 /// Lines of one file, with the text that they were counted in.
 pub struct ShownLines<'a> {
     pub path: &'a str,
-    pub text: Arc<String>,
+    pub text: SharedText,
     pub lines: Vec<u32>,
 }
 
@@ -19,10 +18,10 @@ impl<'a> Query<'a> {
         shown.retain(|(file, _)| file.is_workspace());
         shown.sort_unstable();
         let of_file = |lines: &[(FileId, u32)]| {
-            let file = self.sources.file(lines[0].0);
+            let file = lines[0].0;
             ShownLines {
-                path: &file.path,
-                text: file.text.shared(),
+                path: self.sources.path(file),
+                text: self.sources.text(file).shared(),
                 lines: lines.iter().map(|it| it.1).collect(),
             }
         };

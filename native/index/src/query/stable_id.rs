@@ -8,6 +8,8 @@
 //! the first would hand its id to the second. Those with the same header too, such as Go's `init` functions,
 //! are hashed as "second of three", so their ids lapse when one comes or goes.
 
+use std::rc::Rc;
+
 use patchbay_facts::{DefId, Kind};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -31,6 +33,15 @@ fn digits(hash: u64) -> impl Iterator<Item = char> {
 fn long_id(path_hash: u64, name_hash: u64) -> String {
     let parts = [path_hash, name_hash, path_hash >> BITS, name_hash >> BITS];
     std::iter::once('@').chain(parts.into_iter().flat_map(digits)).collect()
+}
+
+/// The short parts that several of these hashes have.
+fn shared_parts(hashes: &[u64]) -> Rc<[u64]> {
+    let mut hashes = hashes.to_vec();
+    hashes.sort_unstable_by_key(|&hash| (short_part(hash), hash));
+    hashes.dedup();
+    let pairs = hashes.windows(2).map(|pair| (short_part(pair[0]), short_part(pair[1])));
+    pairs.filter(|(a, b)| a == b).map(|(part, _)| part).collect()
 }
 
 fn ranked_hash(hash: u64, rank: usize, count: usize) -> u64 {
@@ -62,10 +73,9 @@ impl<'a> Query<'a> {
             counts
         });
         let is_path_shared = counts.get(&short_part(path_hash)).is_some_and(|&count| count > 1);
-        let is_name_shared = self
-            .name_hashes(def.file)
-            .iter()
-            .any(|&other| other != name_hash && short_part(other) == short_part(name_hash));
+        let shared: Rc<[u64]> =
+            self.once(("shared short parts", def.file), || shared_parts(self.name_hashes(def.file)));
+        let is_name_shared = shared.contains(&short_part(name_hash));
         let mut id = long_id(path_hash, name_hash);
         if !is_path_shared && !is_name_shared {
             id.truncate(SHORT_LENGTH);

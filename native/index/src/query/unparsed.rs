@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Query, Scope};
+use crate::Skipped;
 use crate::text::has_word;
-use crate::workspace::Skipped;
 
 /// Languages that Patchbay has no parser for, by their files' extensions.
 const LANGUAGES: &[(&str, &[&str])] = &[
@@ -71,8 +71,8 @@ impl Query<'_> {
         let unparsed = files.filter_map(|(path, file)| Some((path, file, self.why_not_parsed(path)?)));
         unparsed
             .take(MAX_SEARCHED)
-            .filter(|(path, file, _)| {
-                !name.is_empty() && file.text(self.root, path).is_some_and(|text| has_word(&text, name))
+            .filter(|(_, file, _)| {
+                !name.is_empty() && file.text(self.root).is_some_and(|text| has_word(&text, name))
             })
             .map(|(path, _, reason)| Skipped { file_id: path.clone(), reason })
             .collect()

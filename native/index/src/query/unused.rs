@@ -2,9 +2,9 @@
 
 use patchbay_facts::{Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
 
-use super::dependencies::Edge;
+use super::dependencies::{Edge, Graph};
 use super::references::{ReferenceKind, Use, Uses};
-use super::{Mention, Query, Visibility};
+use super::{Query, Visibility};
 use crate::sources::{DefRef, FileId, NodeRef};
 
 /// Where a generator says that it wrote the file, which may be after a licence.
@@ -32,9 +32,9 @@ impl Query<'_> {
             };
             (found.kind != ReferenceKind::Import || is_qualifier()) && (!is_inside || runs_at_once)
         };
-        let is_used = |uses: &Uses| uses.resolved.iter().chain(&uses.possible).any(counts);
-        !is_used(&self.search_uses(def, is_used))
-            && !self.is_generated(def.file)
+        let uses = self.search_uses(def, counts);
+        !uses.resolved.iter().chain(&uses.possible).any(counts)
+            && !self.once(("is generated", def.file), || self.is_generated(def.file))
             && !self.is_in_escaping_module(def)
             && !self.is_mentioned(def)
             && !self.is_picked_by_computed_name(def)
@@ -52,7 +52,7 @@ impl Query<'_> {
         let path = self.sources.path(def.file);
         let body = self.sources.def(def).start;
         let own_text = self.extent_with_comment(def);
-        self.mentions(def, &Uses::default()).iter().any(|mention| {
+        self.any_mention(def, &Uses::default(), |mention| {
             // A directive in that comment, such as Go's `//export`, does.
             let is_directive = mention.offset < body && mention.may_be_use();
             mention.path != path || !own_text.contains(&(mention.offset as usize)) || is_directive
@@ -63,33 +63,54 @@ impl Query<'_> {
     fn is_in_escaping_module(&mut self, def: DefRef) -> bool {
         let owner = self.sources.owner(def);
         if owner.id.is_some() {
-            return self.sources.def(owner).kind == Kind::Module
-                && self.mentions(owner, &Uses::default()).iter().any(Mention::may_be_use);
+            return self.sources.def(owner).kind == Kind::Module && self.is_module_mentioned(owner);
         }
         self.picks_globals_by_name(def.file)
             || self.visibility(def) == Visibility::Public
                 && (self.is_module_escaping(def.file) || self.is_passed_on_by_escaping_module(def))
     }
 
+    fn is_module_mentioned(&mut self, module: DefRef) -> bool {
+        let question = ("module is mentioned", module);
+        self.known(question).unwrap_or_else(|| {
+            let is_mentioned = self.any_mention(module, &Uses::default(), |mention| mention.may_be_use());
+            self.once(question, || is_mentioned)
+        })
+    }
+
     /// As a package's `__init__.py` or `index.ts` does.
     fn is_passed_on_by_escaping_module(&mut self, def: DefRef) -> bool {
-        let graph = self.graph();
-        let imports =
-            graph.edges.iter().filter(|edge| edge.symbol.map_or(edge.to == def.file, |it| it == def));
-        let packages: Vec<_> = imports
-            .filter(|edge| {
+        if !self.modules_are_values(def.file) {
+            return false;
+        }
+        let graph = self.graph(self.sources.language(def.file));
+        let is_passed_on = |symbol| {
+            graph.imports_of(def.file, symbol).iter().any(|edge| {
+                let package = edge.from.file;
                 self.is_passed_on(edge)
-                    && self.module_id(edge.from.file) == self.sources.folder(edge.from.file)
+                    && self.module_id(package) == self.sources.folder(package)
+                    && self.escapes_in(&graph, package)
             })
-            .map(|edge| edge.from.file)
-            .collect();
-        packages.into_iter().any(|package| self.is_module_escaping(package))
+        };
+        is_passed_on(Some(def)) || self.once(("module is passed on", def.file), || is_passed_on(None))
+    }
+
+    /// Where they are not, every member is reached by its name.
+    fn modules_are_values(&self, file: FileId) -> bool {
+        self.rules(file).has_duck_typing || !self.rules(file).is_resolved_by_type
     }
 
     pub(super) fn is_module_escaping(&mut self, file: FileId) -> bool {
-        let graph = self.graph();
-        let mut imports = graph.edges.iter().filter(|edge| edge.to == file && edge.symbol.is_none());
-        imports.any(|edge| self.escapes(edge.from))
+        self.modules_are_values(file) && {
+            let graph = self.graph(self.sources.language(file));
+            self.escapes_in(&graph, file)
+        }
+    }
+
+    fn escapes_in(&self, graph: &Graph, file: FileId) -> bool {
+        self.once(("module escapes", file), || {
+            graph.imports_of(file, None).iter().any(|edge| self.escapes(edge.from))
+        })
     }
 
     /// Whether the value at `node`, or a name bound to it, is put to any use but naming one of its members.
@@ -103,7 +124,7 @@ impl Query<'_> {
         if facts[node.id].up.is_some() {
             return !is_qualifier(node.id);
         }
-        facts.def_ids().filter(|&id| facts[id].value == node.id).any(|holder| {
+        facts.holding(node.id).iter().any(|&holder| {
             let is_binding = facts[holder].name.is_some() && !facts[holder].kind.is_callable();
             let mut reads = facts.spellings(facts[holder].name).filter(|(_, role)| *role == Role::Read);
             !is_binding
@@ -199,10 +220,13 @@ impl Query<'_> {
                 .iter()
                 .any(|word| path.contains(word))
         };
-        let mut programs = sources
-            .ids_in(sources.language(file))
-            .filter(|&it| sources.facts(it).defs[0].flags.has(Flags::MAIN));
-        programs.any(|it| !self.is_test_file(it) && !is_example(it))
+        let language = sources.language(file);
+        self.once(("has a program", language), || {
+            let files: Vec<_> = sources.ids_in(language).collect();
+            sources.load_recent(&files);
+            let mut programs = files.into_iter().filter(|&it| sources.summary(it).flags.has(Flags::MAIN));
+            programs.any(|it| !self.is_test_file(it) && !is_example(it))
+        })
     }
 
     /// Whether it is part of what the workspace offers as a library.
@@ -213,14 +237,15 @@ impl Query<'_> {
     }
 
     pub(super) fn is_exported_by_entry_point(&mut self, def: DefRef) -> bool {
-        let graph = self.graph();
-        let offers = |edge: &Edge| {
-            edge.symbol.map_or(edge.to == def.file && self.is_passed_on_whole(edge), |it| {
-                it == def && self.is_passed_on(edge)
-            })
+        let graph = self.graph(self.sources.language(def.file));
+        let offering = |symbol| {
+            graph.imports_of(def.file, symbol).iter().filter(|it| graph.offered.contains(&it.from.file))
         };
         graph.offered.contains(&def.file)
-            || graph.edges.iter().any(|edge| graph.offered.contains(&edge.from.file) && offers(edge))
+            || offering(Some(def)).any(|edge| self.is_passed_on(edge))
+            || self.once(("module is offered", def.file), || {
+                offering(None).any(|edge| self.is_passed_on_whole(edge))
+            })
     }
 
     fn is_passed_on(&self, edge: &Edge) -> bool {
@@ -232,6 +257,6 @@ impl Query<'_> {
     /// As by `module.exports = require("./lib")`, or `export * as lib from "./lib"`.
     fn is_passed_on_whole(&self, edge: &Edge) -> bool {
         let facts = self.sources.facts(edge.from.file);
-        facts.bound_in(ScopeId::EXPORTS).iter().any(|&id| facts[id].value == edge.from.id)
+        facts.holding(edge.from.id).iter().any(|&id| facts[id].scope == ScopeId::EXPORTS)
     }
 }

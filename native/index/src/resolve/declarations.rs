@@ -26,11 +26,8 @@ impl Resolver<'_> {
             def,
             Rc::new([def]),
             |this| {
-                let mut all = find(this, def);
-                if !all.contains(&def) {
-                    all.push(def);
-                }
-                all.into()
+                let all = find(this, def);
+                if all.contains(&def) { all } else { [&all[..], &[def]].concat().into() }
             },
         )
     }
@@ -51,13 +48,13 @@ impl Resolver<'_> {
     }
 
     /// Declarations that say `partial`, or `expect` and `actual`, are one if their full names and shapes agree.
-    pub(super) fn partial_declarations(&mut self, def: DefRef) -> Vec<DefRef> {
+    pub(super) fn partial_declarations(&mut self, def: DefRef) -> Rc<[DefRef]> {
         let owner = self.sources.owner(def);
         if !self.def(def).flags.has(Flags::PARTIAL) && !self.def(owner).flags.has(Flags::PARTIAL) {
-            return Vec::new();
+            return Rc::default();
         }
         let owners = if owner.id.is_some() { self.declarations(owner) } else { Rc::default() };
-        let namesakes = self.workspace_namesakes(self.language(def.file), self.ident_of(def).name);
+        let namesakes = self.workspace_namesakes(self.language(def.file), self.ident_of(def).text);
         let arity = |this: &Self, def: DefRef| this.defs(def.file, this.def(def).type_parameters).len();
         let mut parts = Vec::new();
         for &other in namesakes.iter() {
@@ -73,6 +70,11 @@ impl Resolver<'_> {
                 && arity(self, other) == arity(self, def)
                 && self.same_receiver(def, other)
                 && (!self.def(def).kind.is_callable() || self.same_parameters(def, other));
+            // The parts of a type share the list of the first.
+            let are_partial = [def, other].iter().all(|&it| self.def(it).flags.has(Flags::PARTIAL));
+            if is_part && parts.is_empty() && other < def && are_partial && self.def(def).kind.has_members() {
+                return self.declarations(other);
+            }
             parts.extend(is_part.then_some(other));
         }
         let name = self.ident_of(def).text;
@@ -84,6 +86,6 @@ impl Resolver<'_> {
                 file_name != name,
             )
         });
-        parts
+        parts.into()
     }
 }

@@ -6,7 +6,7 @@ use super::assignability::Assignability;
 use super::inference::Inference;
 use super::members::MemberQuery;
 use super::types::Env;
-use super::{Resolution, Resolver, Target, Ty, Type};
+use super::{Ident, Resolution, Resolver, Target, Ty, Type};
 use crate::sources::{DefRef, NodeRef};
 
 impl Resolver<'_> {
@@ -93,12 +93,12 @@ impl Resolver<'_> {
         // whose name nothing else is known to have, is what it calls.
         let is_sole =
             fit == Assignability::Maybe && receiver != Ty::UNKNOWN && extension.file.is_workspace() && {
-                let name = self.ident_of(extension).name;
+                let Ident { name, text } = self.ident_of(extension);
                 let mut standard = crate::preludes::standard_libraries(language)
                     .flat_map(|file| self.sources.named_in(file, name));
                 standard.next().is_none()
                     && self
-                        .workspace_namesakes(language, name)
+                        .workspace_namesakes(language, text)
                         .iter()
                         .filter(|&&it| self.def(it).kind != Kind::Import)
                         .count()

@@ -13,6 +13,9 @@ use super::types::{Bindings, Env, Tys};
 use super::{Resolver, Ty, Type, rules};
 use crate::sources::{DefRef, FileId};
 
+/// What lies further up a chain of classes is unknown.
+pub(crate) const MAX_INHERITANCE_DEPTH: usize = 100;
+
 pub(super) type MergedScopes = SmallVec<[(FileId, ScopeId); 1]>;
 
 /// A class counts once among ancestors, whatever its type arguments.
@@ -49,26 +52,44 @@ impl Resolver<'_> {
 
     /// `ty` and its supertypes, in the order in which members are looked for.
     pub(super) fn ancestors(&mut self, ty: Ty) -> Rc<[Ty]> {
-        self.operation(
-            |tables| &mut tables.ancestors,
-            ty,
-            Rc::new([ty]),
-            |this| {
-                let direct = this.supertypes(ty);
-                let mut lines: Vec<_> = direct.iter().map(|&parent| this.ancestors(parent)).collect();
-                let language = this.class_of(ty).map(|class| this.language(class.file));
-                let merged = match language.map(|it| rules(it).members.linearization) {
-                    Some(Linearization::ShallowestFirst) => {
-                        lines.insert(0, direct[..].into());
-                        lines.concat()
-                    }
-                    _ if lines.len() < 2 => lines.concat(),
-                    _ => this.merge_lines(&lines),
-                };
-                let mut seen = FxHashSet::default();
-                std::iter::once(ty).chain(merged).filter(|&it| seen.insert(this.identity(it))).collect()
-            },
-        )
+        self.operation(|tables| &mut tables.ancestors, ty, Rc::new([ty]), |this| this.find_ancestors(ty))
+    }
+
+    /// A chain of single parents is followed in a loop, so that its length can have a limit.
+    fn find_ancestors(&mut self, ty: Ty) -> Rc<[Ty]> {
+        let mut found = vec![ty];
+        let mut seen = FxHashSet::from_iter([self.identity(ty)]);
+        loop {
+            let last = found[found.len() - 1];
+            let parents = self.operation(
+                |tables| &mut tables.supertypes,
+                last,
+                Tys::new(),
+                |this| this.supertypes(last),
+            );
+            let further = match parents[..] {
+                [] => Vec::new(),
+                [_] if found.len() > MAX_INHERITANCE_DEPTH => vec![Ty::UNKNOWN],
+                [only] if seen.insert(self.identity(only)) => {
+                    found.push(only);
+                    continue;
+                }
+                [_] => Vec::new(),
+                _ if last == ty => self.ancestors_through(ty, &parents),
+                _ => self.ancestors(last).to_vec(),
+            };
+            found.extend(further.into_iter().filter(|&it| seen.insert(self.identity(it))));
+            return found.into();
+        }
+    }
+
+    fn ancestors_through(&mut self, ty: Ty, parents: &[Ty]) -> Vec<Ty> {
+        let lines: Vec<_> = parents.iter().map(|&parent| self.ancestors(parent)).collect();
+        let language = self.class_of(ty).map(|class| self.language(class.file));
+        match language.map(|it| rules(it).members.linearization) {
+            Some(Linearization::ShallowestFirst) => [parents, &lines.concat()].concat(),
+            _ => self.merge_lines(&lines),
+        }
     }
 
     /// Merges the ancestors of several bases as Python's C3 does, keeping each class before its own bases.

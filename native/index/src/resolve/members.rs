@@ -73,7 +73,7 @@ impl Resolver<'_> {
             Type::Intersection(parts) => self.intersection_member(&parts, wanted),
             Type::Mapped(def, env) => self.mapped_member(def, env, wanted),
             Type::Module(file, scope) => {
-                self.module_member(file, scope, wanted.name, wanted.namespaces, &mut Vec::new())
+                self.module_member(file, scope, wanted.name, wanted.namespaces, &mut Default::default())
             }
             Type::Package(package) => self.package_member(package, wanted.name, wanted.namespaces),
             Type::Library { .. } => (rules.modules.library_member)(self, ty, wanted),
@@ -219,7 +219,7 @@ impl Resolver<'_> {
         let mut found = Resolution::default();
         // A module's namespace can be spread into a literal.
         if let Type::Module(file, scope) = self.kind(ty) {
-            return self.module_member(file, scope, wanted.name, wanted.namespaces, &mut Vec::new());
+            return self.module_member(file, scope, wanted.name, wanted.namespaces, &mut Default::default());
         }
         if let Type::Mapped(def, env) = self.kind(ty) {
             // What it only has an index signature for, a later ancestor may declare.

@@ -29,7 +29,7 @@ use super::computed::Property;
 use super::languages::Caches;
 use super::modules::Layout;
 use super::resolution::Resolution;
-use super::types::{Env, Interner, Ty};
+use super::types::{Env, Interner, Ty, Tys};
 use crate::sources::{DefRef, NodeRef};
 
 const STEPS_PER_QUERY: u32 = 100_000;
@@ -37,6 +37,8 @@ const STEPS_PER_QUERY: u32 = 100_000;
 const STEPS_PER_ATTEMPT: u32 = 30_000;
 /// A query pays for one in this many steps of an attempt.
 const ATTEMPT_DISCOUNT: u32 = 10;
+/// Each result takes about 200 bytes.
+const MAX_REMEMBERED: u64 = 300_000;
 const MAX_NESTED_QUERIES: u32 = 300;
 /// Provisional work is done again for each question. Past this much, no more queries are followed.
 const PROVISIONAL_STEPS_PER_QUESTION: u32 = 100_000;
@@ -83,11 +85,13 @@ pub(crate) struct Memo {
     pub(super) interner: Interner,
     pub(super) layout: Layout,
     pub(super) namespaces: super::namespaces::Cache,
+    pub(super) overrides: super::overrides::Cache,
     pub(super) languages: Caches,
     pub(super) frameworks: super::frameworks::Cache,
     pub(super) tables: Tables,
     question: u32,
     operations_done: u64,
+    operations_forgotten: u64,
     budget: Budget,
     /// How often a cycle or the limit on nested queries has cut evaluation short.
     cuts: u64,
@@ -104,6 +108,8 @@ pub(super) struct Tables {
     pub declarations: Table<DefRef, Rc<[DefRef]>>,
     /// The full path of each of Ruby's constants.
     pub constant_paths: Table<DefRef, Rc<str>>,
+    /// The declarations of each of them, by the hash of that path.
+    pub constants: Table<Name, Rc<[DefRef]>>,
     /// What a name in the body of a C macro means where that is used.
     pub at_expansions: Table<(DefRef, Name, Namespaces), Resolution>,
     pub signatures: Table<(NodeRef, Ty), Option<Signature>>,
@@ -114,6 +120,7 @@ pub(super) struct Tables {
 #[derive(Default)]
 pub(super) struct Operations {
     pub members: Table<(Ty, Name, Namespaces, Language), Resolution>,
+    pub supertypes: Table<Ty, Tys>,
     pub ancestors: Table<Ty, Rc<[Ty]>>,
     pub properties: Table<Ty, Rc<[Property]>>,
     pub computed: Table<(NodeRef, Env, bool), Ty>,
@@ -143,6 +150,19 @@ impl Memo {
 }
 
 impl Resolver<'_> {
+    /// Bounds the memory that a walk over the whole workspace takes. No answer changes by it.
+    /// It may be called only between questions.
+    pub(crate) fn forget_if_large(&mut self) {
+        if self.memo.operations_done - self.memo.operations_forgotten > MAX_REMEMBERED {
+            self.memo.operations_forgotten = self.memo.operations_done;
+            self.memo.tables = Tables::default();
+        }
+    }
+
+    pub(super) fn is_out_of_steps(&self) -> bool {
+        self.memo.budget.is_spent()
+    }
+
     /// Runs `compute` as one step, or gives `fallback` if the running query has none left.
     pub(super) fn bounded<V>(&mut self, fallback: V, compute: impl FnOnce(&mut Self) -> V) -> V {
         if !self.memo.budget.enter() {

@@ -2,7 +2,7 @@
 
 use patchbay_facts::{Flags, Role};
 
-use super::Resolver;
+use super::{Ident, Resolver};
 use crate::sources::DefRef;
 
 impl Resolver<'_> {
@@ -31,9 +31,9 @@ impl Resolver<'_> {
 
     fn users_of_mixin(&mut self, mixin: DefRef) -> Vec<DefRef> {
         let sources = self.sources;
-        let name = self.ident_of(mixin).name;
+        let Ident { name, text } = self.ident_of(mixin);
         let mut users = Vec::new();
-        for file in sources.ids_in(sources.language(mixin.file)) {
+        for file in sources.files_naming(sources.language(mixin.file), text) {
             let facts = sources.facts(file);
             for (node, role) in facts.interned(name).into_iter().flat_map(|name| facts.spellings(name)) {
                 if role == Role::Extends && self.resolution(file.node(node)).defs().any(|def| def == mixin) {

@@ -27,6 +27,7 @@ mod overloads;
 mod overrides;
 mod resolution;
 mod rules;
+mod stars;
 mod types;
 mod unions;
 mod values;
@@ -35,6 +36,7 @@ use patchbay_facts::{Def, Expr, Facts, InternedName, Language, Name, NodeId};
 
 use self::languages::rules;
 use self::rules::Rules;
+pub(crate) use hierarchy::MAX_INHERITANCE_DEPTH;
 pub(crate) use languages::parse_json;
 pub(crate) use memo::Memo;
 pub(crate) use resolution::{Resolution, Target};

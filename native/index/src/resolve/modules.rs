@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use patchbay_facts::{DefId, Kind, Language, Name, Namespaces, NodeId, Role, ScopeId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::stars::StarIndex;
 use super::{Ident, Resolution, Resolver, Target, Ty, Type, rules};
 use crate::sources::{DefRef, FileId, NodeRef};
 
@@ -26,10 +27,11 @@ pub(super) struct Layout {
     package_ids: FxHashMap<(Language, Rc<str>), PackageId>,
     /// By the importing folder and the specifier.
     imports: FxHashMap<(Language, Name, Name), Target>,
+    pub stars: FxHashMap<FileId, Rc<StarIndex>>,
 }
 
 /// The modules that a search through star imports has been in.
-pub(super) type Visited = Vec<(FileId, ScopeId)>;
+pub(super) type Visited = FxHashSet<(FileId, ScopeId)>;
 
 impl Resolver<'_> {
     pub(super) fn package(
@@ -81,8 +83,13 @@ impl Resolver<'_> {
 
     pub(crate) fn export_of(&mut self, file: FileId, name: &str) -> Option<DefRef> {
         self.begin(file);
-        let found =
-            self.module_member(file, ScopeId::TOP, Ident::new(name), Namespaces::VALUE, &mut Vec::new());
+        let found = self.module_member(
+            file,
+            ScopeId::TOP,
+            Ident::new(name),
+            Namespaces::VALUE,
+            &mut Default::default(),
+        );
         found.defs().next().map(|def| self.sources.primary(def))
     }
 
@@ -136,6 +143,7 @@ impl Resolver<'_> {
 
     /// What the files of one package declare. Their imports are their own.
     fn declared_in_files(&self, files: &[FileId], name: Ident, namespaces: Namespaces) -> Resolution {
+        let files = self.sources.defining_among(files, name.text);
         let all = files.iter().flat_map(|&file| self.sources.bound(file, ScopeId::TOP, name.name));
         let declares =
             |def: &DefRef| self.def(*def).kind != Kind::Import && self.def(*def).namespaces.meets(namespaces);
@@ -150,10 +158,9 @@ impl Resolver<'_> {
         namespaces: Namespaces,
         visited: &mut Visited,
     ) -> Resolution {
-        if visited.contains(&(file, scope)) {
+        if !visited.insert((file, scope)) {
             return Resolution::default();
         }
-        visited.push((file, scope));
         let export = self.rules(file).modules.export;
         self.bounded(Target::Unknown.into(), |this| export(this, (file, scope), name, namespaces, visited))
     }
@@ -181,7 +188,11 @@ impl Resolver<'_> {
         let rules = &self.rules(limit.file).modules;
         let mut alternatives = Resolution::default();
         let mut unsure = Resolution::default();
-        for star in facts.stars.iter().filter(|star| star.scope == scope && star.source < limit.id) {
+        for star in self
+            .stars_for(limit.file, name.name)
+            .into_iter()
+            .filter(|star| star.scope == scope && star.source < limit.id)
+        {
             let source = self.value(limit.with(star.source));
             let found = (rules.star_import)(self, source, name, namespaces, visited);
             let is_reexport = matches!(facts.expr(star.source).spelling(), Some((_, Role::Reexport)));

@@ -124,7 +124,7 @@ impl Resolver<'_> {
         // A path in an import sees only the stars before it, which keeps it from seeing itself.
         let imports = matches!(self.expr(used.node).spelling(), Some((_, Role::Import | Role::Reexport)));
         let limit = if imports { used.node } else { used.node.with(NodeId(u32::MAX)) };
-        self.in_stars_before(limit, scope, used.name, used.namespaces, &mut Vec::new())
+        self.in_stars_before(limit, scope, used.name, used.namespaces, &mut Default::default())
     }
 
     /// A name that no scope of its file binds.

@@ -30,12 +30,17 @@ pub(super) fn join(path: &str, name: &str) -> String {
 
 impl<'a> Resolver<'a> {
     /// Every definition of `name` that is not local, in the order of paths.
-    pub(super) fn workspace_namesakes(&mut self, language: Language, name: Name) -> Rc<[DefRef]> {
+    pub(super) fn workspace_namesakes(&mut self, language: Language, name: &str) -> Rc<[DefRef]> {
         let sources = self.sources;
         let is_shared =
             |&def: &DefRef| !sources.def(def).flags.has(Flags::LOCAL) && sources.def(def).kind != Kind::Impl;
         let find = || sources.named(language, name).filter(is_shared).collect();
-        self.memo.namespaces.namesakes.entry((language.family(), name)).or_insert_with(find).clone()
+        self.memo
+            .namespaces
+            .namesakes
+            .entry((language.family(), Name::new(name)))
+            .or_insert_with(find)
+            .clone()
     }
 
     pub(super) fn namespace_of(&self, def: DefRef) -> &'a str {
@@ -54,7 +59,7 @@ impl<'a> Resolver<'a> {
         name: Ident,
         namespaces: Namespaces,
     ) -> Vec<DefRef> {
-        let namesakes = self.workspace_namesakes(language, name.name);
+        let namesakes = self.workspace_namesakes(language, name.text);
         let is_there = |&def: &DefRef| {
             self.scope_kind_of(def) == ScopeKind::Module
                 && self.def(def).namespaces.meets(namespaces)
@@ -80,11 +85,10 @@ impl<'a> Resolver<'a> {
         let sources = self.sources;
         let collect = || {
             let mut all = BTreeMap::<String, Vec<FileId>>::from([(String::new(), Vec::new())]);
-            for file in sources.ids_in(language) {
-                let facts = sources.facts(file);
-                for path in
-                    facts.namespaces.iter().map(|&(_, path)| facts.text(path)).filter(|it| !it.is_empty())
-                {
+            let files = sources.files_with_keyword(language, "namespace");
+            sources.load_recent(&files);
+            for file in files {
+                for path in sources.summary(file).namespaces.iter().filter(|it| !it.is_empty()) {
                     outward(path).for_each(|outer| _ = all.entry(outer.to_owned()).or_default());
                     all.entry(path.to_owned()).or_default().push(file);
                 }

@@ -1,10 +1,32 @@
 //! Which members override or implement which.
 
-use patchbay_facts::{Expr, Flags, Kind, ScopeKind};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use patchbay_facts::{Expr, Flags, Kind, Language, Name, ScopeKind};
+use rustc_hash::FxHashMap;
 
 use super::types::Env;
-use super::{Resolver, Ty, Type};
+use super::{Ident, MAX_INHERITANCE_DEPTH, Resolver, Ty, Type};
 use crate::sources::DefRef;
+
+pub(super) type Cache = FxHashMap<(Language, Name), Rc<Namesakes>>;
+
+/// The members that share a name, which is what an override starts from. They are worked out once for all of them.
+#[derive(Default)]
+pub(super) struct Namesakes {
+    all: Vec<DefRef>,
+    /// The methods that are declared in a type's own body, as an interface's are.
+    required: Vec<DefRef>,
+    overriders: OnceCell<Overriders>,
+}
+
+#[derive(Default)]
+struct Overriders {
+    by_base: FxHashMap<DefRef, Vec<DefRef>>,
+    is_chain_cut: bool,
+}
 
 impl Resolver<'_> {
     /// The members that `member` overrides or implements, nearest first.
@@ -12,7 +34,9 @@ impl Resolver<'_> {
         self.begin(member.file);
         match self.rules(member.file).members.implements_by_shape {
             Some(implements) => {
-                self.namesakes(member).into_iter().filter(|&other| implements(self, member, other)).collect()
+                let namesakes = self.namesakes(member);
+                let required = namesakes.required.iter().copied();
+                required.filter(|&other| other != member && implements(self, member, other)).collect()
             }
             _ if self.def(self.sources.owner(member)).kind == Kind::Object => self.filled_by(member),
             _ => {
@@ -41,18 +65,56 @@ impl Resolver<'_> {
             .collect()
     }
 
-    /// The members that override or implement `member`.
+    /// The members that override or implement `member`, in the order of their files.
     pub(crate) fn overrides_of(&mut self, member: DefRef) -> Vec<DefRef> {
-        let implements_by_shape = self.rules(member.file).members.implements_by_shape;
-        let declarations = self.declarations_of(member);
-        let overrides = |this: &mut Self, other: DefRef| {
-            this.begin(other.file);
-            match implements_by_shape {
-                Some(implements) => implements(this, other, member),
-                None => this.overridden(other).iter().any(|base| declarations.contains(base)),
+        let namesakes = self.namesakes(member);
+        let mut found = BTreeSet::new();
+        if let Some(implements) = self.rules(member.file).members.implements_by_shape {
+            let is_required = namesakes.required.binary_search(&member).is_ok();
+            for &other in if is_required { &namesakes.all[..] } else { &[] } {
+                self.begin(other.file);
+                found.extend(implements(self, other, member).then_some(other));
             }
-        };
-        self.namesakes(member).into_iter().filter(|&other| overrides(self, other)).collect()
+        } else {
+            let overriders = self.overriders(&namesakes);
+            let mut bases = self.declarations_of(member).to_vec();
+            while let Some(base) = bases.pop() {
+                for &other in overriders.by_base.get(&base).into_iter().flatten() {
+                    // Those far down a long chain are known only as overriding nearer ones.
+                    if found.insert(other) && overriders.is_chain_cut {
+                        bases.push(other);
+                    }
+                }
+            }
+        }
+        found.into_iter().filter(|&other| other != member).collect()
+    }
+
+    /// Whether a member of this name is in a class whose ancestors are too many to follow.
+    pub(crate) fn has_namesake_in_long_chain(&mut self, member: DefRef) -> bool {
+        let namesakes = self.namesakes(member);
+        self.rules(member.file).members.implements_by_shape.is_none()
+            && self.overriders(&namesakes).is_chain_cut
+    }
+
+    fn overriders<'n>(&mut self, namesakes: &'n Namesakes) -> &'n Overriders {
+        namesakes.overriders.get_or_init(|| {
+            let mut overriders = Overriders::default();
+            for &member in &namesakes.all {
+                self.begin(member.file);
+                for base in self.overridden(member) {
+                    overriders.by_base.entry(base).or_default().push(member);
+                }
+                // Alone, it has nothing to override.
+                if namesakes.all.len() > 1 && self.def(self.sources.owner(member)).supertypes.is_some() {
+                    let ancestors = self.owner_type(member).map(|ty| self.ancestors(ty)).unwrap_or_default();
+                    let is_cut =
+                        ancestors.len() > MAX_INHERITANCE_DEPTH && ancestors.last() == Some(&Ty::UNKNOWN);
+                    overriders.is_chain_cut |= is_cut || self.is_out_of_steps();
+                }
+            }
+            overriders
+        })
     }
 
     /// The workspace's types that `class` extends or implements directly.
@@ -119,13 +181,23 @@ impl Resolver<'_> {
         can_override && self.facts(def.file)[it.scope].kind == ScopeKind::Members
     }
 
-    fn namesakes(&self, member: DefRef) -> Vec<DefRef> {
+    fn namesakes(&mut self, member: DefRef) -> Rc<Namesakes> {
         if !self.is_member(member) {
-            return Vec::new();
+            return Rc::default();
         }
-        let all = self.sources.named(self.language(member.file), self.ident_of(member).name);
-        all.filter(|&other| other != member && self.is_member(other) && self.sources.primary(other) == other)
-            .collect()
+        let Ident { name, text } = self.ident_of(member);
+        let family = self.language(member.file).family();
+        if let Some(known) = self.memo.overrides.get(&(family, name)) {
+            return known.clone();
+        }
+        let named = self.sources.named(family, text);
+        let all: Vec<_> = named.filter(|&it| self.is_member(it) && self.sources.primary(it) == it).collect();
+        let is_required = |&it: &DefRef| {
+            self.def(it).kind == Kind::Method && self.def(self.sources.owner(it)).kind != Kind::Impl
+        };
+        let required = all.iter().copied().filter(is_required).collect();
+        let namesakes = Rc::new(Namesakes { all, required, overriders: OnceCell::new() });
+        self.memo.overrides.entry((family, name)).or_insert(namesakes).clone()
     }
 
     pub(super) fn owner_type(&mut self, member: DefRef) -> Option<Ty> {

@@ -63,6 +63,8 @@ pub(super) struct ModuleRules {
     pub star_import: fn(&mut Resolver, Ty, Ident, Namespaces, &mut Visited) -> Resolution,
     /// Whether all the re-exported stars that give a name count, because a build chooses among them.
     pub star_exports_are_alternatives: bool,
+    /// Whether a module gives no names but those at its top level and those of its stars. `None` if that is never sure.
+    pub declares_its_exports: Option<fn(&Resolver, FileId) -> bool>,
     /// A member of a library that is not read.
     pub library_member: fn(&mut Resolver, Ty, MemberQuery) -> Resolution,
 }
@@ -125,7 +127,7 @@ pub(super) struct MemberRules {
     /// The other declarations that make up one type with this one.
     pub merged_scopes: Option<fn(&mut Resolver, DefRef) -> MergedScopes>,
     /// Every declaration of the symbol that this one declares, in any file. Its definition comes first.
-    pub declarations: Option<fn(&mut Resolver, DefRef) -> Vec<DefRef>>,
+    pub declarations: Option<fn(&mut Resolver, DefRef) -> Rc<[DefRef]>>,
     /// The blocks outside a type that give it members.
     pub extension_blocks: Option<fn(&mut Resolver, Ty) -> Defs>,
     /// Whether such a block declares again what the type declares, as a body does its prototype.

@@ -7,7 +7,7 @@ use ignore::gitignore::Gitignore;
 use patchbay_git::{Git, git_folder};
 
 use super::scan::{Class, is_in_foreign_folder};
-use crate::sources::Stamp;
+use crate::stamp::Stamp;
 use crate::{Skipped, paths};
 
 /// By their folder. The empty path is the repository that holds the root, whose top may be above it.
@@ -141,6 +141,19 @@ impl Repositories {
         }
         let describe = |path: &String| Skipped { file_id: path.clone(), reason: "not checked out".into() };
         absent.into_iter().map(describe).collect()
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn exclude_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.values().map(|repository| repository.index_file.with_file_name("info/exclude"))
+    }
+
+    /// The lock of a repository in which git is at work, perhaps switching branches.
+    pub fn held_lock(&self) -> Option<Stamp> {
+        self.0.values().find_map(|repository| Stamp::of_file(&repository.index_file.with_extension("lock")))
     }
 
     /// The folders whose tracked files are not known, each with the cause.

@@ -2,53 +2,45 @@
 
 use patchbay_git::{Changes, Content, Wanted};
 
-use super::load::{self, Job, MAX_FILE_SIZE};
+use super::load::{self, Job, Loaded, Outcome, Source};
 use super::scan::Class;
 use super::{Workspace, is_in_foreign_folder};
-use crate::query::{Query, QueryCache};
-use crate::resolve::Memo;
-use crate::text_file::TextFile;
+use crate::disk::MAX_FILE_SIZE;
+use crate::sources::Sources;
 
-/// The contents that [`Workspace::query_at`] needs.
+/// The contents that [`crate::Reader::query_at`] needs.
 pub const TEXT_CONTENTS: Wanted = Wanted { path: |path| Class::of(path).is_some(), max_size: MAX_FILE_SIZE };
 
 impl Workspace {
-    /// Asks about a revision, given what it holds wherever it differs from the working tree.
-    pub fn query_at<T>(&mut self, differences: Changes, ask: impl FnOnce(&mut Query) -> T) -> T {
-        self.refresh();
-        let mut sources = self
-            .sources
-            .copy_without(|path| differences.contains_key(path) || self.buffers.contains_key(path));
-        let mut jobs = Vec::new();
+    /// A revision, given what it holds wherever it differs from `sources`.
+    pub(crate) fn revision(&self, sources: &Sources, differences: &Changes) -> Sources {
         // An editor's unsaved text is in no revision.
-        for path in self.buffers.keys().filter(|path| !differences.contains_key(*path)) {
-            jobs.push(Job {
-                path: path.clone(),
-                size: self.on_disk.get(path).map(|it| it.size),
-                buffer: None,
-            });
-        }
+        let unsaved = self.unsaved().into_iter().filter(|path| !differences.contains_key(path));
+        let known =
+            unsaved.filter(|path| sources.id(path).is_some() || sources.text_files.contains_key(path));
+        let mut jobs: Vec<_> = known.map(|path| Job { path, source: Source::Disk }).collect();
+        let mut not_read = Vec::new();
         for (path, content) in differences {
-            sources.exists_at_revision.insert(path.clone(), content != Content::Absent);
-            if Class::of(&path).is_none() || is_in_foreign_folder(&self.root, &path) {
+            if Class::of(path).is_none() || is_in_foreign_folder(&self.root, path) {
                 continue;
             }
-            match content {
-                Content::Absent => {}
+            let text = match content {
+                Content::Absent => None,
+                Content::Bytes(bytes) => patchbay_text::decode_source(path, bytes.clone()),
                 Content::NotRead => {
-                    sources.text_files.insert(path, TextFile::unread("git could not give its text".into()));
+                    let outcome = Outcome::Unread("git could not give its text".into());
+                    not_read.push(Loaded { path: path.clone(), stamp: None, outcome });
+                    continue;
                 }
-                Content::Bytes(bytes) => {
-                    if let Some(text) = patchbay_text::decode_source(&path, bytes) {
-                        jobs.push(Job { path, size: Some(text.len() as u64), buffer: Some(text) });
-                    }
-                }
-            }
+            };
+            jobs.push(Job { path: path.clone(), source: text.map_or(Source::None, Source::Buffer) });
         }
-        for loaded in load::all(&self.root, &self.cache, jobs, &|_, _| {}) {
-            loaded.add_to(&mut sources);
-        }
-        sources.files.sort_by(|a, b| a.path.cmp(&b.path));
-        ask(&mut Query::new(&self.root, &sources, &mut Memo::default(), &mut QueryCache::default()))
+        let mut loaded = load::all(sources, &jobs, &sources.task);
+        loaded.append(&mut not_read);
+        sources.changed(|snapshot| {
+            load::apply(snapshot, loaded);
+            let exists = |(path, content): (&String, &Content)| (path.clone(), *content != Content::Absent);
+            snapshot.exists_at_revision = differences.iter().map(exists).collect();
+        })
     }
 }

@@ -1,18 +1,18 @@
 //! Finds the files to index. Git and ignore files decide, not the names of folders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, gitconfig_excludes_path};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use patchbay_facts::Dialect;
 
-use super::is_under_any;
 use super::watch::Watcher;
 use crate::consulted::Consulted;
-use crate::paths;
-use crate::sources::Stamp;
+use crate::stamp::Stamp;
+use crate::{locked, paths};
 
 /// Installed packages and version control's own data, which are left out even with no ignore file.
 const NEVER_SOURCE: [&str; 8] =
@@ -26,7 +26,7 @@ const BINARY_EXTENSIONS: [&str; 40] = [
     "jpeg", "jpg", "mo", "mov", "mp3", "mp4", "o", "ogg", "otf", "pdf", "png", "pyc", "rlib", "scip", "so",
     "tgz", "tiff", "ttf", "wasm", "wav", "webm", "webp", "whl", "woff", "woff2", "zip",
 ];
-const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
@@ -75,45 +75,11 @@ pub fn ruled_by(path: &str) -> Option<&str> {
 }
 
 pub fn relative(root: &Path, path: &Path) -> Option<String> {
-    let inside = path.strip_prefix(root).ok()?.to_string_lossy();
-    Some(if cfg!(windows) { inside.replace('\\', "/") } else { inside.into_owned() })
+    Some(with_slashes(path.strip_prefix(root).ok()?.to_string_lossy()))
 }
 
-impl Stamp {
-    const UNKNOWN: Self = Self { modified: std::time::UNIX_EPOCH, size: 0, inode: 0 };
-
-    /// `None` if there is no such file.
-    pub(crate) fn of_file(path: &Path) -> Option<Self> {
-        path.metadata().ok().map(|metadata| Self::of(&metadata))
-    }
-
-    pub(super) fn of(metadata: &std::fs::Metadata) -> Self {
-        Self {
-            modified: metadata.modified().unwrap_or(std::time::UNIX_EPOCH),
-            size: metadata.len(),
-            inode: inode(metadata),
-        }
-    }
-}
-
-/// Tells a folder from a later one at the same path, which may well be given the same inode.
-#[derive(Clone, Copy, PartialEq)]
-pub struct FolderIdentity(u64, Option<std::time::SystemTime>);
-
-impl FolderIdentity {
-    pub fn of(folder: &Path) -> Option<Self> {
-        folder.metadata().ok().map(|metadata| Self(inode(&metadata), metadata.created().ok()))
-    }
-}
-
-#[cfg(unix)]
-fn inode(metadata: &std::fs::Metadata) -> u64 {
-    std::os::unix::fs::MetadataExt::ino(metadata)
-}
-
-#[cfg(not(unix))]
-fn inode(_: &std::fs::Metadata) -> u64 {
-    0
+fn with_slashes(path: Cow<str>) -> String {
+    if cfg!(windows) { path.replace('\\', "/") } else { path.into_owned() }
 }
 
 /// Which ignore files apply to a workspace.
@@ -131,6 +97,7 @@ impl IgnoreRules {
         if let Some(data) = top.and_then(patchbay_git::git_folder) {
             consulted.note(&data.join("info/exclude"));
         }
+        gitconfig_excludes_path().iter().for_each(|global| consulted.note(global));
         let mut is_ignored = false;
         for folder in root.ancestors().skip(1) {
             let is_above_repository = top.is_some_and(|top| !folder.starts_with(top));
@@ -148,8 +115,10 @@ impl IgnoreRules {
 
 #[derive(Default)]
 pub struct Found {
-    /// Files, links, and folders that cannot be listed.
-    pub files: BTreeMap<String, Stamp>,
+    /// Files, links, and folders that cannot be listed. In no order.
+    pub files: Vec<(String, Stamp)>,
+    /// Those that were walked.
+    pub folders: Vec<String>,
     /// The folders that have a `.git`.
     pub repositories: Vec<String>,
 }
@@ -180,27 +149,21 @@ impl Scanner {
         self.targets.iter().map(String::as_str)
     }
 
-    pub fn covers(&self, path: &str) -> bool {
-        is_under_any(path, &self.targets)
-    }
-
     /// Walks down from the root to each target, so that every ignore file on the way applies.
     /// A folder is watched before it is read, so no change falls between the two.
-    pub fn run(&self, watcher: &Watcher) -> Found {
-        let found = Arc::new(Mutex::new(Found::default()));
+    pub fn run(&self, watcher: &Arc<Watcher>) -> Found {
+        watcher.watch(&self.root);
+        let found = Arc::new(Mutex::new(Found { folders: vec![String::new()], ..Found::default() }));
         let mut walk = WalkBuilder::new(&self.root);
         walk.hidden(false).parents(self.rules.uses_parents).require_git(self.rules.is_in_repository);
         if self.are_tracked {
             walk.git_ignore(false).git_exclude(false).git_global(false);
         }
-        walk.filter_entry(self.entry_filter(found.clone()));
+        walk.filter_entry(self.entry_filter(found.clone(), watcher.clone()));
+        // The filter has seen to everything else.
         let visit = |entry: Result<DirEntry, ignore::Error>| {
-            let file = match entry {
-                Ok(entry) => self.visit(&entry, watcher),
-                Err(error) => self.unlisted_folder(&error),
-            };
-            if let Some((path, stamp)) = file {
-                found.lock().unwrap_or_else(PoisonError::into_inner).files.insert(path, stamp);
+            if let Err(error) = entry {
+                locked(&found).files.extend(self.unlisted_folder(&error));
             }
             WalkState::Continue
         };
@@ -209,39 +172,45 @@ impl Scanner {
         } else {
             walk.build().for_each(|entry| _ = visit(entry));
         }
-        std::mem::take(&mut found.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut locked(&found))
     }
 
-    fn entry_filter(&self, found: Arc<Mutex<Found>>) -> impl Fn(&DirEntry) -> bool + use<> {
-        let root = self.root.clone();
+    /// Notes each entry that no ignore file hides, and lets only the folders through.
+    fn entry_filter(
+        &self,
+        found: Arc<Mutex<Found>>,
+        watcher: Arc<Watcher>,
+    ) -> impl Fn(&DirEntry) -> bool + use<> {
+        let root_length = self.root.join("").as_os_str().len();
         let targets = self.targets.clone();
         let are_tracked = self.are_tracked;
         let on_the_way: BTreeSet<String> =
             targets.iter().flat_map(|target| paths::ancestors(target)).map(str::to_owned).collect();
         let is_whole = targets.contains("");
         move |entry| {
-            if entry.file_name() == ".git" {
-                let folder = entry.path().parent().and_then(|folder| relative(&root, folder));
-                found.lock().unwrap_or_else(PoisonError::into_inner).repositories.extend(folder);
+            // Much quicker than `strip_prefix`, which takes both paths apart.
+            let path = with_slashes(String::from_utf8_lossy(
+                &entry.path().as_os_str().as_encoded_bytes()[root_length..],
+            ));
+            if paths::file_name(&path) == ".git" {
+                locked(&found).repositories.push(paths::parent(&path).to_owned());
                 return false;
             }
-            let is_wanted = is_whole
-                || relative(&root, entry.path()).is_some_and(|path| {
-                    on_the_way.contains(&path) || !are_tracked && is_under_any(&path, &targets)
-                });
-            is_wanted && !is_foreign_folder(entry)
+            let is_wanted =
+                is_whole || on_the_way.contains(&path) || !are_tracked && is_under_any(&path, &targets);
+            let Some(kind) = entry.file_type().filter(|_| is_wanted) else { return false };
+            if kind.is_dir() && !is_foreign(entry.path(), entry.depth()) {
+                watcher.watch(entry.path());
+                locked(&found).folders.push(path);
+                return true;
+            }
+            if (kind.is_file() || kind.is_symlink()) && Class::of(&path).is_some() {
+                // A file whose metadata cannot be read is listed too, so that loading it tells why.
+                let stamp = entry.metadata().map_or(Stamp::UNKNOWN, |metadata| Stamp::of(&metadata));
+                locked(&found).files.push((path, stamp));
+            }
+            false
         }
-    }
-
-    fn visit(&self, entry: &DirEntry, watcher: &Watcher) -> Option<(String, Stamp)> {
-        let kind = entry.file_type()?;
-        if kind.is_dir() {
-            watcher.watch(entry.path());
-        }
-        Class::of(&entry.file_name().to_string_lossy()).filter(|_| kind.is_file() || kind.is_symlink())?;
-        // A file whose metadata cannot be read is listed too, so that loading it tells why.
-        let stamp = entry.metadata().map_or(Stamp::UNKNOWN, |metadata| Stamp::of(&metadata));
-        Some((relative(&self.root, entry.path())?, stamp))
     }
 
     fn unlisted_folder(&self, error: &ignore::Error) -> Option<(String, Stamp)> {
@@ -255,10 +224,6 @@ impl Scanner {
     }
 }
 
-fn is_foreign_folder(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|kind| kind.is_dir()) && is_foreign(entry.path(), entry.depth())
-}
-
 /// Whether `path` is, or lies in, a folder that holds none of the workspace's own files.
 pub fn is_in_foreign_folder(root: &Path, path: &str) -> bool {
     let mut folders = paths::ancestors(path).filter(|folder| !folder.is_empty());
@@ -267,10 +232,15 @@ pub fn is_in_foreign_folder(root: &Path, path: &str) -> bool {
 
 fn is_foreign(folder: &Path, depth: usize) -> bool {
     let has = |name| folder.join(name).exists();
-    NEVER_SOURCE.iter().any(|name| depth > 0 && folder.ends_with(name))
+    depth > 0 && folder.file_name().is_some_and(|name| NEVER_SOURCE.iter().any(|it| name == *it))
         || (1..=MARKER_DEPTH).contains(&depth)
             && (has("pyvenv.cfg")
                 || has("conda-meta")
                 || has("CACHEDIR.TAG")
                 || depth > 1 && patchbay_git::is_linked_worktree(folder))
+}
+
+/// Whether `path` is one of `targets` or lies under one.
+fn is_under_any(path: &str, targets: &BTreeSet<String>) -> bool {
+    paths::ancestors(path).any(|folder| targets.contains(folder))
 }

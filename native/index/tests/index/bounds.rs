@@ -1,14 +1,14 @@
 //! Damaged, deep and cyclic code ends in an answer: no panic, overflow or hang.
 
 use fastrand::Rng;
-use patchbay_index::Workspace;
+use patchbay_index::Reader;
 use patchbay_index::query::{Filter, Scope};
 
 use crate::markers::{FIXTURES, cases};
 use crate::support::{Folder, on_index_thread, uses};
 
 /// Asks every kind of question, about at most `limit` symbols.
-fn ask_everything(workspace: &mut Workspace, limit: usize) {
+fn ask_everything(workspace: &mut Reader, limit: usize) {
     let skipped = workspace.status().skipped;
     assert!(skipped.iter().all(|it| it.reason.starts_with("imports that rely on it")), "{skipped:?}");
     let mut query = workspace.query();
@@ -50,7 +50,7 @@ fn damaged_code_never_panics() {
             for (path, text) in &case.files {
                 let text = damaged(text, &mut random);
                 println!("{path}:\n{text}");
-                workspace.set_buffer(&folder.root.join(path), Some(text));
+                workspace.workspace().set_buffer(&folder.root.join(path), Some(text));
             }
             workspace.query();
             ask_everything(&mut workspace, usize::MAX);

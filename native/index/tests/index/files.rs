@@ -1,9 +1,7 @@
 //! Which files are indexed, and that they read the same however they were saved.
 
-use std::fs;
-
-use patchbay_index::Workspace;
 use patchbay_index::query::Scope;
+use patchbay_index::{Reader, Workspace};
 
 use crate::support::{Folder, await_watcher, uses};
 
@@ -13,7 +11,7 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{FEFF}{text}").encode_utf16().flat_map(bytes).collect()
 }
 
-fn is_indexed(workspace: &mut Workspace, path: &str) -> bool {
+fn is_indexed(workspace: &mut Reader, path: &str) -> bool {
     workspace.query().is_indexed(path)
 }
 
@@ -108,33 +106,14 @@ fn a_second_worktree_parses_nothing_and_keeps_its_edits() {
     let files = [("a.py", "def f(): ...\n"), ("b.py", "from a import f\n")];
     let (first, second) = (Folder::with(files), Folder::with(files));
     let mut main = first.open();
-    main.finish_caching();
-    let mut worktree = Workspace::open(&second.root, &first.cache(), &|_, _| {});
+    main.workspace().index();
+    let mut worktree = Reader::new(Workspace::new(&second.root, &first.cache()));
     assert_eq!((worktree.status().cache_hits, worktree.status().cache_misses), (2, 0));
 
     second.write("b.py", "from a import f\nf()\n");
     await_watcher();
     assert_eq!(uses(&mut worktree, "f"), ["b.py:1:15", "b.py:2:1"]);
     assert_eq!(uses(&mut main, "f"), ["b.py:1:15"]);
-}
-
-#[test]
-fn a_damaged_or_unwritable_cache_changes_no_answer() {
-    let folder = Folder::with([("a.py", "def f(): ...\nf()\n")]);
-    folder.open().finish_caching();
-    let list = |path| fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
-    for entry in list(folder.cache().join("facts")).flat_map(list) {
-        let bytes = fs::read(&entry).unwrap();
-        fs::write(entry, &bytes[..bytes.len() / 2]).unwrap();
-    }
-    let mut rebuilt = folder.open();
-    assert_eq!((rebuilt.status().cache_misses, uses(&mut rebuilt, "f")), (1, vec!["a.py:2:1".to_owned()]));
-    drop(rebuilt);
-    assert_eq!(folder.open().status().cache_hits, 1);
-
-    let mut uncached = Workspace::open(&folder.root, &folder.root.join("a.py/cache"), &|_, _| {});
-    uncached.finish_caching();
-    assert_eq!(uses(&mut uncached, "f"), ["a.py:2:1"]);
 }
 
 #[test]

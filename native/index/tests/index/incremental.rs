@@ -1,45 +1,14 @@
 //! An index that has followed changes answers as a fresh one does.
 
 use std::fs;
-use std::process::Command;
+use std::rc::Rc;
 
 use fastrand::Rng;
-use patchbay_index::Workspace;
-use patchbay_index::query::{Filter, Scope};
 
-use crate::markers::{FIXTURES, cases};
-use crate::support::{Folder, await_watcher, place, uses};
+use crate::markers::{Case, FIXTURES, cases};
+use crate::support::{Folder, answers, await_watcher, let_stamps_settle, uses};
 
 const STEPS: usize = 12;
-
-/// Every symbol with its uses, and the architecture. `order` decides which symbol is asked about first.
-fn answers(workspace: &mut Workspace, order: &mut Rng) -> Vec<String> {
-    let mut query = workspace.query();
-    let mut symbols = query.search(None, &Filter::default());
-    order.shuffle(&mut symbols);
-    let mut answers = Vec::new();
-    for def in symbols {
-        let uses = query.uses(def);
-        let places = |list: &[_]| list.iter().map(|found| place(&query, found)).collect::<Vec<_>>();
-        answers.push(format!(
-            "{:?} {:?} {:?}",
-            query.symbol(def),
-            places(&uses.resolved),
-            places(&uses.possible)
-        ));
-    }
-    answers.push(format!("{:?}", query.architecture(2, &Scope::default(), true)));
-    answers.sort();
-    answers
-}
-
-fn git(folder: &Folder, command: &str) {
-    let settings =
-        ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
-    let mut git = Command::new("git");
-    let output = git.args(settings).args(command.split(' ')).current_dir(&folder.root).output().unwrap();
-    assert!(output.status.success(), "git {command}: {}", String::from_utf8_lossy(&output.stderr));
-}
 
 /// One random change to a file of `files`, which may or may not be there.
 fn change(folder: &Folder, files: &[(String, String)], random: &mut Rng) {
@@ -57,32 +26,117 @@ fn change(folder: &Folder, files: &[(String, String)], random: &mut Rng) {
         5 => drop(fs::rename(&on_disk, parent.join(format!("new_{path}")))),
         6 => folder.write(".gitignore", if random.bool() { path } else { "" }),
         _ => {
-            git(folder, "add --all");
-            git(folder, "commit --quiet --allow-empty --message step");
-            git(folder, ["checkout --quiet one", "checkout --quiet two"][random.usize(..2)]);
+            folder.git("add --all");
+            folder.git("commit --quiet --allow-empty --message step");
+            folder.git(["checkout --quiet one", "checkout --quiet two"][random.usize(..2)]);
+        }
+    }
+}
+
+/// The cases that have several files, each in a repository with two branches.
+fn projects() -> impl Iterator<Item = (Case, Folder, Rng)> {
+    let all = FIXTURES.iter().flat_map(|fixture| cases(fixture));
+    let with_imports = all.filter(|case| case.files.len() > 1 && !case.files[0].0.contains(".git/"));
+    (0..).zip(with_imports).map(|(seed, case)| {
+        let folder = Folder::with(case.files.iter().cloned());
+        for command in
+            ["init --quiet --initial-branch one", "add --all", "commit --quiet -m start", "branch two"]
+        {
+            folder.git(command);
+        }
+        (case, folder, Rng::with_seed(seed))
+    })
+}
+
+#[test]
+fn after_any_changes_the_answers_are_those_of_a_fresh_index() {
+    for (case, folder, mut random) in projects() {
+        let mut followed = folder.open();
+        for step in 0..STEPS {
+            for _ in 0..random.usize(1..4) {
+                change(&folder, &case.files, &mut random);
+                if random.u8(..3) == 0 {
+                    followed.workspace().index();
+                }
+            }
+            await_watcher();
+            let fresh = answers(&mut folder.open_without_store(), &mut random);
+            assert_eq!(answers(&mut followed, &mut random), fresh, "{}, step {step}", case.title);
         }
     }
 }
 
 #[test]
-fn after_any_changes_the_answers_are_those_of_a_fresh_index() {
-    let all = FIXTURES.iter().flat_map(|fixture| cases(fixture));
-    let with_imports = all.filter(|case| case.files.len() > 1 && !case.files[0].0.contains(".git/"));
-    for (seed, case) in with_imports.enumerate() {
-        let (folder, mut random) = (Folder::with(case.files.iter().cloned()), Rng::with_seed(seed as u64));
-        for command in
-            ["init --quiet --initial-branch one", "add --all", "commit --quiet -m start", "branch two"]
-        {
-            git(&folder, command);
-        }
-        let mut followed = folder.open();
-        for step in 0..STEPS {
-            (0..random.usize(1..4)).for_each(|_| change(&folder, &case.files, &mut random));
-            await_watcher();
-            let fresh = answers(&mut folder.open(), &mut random);
-            assert_eq!(answers(&mut followed, &mut random), fresh, "{}, step {step}", case.title);
+fn a_start_finds_whatever_has_changed_since_the_listing_was_written() {
+    for (case, folder, mut random) in projects().step_by(3) {
+        for step in 0..STEPS / 2 {
+            if random.u8(..4) > 0 {
+                let_stamps_settle();
+            }
+            drop(folder.indexed());
+            (0..random.usize(..3)).for_each(|_| change(&folder, &case.files, &mut random));
+            let fresh = answers(&mut folder.open_without_store(), &mut random);
+            assert_eq!(answers(&mut folder.open(), &mut random), fresh, "{}, step {step}", case.title);
         }
     }
+}
+
+#[test]
+fn a_start_notices_rules_that_have_changed_in_place() {
+    let files = [
+        ("a.py", "def kept(): ..."),
+        ("out/.gitignore", "*"),
+        ("out/b.py", "def built(): ..."),
+        ("gen/c.py", "def made(): ..."),
+    ];
+    let folder = Folder::with(files);
+    folder.git("init --quiet");
+    folder.write(".git/info/exclude", "gen");
+    let has_after = |name: &str, change: &dyn Fn()| {
+        let_stamps_settle();
+        drop(folder.indexed());
+        change();
+        folder.open().query().locate(name).is_ok()
+    };
+    assert!(!has_after("built", &|| {}));
+    assert!(has_after("built", &|| folder.write("out/.gitignore", "#")));
+    assert!(has_after("made", &|| folder.git("add --force gen/c.py")));
+    assert!(!has_after("made", &|| folder.git("rm --quiet --cached gen/c.py")));
+    assert!(has_after("made", &|| folder.write(".git/info/exclude", "")));
+}
+
+#[test]
+fn an_answer_during_a_switch_waits_for_all_of_it() {
+    let folder = Folder::with([("a.py", "def old(): ..."), ("b.py", "from a import old\nold()")]);
+    folder.git("init --quiet");
+    let mut reader = folder.indexed();
+    folder.write(".git/index.lock", "");
+    folder.write("a.py", "def new(): ...");
+    await_watcher();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            folder.write("b.py", "from a import new\nnew()");
+            await_watcher();
+            fs::remove_file(folder.root.join(".git/index.lock")).unwrap();
+        });
+        assert_eq!(uses(&mut reader, "new"), ["b.py:1:15", "b.py:2:1"]);
+    });
+}
+
+#[test]
+fn a_touch_keeps_what_was_worked_out() {
+    let folder = Folder::with([("a.py", "def f(): ...\nf()\n")]);
+    let mut reader = folder.indexed();
+    let mut uses_after_writing = |text| {
+        folder.write("a.py", text);
+        await_watcher();
+        let mut query = reader.query();
+        query.locate("f").map(|def| query.uses(def)).unwrap()
+    };
+    let first = uses_after_writing("def f(): ...\nf()\n");
+    assert!(Rc::ptr_eq(&first, &uses_after_writing("def f(): ...\nf()\n")));
+    assert!(uses_after_writing("def f(): ...\n").resolved.is_empty());
 }
 
 #[test]
@@ -99,11 +153,11 @@ fn an_unchanged_import_resolves_once_its_export_is_added() {
 fn an_unsaved_buffer_hides_the_disk_until_it_is_dropped() {
     let folder = Folder::with([("a.py", "def f(): ...\n")]);
     let (mut workspace, path) = (folder.open(), folder.root.join("a.py"));
-    workspace.set_buffer(&path, Some("def f(): ...\nf()\n".into()));
+    workspace.workspace().set_buffer(&path, Some("def f(): ...\nf()\n".into()));
     folder.write("a.py", "def f(): ...\n\nf()\n");
     await_watcher();
     assert_eq!(uses(&mut workspace, "f"), ["a.py:2:1"]);
-    workspace.set_buffer(&path, None);
+    workspace.workspace().set_buffer(&path, None);
     assert_eq!(uses(&mut workspace, "f"), ["a.py:3:1"]);
 }
 

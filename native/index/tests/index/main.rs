@@ -2,10 +2,12 @@
 
 mod bounds;
 mod dependencies;
+mod early;
 mod files;
 mod incremental;
 mod markers;
 mod order;
 mod queries;
 mod routes;
+mod store;
 mod support;

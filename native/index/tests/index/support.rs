@@ -1,8 +1,9 @@
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
-use patchbay_index::query::Use;
-use patchbay_index::{Query, STACK_SIZE, Workspace};
+use patchbay_index::query::{Filter, Scope, Use};
+use patchbay_index::{DefRef, Query, Reader, STACK_SIZE, Workspace};
 use tempfile::TempDir;
 
 /// A scratch folder with a workspace and a cache in it.
@@ -31,8 +32,33 @@ impl Folder {
         self.scratch.path().join("cache")
     }
 
-    pub fn open(&self) -> Workspace {
-        Workspace::open(&self.root, &self.cache(), &|_, _| {})
+    pub fn open(&self) -> Reader {
+        Reader::new(Workspace::new(&self.root, &self.cache()))
+    }
+
+    /// One that can neither read a store nor write one.
+    pub fn open_without_store(&self) -> Reader {
+        let file = self.scratch.path().join("file");
+        fs::write(&file, "").unwrap();
+        Reader::new(Workspace::new(&self.root, &file.join("cache")))
+    }
+
+    pub fn indexed(&self) -> Reader {
+        let reader = self.open();
+        reader.workspace().index();
+        reader
+    }
+
+    pub fn git(&self, command: &str) {
+        let settings =
+            ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+        let output = Command::new("git")
+            .args(settings)
+            .args(command.split(' '))
+            .current_dir(&self.root)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "git {command}: {}", String::from_utf8_lossy(&output.stderr));
     }
 }
 
@@ -51,10 +77,11 @@ pub fn place(query: &Query, found: &Use) -> String {
 }
 
 /// The places of a symbol's proven uses, sorted.
-pub fn uses(workspace: &mut Workspace, symbol: &str) -> Vec<String> {
-    let mut query = workspace.query();
-    let def = query.locate(symbol).unwrap();
-    let mut places: Vec<_> = query.uses(def).resolved.iter().map(|found| place(&query, found)).collect();
+pub fn uses(workspace: &mut Reader, symbol: &str) -> Vec<String> {
+    let mut places: Vec<_> = ask(workspace, |query| {
+        let def = query.locate(symbol).unwrap();
+        query.uses(def).resolved.iter().map(|found| place(query, found)).collect()
+    });
     places.sort();
     places
 }
@@ -64,4 +91,35 @@ pub fn await_watcher() {
     if cfg!(not(target_os = "linux")) {
         std::thread::sleep(std::time::Duration::from_millis(300));
     }
+}
+
+/// As the engine asks: over again if the query is interrupted.
+pub fn ask<T>(reader: &mut Reader, mut ask: impl FnMut(&mut Query) -> T) -> T {
+    reader.run(Default::default(), None, |reader| ask(&mut reader.query())).unwrap()
+}
+
+/// All that `find_references` says of a symbol.
+pub fn references(query: &mut Query, def: DefRef) -> String {
+    let uses = query.uses(def);
+    let mentions = query.mentions(def, &uses);
+    let places = |list: &[_]| list.iter().map(|found| place(query, found)).collect::<Vec<_>>();
+    let found = [places(&uses.resolved), places(&uses.possible)];
+    format!("{:?} {found:?} {:?}", query.symbol(def), query.describe_mentions(&mentions))
+}
+
+/// Every symbol with its uses, and the architecture. `order` decides which symbol is asked about first.
+pub fn answers(reader: &mut Reader, order: &mut fastrand::Rng) -> Vec<String> {
+    ask(reader, |query| {
+        let mut symbols = query.search(None, &Filter::default());
+        order.shuffle(&mut symbols);
+        let mut answers: Vec<_> = symbols.into_iter().map(|def| references(query, def)).collect();
+        answers.push(format!("{:?}", query.architecture(2, &Scope::default(), true)));
+        answers.sort();
+        answers
+    })
+}
+
+/// A file or folder that was written within a tick of the clock is not taken on trust at the next start.
+pub fn let_stamps_settle() {
+    std::thread::sleep(std::time::Duration::from_millis(25));
 }

@@ -13,6 +13,7 @@ mod undo;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
 use patchbay_text::{decode_source, encode_source};
@@ -58,6 +59,9 @@ pub struct Surroundings {
     pub unsaved: BTreeSet<String>,
     /// The commit that git is at, which is empty before the first. `None` if git cannot say.
     pub head: Option<String>,
+    /// Locked while files are written, so that a reader who takes the lock sees no half of an edit. Their paths are
+    /// added to it.
+    pub written: Arc<Mutex<Vec<String>>>,
 }
 
 /// What is recorded about an edit.
@@ -160,11 +164,6 @@ impl Journal {
     /// Whether opening the journal in `folder` could find anything.
     pub fn has_work(folder: &Path) -> bool {
         folder.exists()
-    }
-
-    /// The files that this has written since it was opened.
-    pub fn written(&self) -> Vec<String> {
-        self.written.clone()
     }
 
     /// Makes all of the changes or none, and returns the edit's id.

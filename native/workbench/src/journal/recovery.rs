@@ -15,6 +15,10 @@ impl Journal {
         if self.state.in_flight.is_empty() {
             return Ok(());
         }
+        self.unseen(Self::settle_in_flight)
+    }
+
+    fn settle_in_flight(&mut self) -> Result<()> {
         let steps = self.state.in_flight.clone();
         let begun = self.store.steps_begun();
         // Journals of the first release recorded no intent, and no progress.

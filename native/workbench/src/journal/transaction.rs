@@ -5,6 +5,7 @@
 //! every step back. After a crash, `recovery` decides.
 
 use std::collections::BTreeSet;
+use std::sync::PoisonError;
 use std::{fs, io};
 
 use super::store::{Content, Intent, Step, content_of};
@@ -18,6 +19,19 @@ impl Journal {
 
     /// Takes the steps, and returns the id of the edit that they make, unless they undo others.
     pub(super) fn transact(&mut self, intent: Intent, steps: Vec<Step>) -> Result<Option<String>> {
+        self.unseen(|journal| journal.take_all(intent, steps))
+    }
+
+    /// Runs `write` while readers wait.
+    pub(super) fn unseen<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let shared = self.surroundings.written.clone();
+        let mut written = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let outcome = write(self);
+        written.append(&mut self.written);
+        outcome
+    }
+
+    fn take_all(&mut self, intent: Intent, steps: Vec<Step>) -> Result<Option<String>> {
         let mut progress = self.store.start_progress()?;
         self.state.in_flight.clone_from(&steps);
         self.state.intent = Some(intent.clone());

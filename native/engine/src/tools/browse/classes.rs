@@ -65,7 +65,7 @@ impl fmt::Display for Classes {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListClasses {
     dictionary_name: String,
@@ -83,7 +83,7 @@ view!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct ListAllClasses(Paging);
 
 view!(ListAllClasses, "list_all_classes", "Every class, by dictionary.", |self, query| -> Classes {
@@ -91,7 +91,7 @@ view!(ListAllClasses, "list_all_classes", "Every class, by dictionary.", |self, 
     Classes::of(query, &found, &self.0)
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct DescribeClass(ClassName);
 
 #[derive(Serialize, JsonSchema)]
@@ -148,7 +148,7 @@ pub(super) fn source(query: &Query, def: DefRef, read: fn(&Document, DefId) -> S
     Source { source: read(&document, anchor.id), location: Some(query.symbol(def).location) }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct GetClassDefinition(ClassName);
 
 view!(GetClassDefinition, "get_class_definition", "A class's source without its methods.", |self,
@@ -157,7 +157,7 @@ view!(GetClassDefinition, "get_class_definition", "A class's source without its 
     self.0.locate(query).map(|class| source(query, class, Document::definition))
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct ExportClassSource(ClassName);
 
 view!(
@@ -174,7 +174,7 @@ view!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct GetClassHierarchy(ClassName);
 
 #[derive(Serialize, JsonSchema)]

@@ -14,7 +14,7 @@ use crate::page::Page;
 use crate::render::{Count, Word, joined};
 use crate::tools::edit::Draft;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct ListDictionaries(Paging);
 
 #[derive(Serialize, JsonSchema)]
@@ -47,7 +47,7 @@ fn files_of(query: &Query, name: &str) -> Result<Vec<DefRef>, Failure> {
     Ok(query.files().filter(|&file| scope.contains(query.anchor(file).path)).collect())
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListDictionaryEntries {
     dictionary_name: String,
@@ -96,7 +96,7 @@ impl fmt::Display for Entries {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Named {
     /// Its whole path from the workspace's root, with slashes or dots.
@@ -110,7 +110,7 @@ impl Named {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct AddDictionary(Named);
 
 change!(
@@ -145,7 +145,7 @@ change!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct RemoveDictionary(Named);
 
 change!(

@@ -11,7 +11,7 @@ use super::{ClassName, MethodName, classes, dictionary, is_method};
 use crate::failures;
 use crate::tools::edit::{Draft, check_length};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CompileMethod {
     #[serde(flatten)]
@@ -55,7 +55,7 @@ change!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CompileClassDefinition {
     source: String,
@@ -119,7 +119,7 @@ impl CompileClassDefinition {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct DeleteMethod(MethodName);
 
 change!(
@@ -134,7 +134,7 @@ change!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct DeleteClass(ClassName);
 
 change!(DeleteClass, "delete_class", "Deletes a class with its methods.", |self, query| {
@@ -152,7 +152,7 @@ change!(DeleteClass, "delete_class", "Deletes a class with its methods.", |self,
     Ok(draft)
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct SetClassComment {
     #[serde(flatten)]
     class: ClassName,

@@ -136,7 +136,7 @@ fn implementors(query: &mut Query, selector: &str) -> Vec<DefRef> {
     found
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListMethods {
     #[serde(flatten)]
@@ -154,7 +154,7 @@ view!(ListMethods, "list_methods", "The methods that a class defines itself.", |
     Methods::declared(query, &found, &self.paging)
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct GetMethodSource(MethodName);
 
 view!(GetMethodSource, "get_method_source", "A method's source, with its comment.", |self,
@@ -163,14 +163,14 @@ view!(GetMethodSource, "get_method_source", "A method's source, with its comment
     self.0.locate(query, true).map(|def| classes::source(query, def, Document::source))
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 struct Selector {
     selector: String,
     #[serde(flatten)]
     paging: Paging,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct FindImplementors(Selector);
 
 view!(FindImplementors, "find_implementors", "Every method and function with this name.", |self,
@@ -180,7 +180,7 @@ view!(FindImplementors, "find_implementors", "Every method and function with thi
     Methods::declared(query, &found, &self.0.paging)
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct FindSenders(Selector);
 
 view!(
@@ -195,7 +195,7 @@ view!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FindReferencesTo {
     object_name: String,
@@ -213,7 +213,7 @@ view!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SearchMethodSource {
     #[schemars(length(min = 1))]

@@ -19,14 +19,14 @@ use serde::{Deserialize, Serialize};
 use crate::failures;
 use crate::page::Page;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClassName {
     class_name: String,
     dictionary_name: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MethodName {
     #[serde(flatten)]
@@ -36,7 +36,7 @@ pub struct MethodName {
     is_meta: Option<bool>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 struct Paging {
     /// Default 200.
     #[schemars(range(min = 1, max = 10_000))]

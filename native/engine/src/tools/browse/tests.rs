@@ -19,7 +19,7 @@ fn test_classes(query: &mut Query) -> Vec<DefRef> {
     found
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct ListTestClasses(Paging);
 
 view!(
@@ -32,7 +32,7 @@ view!(
     }
 );
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListFailingTests {
     #[serde(default)]
@@ -80,7 +80,7 @@ impl ListFailingTests {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct RunTestClass {
     #[serde(flatten)]
     class: ClassName,
@@ -96,7 +96,7 @@ tool!(RunTestClass, "run_test_class", Browse, Unbounded, "Runs the tests of one 
     run(context, vec![chosen], self.timeout).await
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 struct OneTest {
     #[serde(flatten)]
     class: ClassName,
@@ -118,14 +118,14 @@ impl OneTest {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct RunTestMethod(OneTest);
 
 tool!(RunTestMethod, "run_test_method", Browse, Unbounded, "Runs one test.", |self, context| -> Answer {
     self.0.run(context).await
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct DescribeTestFailure(OneTest);
 
 tool!(

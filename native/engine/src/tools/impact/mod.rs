@@ -4,9 +4,10 @@ mod risk;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use patchbay_index::query::{
-    Affected, Bounds, Change, Gap, GapReason, ReachedTest, Reference, Symbol, SymbolKind,
+    Affected, Bounds, Change, Gap, GapReason, ReachedTest, Reference, Symbol, SymbolKind, Visibility,
 };
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::Failure;
@@ -20,6 +21,7 @@ use crate::page::Page;
 use crate::render::{ByFile, Heading, Word, joined};
 use crate::{failures, git};
 
+const MAX_SYMBOLS: usize = 1000;
 const MAX_GAPS: usize = 200;
 /// For each caller that may be listed and each level of depth, this many symbols are followed in search of tests.
 const FOLLOWED_PER_ROW: usize = 10;
@@ -27,7 +29,7 @@ const GAPS_SHOWN: usize = 5;
 /// How many changed symbols, test files and tests of one file the text names.
 const SHOWN: usize = 25;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AnalyzeImpact {
     symbol_id: Option<String>,
@@ -80,9 +82,12 @@ struct TestFile {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
+    /// This and the other lists of symbols have the first 1,000, or `limit` if that is more.
     changed: Vec<Symbol>,
+    changed_total: usize,
     /// What the diff deletes, renames or moves to another file.
     removed: Vec<Removed>,
+    removed_total: usize,
     /// Changed files that hold no indexed code.
     other_files: Vec<String>,
     risk: Risk,
@@ -91,8 +96,10 @@ pub struct Answer {
     total: usize,
     /// What overrides, implements or extends the changed symbols.
     overrides: Vec<Symbol>,
+    overrides_total: usize,
     /// What they override or implement.
     overridden: Vec<Symbol>,
+    overridden_total: usize,
     modules: Vec<String>,
     /// Those that reach the change at any distance, nearest first.
     tests: Vec<TestFile>,
@@ -121,9 +128,10 @@ impl Tool for AnalyzeImpact {
             }
             (None, Some(revision)) => {
                 let git::Comparison { changes, end } = git::compare(context.root, revision).await?;
-                let answer = move |query: &mut Query| self.answer(query, Change::Files(changes));
-                match end {
-                    Some(end) => context.worker.run(|workspace| workspace.query_at(end, answer)).await,
+                let changes = Arc::new(changes);
+                let answer = move |query: &mut Query| self.answer(query, Change::Files(&changes));
+                match end.map(Arc::new) {
+                    Some(end) => context.worker.run(move |reader| reader.query_at(&end, answer)).await,
                     None => context.query(answer).await,
                 }
             }
@@ -166,16 +174,23 @@ impl AnalyzeImpact {
             references: removed.dangling.iter().take(SHOWN).map(|found| query.reference(found)).collect(),
             total: removed.dangling.len(),
         };
-        let mut removed: Vec<_> = effects.removed.iter().map(describe_removed).collect();
-        removed.sort_by_key(|it| it.total == 0);
-        let symbols = |defs: &[DefRef]| defs.iter().map(|&def| query.symbol(def)).collect::<Vec<_>>();
-        let mut changed = symbols(&effects.changed);
+        let most = limit.max(MAX_SYMBOLS);
+        let mut removed: Vec<_> = effects.removed.iter().collect();
+        removed.sort_by_key(|it| it.dangling.is_empty());
+        let symbols =
+            |defs: &[DefRef]| defs.iter().take(most).map(|&def| query.symbol(def)).collect::<Vec<_>>();
         // All that changed in a denied file is given as that file.
-        changed.dedup_by(|a, b| a.stable_id == b.stable_id);
+        let mut changed: Vec<_> = effects.changed.iter().map(|&def| query.shown(def)).collect();
+        changed.dedup();
+        let is_public = changed.iter().any(|&def| query.visibility(def) == Visibility::Public);
         Ok(Answer {
-            risk: Risk::of(&effects, &changed, modules.len()),
-            changed,
-            removed,
+            risk: Risk::of(&effects, is_public, modules.len()),
+            changed_total: changed.len(),
+            changed: symbols(&changed),
+            removed_total: removed.len(),
+            removed: removed.into_iter().take(most).map(describe_removed).collect(),
+            overrides_total: impact.overrides.len(),
+            overridden_total: impact.bases.len(),
             callers: impact.callers[page.range.clone()].iter().map(describe).collect(),
             total: impact.callers.len(),
             overrides: symbols(&impact.overrides),
@@ -218,9 +233,9 @@ fn test_files(query: &Query, reached: &[ReachedTest]) -> Vec<TestFile> {
     files
 }
 
-fn write_symbols(f: &mut fmt::Formatter<'_>, label: &str, symbols: &[Symbol]) -> fmt::Result {
+fn write_symbols(f: &mut fmt::Formatter<'_>, label: &str, symbols: &[Symbol], total: usize) -> fmt::Result {
     symbols.iter().take(SHOWN).try_for_each(|symbol| write!(f, "\n{label} {}", Heading(symbol)))?;
-    if symbols.len() > SHOWN { write!(f, "\n{label} {} more", symbols.len() - SHOWN) } else { Ok(()) }
+    if total > SHOWN { write!(f, "\n{label} {} more", total - SHOWN) } else { Ok(()) }
 }
 
 fn some_of<T: fmt::Display>(items: &[T]) -> String {
@@ -234,7 +249,7 @@ impl fmt::Display for Answer {
             [] if self.risk.reasons.is_empty() => f.write_str("no indexed code has changed")?,
             _ => write!(f, "risk {}: {}", Word(self.risk.level), self.risk.reasons.join("; "))?,
         }
-        write_symbols(f, "changed", &self.changed)?;
+        write_symbols(f, "changed", &self.changed, self.changed_total)?;
         for Removed { symbol, references, total } in self.removed.iter().take(SHOWN) {
             write!(f, "\nremoved {}", Heading(symbol))?;
             for Reference { location, text, .. } in references {
@@ -244,14 +259,14 @@ impl fmt::Display for Answer {
                 write!(f, "\n  and {} more", total - references.len())?;
             }
         }
-        if self.removed.len() > SHOWN {
-            write!(f, "\nremoved {} more", self.removed.len() - SHOWN)?;
+        if self.removed_total > SHOWN {
+            write!(f, "\nremoved {} more", self.removed_total - SHOWN)?;
         }
         if !self.other_files.is_empty() {
             write!(f, "\nalso changed, not analysed: {}", some_of(&self.other_files))?;
         }
-        write_symbols(f, "overrides", &self.overridden)?;
-        write_symbols(f, "overridden or extended by", &self.overrides)?;
+        write_symbols(f, "overrides", &self.overridden, self.overridden_total)?;
+        write_symbols(f, "overridden or extended by", &self.overrides, self.overrides_total)?;
         for group in self.callers.chunk_by(|a, b| (a.distance, a.possible) == (b.distance, b.possible)) {
             write_group(f, group)?;
         }

@@ -1,6 +1,6 @@
 //! How risky a change is. "Low" and "no test reaches it" are claims, made only of what was followed to its end.
 
-use patchbay_index::query::{Effects, Gap, GapReason, Symbol, Visibility};
+use patchbay_index::query::{Effects, Gap, GapReason};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -28,7 +28,7 @@ fn may_hide_uses(gap: &Gap) -> bool {
 }
 
 impl Risk {
-    pub fn of(effects: &Effects, changed: &[Symbol], modules: usize) -> Self {
+    pub fn of(effects: &Effects, is_public: bool, modules: usize) -> Self {
         let mut risk = Self { level: Level::Low, reasons: Vec::new() };
         let is_complete = !effects.gaps.iter().any(may_hide_uses);
         let dangling: usize = effects.removed.iter().map(|removed| removed.dangling.len()).sum();
@@ -39,10 +39,9 @@ impl Risk {
             let types = Count(effects.extended.len(), "type");
             risk.add(Level::Medium, format!("{types} gained a member that its users may have to cover"));
         }
-        if !changed.is_empty() {
+        if !effects.changed.is_empty() {
             let uses = risk.count_uses(effects, modules);
             if uses + dangling + effects.extended.len() == 0 && is_complete {
-                let is_public = changed.iter().any(|symbol| symbol.visibility == Visibility::Public);
                 risk.add(
                     Level::Low,
                     format!("no use outside tests{}", if is_public { ", but it is public" } else { "" }),
@@ -53,7 +52,7 @@ impl Risk {
             risk.add(Level::Low, "nothing uses what was removed".into());
         }
         risk.count_gaps(effects, is_complete);
-        if !changed.is_empty() && effects.tests.is_empty() {
+        if !effects.changed.is_empty() && effects.tests.is_empty() {
             let is_certain = effects.gaps.is_empty();
             let reason = if is_certain { "no test reaches it" } else { "which tests reach it is not known" };
             risk.add(Level::Low, reason.into());

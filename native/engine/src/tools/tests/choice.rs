@@ -68,7 +68,8 @@ pub(super) async fn of_changes(context: Context<'_>) -> Result<Choice, Failure> 
         return Err(Failure::new(ErrorCode::ServerUnavailable, message)
             .fix("Run those tests in a terminal, and give a `target` for any others."));
     }
-    let reach = context.query(|query| Ok(reach_of(query, Change::Files(changes), "the changes".to_owned())));
+    let reach =
+        context.query(move |query| Ok(reach_of(query, Change::Files(&changes), "the changes".to_owned())));
     widen(context, reach.await?).await
 }
 

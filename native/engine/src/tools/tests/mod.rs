@@ -17,7 +17,7 @@ use super::{Context, Tool};
 
 const DEFAULT_TIMEOUT_MS: u64 = 600_000;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct RunTests {
     /// A path, test class or test; path#title in JavaScript. Default: all.
     target: Option<String>,
@@ -97,7 +97,7 @@ pub(super) async fn run(
                 continue;
             };
             if reported.replace(done) < Some(done) {
-                context.report(done, total, message).await;
+                context.call.report(done, total, message).await;
             }
         }
     };

@@ -133,7 +133,7 @@ fn class_named(query: &Query, path: &str) -> Option<DefRef> {
                 .namespace_around(it.scope)
                 .ends_with(&namespace.trim_start_matches('\\').replace('\\', "."))
     };
-    sources.named(Language::Php, Name::new(name)).find(is_meant)
+    sources.named(Language::Php, name).find(is_meant)
 }
 
 fn handler(query: &mut Query, action: NodeRef, controller: Option<DefRef>) -> Option<DefRef> {

@@ -89,9 +89,8 @@ impl Framework {
 
 impl<'a> Query<'a> {
     fn is_in_use(&mut self, framework: &Framework) -> bool {
-        let libraries = self.resolver.libraries();
         framework.libraries.is_empty()
-            || framework.libraries.iter().any(|name| libraries.has(framework.language, name))
+            || framework.libraries.iter().any(|name| self.resolver.uses_library(framework.language, name))
     }
 
     /// Whether `def` is a file that a framework finds by its path, something that such a file does not hide, or
@@ -125,9 +124,9 @@ impl<'a> Query<'a> {
         if let Some(known) = &self.cache.conventions {
             return known.clone();
         }
-        let libraries = self.resolver.libraries();
-        let may_be_unlisted = |it: &Framework| !it.is_always_imported && !libraries.are_listed(it.language);
-        let possible = FRAMEWORKS.iter().filter(|it| may_be_unlisted(it) || self.is_in_use(it));
+        let possible = FRAMEWORKS.iter().filter(|it| {
+            !it.is_always_imported && !self.resolver.lists_libraries(it.language) || self.is_in_use(it)
+        });
         let compile = |pattern| GlobBuilder::new(&format!("**/{pattern}")).literal_separator(true).build();
         let globs =
             possible.flat_map(|it| it.loads).map(|pattern| compile(pattern).expect("the pattern is valid"));
@@ -151,13 +150,27 @@ impl<'a> Query<'a> {
         rules.flat_map(|uses| uses(self, def)).collect()
     }
 
+    /// Those of `files` that may have one of these names. The files are in order, and of one family.
+    fn naming_any(&self, files: &[FileId], names: &[&str]) -> Vec<FileId> {
+        let Some(language) = files.first().map(|&file| self.sources.language(file)) else {
+            return Vec::new();
+        };
+        let mut naming: Vec<_> =
+            names.iter().flat_map(|name| self.sources.files_naming(language, name)).collect();
+        naming.retain(|file| files.binary_search(file).is_ok());
+        naming.sort_unstable();
+        naming.dedup();
+        self.sources.load_ahead(&naming);
+        naming
+    }
+
     /// The calls in `files` of anything with one of these names.
     fn calls_in(&self, files: &[FileId], names: &[&str]) -> Vec<NodeRef> {
         let sources = self.sources;
-        names
-            .iter()
-            .flat_map(|name| files.iter().flat_map(move |&file| sources.calls_named(file, name)))
-            .collect()
+        let calls_of = |&name| {
+            self.naming_any(files, &[name]).into_iter().flat_map(move |file| sources.calls_named(file, name))
+        };
+        names.iter().flat_map(calls_of).collect()
     }
 
     /// The calls whose blocks or closures `call` is in, the outermost first.

@@ -1,6 +1,6 @@
 //! pytest.
 
-use patchbay_facts::{Kind, Language, Name};
+use patchbay_facts::{Kind, Language};
 
 use super::Framework;
 use crate::query::{Query, Use};
@@ -33,7 +33,7 @@ fn fixture_uses(query: &mut Query, fixture: DefRef) -> Vec<Use> {
         return Vec::new();
     }
     let sources = query.sources;
-    let namesakes = sources.named(Language::Python, Name::new(query.name(fixture)));
+    let namesakes = sources.named(Language::Python, query.name(fixture));
     let mut filled: Vec<_> = namesakes.filter(|&it| sources.def(it).kind == Kind::Parameter).collect();
     filled.retain(|&it| query.resolver.filling_fixture(it) == Some(fixture));
     filled.into_iter().map(|parameter| query.use_at(parameter.file, sources.def(parameter).pos)).collect()

@@ -1,6 +1,6 @@
 //! The routers of Angular, Vue and React, whose routes are objects with a `path`, a component and `children`.
 
-use patchbay_facts::{DefId, Expr, Language, Name};
+use patchbay_facts::{DefId, Expr, Language};
 
 use super::Framework;
 use crate::query::Query;
@@ -21,7 +21,7 @@ const VIEWS: [&str; 4] = ["component", "Component", "loadComponent", "lazy"];
 fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
     let sources = query.sources;
     let mut lists = Vec::new();
-    for &file in files.iter().filter(|&&file| sources.facts(file).interned(Name::of("path")).is_some()) {
+    for file in query.naming_any(files, &["path"]) {
         let facts = sources.facts(file);
         for route in facts
             .node_ids()

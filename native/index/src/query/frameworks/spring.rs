@@ -16,7 +16,9 @@ const MAPPINGS: [&str; 6] =
 
 fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
     let sources = query.sources;
-    for (&file, mapping) in files.iter().flat_map(|file| MAPPINGS.map(|mapping| (file, mapping))) {
+    for (&file, mapping) in
+        query.naming_any(files, &MAPPINGS).iter().flat_map(|file| MAPPINGS.map(|mapping| (file, mapping)))
+    {
         let facts = sources.facts(file);
         for (id, _) in facts.interned(Name::new(mapping)).into_iter().flat_map(|name| facts.spellings(name)) {
             // An annotation is a tuple of its type and its arguments, or in Kotlin a call.

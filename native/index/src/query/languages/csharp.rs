@@ -8,7 +8,7 @@ use super::{
 };
 use crate::paths;
 use crate::query::Query;
-use crate::sources::DefRef;
+use crate::sources::{DefRef, Sources};
 
 pub(super) static RULES: Rules = Rules {
     is_resolved_by_type: true,
@@ -142,16 +142,19 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
 
 /// A project that is packed, or a workspace that has no program, is a library.
 fn is_offered(query: &mut Query, def: DefRef) -> bool {
-    let sources = query.sources;
-    let project = paths::ancestors(sources.folder(def.file)).find_map(|folder| {
+    let folder = query.sources.folder(def.file);
+    query.once(("is packed", folder), || is_packed(query.sources, folder)) || !query.has_program(def.file)
+}
+
+fn is_packed(sources: &Sources, folder: &str) -> bool {
+    let project = paths::ancestors(folder).find_map(|folder| {
         let prefix = paths::join(folder, "");
         let mut inside =
             sources.text_files.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix));
         inside.find(|(path, _)| path.ends_with(".csproj") && paths::parent(path) == folder)
     });
-    let text = project.and_then(|(path, file)| file.text(&sources.root, path)).unwrap_or_default();
+    let text = project.and_then(|(_, file)| file.text(&sources.root)).unwrap_or_default();
     ["<Package", "<IsPackable>true", "<GeneratePackageOnBuild", "<Description"]
         .iter()
         .any(|mark| text.replace("<PackageReference", "").contains(mark))
-        || !query.has_program(def.file)
 }

@@ -56,7 +56,8 @@ pub(super) fn other_spellings(query: &Query, def: DefRef) -> Vec<String> {
                 .strip_prefix("get")
                 .or(name.strip_prefix("set"))
                 .filter(|it| it.starts_with(char::is_uppercase));
-            let has_kotlin = || sources.ids().any(|file| sources.language(file) == Language::Kotlin);
+            let is_kotlin = |file| sources.language(file) == Language::Kotlin;
+            let has_kotlin = || query.once("has Kotlin", || sources.ids_in(Language::Kotlin).any(is_kotlin));
             Vec::from_iter(stem.filter(|_| has_kotlin()).map(uncapitalized))
         }
         Kind::Field | Kind::Variable
@@ -93,7 +94,7 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
 
 /// Only a library spells out `public`. An Android application has no `main`.
 fn is_offered(query: &mut Query, def: DefRef) -> bool {
-    let is_android =
-        query.sources.text_files.keys().any(|path| path.ends_with("app/src/main/AndroidManifest.xml"));
+    let is_manifest = |path: &String| path.ends_with("app/src/main/AndroidManifest.xml");
+    let is_android = query.once("is Android", || query.sources.text_files.keys().any(is_manifest));
     has_modifier(query, def, "public") || !is_android && !query.has_program(def.file)
 }

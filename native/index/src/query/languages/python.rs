@@ -166,9 +166,10 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
         .take(2)
         .filter_map(|folder| sources.id(&join(folder, "__init__.py")));
     let scans = |file| {
-        ["iter_modules", "walk_packages", "import_module"]
-            .iter()
-            .any(|sign| sources.text(file).as_str().contains(sign))
+        let signs = ["iter_modules", "walk_packages", "import_module"];
+        query.once(("scans modules", file), || {
+            signs.iter().any(|sign| sources.text(file).as_str().contains(sign))
+        })
     };
     !query.is_member(def) && !query.name(def).starts_with('_') && packages.any(scans)
 }

@@ -163,8 +163,11 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
 /// A gem offers what is under its `lib`.
 fn is_offered(query: &mut Query, def: DefRef) -> bool {
     let sources = query.sources;
-    let mut gems = sources.text_files.keys().filter(|path| path.ends_with(".gemspec"));
-    gems.any(|gemspec| paths::is_within(sources.path(def.file), &paths::join(paths::parent(gemspec), "lib")))
+    let folders: std::rc::Rc<[String]> = query.once("folders of gems", || {
+        let gems = sources.text_files.keys().filter(|path| path.ends_with(".gemspec"));
+        gems.map(|gemspec| paths::join(paths::parent(gemspec), "lib")).collect()
+    });
+    folders.iter().any(|folder| paths::is_within(sources.path(def.file), folder))
 }
 
 fn reason_against(query: &mut Query, def: DefRef) -> Option<&'static str> {

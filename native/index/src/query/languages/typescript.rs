@@ -1,6 +1,6 @@
 //! TypeScript and JavaScript.
 
-use patchbay_facts::{Dialect, Flags, Kind, Language, Name, Namespaces};
+use patchbay_facts::{Dialect, Flags, Kind, Language, Namespaces};
 
 use super::{LIKE_C, RenameRules, Rules, StructuralTyping, Syntax, Twins, is_among, leading_parts};
 use crate::paths;
@@ -128,22 +128,31 @@ fn installed_package(query: &Query, path: &str) -> Option<Package> {
 
 /// A folder's `index` may load each file beside it, and a bundler's glob those of any folder that it names.
 fn may_be_discovered(query: &Query, def: DefRef) -> bool {
+    let folder = query.sources.folder(def.file);
+    !query.is_member(def)
+        && query.visibility(def) == Visibility::Public
+        && query.once(("is loaded whole", folder), || is_loaded_whole(query, folder))
+}
+
+fn is_loaded_whole(query: &Query, folder: &str) -> bool {
     let sources = query.sources;
-    if query.is_member(def) || query.visibility(def) != Visibility::Public {
-        return false;
-    }
-    let folder = sources.folder(def.file);
     let has = |file, signs: &[&str]| signs.iter().any(|sign| sources.text(file).as_str().contains(sign));
-    let spells = |file, name| sources.facts(file).interned(Name::new(name)).is_some();
+    let with_globs: std::rc::Rc<[FileId]> = query.once("files with globs", || {
+        let files = ["import.meta.glob", "require.context"].into_iter().flat_map(|sign| {
+            sources
+                .files_with_keyword(Language::TypeScript, sign)
+                .into_iter()
+                .filter(move |&file| has(file, &[sign]))
+        });
+        files.collect()
+    });
     let is_index = |file| paths::stem(sources.path(file)) == "index";
     let named = format!("/{}", paths::file_name(folder));
     sources
         .ids_directly_in(folder)
         .any(|file| is_index(file) && has(file, &["(__dirname)", "(import.meta.dirname)"]))
-        || sources.ids_in(Language::TypeScript).any(|file| {
-            (spells(file, "glob") || spells(file, "context"))
-                && has(file, &["import.meta.glob", "require.context"])
-                && (paths::is_within(folder, sources.folder(file)) && has(file, &["./*"])
-                    || !folder.is_empty() && has(file, &[&named]))
+        || with_globs.iter().any(|&file| {
+            paths::is_within(folder, sources.folder(file)) && has(file, &["./*"])
+                || !folder.is_empty() && has(file, &[&named])
         })
 }

@@ -1,6 +1,7 @@
 //! Decides whether a name in a parsed file is accounted for: as a use, or as some other symbol.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use patchbay_facts::{Expr, Facts, Kind, Name, NodeId, Role};
 use rustc_hash::FxHashMap;
@@ -16,32 +17,43 @@ type Identifiers = Vec<(u32, Option<NodeId>)>;
 
 /// What one file says about the names in it, worked out on first need.
 #[derive(Default)]
-struct Lookups<'a> {
+pub(super) struct Lookups<'a> {
     identifiers: FxHashMap<&'a str, Identifiers>,
-    /// Where the specifier of each import is.
-    specifiers: Option<Vec<Range<usize>>>,
     may_import_subject: Option<bool>,
 }
 
 impl<'a> Query<'a> {
-    /// Those of `found` in `file` that are not a declaration, nor shown to mean a definition or a library's name.
-    pub(super) fn unexplained(
-        &mut self,
-        subject: &Subject,
-        file: FileId,
-        found: Vec<Range<usize>>,
-    ) -> Vec<usize> {
+    /// Leaves those of `found` in `file` that may be some symbol's mentions.
+    pub(super) fn drop_accounted_for(&mut self, file: FileId, found: &mut Vec<Range<usize>>) {
         let mut lookups = Lookups::default();
-        let mut offsets = Vec::new();
-        for range in found {
-            if !self.is_explained(subject, file, &range, &mut lookups) {
-                offsets.push(range.start);
-            }
-        }
-        offsets
+        found.retain(|range| {
+            let parsed = self.parsed_around(file, range, &mut lookups);
+            !self.is_accounted_for(file, &parsed)
+        });
     }
 
-    fn is_explained(
+    /// The parser may have taken all of `$name` or `name__gt`, or the spelling alone.
+    fn parsed_around(
+        &self,
+        file: FileId,
+        range: &Range<usize>,
+        lookups: &mut Lookups<'a>,
+    ) -> Vec<Option<NodeId>> {
+        let whole = identifier_around(self.sources.text(file).as_str(), range);
+        let parsed = self.parsed_at(file, &whole, lookups);
+        if parsed.is_empty() && whole != *range { self.parsed_at(file, range, lookups) } else { parsed }
+    }
+
+    /// Whether what was parsed at one place is a declaration, or a use of one of the workspace's definitions.
+    fn is_accounted_for(&mut self, file: FileId, parsed: &[Option<NodeId>]) -> bool {
+        let facts = self.sources.facts(file);
+        let nodes = || parsed.iter().copied().flatten();
+        parsed.contains(&None) && nodes().all(|node| matches!(facts.expr(node), Expr::Key { .. }))
+            || nodes().any(|node| self.resolver.resolve(file.node(node)).has_defs())
+    }
+
+    /// Whether the name at `range` is a declaration, or is shown to mean a definition or a library's name.
+    pub(super) fn is_explained(
         &mut self,
         subject: &Subject,
         file: FileId,
@@ -50,26 +62,17 @@ impl<'a> Query<'a> {
     ) -> bool {
         let facts = self.sources.facts(file);
         let text = self.sources.text(file).as_str();
-        // The parser may have taken all of `$name` or `name__gt`, or the spelling alone.
-        let whole = identifier_around(text, range);
-        let mut parsed = self.parsed_at(file, &whole, lookups);
-        if parsed.is_empty() && whole != *range {
-            parsed = self.parsed_at(file, range, lookups);
-        }
+        let parsed = self.parsed_around(file, range, lookups);
         if parsed.is_empty() {
             // In `from name import x`, the name is a module's.
-            let specifiers = lookups.specifiers.get_or_insert_with(|| specifiers_in(facts, text));
+            let specifiers: Rc<[_]> = self.once(("specifiers", file), || specifiers_in(facts, text).into());
             return !subject.is_file && specifiers.iter().any(|it| it.contains(&range.start));
         }
-        let nodes: Vec<_> = parsed.iter().copied().flatten().collect();
-        let is_declaration = nodes.len() < parsed.len();
-        if is_declaration && nodes.iter().all(|&node| matches!(facts.expr(node), Expr::Key { .. }))
-            || nodes.iter().any(|&node| self.resolver.resolve(file.node(node)).has_defs())
-        {
+        if self.is_accounted_for(file, &parsed) {
             return true;
         }
-        text[whole] == *subject.name
-            && nodes.iter().all(|&node| self.is_library_name(subject, file, node))
+        text[identifier_around(text, range)] == *subject.name
+            && parsed.iter().flatten().all(|&node| self.is_library_name(subject, file, node))
             && !*lookups.may_import_subject.get_or_insert_with(|| self.may_import(file, subject))
     }
 
@@ -163,9 +166,10 @@ fn identifier_around(text: &str, range: &Range<usize>) -> Range<usize> {
     start..text.len() - text[range.end..].trim_start_matches(is_part).len()
 }
 
+/// Where the specifier of each import is.
 fn specifiers_in(facts: &Facts, text: &str) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
-    for node in &facts.nodes {
+    for node in facts.nodes.iter() {
         let Expr::Module(specifier) = node.expr else { continue };
         let specifier = facts.text(specifier);
         // The node may stand at a keyword or a quote before its specifier.

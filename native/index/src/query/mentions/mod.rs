@@ -3,7 +3,9 @@
 //! The resolver cannot see a call from a template, a string, or a language that it does not parse. So
 //! nothing is called unused or safe to change until its name has been looked for in every file.
 
+mod concordance;
 mod in_code;
+mod occurrences;
 mod spellings;
 
 use std::borrow::Cow;
@@ -14,12 +16,13 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::in_code::Lookups;
+pub(super) use self::occurrences::Cache;
 use self::spellings::Spellings;
 use super::comments::Region;
 use super::excerpt::{DENIED_TEXT, line_excerpt};
 use super::{Location, Query, Uses};
 use crate::sources::{DefRef, FileId};
-use crate::text_file::TextFile;
 use crate::{Skipped, parallel, paths};
 
 /// Fewer files than this are not worth a thread.
@@ -78,6 +81,17 @@ impl Subject {
 impl<'a> Query<'a> {
     /// Those that may be uses come first. `listed` are uses that other backends have found.
     pub fn mentions(&mut self, def: DefRef, listed: &Uses) -> Vec<Mention<'a>> {
+        all_of(|visit| self.any_mention(def, listed, visit))
+    }
+
+    /// Whether `accepts` any of them. It stops at the first.
+    pub(super) fn any_mention(
+        &mut self,
+        def: DefRef,
+        listed: &Uses,
+        mut accepts: impl FnMut(Mention<'a>) -> bool,
+    ) -> bool {
+        let sources = self.sources;
         let subject = self.subject(def);
         let own = self.uses(def);
         let uses = [&own.resolved, &own.possible, &listed.resolved, &listed.possible].into_iter().flatten();
@@ -86,16 +100,14 @@ impl<'a> Query<'a> {
             let (file, pos) = found.place();
             places.insert((file, self.spelled_at(file, pos, &subject.name).unwrap_or(pos)));
         }
-        let mut mentions = self.mentions_of(&subject, |file, offset| places.contains(&(file, offset)));
-        if subject.is_file {
-            // A file's name stands anywhere in the lines that import it.
-            let line = |file, offset| (file, self.sources.text(file).line_of(offset));
-            let imports: FxHashSet<_> = places.iter().map(|&(file, offset)| line(file, offset)).collect();
-            mentions.retain(|it| {
-                self.sources.id(it.path).is_none_or(|file| !imports.contains(&line(file, it.offset)))
-            });
-        }
-        mentions
+        // A file's name stands anywhere in the lines that import it.
+        let line = |file, offset| (file, sources.text(file).line_of(offset));
+        let of_imports = places.iter().filter(|_| subject.is_file);
+        let import_lines: FxHashSet<_> = of_imports.map(|&(file, offset)| line(file, offset)).collect();
+        let is_listed = |file, offset| {
+            places.contains(&(file, offset)) || subject.is_file && import_lines.contains(&line(file, offset))
+        };
+        self.any_mention_of(&subject, is_listed, &mut accepts)
     }
 
     pub(super) fn subject(&self, mut def: DefRef) -> Subject {
@@ -146,55 +158,36 @@ impl<'a> Query<'a> {
         subject: &Subject,
         is_listed: impl Fn(FileId, u32) -> bool,
     ) -> Vec<Mention<'a>> {
-        let sources = self.sources;
-        let spellings = subject.spellings();
-        let files: Vec<_> = match &subject.extent {
-            Some((file, _)) => vec![*file],
-            None => sources.ids().filter(|&file| spellings.may_be_in(&sources.file(file).words)).collect(),
-        };
-        let found = parallel::map(&files, FILES_PER_THREAD * 4, |_, &file| {
-            let file = sources.file(file);
-            spellings.find(file.text.as_str(), &file.words)
-        });
-        let mut mentions = Vec::new();
-        for (file, mut found) in files.into_iter().zip(found) {
-            found.retain(|range| {
-                let is_in_reach = subject.extent.as_ref().is_none_or(|(_, it)| it.contains(&range.start));
-                is_in_reach && !is_listed(file, range.start as u32)
-            });
-            for offset in self.unexplained(subject, file, found) {
-                let region = match sources.file(file).regions().at(offset) {
-                    Region::Docstring if is_example(sources.text(file).as_str(), offset) => Region::DocTest,
-                    region => region,
-                };
-                mentions.push(Mention { path: sources.path(file), offset: offset as u32, region });
-            }
-        }
-        if !subject.is_local() {
-            mentions.extend(self.mentions_in_text_files(&spellings));
-        }
-        mentions.sort_by_key(|mention| !mention.may_be_use());
-        mentions
+        all_of(|visit| self.any_mention_of(subject, is_listed, visit))
     }
 
-    fn mentions_in_text_files(&self, spellings: &Spellings) -> impl Iterator<Item = Mention<'a>> + use<'a> {
-        let root = self.root;
-        let may_have_name = |file: &TextFile| spellings.may_be_in(&file.words) && file.may_be_text();
-        let files: Vec<_> = self.sources.text_files.iter().filter(|(_, file)| may_have_name(file)).collect();
-        let found = parallel::map(&files, FILES_PER_THREAD, |_, &(path, file)| {
-            let Some(text) = file.text(root, path) else { return Vec::new() };
-            let is_inert = paths::is_prose(path) || paths::is_listing(path);
-            let mention = |range: Range<usize>| {
-                let region = match is_inert {
-                    true if is_example(&text, range.start) => Region::DocTest,
-                    true if !has_template_tag(&text, range.start) => Region::Comment,
-                    _ => Region::Code,
+    fn any_mention_of(
+        &mut self,
+        subject: &Subject,
+        is_listed: impl Fn(FileId, u32) -> bool,
+        accepts: &mut dyn FnMut(Mention<'a>) -> bool,
+    ) -> bool {
+        let sources = self.sources;
+        let occurrences = self.occurrences(subject);
+        for &(file, ref found) in &occurrences.in_code {
+            let unlisted = found.iter().filter(|range| !is_listed(file, range.start as u32));
+            let mut lookups = Lookups::default();
+            for range in unlisted {
+                if self.is_explained(subject, file, range, &mut lookups) {
+                    continue;
+                }
+                let region = match sources.regions(file).at(range.start) {
+                    Region::Docstring if is_example(sources.text(file).as_str(), range.start) => {
+                        Region::DocTest
+                    }
+                    region => region,
                 };
-                Mention { path, offset: range.start as u32, region }
-            };
-            spellings.find(&text, &file.words).into_iter().map(mention).collect()
-        });
-        found.into_iter().flatten()
+                if accepts(Mention { path: sources.path(file), offset: range.start as u32, region }) {
+                    return true;
+                }
+            }
+        }
+        occurrences.in_other_files.iter().copied().any(accepts)
     }
 
     pub fn describe_mentions(&self, mentions: &[Mention]) -> Vec<MentionedLine> {
@@ -203,12 +196,9 @@ impl<'a> Query<'a> {
             let path = group[0].path;
             let text = match self.sources.id(path) {
                 Some(file) => Cow::Borrowed(self.sources.text(file).as_str()),
-                None => self
-                    .sources
-                    .text_files
-                    .get(path)
-                    .and_then(|it| it.text(self.root, path))
-                    .unwrap_or_default(),
+                None => {
+                    self.sources.text_files.get(path).and_then(|it| it.text(self.root)).unwrap_or_default()
+                }
             };
             let mut location =
                 Location { file_id: path.to_owned(), start_line: 1, start_column: 1, end_line: None };
@@ -244,12 +234,23 @@ impl<'a> Query<'a> {
         let root = self.root;
         let sources = self.sources;
         let unreadable = sources.unreadable.get_or_init(|| {
-            let unopened: Vec<_> = sources.text_files.iter().filter(|(_, file)| !file.was_opened()).collect();
-            parallel::map(&unopened, FILES_PER_THREAD, |_, (path, file)| drop(file.text(root, path)));
+            let unopened: Vec<_> = sources.text_files.values().filter(|file| !file.was_opened()).collect();
+            parallel::map(&unopened, FILES_PER_THREAD, |_, file| drop(file.text(root)));
             sources.known_unreadable()
         });
         [&sources.unlisted[..], unreadable].concat()
     }
+}
+
+/// Every mention that `search` comes upon. Those that may be uses come first.
+fn all_of<'a>(search: impl FnOnce(&mut dyn FnMut(Mention<'a>) -> bool) -> bool) -> Vec<Mention<'a>> {
+    let mut mentions = Vec::new();
+    search(&mut |mention| {
+        mentions.push(mention);
+        false
+    });
+    mentions.sort_by_key(|mention| !mention.may_be_use());
+    mentions
 }
 
 /// Moves `location` past `text`.

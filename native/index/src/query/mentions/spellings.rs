@@ -5,10 +5,13 @@
 use std::ops::Range;
 
 use memchr::memmem::Finder;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::query::words::split_identifier;
 use crate::text::is_word_character;
-use crate::word_filter::{ACCESSOR_PREFIXES, Key, WordFilter, ends_with_escape, keys_of};
+use crate::words::{ACCESSOR_PREFIXES, Word, ends_with_escape, words_in};
+
+const LONGEST_PREFIX: usize = "get".len();
 
 pub(super) struct Spellings(Vec<Spelling>);
 
@@ -16,19 +19,15 @@ struct Spelling {
     finder: Finder<'static>,
     /// One of these stands right before what the finder finds.
     prefixes: &'static [&'static str],
-    /// A text that has the spelling has all the keys of one of these lists.
-    keys: Vec<Vec<Key>>,
+    /// A text that has the spelling has all the words of one of these lists.
+    words: Vec<Vec<Word>>,
 }
 
 impl Spelling {
     fn new(prefixes: &'static [&'static str], word: &str) -> Self {
-        let mut keys: Vec<_> = prefixes.iter().map(|prefix| keys_of(&format!("{prefix}{word}"))).collect();
-        keys.dedup();
-        Self { finder: Finder::new(word).into_owned(), prefixes, keys }
-    }
-
-    fn may_be_in(&self, words: &WordFilter) -> bool {
-        self.keys.iter().any(|keys| words.may_have(keys))
+        let mut words: Vec<_> = prefixes.iter().map(|prefix| words_in(&format!("{prefix}{word}"))).collect();
+        words.dedup();
+        Self { finder: Finder::new(word).into_owned(), prefixes, words }
     }
 }
 
@@ -56,19 +55,53 @@ impl Spellings {
         self
     }
 
-    /// Whether the text that has these `words` is worth searching.
-    pub fn may_be_in(&self, words: &WordFilter) -> bool {
-        self.0.iter().any(|spelling| spelling.may_be_in(words))
+    /// A text that has one of the spellings has all the words of one of these lists.
+    pub fn word_lists(&self) -> Vec<&[Word]> {
+        self.0.iter().flat_map(|spelling| &spelling.words).map(Vec::as_slice).collect()
     }
 
-    /// Where the spellings are in `text`, in order. `words` is that text's filter.
-    pub fn find(&self, text: &str, words: &WordFilter) -> Vec<Range<usize>> {
-        words.note_search(text);
+    /// The same for the same spellings.
+    pub fn identity(&self) -> u64 {
+        self.0
+            .iter()
+            .fold(0, |seed, it| xxh3_64_with_seed(it.finder.needle(), seed ^ it.prefixes.len() as u64))
+    }
+
+    /// Where the spellings are in `text`, in order.
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+        self.find_in(text, |_| std::iter::once(0..text.len()))
+    }
+
+    /// Those that start in `extent`.
+    pub fn find_within(&self, text: &str, extent: &Range<usize>) -> Vec<Range<usize>> {
+        let end = |length: usize| text.len().min(extent.end.saturating_add(length + LONGEST_PREFIX));
+        let mut found = self.find_in(text, |length| std::iter::once(extent.start.min(end(0))..end(length)));
+        found.retain(|range| extent.contains(&range.start));
+        found
+    }
+
+    /// Those that overlap one of these offsets, and perhaps some beside them.
+    pub fn find_near(&self, text: &str, offsets: &[usize]) -> Vec<Range<usize>> {
+        self.find_in(text, |length| {
+            let reach = length + LONGEST_PREFIX;
+            offsets.iter().map(move |offset| offset.saturating_sub(reach)..text.len().min(offset + reach))
+        })
+    }
+
+    /// `windows` says where to look for a spelling of a given length.
+    fn find_in<W: Iterator<Item = Range<usize>>>(
+        &self,
+        text: &str,
+        windows: impl Fn(usize) -> W,
+    ) -> Vec<Range<usize>> {
         let mut found = Vec::new();
-        for Spelling { finder, prefixes, .. } in self.0.iter().filter(|it| it.may_be_in(words)) {
-            for start in finder.find_iter(text.as_bytes()) {
-                if let Some(prefix) = prefixes.iter().find(|it| text[..start].ends_with(**it)) {
-                    found.push(start - prefix.len()..start + finder.needle().len());
+        for Spelling { finder, prefixes, .. } in &self.0 {
+            let length = finder.needle().len();
+            for window in windows(length) {
+                for start in finder.find_iter(&text.as_bytes()[window.clone()]).map(|at| window.start + at) {
+                    if let Some(prefix) = prefixes.iter().find(|it| text[..start].ends_with(**it)) {
+                        found.push(start - prefix.len()..start + length);
+                    }
                 }
             }
         }
@@ -114,18 +147,20 @@ fn is_whole_word(text: &str, range: &Range<usize>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::query::mentions::concordance::Concordance;
+    use crate::words::Words;
 
     #[test]
     fn derived_spellings_are_found_and_longer_words_are_not() {
         let text = "$unitPrice a__unitPrice__gt setUnitPrice <unit-price> \"\\nunitPrice\" \
                     unitPrices my_unitPrice __unitPrice__ forgetUnitPrice UnitPrice unit-prices unit-price-bg";
-        let found = Spellings::of("unitPrice", false).find(text, &WordFilter::default());
+        let found = Spellings::of("unitPrice", false).find(text);
         let found: Vec<_> = found.into_iter().map(|range| &text[range]).collect();
         assert_eq!(found, ["unitPrice", "unitPrice", "setUnitPrice", "unit-price", "unitPrice"]);
     }
 
     #[test]
-    fn a_filter_never_hides_a_spelling_that_is_there() {
+    fn the_words_of_a_text_never_hide_a_spelling_that_is_there() {
         let pieces =
             ["a", "B", "b", "get", "is", "A", "_", "__", "-", " ", "\\n", "é", "$", "1", "?", "a-b", "aB"];
         let names =
@@ -135,10 +170,11 @@ mod tests {
             let spellings = Spellings::of(name, true);
             for _ in 0..3000 {
                 let text: String = (0..6).map(|_| pieces[random.usize(..pieces.len())]).collect();
-                let filter = WordFilter::default();
-                let unfiltered = spellings.find(&text, &filter);
-                assert_eq!(spellings.find(&text, &filter), unfiltered, "{name} in {text}");
-                assert!(unfiltered.is_empty() || spellings.may_be_in(&filter), "{name} in {text}");
+                let words = Words::of(&text);
+                let may_be_there = spellings.word_lists().iter().any(|list| words.has_all(list));
+                assert!(may_be_there || spellings.find(&text).is_empty(), "{name} in {text}");
+                let by_places = Concordance::of(text.as_str().into()).find(&spellings);
+                assert_eq!(by_places, spellings.find(&text), "{name} in {text}");
             }
         }
     }

@@ -19,9 +19,8 @@ impl Query<'_> {
             Some(_) => family.defs.contains(&sources.primary(*def)),
             None => false,
         };
-        let renamed: Vec<_> =
-            sources.named(family.language, Name::new(family.name)).filter(is_renamed).collect();
-        for other in sources.named(family.language, Name::new(new_name)) {
+        let renamed: Vec<_> = sources.named(family.language, family.name).filter(is_renamed).collect();
+        for other in sources.named(family.language, new_name) {
             if renamed.iter().any(|&def| self.would_collide(def, other)) {
                 let location = self.location(other.file, sources.def(other).pos);
                 let problem = format!("`{}` is declared already", self.qualified_name(other));
@@ -92,11 +91,11 @@ impl Query<'_> {
             }
         }
         let is_new = |this: &Self, file: FileId, pos: u32| {
-            let mut moves = draft.moves.get(&file).into_iter().flatten();
-            file.is_workspace()
-                && this.spelled_at(file, pos, name).is_some_and(|pos| moves.any(|it| it.to == pos))
+            let Some(moves) = draft.moves.get(&file) else { return false };
+            this.spelled_at(file, pos, name)
+                .is_some_and(|pos| moves.binary_search_by_key(&pos, |it| it.to).is_ok())
         };
-        for file in sources.ids_in(draft.language) {
+        for file in sources.parsed(sources.files_naming(draft.language, name)) {
             let facts = sources.facts(file);
             for (id, role) in
                 facts.interned(Name::new(name)).into_iter().flat_map(|interned| facts.spellings(interned))

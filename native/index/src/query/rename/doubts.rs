@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use patchbay_facts::{Dialect, Expr, Flags, Kind, Name};
+use patchbay_facts::{Dialect, Expr, Flags, Kind};
 
 use super::Leftover;
 use super::family::{Family, Place};
@@ -54,7 +54,7 @@ impl Query<'_> {
         }
         let sources = self.sources;
         let place = |def: DefRef| (def.file, sources.def(def).pos);
-        for other in sources.named(family.language, Name::new(family.name)) {
+        for other in sources.named(family.language, family.name) {
             let it = sources.def(other);
             let is_beside = |def: &DefRef| {
                 def.file == other.file

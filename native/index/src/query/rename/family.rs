@@ -68,7 +68,7 @@ impl<'a> Query<'a> {
             by_place.entry(spelling.place).or_default().push(spelling);
             spelling.means.iter().for_each(|&def| by_def.entry(def).or_default().push(spelling));
         }
-        let namesakes: Vec<_> = self.sources.named(language, Name::new(name)).collect();
+        let namesakes: Vec<_> = self.sources.named(language, name).collect();
         let ties = if self.is_member(def) { self.ties(language, name) } else { Default::default() };
         let mut defs = BTreeSet::new();
         let mut sites = BTreeMap::new();
@@ -119,7 +119,7 @@ impl<'a> Query<'a> {
         let hash = Name::new(name);
         let mut found = Vec::new();
         let has_shorthand = rules(language).rename.has_shorthand;
-        for file in sources.ids_in(language) {
+        for file in sources.parsed(sources.files_naming(language, name)) {
             let facts = sources.facts(file);
             let uses = facts.interned(hash).into_iter().flat_map(|interned| facts.spellings(interned));
             let uses = uses.filter(|(_, role)| *role != Role::Implicit).map(|(id, role)| {

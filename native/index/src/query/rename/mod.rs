@@ -7,6 +7,7 @@ mod names;
 mod shapes;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use patchbay_facts::{Flags, Kind, Language, Shorthand};
 use schemars::JsonSchema;
@@ -15,8 +16,9 @@ use serde::Serialize;
 pub(super) use self::family::Family;
 use self::family::Sides;
 use super::{Location, Query};
+use crate::file::File;
 use crate::sources::{DefRef, FileId};
-use crate::{Skipped, Workspace, paths};
+use crate::{Skipped, paths};
 
 /// A file's text before and after.
 #[derive(Clone, Debug)]
@@ -81,16 +83,24 @@ struct Move {
     shift: i64,
 }
 
-impl Workspace {
-    /// `def` must be from the latest [`Workspace::query`], with no change taken in since.
+impl Query<'_> {
     pub fn rename(&mut self, def: DefRef, new_name: &str) -> Result<Rename, RenameError> {
-        let draft = self.query_as_is().draft_rename(def, new_name)?;
-        let texts = draft.rename.rewrites.iter().map(|it| (it.path.as_str(), it.new.as_str()));
-        let verdict = self.suppose(texts, |query| query.check_renamed(&draft));
-        verdict.map(|()| draft.rename).map_err(|(file, pos, problem)| {
-            let location = self.query_as_is().location(file, origin(draft.moves.get(&file), pos));
-            RenameError::Clash { location, problem }
-        })
+        let draft = self.draft_rename(def, new_name)?;
+        let renamed = self.sources.changed(|snapshot| {
+            for Rewrite { path, new, .. } in &draft.rename.rewrites {
+                if let Ok(position) = snapshot.position(path) {
+                    let file = &mut snapshot.files[position];
+                    *file = Arc::new(File::with_text(path.clone(), file.dialect, new.clone()));
+                }
+            }
+        });
+        match Query::apart(&renamed, |query| query.check_renamed(&draft)) {
+            Ok(()) => Ok(draft.rename),
+            Err((file, pos, problem)) => Err(RenameError::Clash {
+                location: self.location(file, origin(draft.moves.get(&file), pos)),
+                problem,
+            }),
+        }
     }
 }
 

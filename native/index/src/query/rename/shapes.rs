@@ -26,18 +26,18 @@ impl Query<'_> {
         if structural_typing == StructuralTyping::None {
             return ties;
         }
-        let members: Vec<_> =
-            sources.named(language, Name::new(name)).filter(|&def| self.is_member(def)).collect();
+        let members: Vec<_> = sources.named(language, name).filter(|&def| self.is_member(def)).collect();
         let types = members.iter().map(|&def| self.class_of(def).unwrap_or(sources.owner(def))).collect();
         let types = self.descendants(types);
         let names: BTreeSet<_> = types
             .iter()
             .map(|&def| self.name(def))
             .chain([name])
-            .filter(|it| !it.is_empty())
-            .map(Name::new)
+            .filter(|it| !it.is_empty() && !members.is_empty())
             .collect();
-        for file in sources.ids_in(language).filter(|_| !members.is_empty()) {
+        let files: BTreeSet<_> = names.iter().flat_map(|name| sources.files_naming(language, name)).collect();
+        let names: Vec<_> = names.into_iter().map(Name::new).collect();
+        for file in sources.parsed(files.into_iter().collect()) {
             let facts = sources.facts(file);
             let is_near = names.iter().any(|&name| facts.interned(name).is_some());
             // The keys of a literal have been resolved against its place already.

@@ -51,15 +51,16 @@ enum Relation {
     ManyToMany,
 }
 
+const RELATION_FIELDS: [(&str, Relation); 3] = [
+    ("ForeignKey", Relation::ManyToOne),
+    ("OneToOneField", Relation::OneToOne),
+    ("ManyToManyField", Relation::ManyToMany),
+];
+
 impl Relation {
     /// Libraries name their own relation fields after Django's, as `TreeForeignKey`.
     fn of(field_class: &str) -> Option<Self> {
-        let all = [
-            ("ForeignKey", Self::ManyToOne),
-            ("OneToOneField", Self::OneToOne),
-            ("ManyToManyField", Self::ManyToMany),
-        ];
-        let found = all
+        let found = RELATION_FIELDS
             .into_iter()
             .find(|(name, _)| field_class.ends_with(name) && !field_class.starts_with("Generic"));
         found.map(|(_, relation)| relation)
@@ -220,7 +221,12 @@ impl Resolver<'_> {
         }
         let sources = self.sources;
         let mut accessors = Accessors::default();
-        for file in sources.ids_in(Language::Python).filter(|&file| sources.path(file).contains("models")) {
+        let may_relate = |&file: &FileId| {
+            sources.path(file).contains("models")
+                && RELATION_FIELDS.iter().any(|(name, _)| sources.text(file).as_str().contains(name))
+        };
+        let files = sources.ids_in(Language::Python).filter(may_relate).collect();
+        for file in sources.parsed(files) {
             let facts = sources.facts(file);
             for id in facts.def_ids().filter(|&id| facts[id].kind == Kind::Field) {
                 let call = file.node(facts[id].value);

@@ -70,14 +70,20 @@ impl Framework {
 
 #[derive(Default)]
 pub(super) struct Cache {
-    libraries: Option<Rc<Libraries>>,
+    libraries: Libraries,
     in_use: FxHashMap<Language, Rc<[&'static Framework]>>,
     django: django::Cache,
 }
 
 impl Resolver<'_> {
-    pub(crate) fn libraries(&mut self) -> Rc<Libraries> {
-        self.memo.frameworks.libraries.get_or_insert_with(|| Rc::new(Libraries::of(self.sources))).clone()
+    /// Whether the library, or something inside it, is imported or asked for.
+    pub(crate) fn uses_library(&mut self, language: Language, library: &'static str) -> bool {
+        self.memo.frameworks.libraries.has(self.sources, language, library)
+    }
+
+    /// Whether the language's manifests were read, and list dependencies.
+    pub(crate) fn lists_libraries(&mut self, language: Language) -> bool {
+        self.memo.frameworks.libraries.are_listed(self.sources, language)
     }
 
     /// The first answer of the frameworks that the workspace uses in `language`.
@@ -87,13 +93,13 @@ impl Resolver<'_> {
         ask: impl Fn(&mut Self, &Framework) -> Option<T>,
     ) -> Option<T> {
         if !self.memo.frameworks.in_use.contains_key(&language) {
-            let libraries = self.libraries();
             let is_used = |it: &&Framework| {
                 it.language == language
                     && (it.libraries.is_empty()
-                        || it.libraries.iter().any(|name| libraries.has(language, name)))
+                        || it.libraries.iter().any(|name| self.uses_library(language, name)))
             };
-            self.memo.frameworks.in_use.insert(language, FRAMEWORKS.into_iter().filter(is_used).collect());
+            let in_use = FRAMEWORKS.into_iter().filter(is_used).collect();
+            self.memo.frameworks.in_use.insert(language, in_use);
         }
         self.memo.frameworks.in_use[&language].clone().iter().find_map(|framework| ask(self, framework))
     }
@@ -149,9 +155,8 @@ impl Resolver<'_> {
     /// The top-level class of this name that is nearest to `from`, among those whose path `is_placed` accepts.
     fn nearest_class(&mut self, name: &str, from: FileId, is_placed: impl Fn(&str) -> bool) -> Option<Ty> {
         let sources = self.sources;
-        let name = Name::new(name);
         let classes =
-            sources.ids_in(sources.language(from)).flat_map(|file| sources.bound(file, ScopeId::TOP, name));
+            sources.named(sources.language(from), name).filter(|&def| sources.def(def).scope == ScopeId::TOP);
         let classes =
             classes.filter(|&def| sources.def(def).kind == Kind::Class && is_placed(sources.path(def.file)));
         let class = classes

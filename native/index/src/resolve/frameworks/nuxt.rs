@@ -26,8 +26,13 @@ impl Resolver<'_> {
                     || folder.ends_with("server/utils")
             };
             for file in sources.ids_under(&folder).filter(|&file| is_imported(sources.path(file))) {
-                let found =
-                    self.module_member(file, ScopeId::TOP, used.name, used.namespaces, &mut Vec::new());
+                let found = self.module_member(
+                    file,
+                    ScopeId::TOP,
+                    used.name,
+                    used.namespaces,
+                    &mut Default::default(),
+                );
                 if found.has_defs() {
                     return Some(found);
                 }

@@ -37,6 +37,7 @@ pub(super) static RULES: Rules = Rules {
         subpackage: None,
         star_import: |_, _, _, _, _| Resolution::default(),
         star_exports_are_alternatives: false,
+        declares_its_exports: None,
         library_member: |resolver, library, wanted| resolver.library_member(library, wanted),
     },
     types: TypeRules {
@@ -128,7 +129,7 @@ impl Resolver<'_> {
             let is_shared = !it.flags.has(Flags::CONSTRUCTOR) && (is_member || !it.flags.has(Flags::PRIVATE));
             facts.is_symbol(def.id) && is_shared && if as_member { is_member } else { stands_alone }
         };
-        self.sources.named(language, name.name).filter(fits).collect()
+        self.sources.named(language, name.text).filter(fits).collect()
     }
 
     /// Declarations with one qualified name are one thing: overloads, or a class and its companion.
@@ -180,7 +181,7 @@ impl Resolver<'_> {
     fn blocks_by_name(&mut self, ty: Ty) -> Rc<[DefRef]> {
         let Some(class) = self.class_of(ty) else { return Rc::default() };
         let sources = self.sources;
-        let name = self.ident_of(class).name;
+        let name = self.ident_of(class).text;
         let find = || {
             sources
                 .named(sources.language(class.file), name)

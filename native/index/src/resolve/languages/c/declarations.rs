@@ -10,7 +10,7 @@ use crate::sources::DefRef;
 
 impl Resolver<'_> {
     pub(super) fn c_declarations(&mut self, def: DefRef) -> Vec<DefRef> {
-        let mut all = self.workspace_namesakes(LANGUAGE, self.ident_of(def).name).to_vec();
+        let mut all = self.workspace_namesakes(LANGUAGE, self.ident_of(def).text).to_vec();
         all.retain(|&other| other == def || self.may_redeclare(def, other));
         // Several programs or platforms may each define it. A prototype then belongs to those that include it.
         let definitions: Vec<_> = all.iter().copied().filter(|&it| !self.only_declares(it)).collect();

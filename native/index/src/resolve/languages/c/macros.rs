@@ -24,10 +24,10 @@ impl Resolver<'_> {
 
     fn expansions(&mut self, definition: DefRef) -> Vec<NodeRef> {
         let sources = self.sources;
-        let name = self.ident_of(definition).name;
+        let Ident { name, text } = self.ident_of(definition);
         let extent = self.def(definition).start..self.def(definition).end;
         let mut found = Vec::new();
-        for file in sources.ids_in(LANGUAGE) {
+        for file in sources.files_naming(LANGUAGE, text) {
             let facts = sources.facts(file);
             for (id, _) in facts.interned(name).into_iter().flat_map(|name| facts.spellings(name)) {
                 let is_inside = file == definition.file && extent.contains(&facts[id].pos);

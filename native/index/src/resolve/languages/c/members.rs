@@ -43,7 +43,7 @@ impl Resolver<'_> {
     /// As in `struct Table::Rep { … }`.
     fn nested_class_defined_outside(&mut self, ty: Ty, wanted: MemberQuery) -> Resolution {
         let mut found = Resolution::default();
-        for &def in self.workspace_namesakes(LANGUAGE, wanted.name.name).iter() {
+        for &def in self.workspace_namesakes(LANGUAGE, wanted.name.text).iter() {
             let it = self.def(def);
             let block = self.sources.owner(def);
             if it.kind.has_members()

@@ -38,6 +38,7 @@ pub(super) static RULES: Rules = Rules {
         subpackage: None,
         star_import: |_, _, _, _, _| Resolution::default(),
         star_exports_are_alternatives: false,
+        declares_its_exports: None,
         library_member: |resolver, library, wanted| resolver.library_member(library, wanted),
     },
     types: TypeRules {
@@ -66,7 +67,7 @@ pub(super) static RULES: Rules = Rules {
         linearization: Linearization::C3,
         super_means_all_bases: false,
         merged_scopes: None,
-        declarations: Some(|resolver, def| resolver.c_declarations(def)),
+        declarations: Some(|resolver, def| resolver.c_declarations(def).into()),
         extension_blocks: None,
         blocks_repeat_members: false,
         is_reached: |resolver, member, _| !resolver.def(member).flags.has(Flags::CONSTRUCTOR),

@@ -141,7 +141,7 @@ impl Resolver<'_> {
 
     /// What no scope around the use has.
     pub(super) fn c_global(&mut self, used: NameUse) -> Resolution {
-        let mut namesakes = self.workspace_namesakes(LANGUAGE, used.name.name).to_vec();
+        let mut namesakes = self.workspace_namesakes(LANGUAGE, used.name.text).to_vec();
         namesakes.retain(|&it| self.def(it).namespaces.meets(used.namespaces));
         // In C, a type or an enum's constant that is declared inside a struct belongs to the file.
         let is_lifted = |&def: &DefRef| {
@@ -182,7 +182,7 @@ impl Resolver<'_> {
 
     /// If the workspace has the name at all, a macro or a template may be what leads there.
     pub(super) fn c_undeclared_name(&mut self, used: NameUse) -> Target {
-        let namesakes = self.workspace_namesakes(LANGUAGE, used.name.name);
+        let namesakes = self.workspace_namesakes(LANGUAGE, used.name.text);
         let may_be_meant = |&def: &DefRef| {
             self.scope_kind_of(def) == ScopeKind::Members || !self.namespace_of(def).is_empty()
         };

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use patchbay_facts::Kind;
+use patchbay_facts::{Flags, Kind};
 
 use super::LANGUAGE;
 use crate::resolve::Resolver;
@@ -34,7 +34,9 @@ impl Resolver<'_> {
 
     fn find_pastes(&self) -> Rc<[Paste]> {
         let mut pastes = Vec::new();
-        for file in self.sources.ids_in(LANGUAGE) {
+        let files: Vec<_> = self.sources.ids_in(LANGUAGE).collect();
+        self.sources.load_recent(&files);
+        for file in files.into_iter().filter(|&file| self.sources.summary(file).flags.has(Flags::PASTES)) {
             let (facts, text) = (self.facts(file), self.sources.text(file).as_str());
             for definition in facts.defs.iter().filter(|it| it.kind == Kind::Macro && it.parameters.is_some())
             {

@@ -36,6 +36,7 @@ pub(super) static RULES: Rules = Rules {
         subpackage: None,
         star_import: |_, _, _, _, _| Resolution::default(),
         star_exports_are_alternatives: false,
+        declares_its_exports: None,
         library_member: |resolver, library, wanted| resolver.csharp_library_member(library, wanted),
     },
     types: TypeRules {

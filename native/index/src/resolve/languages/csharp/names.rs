@@ -111,8 +111,13 @@ impl Resolver<'_> {
         };
         let mut nodes: Vec<_> = stars_in(used.file, scope).collect();
         if scope == ScopeId::TOP {
-            let find =
-                || sources.ids_in(LANGUAGE).flat_map(|file| stars_in(file, ScopeId::EXPORTS)).collect();
+            let find = || {
+                sources
+                    .files_with_keyword(LANGUAGE, "global using")
+                    .into_iter()
+                    .flat_map(|file| stars_in(file, ScopeId::EXPORTS))
+                    .collect()
+            };
             nodes.extend(self.memo.languages.csharp.global_usings.get_or_insert_with(find).iter());
         }
         nodes.retain(|node| node.file != used.file || node.id < used.id);
@@ -120,7 +125,7 @@ impl Resolver<'_> {
     }
 
     fn through_usings(&mut self, used: NameUse, scope: ScopeId) -> Resolution {
-        let namesakes = self.workspace_namesakes(LANGUAGE, used.name.name);
+        let namesakes = self.workspace_namesakes(LANGUAGE, used.name.text);
         if namesakes.is_empty() && !used.namespaces.meets(Namespaces::MACRO) {
             return Resolution::default();
         }
@@ -155,7 +160,7 @@ impl Resolver<'_> {
     /// The extension methods of this name whose classes are in the namespaces that are open at the use.
     pub(super) fn extensions_in_scope(&mut self, used: NameUse) -> Resolution {
         let file = used.node.file;
-        let mut extensions = self.workspace_namesakes(LANGUAGE, used.name.name).to_vec();
+        let mut extensions = self.workspace_namesakes(LANGUAGE, used.name.text).to_vec();
         extensions.retain(|&it| self.receiver_parameter(it).is_some());
         if !extensions.is_empty() {
             let mut paths: Vec<Rc<str>> = Vec::new();

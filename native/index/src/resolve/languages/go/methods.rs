@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use patchbay_facts::{Flags, Kind, Language, Namespaces, ScopeId};
 
-use crate::resolve::{Resolution, Resolver, Target, Ty, Type};
+use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
 use crate::sources::DefRef;
 
 impl Resolver<'_> {
@@ -26,7 +26,8 @@ impl Resolver<'_> {
         }
         let files =
             if class.file.is_built_in() { Rc::from([class.file]) } else { self.go_siblings(class.file) };
-        let name = self.ident_of(class).name;
+        let Ident { name, text } = self.ident_of(class);
+        let files = self.sources.defining_among(&files, text);
         let namesakes = files.iter().flat_map(|&file| self.sources.bound(file, ScopeId::TOP, name));
         let blocks: Rc<[DefRef]> = namesakes.filter(|&def| self.def(def).kind == Kind::Impl).collect();
         self.memo.languages.go.blocks.insert(class, blocks.clone());
@@ -71,7 +72,7 @@ impl Resolver<'_> {
                 if self.has_methods_of(ty, interface) {
                     return true;
                 }
-                let fields = self.sources.named(Language::Go, self.ident_of(class).name);
+                let fields = self.sources.named(Language::Go, self.ident_of(class).text);
                 let outer = fields
                     .filter(|&it| self.def(it).flags.has(Flags::EMBEDDED))
                     .map(|it| self.sources.owner(it));

@@ -45,6 +45,7 @@ pub(super) static RULES: Rules = Rules {
             resolver.star_member(source, name, namespaces, LANGUAGE, visited, |_| true)
         },
         star_exports_are_alternatives: false,
+        declares_its_exports: None,
         library_member: |resolver, library, wanted| resolver.library_member(library, wanted),
     },
     types: TypeRules {

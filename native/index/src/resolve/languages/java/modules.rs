@@ -17,8 +17,11 @@ impl Resolver<'_> {
         let collect = || {
             let mut packages = Packages::new();
             for file in sources.ids_in(Language::Java) {
-                let facts = sources.facts(file);
-                packages.entry(facts.text(facts.package).to_owned()).or_default().push(file);
+                let package = sources.package(file);
+                match packages.get_mut(package) {
+                    Some(files) => files.push(file),
+                    None => _ = packages.insert(package.to_owned(), vec![file]),
+                }
             }
             Rc::new(packages)
         };

@@ -64,7 +64,7 @@ impl Resolver<'_> {
     }
 
     fn has_member_namesake(&mut self, used: NameUse) -> bool {
-        self.workspace_namesakes(LANGUAGE, used.name.name)
+        self.workspace_namesakes(LANGUAGE, used.name.text)
             .iter()
             .any(|&it| matches!(self.def(it).kind, Kind::Method | Kind::Field))
     }

@@ -249,7 +249,7 @@ impl Resolver<'_> {
     }
 
     fn has_function_namesake(&mut self, def: DefRef) -> bool {
-        self.workspace_namesakes(LANGUAGE, self.ident_of(def).name)
+        self.workspace_namesakes(LANGUAGE, self.ident_of(def).text)
             .iter()
             .any(|&it| self.def(it).kind.is_callable())
     }
@@ -262,7 +262,7 @@ impl Resolver<'_> {
         {
             return package;
         }
-        let namesakes = self.workspace_namesakes(LANGUAGE, used.name.name);
+        let namesakes = self.workspace_namesakes(LANGUAGE, used.name.text);
         let may_be_meant =
             |&def: &DefRef| !self.def(def).kind.has_members() && self.def(def).kind != Kind::Import;
         let is_value =

@@ -43,6 +43,9 @@ pub(super) static RULES: Rules = Rules {
             resolver.python_star_import(source, name, namespaces, visited)
         },
         star_exports_are_alternatives: false,
+        declares_its_exports: Some(|resolver, file| {
+            crate::paths::stem(resolver.sources.path(file)) != "__init__"
+        }),
         library_member: |resolver, library, wanted| resolver.library_member(library, wanted),
     },
     types: TypeRules {

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use patchbay_facts::inflection::snake_case;
-use patchbay_facts::{DefId, Expr, Flags, Kind, Namespaces, Role, ScopeId, ScopeKind};
+use patchbay_facts::{DefId, Expr, Flags, Kind, Name, Namespaces, Role, ScopeId, ScopeKind};
 
 use super::LANGUAGE;
 use crate::paths;
@@ -15,6 +15,8 @@ use crate::resolve::names::NameUse;
 use crate::resolve::namespaces::{join, outward};
 use crate::resolve::{Ident, Resolution, Resolver, Target};
 use crate::sources::{DefRef, FileId, NodeRef};
+
+const MANY_NAMESAKES: usize = 16;
 
 impl Resolver<'_> {
     pub(super) fn constant_path(&mut self, def: DefRef) -> Rc<str> {
@@ -55,12 +57,27 @@ impl Resolver<'_> {
     }
 
     fn constants_named(&mut self, name: Ident) -> Vec<DefRef> {
-        let namesakes = self.workspace_namesakes(LANGUAGE, name.name);
+        let namesakes = self.workspace_namesakes(LANGUAGE, name.text);
         namesakes.iter().copied().filter(|&def| self.def(def).namespaces == Namespaces::TYPE).collect()
     }
 
     /// The declarations of `name` directly in `path`. The one in a file of its name comes first.
-    pub(super) fn constants_in(&mut self, path: &str, name: &str) -> Vec<DefRef> {
+    pub(super) fn constants_in(&mut self, path: &str, name: &str) -> Rc<[DefRef]> {
+        let namesakes = self.workspace_namesakes(LANGUAGE, name);
+        // Remembering pays where a gem opens its module again in every file.
+        if namesakes.len() < MANY_NAMESAKES {
+            return self.find_constants_in(path, name).into();
+        }
+        let key = Name::new(&join(path, name));
+        self.query(
+            |tables| &mut tables.constants,
+            key,
+            Rc::default(),
+            |this| this.find_constants_in(path, name).into(),
+        )
+    }
+
+    fn find_constants_in(&mut self, path: &str, name: &str) -> Vec<DefRef> {
         let full = join(path, name);
         let mut found = self.constants_named(Ident::new(name));
         found.retain(|&def| self.may_be_in(def, path) && *self.constant_path(def) == *full);
@@ -99,11 +116,9 @@ impl Resolver<'_> {
 
     /// A class is given by its first declaration, and a constant by each of its assignments.
     fn constant_in(&mut self, path: &str, name: Ident) -> Resolution {
-        let mut found = self.constants_in(path, name.text);
-        if found.first().is_some_and(|&first| self.def(first).kind == Kind::Class) {
-            found.truncate(1);
-        }
-        found.into_iter().map(Target::plain).collect()
+        let found = self.constants_in(path, name.text);
+        let is_class = found.first().is_some_and(|&first| self.def(first).kind == Kind::Class);
+        found.iter().take(if is_class { 1 } else { found.len() }).copied().map(Target::plain).collect()
     }
 
     pub(super) fn ruby_in_scope(
@@ -144,7 +159,7 @@ impl Resolver<'_> {
 
     /// A method outside any class is a private one of every object.
     pub(super) fn top_level_methods(&mut self, name: Ident, namespaces: Namespaces) -> Resolution {
-        let namesakes = self.workspace_namesakes(LANGUAGE, name.name);
+        let namesakes = self.workspace_namesakes(LANGUAGE, name.text);
         let is_top_level =
             |&def: &DefRef| self.def(def).scope == ScopeId::TOP && self.def(def).namespaces.meets(namespaces);
         let found: Resolution = namesakes.iter().copied().filter(is_top_level).map(Target::plain).collect();
@@ -224,17 +239,21 @@ impl Resolver<'_> {
     }
 
     /// A class's bodies; or a method's definitions in them, and an attribute with its instance variable.
-    pub(super) fn ruby_declarations(&mut self, def: DefRef) -> Vec<DefRef> {
+    pub(super) fn ruby_declarations(&mut self, def: DefRef) -> Rc<[DefRef]> {
         let it = self.def(def);
         let owner = self.sources.owner(def);
         if it.namespaces == Namespaces::TYPE {
             let path = self.constant_path(owner);
-            let mut all = self.constants_in(&path, self.ident_of(def).text);
-            all.retain(|&other| self.def(other).kind == it.kind);
-            return all;
+            let all = self.constants_in(&path, self.ident_of(def).text);
+            let is_alike = |other: &DefRef| self.def(*other).kind == it.kind;
+            return if all.iter().all(is_alike) {
+                all
+            } else {
+                all.iter().copied().filter(is_alike).collect()
+            };
         }
         if self.def(owner).kind != Kind::Class || it.namespaces == Namespaces::NONE {
-            return Vec::new();
+            return Rc::default();
         }
         let sources = self.sources;
         let name = self.ident_of(def).name;
@@ -253,6 +272,6 @@ impl Resolver<'_> {
             }
         }
         all.sort_by_key(|&other| is_variable(other));
-        all
+        all.into()
     }
 }

@@ -115,7 +115,7 @@ impl Resolver<'_> {
     }
 
     fn is_overridden(&mut self, member: DefRef) -> bool {
-        let namesakes = self.workspace_namesakes(LANGUAGE, self.ident_of(member).name);
+        let namesakes = self.workspace_namesakes(LANGUAGE, self.ident_of(member).text);
         namesakes.iter().any(|&other| other != member && self.overridden(other).contains(&member))
     }
 

@@ -66,8 +66,10 @@ impl Resolver<'_> {
         }
         self.memo.languages.rust.impls = Some(Impls::default());
         let mut blocks: FxHashMap<ImplKey, Vec<DefRef>> = FxHashMap::default();
-        for file in
-            self.sources.ids_in(Language::Rust).chain(crate::preludes::standard_library(Language::Rust))
+        for file in self
+            .sources
+            .parsed(self.sources.files_with_keyword(Language::Rust, "impl"))
+            .chain(crate::preludes::standard_library(Language::Rust))
         {
             let facts = self.facts(file);
             for block in facts.def_ids().filter(|&id| facts[id].kind == Kind::Impl).map(|id| file.def(id)) {

@@ -43,6 +43,7 @@ pub(super) static RULES: Rules = Rules {
             resolver.star_member(source, name, namespaces, LANGUAGE, visited, |it| it.kind == Kind::Variant)
         },
         star_exports_are_alternatives: true,
+        declares_its_exports: None,
         library_member: |resolver, library, wanted| resolver.rust_library_member(library, wanted),
     },
     types: TypeRules {

@@ -61,7 +61,7 @@ impl Crates {
                 }
             }
         }
-        for file in sources.ids_in(Language::Rust) {
+        for file in sources.parsed(sources.files_with_keyword(Language::Rust, "mod")) {
             let facts = sources.facts(file);
             for id in
                 facts.def_ids().filter(|&id| facts[id].kind == Kind::Module && facts[id].value.is_some())
@@ -182,7 +182,7 @@ impl Resolver<'_> {
     pub(super) fn rust_macro(&mut self, file: FileId, name: Ident) -> Resolution {
         let all: Vec<_> = self
             .sources
-            .named(Language::Rust, name.name)
+            .named(Language::Rust, name.text)
             .filter(|&def| self.def(def).kind == Kind::Macro)
             .collect();
         let root = self.rust_crate_root(file);

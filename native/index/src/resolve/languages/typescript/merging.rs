@@ -1,14 +1,11 @@
 //! Declarations that TypeScript merges into one type, in one file or across several.
 
-use std::rc::Rc;
-
 use patchbay_facts::{DefId, Flags, Kind, Name, Namespaces, ScopeId, ScopeKind};
-use rustc_hash::FxHashMap;
 
 use super::LANGUAGE;
 use crate::resolve::hierarchy::MergedScopes;
 use crate::resolve::names::NameUse;
-use crate::resolve::{Resolution, Resolver, Target};
+use crate::resolve::{Ident, Resolution, Resolver, Target};
 use crate::sources::{DefRef, FileId};
 
 impl Resolver<'_> {
@@ -85,7 +82,7 @@ impl Resolver<'_> {
             self.def(module).body,
             used.name,
             used.namespaces,
-            &mut Vec::new(),
+            &mut Default::default(),
         );
         // What the module only passes on with `export *` does not hide the file's own names.
         let is_own_name = self.sources.bound(file, ScopeId::TOP, used.name.name).next().is_some();
@@ -95,7 +92,7 @@ impl Resolver<'_> {
     /// The interfaces in other files that add to `def`: the workspace's, and those that its own file refers to.
     fn augmentations_of(&mut self, def: DefRef) -> Vec<DefRef> {
         let name = self.ident_of(def).name;
-        let mut namesakes = self.augmentations().get(&name).cloned().unwrap_or_default();
+        let mut namesakes = self.ambient_interfaces(self.ident_of(def));
         if def.file.is_dependency() {
             let files = self.referenced_files(def.file);
             let referenced = files[1..].iter().flat_map(|&file| self.sources.named_in(file, name));
@@ -105,27 +102,22 @@ impl Resolver<'_> {
         namesakes
     }
 
-    fn augmentations(&mut self) -> Rc<FxHashMap<Name, Vec<DefRef>>> {
-        if let Some(known) = &self.memo.languages.typescript.augmentations {
-            return known.clone();
-        }
-        let mut by_name: FxHashMap<Name, Vec<DefRef>> = FxHashMap::default();
-        for file in self.sources.ids_in(LANGUAGE) {
-            let facts = self.facts(file);
-            let has_ambient_block = facts
-                .bound_in(ScopeId::TOP)
-                .iter()
-                .any(|&id| facts[id].kind == Kind::Module && facts[id].namespaces == Namespaces::NONE);
-            if !has_ambient_block && !facts[DefId::NONE].flags.has(Flags::GLOBAL) {
-                continue;
-            }
-            for def in
-                facts.def_ids().map(|id| file.def(id)).filter(|&def| self.def(def).kind == Kind::Interface)
-            {
-                by_name.entry(self.ident_of(def).name).or_default().push(def);
-            }
-        }
-        self.memo.languages.typescript.augmentations.insert(Rc::new(by_name)).clone()
+    /// The interfaces of this name in the workspace's scripts, and in its files that have a `declare` block.
+    fn ambient_interfaces(&mut self, name: Ident) -> Vec<DefRef> {
+        let sources = self.sources;
+        let is_ambient = |file: FileId| {
+            let facts = sources.facts(file);
+            let is_block =
+                |&id: &DefId| facts[id].kind == Kind::Module && facts[id].namespaces == Namespaces::NONE;
+            facts[DefId::NONE].flags.has(Flags::GLOBAL) || facts.bound_in(ScopeId::TOP).iter().any(is_block)
+        };
+        let find = || {
+            let namesakes = sources.named(LANGUAGE, name.text);
+            namesakes
+                .filter(|&def| sources.def(def).kind == Kind::Interface && is_ambient(def.file))
+                .collect()
+        };
+        self.memo.languages.typescript.ambient_interfaces.entry(name.name).or_insert_with(find).clone()
     }
 
     fn augments(&mut self, interface: DefRef, target: DefRef) -> bool {
@@ -142,8 +134,13 @@ impl Resolver<'_> {
             return false;
         };
         let name = self.ident_of(interface);
-        let exported =
-            self.module_member(module.file, self.def(module).body, name, Namespaces::TYPE, &mut Vec::new());
+        let exported = self.module_member(
+            module.file,
+            self.def(module).body,
+            name,
+            Namespaces::TYPE,
+            &mut Default::default(),
+        );
         exported.defs().any(|def| self.sources.primary(def) == self.sources.primary(target))
     }
 

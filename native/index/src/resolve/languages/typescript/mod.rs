@@ -11,7 +11,7 @@ mod values;
 
 use std::rc::Rc;
 
-use patchbay_facts::{Kind, Language, Name, ScopeId};
+use patchbay_facts::{Kind, Language, Name};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::tsconfig::parse_json;
@@ -49,6 +49,7 @@ pub(super) static RULES: Rules = Rules {
             resolver.typescript_star_import(source, name, namespaces, visited)
         },
         star_exports_are_alternatives: false,
+        declares_its_exports: Some(|resolver, file| !resolver.has_common_js_export(file)),
         library_member: |resolver, library, wanted| resolver.typescript_library_member(library, wanted),
     },
     types: TypeRules {
@@ -130,7 +131,7 @@ pub(super) struct Cache {
     references: FxHashMap<FileId, Rc<[FileId]>>,
     installed: Option<Rc<oxc_resolver::Resolver>>,
     /// The interfaces that `declare module` and `declare global` blocks hold, by their names.
-    augmentations: Option<Rc<FxHashMap<Name, Vec<DefRef>>>>,
+    ambient_interfaces: FxHashMap<Name, Vec<DefRef>>,
     /// The scopes whose names every file sees.
-    scripts: Option<Rc<[(FileId, ScopeId)]>>,
+    globals: FxHashMap<Name, Rc<[DefRef]>>,
 }

@@ -9,7 +9,7 @@ use super::tsconfig::{parse_json, strings_in, substitutions};
 use crate::paths::{self, ancestors, join};
 use crate::resolve::modules::{Visited, module_target};
 use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
-use crate::sources::FileId;
+use crate::sources::{DefRef, FileId};
 
 const EXTENSIONS: [&str; 11] =
     ["ts", "tsx", "js", "jsx", "mts", "cts", "mjs", "cjs", "d.ts", "vue", "svelte"];
@@ -203,7 +203,7 @@ impl Resolver<'_> {
     }
 
     fn ambient_module(&self, specifier: &str) -> Option<Target> {
-        let mut declared = self.sources.named(Language::TypeScript, patchbay_facts::Name::new(specifier));
+        let mut declared = self.sources.named(Language::TypeScript, specifier);
         // In a module, the same syntax only adds to a library.
         let is_script = |file| self.facts(file)[DefId::NONE].flags.has(Flags::GLOBAL);
         declared
@@ -273,6 +273,10 @@ impl Resolver<'_> {
         found
     }
 
+    pub(super) fn has_common_js_export(&self, file: FileId) -> bool {
+        self.sources.bound(file, ScopeId::EXPORTS, WHOLE_MODULE.name).next().is_some()
+    }
+
     /// `require` and a default import give `module.exports`, whose members are the named exports.
     pub(super) fn common_js_export(
         &mut self,
@@ -295,14 +299,14 @@ impl Resolver<'_> {
     pub(super) fn script_global(&mut self, from: FileId, name: Ident, namespaces: Namespaces) -> Resolution {
         let sources = self.sources;
         let collect = || {
-            let scopes = sources.ids_in(Language::TypeScript).flat_map(|file| {
-                let facts = sources.facts(file);
-                let modules = std::iter::once(&DefId::NONE).chain(facts.bound_in(ScopeId::TOP));
-                modules
-                    .filter(|&&id| facts[id].flags.has(Flags::GLOBAL))
-                    .map(move |&id| (file, facts[id].body))
-            });
-            scopes.collect()
+            let is_global = |&def: &DefRef| {
+                let facts = sources.facts(def.file);
+                let owner = &facts[facts.owner(def.id)];
+                owner.flags.has(Flags::GLOBAL)
+                    && owner.body == facts[def.id].scope
+                    && owner.scope == ScopeId::TOP
+            };
+            sources.named(Language::TypeScript, name.text).filter(is_global).collect()
         };
         // Declarations of a standard name add to it, and do not replace it.
         if self.standard_def(Language::TypeScript, name.name).is_some() {
@@ -317,11 +321,8 @@ impl Resolver<'_> {
                 .find(|it| !it.is_empty())
                 .unwrap_or_default();
         }
-        let scopes = self.memo.languages.typescript.scripts.get_or_insert_with(collect).clone();
-        let declared = scopes
-            .iter()
-            .flat_map(|&(file, scope)| sources.bound(file, scope, name.name))
-            .filter(|&def| sources.def(def).namespaces.meets(namespaces));
+        let globals = self.memo.languages.typescript.globals.entry(name.name).or_insert_with(collect).clone();
+        let declared = globals.iter().copied().filter(|&def| sources.def(def).namespaces.meets(namespaces));
         let nearest =
             declared.max_by_key(|def| paths::shared_length(sources.path(def.file), sources.path(from)));
         nearest.map(|def| self.through_import(sources.primary(def), namespaces)).unwrap_or_default()

@@ -1,0 +1,121 @@
+//! Sets aside a text that crashes its parser, so that one file cannot keep the engine from starting.
+
+use std::fs;
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::time::Duration;
+
+use patchbay_facts::{Dialect, Facts};
+use rustc_hash::FxHashSet;
+
+use super::Key;
+use crate::locked;
+
+/// A smaller text cannot nest deeply enough to overflow a parser's stack.
+const RISKY_SIZE: usize = 48 << 10;
+/// Once may be the process being killed for another reason.
+const CRASHES_TO_SET_ASIDE: u64 = 2;
+/// A crash may have had another cause after all, such as a lack of memory.
+const FORGET_CRASHES_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// The markers of this process's running parses. `None` once the process is ending.
+static RUNNING: Mutex<Option<Vec<PathBuf>>> = Mutex::new(Some(Vec::new()));
+
+fn running() -> MutexGuard<'static, Option<Vec<PathBuf>>> {
+    locked(&RUNNING)
+}
+
+/// To be called before the process ends in order, so that the parses it cuts off do not count as crashes.
+pub fn abandon_parses() {
+    for marker in running().take().into_iter().flatten() {
+        fs::remove_file(marker).ok();
+    }
+}
+
+pub(crate) struct Crashes {
+    folder: PathBuf,
+    /// Held alone by a parse that is suspected of a crash, so that no other shares the blame.
+    parsing: RwLock<()>,
+    set_aside: Mutex<FxHashSet<Key>>,
+}
+
+impl Crashes {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder, parsing: RwLock::default(), set_aside: Mutex::default() }
+    }
+
+    /// `None` if the text crashes the parser.
+    pub fn parse(&self, key: Key, dialect: Dialect, text: &str) -> Option<Facts> {
+        let extract = || catch_unwind(AssertUnwindSafe(|| patchbay_facts::extract(dialect, text))).ok();
+        let facts = self.attempt(key, text.len(), extract).flatten();
+        if facts.is_none() {
+            locked(&self.set_aside).insert(key);
+        }
+        facts
+    }
+
+    /// Whether [`Self::parse`] has failed on it.
+    pub fn is_set_aside(&self, key: Key) -> bool {
+        locked(&self.set_aside).contains(&key)
+    }
+
+    /// Runs `parse`, unless this text has brought the process down before.
+    /// A marker is left on disk meanwhile, and grows by a byte with each attempt that never ended.
+    fn attempt<T>(&self, key: Key, size: usize, parse: impl FnOnce() -> T) -> Option<T> {
+        let path = self.folder.join(format!("{:016x}{:016x}.parsing", key.0[0], key.0[1]));
+        let open = || {
+            fs::create_dir_all(&self.folder)
+                .and_then(|()| fs::File::options().create(true).append(true).open(&path))
+                .ok()
+        };
+        // The lock keeps another worktree's attempt from being taken for a crash.
+        let Some(mut marker) =
+            (size >= RISKY_SIZE).then(open).flatten().filter(|marker| marker.try_lock().is_ok())
+        else {
+            return Some(parse());
+        };
+        let age = marker.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > FORGET_CRASHES_AFTER) {
+            marker.set_len(0).ok();
+        }
+        let crashes = marker.metadata().map_or(0, |it| it.len());
+        if crashes >= CRASHES_TO_SET_ASIDE {
+            return None;
+        }
+        let _alone = (crashes > 0).then(|| self.parsing.write().unwrap_or_else(PoisonError::into_inner));
+        let _shared = (crashes == 0).then(|| self.parsing.read().unwrap_or_else(PoisonError::into_inner));
+        if let Some(running) = running().as_mut() {
+            marker.write_all(b"!").ok();
+            running.push(path.clone());
+        }
+        let parsed = parse();
+        running().iter_mut().for_each(|running| running.retain(|other| *other != path));
+        fs::remove_file(path).ok();
+        Some(parsed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_set_aside_after_two_attempts_that_never_ended() {
+        let folder = tempfile::tempdir().unwrap();
+        let crash = || {
+            std::panic::catch_unwind(|| {
+                Crashes::new(folder.path().into()).attempt(Key([7, 0]), RISKY_SIZE, || panic!("overflow"))
+            })
+            .unwrap_err()
+        };
+        let attempt =
+            |key| Crashes::new(folder.path().into()).attempt(Key([key, 0]), RISKY_SIZE, || "parsed");
+        crash();
+        assert_eq!(attempt(7), Some("parsed"), "one unfinished attempt is forgiven");
+        crash();
+        crash();
+        assert_eq!((attempt(7), attempt(8)), (None, Some("parsed")));
+    }
+}
