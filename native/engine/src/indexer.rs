@@ -48,11 +48,14 @@ impl Indexer {
             let survive = |work: fn(&Workspace)| catch_unwind(AssertUnwindSafe(|| work(&workspace))).ok();
             survive(Workspace::index_sources);
             reporter.send_replace(Some(workspace.file_count()));
+            release_free_memory();
             survive(Workspace::index);
+            release_free_memory();
             drop(stored);
             while !reporter.is_closed() {
                 thread::sleep(CATCH_UP_INTERVAL);
                 survive(Workspace::catch_up);
+                release_free_memory();
             }
         })?;
         Ok(this)
@@ -81,4 +84,11 @@ impl Indexer {
     pub async fn ready(&self) {
         self.indexed.clone().wait_for(Option::is_some).await.ok();
     }
+}
+
+/// mimalloc gives memory back to the system only in the course of later allocations, and an idle engine makes none.
+#[expect(unsafe_code, reason = "mimalloc has no safe way to ask for this")]
+fn release_free_memory() {
+    // SAFETY: it takes no pointer, and may be called on any thread at any time.
+    unsafe { libmimalloc_sys::mi_collect(true) }
 }

@@ -76,13 +76,11 @@ impl Worker {
             drop(place);
             Box::new(move || drop(result.map(|result| reply.send(result))))
         }));
-        let mut quick_place = Some(quick_place);
-        let outcome = loop {
-            self.workspace().give_back_pages();
-            match tokio::time::timeout(QUICK, &mut outcome).await {
-                Ok(outcome) => break outcome,
-                Err(_) => drop(quick_place.take()),
-            }
+        let early = tokio::time::timeout(QUICK, &mut outcome).await;
+        drop(quick_place);
+        let outcome = match early {
+            Ok(outcome) => outcome,
+            Err(_) => outcome.await,
         };
         match outcome {
             Ok(Ok(result)) => result,

@@ -8,7 +8,7 @@ use patchbay_facts::{Dialect, Facts, Glance, Held};
 use crate::disk;
 use crate::query::{Extents, Regions, Terms};
 use crate::stamp::Stamp;
-use crate::store::{Entry, Key, Store};
+use crate::store::{Entry, Key, LastRead, Store};
 use crate::summary::Summary;
 use crate::task::Interrupt;
 use crate::text::Text;
@@ -28,6 +28,8 @@ pub(crate) struct File {
     /// Whether an earlier run, or another workspace, spared this one the parse.
     pub was_found_stored: bool,
     pub glance: Glance,
+    pub text_read: LastRead,
+    pub facts_read: LastRead,
     // These are worked out on first need.
     pub text: OnceLock<Text>,
     pub facts: OnceLock<Arc<Facts>>,
@@ -51,6 +53,8 @@ impl File {
             slot: None,
             was_found_stored: false,
             glance: Glance::default(),
+            text_read: LastRead::default(),
+            facts_read: LastRead::default(),
             text: OnceLock::new(),
             facts: OnceLock::new(),
             summary: OnceLock::new(),

@@ -24,14 +24,14 @@ pub(crate) enum Region {
 }
 
 /// The parts of one file that are not plain code, in order.
-pub(crate) struct Regions(Vec<(Range<usize>, Region)>);
+pub(crate) struct Regions(Box<[(Range<u32>, Region)]>);
 
 impl Regions {
     pub fn of(text: &str, language: Language) -> Self {
         let syntax = &rules(language).syntax;
         let mut regions = Vec::new();
         if syntax.signs_of_live_comments.iter().any(|sign| text.contains(sign)) {
-            return Self(regions);
+            return Self(regions.into());
         }
         let mut is_in_example = false;
         let mut offset = 0;
@@ -63,18 +63,19 @@ impl Regions {
             let is_directive =
                 region == Region::Comment && syntax.directives.iter().any(|it| rest[..length].contains(it));
             if region != Region::Code && !is_directive {
-                regions.push((offset..offset + length, region));
+                regions.push((offset as u32..(offset + length) as u32, region));
             }
             offset += length;
         }
-        Self(regions)
+        Self(regions.into())
     }
 
     pub fn at(&self, offset: usize) -> Region {
         self.around(offset).map_or(Region::Code, |(_, region)| *region)
     }
 
-    fn around(&self, offset: usize) -> Option<&(Range<usize>, Region)> {
+    fn around(&self, offset: usize) -> Option<&(Range<u32>, Region)> {
+        let offset = offset as u32;
         let index = self.0.partition_point(|(range, _)| range.end <= offset);
         self.0.get(index).filter(|(range, _)| range.contains(&offset))
     }
@@ -83,7 +84,7 @@ impl Regions {
     pub fn of_line(&self, start: usize, line: &str) -> Region {
         let first = start + line.len() - line.trim_start().len();
         match self.around(first) {
-            Some((range, region)) if range.end >= start + line.trim_end().len() => *region,
+            Some((range, region)) if range.end as usize >= start + line.trim_end().len() => *region,
             None if line.trim().is_empty() => Region::Comment,
             _ => Region::Code,
         }
@@ -154,7 +155,12 @@ mod tests {
             let text: std::string::String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
             for language in [Language::Rust, Language::Python, Language::Go, Language::Java] {
                 let Regions(regions) = Regions::of(&text, language);
-                assert!(regions.iter().all(|(range, _)| text.get(range.clone()).is_some()), "{text:?}");
+                assert!(
+                    regions
+                        .iter()
+                        .all(|(range, _)| text.get(range.start as usize..range.end as usize).is_some()),
+                    "{text:?}"
+                );
                 assert!(regions.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start), "{text:?}");
             }
         }

@@ -51,7 +51,9 @@ impl<'a> Query<'a> {
         let mut effects = Effects::default();
         let mut changed = BTreeSet::new();
         let files: Vec<_> = files.iter().collect();
-        let earlier = files.chunks(PARSED_AT_ONCE).flat_map(|some| parallel::map(some, 2, |_, (path, content)| parse(path, content)));
+        let earlier = files
+            .chunks(PARSED_AT_ONCE)
+            .flat_map(|some| parallel::map(some, 2, |_, (path, content)| parse(path, content)));
         for (done, (&(path, content), old)) in files.iter().zip(earlier).enumerate() {
             self.sources.task.report("comparing", done, files.len());
             let file = self.sources.id(path);

@@ -108,10 +108,14 @@ pub struct EditorPosition {
 
 impl<'a> Query<'a> {
     pub(crate) fn new(sources: &'a Sources, memo: &'a mut Memo, cache: &'a mut QueryCache) -> Self {
+        let mut resolver = Resolver::new(sources, memo);
+        if resolver.forget_if_large() {
+            cache.uses.clear();
+        }
         Self {
             root: &sources.root,
             sources,
-            resolver: Resolver::new(sources, memo),
+            resolver,
             cache,
             shown: RefCell::default(),
             occurrences: mentions::Cache::default(),

@@ -14,7 +14,7 @@ use super::references::Search;
 use crate::sources::{DefRef, FileId, NodeRef};
 
 const SEARCHES_BEFORE_GROUPING: u32 = 3;
-/// With fewer places than this, searching them again costs little.
+/// With fewer files and places than this, searching them again costs little.
 const PLACES_WORTH_GROUPING: usize = 32;
 
 #[derive(Default)]
@@ -60,6 +60,8 @@ impl<'a> Query<'a> {
         }
         let mut looked_at = 0;
         let mut visit_file = |this: &mut Self, file| {
+            this.resolver.forget_if_large();
+            looked_at += 1;
             this.sites_in(file, hash).any(|site| {
                 looked_at += 1;
                 visit(this, search, site)

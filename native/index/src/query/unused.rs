@@ -9,6 +9,8 @@ use crate::sources::{DefRef, FileId, NodeRef};
 
 /// Where a generator says that it wrote the file, which may be after a licence.
 const HEADER_SIZE: usize = 2000;
+/// A file may have thousands of namesakes, and the full search shares its work between those.
+const USES_TRIED_AT_HOME: usize = 16;
 
 impl Query<'_> {
     /// Nothing uses it, not even possibly; nothing mentions it; and nothing outside the workspace is meant to.
@@ -32,6 +34,9 @@ impl Query<'_> {
             };
             (found.kind != ReferenceKind::Import || is_qualifier()) && (!is_inside || runs_at_once)
         };
+        if self.is_used_at_home(def, counts) {
+            return false;
+        }
         let uses = self.search_uses(def, counts);
         !uses.resolved.iter().chain(&uses.possible).any(counts)
             && !self.once(("is generated", def.file), || self.is_generated(def.file))
@@ -40,6 +45,18 @@ impl Query<'_> {
             && !self.is_picked_by_computed_name(def)
             && !self.may_be_frameworks_hook(def)
             && !(self.rules(def.file).may_be_discovered)(self, def)
+    }
+
+    /// Most symbols are used in their own files, which spares a look at any other.
+    fn is_used_at_home(&mut self, def: DefRef, counts: impl Fn(&Use) -> bool) -> bool {
+        let facts = self.sources.facts(def.file);
+        let uses = facts.spellings(facts[def.id].name).filter(|(_, role)| *role != Role::Implicit);
+        uses.take(USES_TRIED_AT_HOME).any(|(id, _)| {
+            let found = self.use_of(def.file.node(id));
+            found.pos != facts[def.id].pos
+                && counts(&found)
+                && self.resolver.resolve(found.node).defs().any(|it| it == def)
+        })
     }
 
     fn may_be_frameworks_hook(&mut self, def: DefRef) -> bool {

@@ -37,8 +37,9 @@ const STEPS_PER_QUERY: u32 = 100_000;
 const STEPS_PER_ATTEMPT: u32 = 30_000;
 /// A query pays for one in this many steps of an attempt.
 const ATTEMPT_DISCOUNT: u32 = 10;
-/// Each result takes about 200 bytes.
-const MAX_REMEMBERED: u64 = 300_000;
+/// How many results are remembered for each file, and at least and at most. Each takes about 200 bytes.
+const REMEMBERED_PER_FILE: u64 = 15;
+const REMEMBERED: (u64, u64) = (15_000, 200_000);
 const MAX_NESTED_QUERIES: u32 = 300;
 /// Provisional work is done again for each question. Past this much, no more queries are followed.
 const PROVISIONAL_STEPS_PER_QUESTION: u32 = 100_000;
@@ -150,13 +151,16 @@ impl Memo {
 }
 
 impl Resolver<'_> {
-    /// Bounds the memory that a walk over the whole workspace takes. No answer changes by it.
+    /// Bounds the memory that many questions take, and says whether it has. No answer changes by it.
     /// It may be called only between questions.
-    pub(crate) fn forget_if_large(&mut self) {
-        if self.memo.operations_done - self.memo.operations_forgotten > MAX_REMEMBERED {
+    pub(crate) fn forget_if_large(&mut self) -> bool {
+        let limit = (self.sources.files.len() as u64 * REMEMBERED_PER_FILE).clamp(REMEMBERED.0, REMEMBERED.1);
+        let is_large = self.memo.operations_done - self.memo.operations_forgotten > limit;
+        if is_large {
             self.memo.operations_forgotten = self.memo.operations_done;
             self.memo.tables = Tables::default();
         }
+        is_large
     }
 
     pub(super) fn is_out_of_steps(&self) -> bool {

@@ -93,8 +93,8 @@ impl Sources {
     /// The files of the language's family that may define or use `name`, in order.
     pub fn files_naming(&self, language: Language, name: &str) -> Vec<FileId> {
         let wanted = Wanted::new(name);
-        let posted = self.postings.of_all(&wanted.words);
-        self.gather(Some(language), posted.as_deref(), |file| self.may_name(file, &wanted))
+        let posted = self.postings.of(words::naming_of(wanted.name));
+        self.gather(Some(language), Some(posted), |file| self.may_name(file, &wanted))
     }
 
     /// The files of the language's family that may define `name`, in order.

@@ -15,6 +15,7 @@ use crate::file::File;
 pub use crate::file_id::{DefRef, FileId};
 pub(crate) use crate::file_id::{NodeRef, Origin};
 use crate::query::Regions;
+use crate::store::Entry;
 use crate::summary::Summary;
 use crate::task::{Interrupt, Task};
 use crate::text::Text;
@@ -69,6 +70,7 @@ impl Sources {
     pub fn facts(&self, file: FileId) -> &Facts {
         self.task.stop_if_cancelled();
         let it = self.file(file);
+        self.store.mappings.note_reading(&it.facts_read, &it.entry, Entry::facts_range);
         it.facts.get().unwrap_or_else(|| self.load_facts(file))
     }
 
@@ -88,6 +90,7 @@ impl Sources {
     pub fn text(&self, file: FileId) -> &Text {
         self.task.stop_if_cancelled();
         let file = self.file(file);
+        self.store.mappings.note_reading(&file.text_read, &file.entry, Entry::text_range);
         file.text.get().unwrap_or_else(|| {
             let text = file.fetch_text(&self.root, &self.store).unwrap_or_else(|it| it.raise());
             file.text.get_or_init(|| text)

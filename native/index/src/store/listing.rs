@@ -5,11 +5,13 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bitcode::{Decode, Encode};
 use patchbay_facts::{Mapping, sections};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::mappings::{give_back_pages, map};
 use super::{Entry, Store, create_private};
 use crate::stamp::Stamp;
 use crate::summary::Summary;
@@ -59,8 +61,10 @@ impl Store {
     /// `None` if there is none, or it is damaged.
     pub fn listing(&self, root: &Path) -> Option<Listing> {
         let path = self.listing_path(root);
-        let mapping: Mapping = self.mappings.map(&path)?;
-        let listing = read(&mapping);
+        let mapped = Arc::new(map(&path)?);
+        let listing = read(&(mapped.clone() as Mapping));
+        // Its checksum has read all of it, and queries need little.
+        give_back_pages(&mapped);
         if listing.is_none() {
             tracing::warn!("rebuilding {}, which is damaged", path.display());
         }
@@ -73,14 +77,14 @@ impl Store {
         let save = || {
             self.create_folder()?;
             write(create_private(&unfinished)?, contents, postings)?;
-            let mapped = self.mappings.map(&unfinished);
+            let mapped = map(&unfinished);
             fs::rename(&unfinished, self.listing_path(root)).map(|()| mapped)
         };
         let mapped = save().inspect_err(|error| {
             self.warn_of(error);
             fs::remove_file(&unfinished).ok();
         });
-        let mapping: Mapping = mapped.ok()??;
+        let mapping: Mapping = Arc::new(mapped.ok()??);
         Some(split(&mapping)?.1)
     }
 }

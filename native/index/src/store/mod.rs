@@ -30,6 +30,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use self::crashes::Crashes;
 pub use self::crashes::abandon_parses;
+pub(crate) use self::mappings::LastRead;
 use self::mappings::Mappings;
 pub use self::prune::{CacheStats, Pruned};
 use crate::locked;
@@ -71,11 +72,11 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    fn text_range(self) -> Range<usize> {
+    pub fn text_range(self) -> Range<usize> {
         self.offset as usize..(self.offset as usize).saturating_add(self.text_length as usize)
     }
 
-    fn facts_range(self) -> Range<usize> {
+    pub fn facts_range(self) -> Range<usize> {
         let start = self.text_range().end.saturating_add(sections::padding(self.text_length as usize).len());
         start..start.saturating_add(self.facts_length as usize)
     }
@@ -119,7 +120,7 @@ impl Store {
             crashes: Crashes::new(current.clone()),
             root,
             current,
-mappings: Mappings::default(),
+            mappings: Mappings::new(),
             mapped: Mutex::default(),
             writer: Mutex::default(),
             damaged: Mutex::default(),

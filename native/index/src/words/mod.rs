@@ -26,23 +26,11 @@ pub(crate) struct Words(pub Box<[Word]>);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        // Most words come again and again, and the latest in each bucket catches nearly all of those.
-        let mut latest = [0; BUCKETS];
         let mut words = Vec::new();
-        let mut count = 0;
-        let mut add = |word: Word| {
-            if count == words.len() {
-                words.resize(count * 2 + 256, 0);
-            }
-            // Written in any case and kept if new, since a processor could not predict a branch on that.
-            words[count] = word;
-            count += usize::from(std::mem::replace(&mut latest[word as usize % BUCKETS], word) != word);
-        };
-        for_each_word(text, &mut add);
+        add_words(text, &mut words);
         if let Some(unescaped) = without_escaped_letters(text) {
-            for_each_word(&unescaped, add);
+            add_words(&unescaped, &mut words);
         }
-        words.truncate(count);
         if words.len() > BUCKETS {
             words.sort_unstable();
             words.dedup();
@@ -53,6 +41,22 @@ impl Words {
     pub fn has_all(&self, words: &[Word]) -> bool {
         words.iter().all(|word| self.0.contains(word))
     }
+}
+
+fn add_words(text: &str, words: &mut Vec<Word>) {
+    // Most words come again and again, and the latest in each bucket catches nearly all of those.
+    let mut latest = [0; BUCKETS];
+    let mut batch = [0; 256];
+    let mut count = 0_u8;
+    for_each_place(text, |word, _| {
+        // Written in any case and kept if new, since a processor could not predict a branch on that.
+        batch[usize::from(count)] = word;
+        count += u8::from(std::mem::replace(&mut latest[word as usize % BUCKETS], word) != word);
+        if count == u8::MAX {
+            words.extend(&batch[..usize::from(std::mem::take(&mut count))]);
+        }
+    });
+    words.extend(&batch[..usize::from(count)]);
 }
 
 /// A name may be spelled `\x41`, `\u0041` or `\u{41}` for `A`. `None` if the text has no such escape.
@@ -79,10 +83,15 @@ fn without_escaped_letters(text: &str) -> Option<String> {
 /// The words that a text must have to hold `spelling`.
 pub(crate) fn words_in(spelling: &str) -> Vec<Word> {
     let mut words = Vec::new();
-    for_each_word(spelling, |word| words.push(word));
+    for_each_place(spelling, |word, _| words.push(word));
     // A hyphenated pair comes last, and is the rarest.
     words.reverse();
     words
+}
+
+/// A made-up word, which a file has if its code defines or uses `name`.
+pub(crate) fn naming_of(name: Name) -> Word {
+    name.hash_value() as Word
 }
 
 /// A made-up word, which a file has if it defines `name`.
@@ -93,56 +102,80 @@ pub(crate) fn definition_of(name: Name) -> Word {
 /// Of the first `length` bytes of `rest`, which are one or more. It is never 0.
 #[inline(always)]
 fn hash(rest: &[u8], length: usize) -> Word {
-    // Taking 16 bytes and masking them has no branch on the length, which a processor could not predict.
-    let head = |bytes: &[u8], length: usize| {
-        let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
-        u128::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(padded))
-            & u128::MAX >> (128 - 8 * length.min(16))
-    };
-    let start = (head(rest, length) as u32).to_le_bytes();
+    let (low, high) = head(rest, length);
+    let start = (low as u32).to_le_bytes();
     let is_accessor = ((start[..3] == *b"get") | (start[..3] == *b"set")) & start[3].is_ascii_uppercase();
     let is_question = (start[..2] == *b"is") & start[2].is_ascii_uppercase();
-    let prefix = 3 * usize::from(is_accessor) + 2 * usize::from(is_question);
-    let (stem, length) = (&rest[prefix..], length - prefix);
-    let seed = if length > 16 { xxh3_64(&stem[16..length]) } else { 0 } ^ u64::from(prefix > 0);
-    let letters = head(stem, length);
-    let product = u128::from(letters as u64 ^ 0x9E37_79B9_7F4A_7C15)
-        * u128::from((letters >> 64) as u64 ^ 0xD6E8_FEB8_6659_FD93 ^ seed);
+    if is_accessor | is_question | (length > 16) {
+        return hash_rare(&rest[..length], if is_accessor { 3 } else { 2 * usize::from(is_question) });
+    }
+    let product = u128::from(low ^ 0x9E37_79B9_7F4A_7C15) * u128::from(high ^ 0xD6E8_FEB8_6659_FD93);
     (((product >> 32) ^ (product >> 64)) as Word).max(1)
 }
 
-pub(crate) fn for_each_word(text: &str, mut visit: impl FnMut(Word)) {
-    for_each_place(text, |word, _| visit(word));
+#[inline(never)]
+fn hash_rare(word: &[u8], prefix: usize) -> Word {
+    (xxh3_64(&word[prefix..]) as Word ^ Word::from(prefix > 0)).max(1)
+}
+
+/// The first `length` bytes, up to 16. Masking them needs no branch on the length, which a processor could not predict.
+#[inline(always)]
+fn head(bytes: &[u8], length: usize) -> (u64, u64) {
+    const MASKS: [u128; 17] = {
+        let mut masks = [0; 17];
+        let mut length = 1;
+        while length <= 16 {
+            masks[length] = u128::MAX >> (128 - 8 * length);
+            length += 1;
+        }
+        masks
+    };
+    let sixteen = bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes));
+    let kept = u128::from_le_bytes(sixteen) & MASKS[length.min(16)];
+    (kept as u64, (kept >> 64) as u64)
+}
+
+#[cold]
+fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut all = [0; N];
+    all[..bytes.len()].copy_from_slice(bytes);
+    all
 }
 
 /// Visits each word with its offset.
+#[inline(always)]
 pub(crate) fn for_each_place(text: &str, mut visit: impl FnMut(Word, usize)) {
     let bytes = text.as_bytes();
-    let mut emit = |start: usize, end: usize| {
-        if start < end && !bytes[start].is_ascii_digit() {
-            visit(hash(&bytes[start..], end - start), start);
-        }
-    };
-    // The previous run, and where it starts without a leading escape.
     let mut previous = 0..0;
-    let mut previous_unescaped = 0;
-    for_each_run(bytes, |Range { start, end }| {
-        emit(start, end);
-        let mut unescaped = start;
-        let before = start.checked_sub(1).map(|at| bytes[at]);
-        if before == Some(b'\\') && end > start + 1 && ends_with_escape(&text[..=start]) {
-            unescaped += if bytes[start + 1] == b'_' { 2 } else { 1 };
-            emit(unescaped, end);
+    for_each_run(bytes, |run| {
+        if !bytes[run.start].is_ascii_digit() {
+            visit(hash(&bytes[run.start..], run.len()), run.start);
         }
-        if before == Some(b'-') && !previous.is_empty() && start == previous.end + 1 {
-            emit(previous.start, end);
-            if previous_unescaped != previous.start {
-                emit(previous_unescaped, end);
-            }
+        if matches!(bytes.get(run.start.wrapping_sub(1)), Some(b'\\' | b'-')) {
+            for_each_further_word(text, &previous, &run, &mut visit);
         }
-        previous = start..end;
-        previous_unescaped = unescaped;
+        previous = run;
     });
+}
+
+/// The words that `run` makes without an escape at its start, and with the run before it.
+#[inline(never)]
+fn for_each_further_word(
+    text: &str,
+    previous: &Range<usize>,
+    run: &Range<usize>,
+    visit: &mut dyn FnMut(Word, usize),
+) {
+    let bytes = text.as_bytes();
+    let unescaped = |run: &Range<usize>| {
+        let is_escaped = run.len() > 1 && ends_with_escape(&text[..=run.start]);
+        is_escaped.then(|| run.start + if bytes[run.start + 1] == b'_' { 2 } else { 1 })
+    };
+    let is_pair = bytes[run.start - 1] == b'-' && !previous.is_empty() && run.start == previous.end + 1;
+    let starts = if is_pair { [Some(previous.start), unescaped(previous)] } else { [unescaped(run), None] };
+    for start in starts.into_iter().flatten().filter(|&start| !bytes[start].is_ascii_digit()) {
+        visit(hash(&bytes[start..], run.end - start), start);
+    }
 }
 
 /// Visits each run of letters, digits and single underscores between them.
@@ -150,11 +183,11 @@ pub(crate) fn for_each_place(text: &str, mut visit: impl FnMut(Word, usize)) {
 /// Every byte of a workspace passes through here, so it goes by blocks of 64, with a bit for each byte. For
 /// `a_b c__d` the bits of letters are `10101001`. An underscore between two of those joins them: `11101001`.
 /// A run starts or ends wherever a bit differs from the one before.
+#[inline(always)]
 fn for_each_run(bytes: &[u8], mut visit: impl FnMut(Range<usize>)) {
     let letter_at = |offset: usize| u64::from(bytes.get(offset).is_some_and(u8::is_ascii_alphanumeric));
     let (blocks, rest) = bytes.as_chunks::<64>();
-    let mut last = [0; 64];
-    last[..rest.len()].copy_from_slice(rest);
+    let last = padded(rest);
     // The start of a run that goes on from an earlier block.
     let mut open = None;
     for (offset, block) in (0usize..).step_by(64).zip(blocks.iter().chain([&last])) {

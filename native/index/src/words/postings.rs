@@ -12,7 +12,9 @@ use crate::parallel;
 pub(crate) type Slot = u32;
 
 /// Words are sorted one range at a time, with about this many in each, which bounds the memory that sorting takes.
-const PER_RANGE: usize = 1 << 20;
+const PER_RANGE: usize = 1 << 17;
+/// Each range is a pass over all the new words.
+const MAX_RANGES: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Postings {
@@ -47,7 +49,7 @@ impl Postings {
     /// their slots.
     pub fn updated(&self, is_kept: &[bool], added: &[(Slot, &Words)]) -> Self {
         let total = self.slots.len() + added.iter().map(|(_, words)| words.0.len()).sum::<usize>();
-        let count = total.div_ceil(PER_RANGE).max(2).next_power_of_two();
+        let count = total.div_ceil(PER_RANGE).clamp(2, MAX_RANGES).next_power_of_two();
         let step = Word::MAX >> count.ilog2();
         let ranges: Vec<_> =
             (0..count as Word).map(|index| index * (step + 1)..=index * (step + 1) + step).collect();
@@ -81,7 +83,7 @@ impl Postings {
             let mut count = pairs.len();
             pairs.resize(count + words.0.len(), 0);
             for &word in &words.0 {
-                // As in `Words::of`.
+                // Written in any case and kept if in range, since a processor could not predict a branch on that.
                 pairs[count] = pair(word, slot);
                 count += usize::from(word.wrapping_sub(*range.start()) <= range.end() - range.start());
             }

@@ -9,14 +9,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use patchbay_facts::{Facts, Glance};
+use patchbay_facts::Facts;
 use rustc_hash::FxHashSet;
 
 use super::Workspace;
 use super::state::State;
 use crate::file::File;
 use crate::sources::Snapshot;
-use crate::store::PackId;
+use crate::store::{Entry, PackId};
 use crate::summary::Summary;
 use crate::task::Interrupt;
 use crate::text_file::TextFile;
@@ -75,7 +75,6 @@ impl Workspace {
         let indexed = parallel::map(&files, 1, |index, file| {
             self.task.report(INDEXING, index, files.len());
             self.give_way_to_queries(started);
-            self.give_back_pages();
             self.index_source(file, slots[index], &leaving)
         });
         let mut added = Vec::new();
@@ -128,6 +127,8 @@ impl Workspace {
         slot: Slot,
         leaving: &FxHashSet<PackId>,
     ) -> Result<Indexed<'a>, Interrupt> {
+        self.store.mappings.note_reading(&old.text_read, &old.entry, Entry::text_range);
+        self.store.mappings.note_reading(&old.facts_read, &old.entry, Entry::facts_range);
         let text = old.fetch_text(&self.root, &self.store)?;
         let facts = old.fetch_facts(&self.store, || &text)?;
         let of_text = old.words.get().map_or_else(|| Cow::Owned(Words::of(text.as_str())), Cow::Borrowed);
@@ -140,7 +141,7 @@ impl Workspace {
             summary: Summary::of(&facts).into(),
             ..File::new(old.path.clone(), old.dialect, old.key, old.size)
         };
-        let of_facts = words_of_facts(&facts, &old.glance);
+        let of_facts = words_of_facts(&facts);
         if file.entry.is_none() {
             file.text = text.into();
             file.facts = facts.into();
@@ -164,16 +165,12 @@ fn vacant_slots(is_kept: &[bool], count: usize) -> Vec<Slot> {
     (0..).filter(|&slot: &Slot| is_kept.get(slot as usize) != Some(&true)).take(count).collect()
 }
 
-/// A word for each name that the file defines, and those of the names that its text only implies.
-fn words_of_facts(facts: &Facts, glance: &Glance) -> Words {
+/// The made-up words for the names that the file has, and for those that it defines.
+fn words_of_facts(facts: &Facts) -> Words {
     let mut found = Vec::new();
     for name in facts.names_in_use() {
-        if !facts.named(name).is_empty() {
-            found.push(words::definition_of(facts.name(name)));
-        }
-        if glance.may_imply(facts.text(name)) {
-            words::for_each_word(facts.text(name), |word| found.push(word));
-        }
+        found.push(words::naming_of(facts.name(name)));
+        found.extend((!facts.named(name).is_empty()).then(|| words::definition_of(facts.name(name))));
     }
     Words(found.into())
 }

@@ -116,11 +116,6 @@ impl Workspace {
         self.state().snapshot.files.len()
     }
 
-    /// To be called often while queries run, so that the store's pages do not pile up in the process.
-    pub fn give_back_pages(&self) {
-        self.store.mappings.give_back_pages();
-    }
-
     pub fn written(&self) -> Written {
         self.written.clone()
     }

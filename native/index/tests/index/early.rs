@@ -42,8 +42,9 @@ fn a_front_end_makes_up_only_the_names_that_a_glance_allows() {
         let Some(dialect) = path.rsplit('.').next().and_then(Dialect::from_extension) else { continue };
         let (facts, glance) = (patchbay_facts::extract(dialect, &text), Glance::of(dialect, &text));
         for name in facts.names_in_use().map(|name| facts.text(name)) {
-            let is_written =
-                name.split(|it: char| !it.is_ascii_alphanumeric()).all(|word| word.starts_with(char::is_numeric) || text.contains(word));
+            let is_written = name
+                .split(|it: char| !it.is_ascii_alphanumeric())
+                .all(|word| word.starts_with(char::is_numeric) || text.contains(word));
             assert!(is_written || glance.may_imply(name), "`{name}` in {path}");
         }
         assert!(glance.package.is_none_or(|package| *package == *facts.text(facts.package)), "{path}");

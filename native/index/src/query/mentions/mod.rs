@@ -167,27 +167,29 @@ impl<'a> Query<'a> {
         is_listed: impl Fn(FileId, u32) -> bool,
         accepts: &mut dyn FnMut(Mention<'a>) -> bool,
     ) -> bool {
-        let sources = self.sources;
-        let occurrences = self.occurrences(subject);
-        for &(file, ref found) in &occurrences.in_code {
-            let unlisted = found.iter().filter(|range| !is_listed(file, range.start as u32));
-            let mut lookups = Lookups::default();
-            for range in unlisted {
-                if self.is_explained(subject, file, range, &mut lookups) {
-                    continue;
-                }
-                let region = match sources.regions(file).at(range.start) {
-                    Region::Docstring if is_example(sources.text(file).as_str(), range.start) => {
-                        Region::DocTest
-                    }
-                    region => region,
-                };
-                if accepts(Mention { path: sources.path(file), offset: range.start as u32, region }) {
+        self.with_occurrences(subject, |this, occurrences| {
+            for index in 0.. {
+                let Some((file, found)) = this.occurrences_in_code(occurrences, index) else { break };
+                let mut unlisted = found.iter().filter(|range| !is_listed(file, range.start as u32));
+                let mut lookups = Lookups::default();
+                this.resolver.forget_if_large();
+                if unlisted.any(|range| {
+                    !this.is_explained(subject, file, range, &mut lookups)
+                        && accepts(this.mention_at(file, range.start))
+                }) {
                     return true;
                 }
             }
-        }
-        occurrences.in_other_files.iter().copied().any(accepts)
+            this.occurrences_in_other_files(occurrences).iter().copied().any(accepts)
+        })
+    }
+
+    fn mention_at(&self, file: FileId, offset: usize) -> Mention<'a> {
+        let region = match self.sources.regions(file).at(offset) {
+            Region::Docstring if is_example(self.sources.text(file).as_str(), offset) => Region::DocTest,
+            region => region,
+        };
+        Mention { path: self.sources.path(file), offset: offset as u32, region }
     }
 
     pub fn describe_mentions(&self, mentions: &[Mention]) -> Vec<MentionedLine> {

@@ -13,21 +13,38 @@ use super::{FILES_PER_THREAD, Mention, Subject, has_template_tag, is_example};
 use crate::query::Query;
 use crate::query::comments::Region;
 use crate::sources::FileId;
+use crate::text_file::TextFile;
 use crate::{locked, parallel, paths};
 
 const LONG_TEXT: usize = 64 << 10;
 /// Making one takes about as long as this many searches.
 const SEARCHES_BEFORE_CONCORDANCE: u32 = 200;
 
+/// Files are searched in batches that start at this size and double, since a caller may want only the first mention.
+const FIRST_BATCH: usize = 4;
+/// A file is examined while its pages are still mapped.
+const LARGEST_BATCH: usize = 256;
+
+/// The places in one source file.
+pub(super) type InFile = (FileId, Rc<[Range<usize>]>);
+
+/// A search that goes as far as it is asked to.
 pub(super) struct Occurrences<'a> {
-    pub in_code: Vec<(FileId, Vec<Range<usize>>)>,
-    pub in_other_files: Vec<Mention<'a>>,
+    spellings: Spellings,
+    /// Whether it is shared by the symbols of one name. Then it leaves out the places that are accounted for
+    /// whichever of them is meant.
+    is_shared: bool,
+    sources: Vec<FileId>,
+    sources_searched: usize,
+    in_code: Vec<InFile>,
+    other_files: Vec<&'a TextFile>,
+    in_other_files: Vec<Mention<'a>>,
 }
 
 #[derive(Default)]
 pub(in crate::query) struct Cache<'a> {
     /// By the spellings that were looked for. `None` after the first search.
-    by_spellings: FxHashMap<u64, Option<Rc<Occurrences<'a>>>>,
+    by_spellings: FxHashMap<u64, Option<Occurrences<'a>>>,
     long_texts: LongTexts<'a>,
 }
 
@@ -70,42 +87,80 @@ impl<'a> LongTexts<'a> {
 }
 
 impl<'a> Query<'a> {
-    /// Symbols that share a name share a search. What is kept of it leaves out the places that are accounted for
-    /// whichever of them is meant.
-    pub(super) fn occurrences(&mut self, subject: &Subject) -> Rc<Occurrences<'a>> {
-        let spellings = subject.spellings();
-        if let Some((file, extent)) = &subject.extent {
-            let found = spellings.find_within(self.sources.text(*file).as_str(), extent);
-            return Rc::new(Occurrences { in_code: vec![(*file, found)], in_other_files: Vec::new() });
-        }
-        let key = spellings.identity();
-        let is_repeated = match self.occurrences.by_spellings.get(&key) {
-            Some(Some(known)) => return known.clone(),
-            known => known.is_some(),
+    /// Gives `use_them` a search for the subject's name, which may be one that a namesake has begun.
+    pub(super) fn with_occurrences<T>(
+        &mut self,
+        subject: &Subject,
+        use_them: impl FnOnce(&mut Self, &mut Occurrences<'a>) -> T,
+    ) -> T {
+        let mut occurrences = Occurrences {
+            spellings: subject.spellings(),
+            is_shared: false,
+            sources: Vec::new(),
+            sources_searched: 0,
+            in_code: Vec::new(),
+            other_files: Vec::new(),
+            in_other_files: Vec::new(),
         };
-        let mut occurrences = self.search_all_text(&spellings);
-        if is_repeated {
-            for (file, found) in &mut occurrences.in_code {
-                self.drop_accounted_for(*file, found);
-            }
-            occurrences.in_code.retain(|(_, found)| !found.is_empty());
+        if let Some((file, extent)) = &subject.extent {
+            let found = occurrences.spellings.find_within(self.sources.text(*file).as_str(), extent);
+            occurrences.in_code.push((*file, found.into()));
+            return use_them(self, &mut occurrences);
         }
-        let occurrences = Rc::new(occurrences);
-        self.occurrences.by_spellings.insert(key, is_repeated.then(|| occurrences.clone()));
-        occurrences
+        let key = occurrences.spellings.identity();
+        match self.occurrences.by_spellings.insert(key, None) {
+            Some(Some(begun)) => occurrences = begun,
+            earlier => {
+                occurrences.is_shared = earlier.is_some();
+                (occurrences.sources, occurrences.other_files) =
+                    self.sources.files_with_any(&occurrences.spellings.word_lists());
+            }
+        }
+        let result = use_them(self, &mut occurrences);
+        if occurrences.is_shared {
+            self.occurrences.by_spellings.insert(key, Some(occurrences));
+        }
+        result
     }
 
-    fn search_all_text(&self, spellings: &Spellings) -> Occurrences<'a> {
+    /// The source file at `index` among those that have the name.
+    pub(super) fn occurrences_in_code(
+        &mut self,
+        search: &mut Occurrences<'a>,
+        index: usize,
+    ) -> Option<InFile> {
         let sources = self.sources;
-        let (code, others) = sources.files_with_any(&spellings.word_lists());
-        let texts = &self.occurrences.long_texts;
-        let find = |_, &file: &FileId| {
-            let read = || sources.text(file).as_str().into();
-            (file, texts.search(sources.path(file), read, spellings, |_, found| found))
-        };
-        let mut in_code = parallel::map(&code, FILES_PER_THREAD * 4, find);
-        in_code.retain(|(_, found)| !found.is_empty());
-        let in_other_files = parallel::map(&others, FILES_PER_THREAD, |_, file| {
+        while index >= search.in_code.len() && search.sources_searched < search.sources.len() {
+            let rest = &search.sources[search.sources_searched..];
+            let batch = &rest[..rest.len().min(search.sources_searched + FIRST_BATCH).min(LARGEST_BATCH)];
+            search.sources_searched += batch.len();
+            let (texts, spellings) = (&self.occurrences.long_texts, &search.spellings);
+            let all = parallel::map(batch, FILES_PER_THREAD * 4, |_, &file| {
+                texts.search(
+                    sources.path(file),
+                    || sources.text(file).as_str().into(),
+                    spellings,
+                    |_, found| found,
+                )
+            });
+            for (&file, mut found) in batch.iter().zip(all) {
+                if search.is_shared {
+                    self.resolver.forget_if_large();
+                    self.drop_accounted_for(file, &mut found);
+                }
+                search.in_code.extend((!found.is_empty()).then(|| (file, found.into())));
+            }
+        }
+        search.in_code.get(index).cloned()
+    }
+
+    pub(super) fn occurrences_in_other_files<'s>(
+        &self,
+        search: &'s mut Occurrences<'a>,
+    ) -> &'s [Mention<'a>] {
+        let sources = self.sources;
+        let (texts, spellings) = (&self.occurrences.long_texts, &search.spellings);
+        let found = parallel::map(&std::mem::take(&mut search.other_files), FILES_PER_THREAD, |_, &file| {
             sources.task.stop_if_cancelled();
             let read = || {
                 let text = file.text(&sources.root).unwrap_or_default();
@@ -114,7 +169,8 @@ impl<'a> Query<'a> {
             };
             texts.search(&file.path, read, spellings, |text, found| mentions_in(&file.path, text, found))
         });
-        Occurrences { in_code, in_other_files: in_other_files.concat() }
+        search.in_other_files.extend(found.into_iter().flatten());
+        &search.in_other_files
     }
 }
 

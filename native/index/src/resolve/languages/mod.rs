@@ -42,6 +42,7 @@ pub(super) struct Caches {
     go: go::Cache,
     java: java::Cache,
     python: python::Cache,
+    ruby: ruby::Cache,
     rust: rust::Cache,
     typescript: typescript::Cache,
 }

@@ -1,12 +1,12 @@
 //! inotify, read when asked. With no thread in between, every finished write is already in the queue.
 
-use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use inotify::{EventMask, Inotify, WatchMask, Watches};
+use rustc_hash::FxHashMap;
 
 use super::Changes;
 
@@ -17,7 +17,7 @@ const SHARED_FILE_SYSTEMS: [u32; 8] =
 
 pub struct Watcher {
     queue: Option<(Mutex<Inotify>, Watches)>,
-    folders: Mutex<HashMap<i32, PathBuf>>,
+    folders: Mutex<FxHashMap<i32, PathBuf>>,
     misses_changes: AtomicBool,
 }
 

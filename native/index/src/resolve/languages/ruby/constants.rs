@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use patchbay_facts::inflection::snake_case;
 use patchbay_facts::{DefId, Expr, Flags, Kind, Name, Namespaces, Role, ScopeId, ScopeKind};
+use rustc_hash::FxHashMap;
 
 use super::LANGUAGE;
 use crate::paths;
@@ -17,6 +18,34 @@ use crate::resolve::{Ident, Resolution, Resolver, Target};
 use crate::sources::{DefRef, FileId, NodeRef};
 
 const MANY_NAMESAKES: usize = 16;
+const UNTOLD: Option<Name> = Some(Name::of(""));
+
+#[derive(Default)]
+pub(in crate::resolve::languages) struct Cache {
+    constants: FxHashMap<Name, Rc<Constants>>,
+}
+
+/// The constants of one name, by [`Resolver::last_part_around`].
+#[derive(Default)]
+struct Constants(FxHashMap<Option<Name>, Vec<DefRef>>);
+
+impl Constants {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn is_any_nested(&self) -> bool {
+        self.0.keys().any(|&around| around.is_some() && around != UNTOLD)
+    }
+
+    fn maybe_in(&self, path: &str) -> Vec<DefRef> {
+        let around = path.rsplit('.').next().filter(|it| !it.is_empty()).map(Name::new);
+        let mut found: Vec<_> =
+            [around, UNTOLD].iter().filter_map(|it| self.0.get(it)).flatten().copied().collect();
+        found.sort_unstable();
+        found
+    }
+}
 
 impl Resolver<'_> {
     pub(super) fn constant_path(&mut self, def: DefRef) -> Rc<str> {
@@ -56,9 +85,17 @@ impl Resolver<'_> {
         }
     }
 
-    fn constants_named(&mut self, name: Ident) -> Vec<DefRef> {
-        let namesakes = self.workspace_namesakes(LANGUAGE, name.text);
-        namesakes.iter().copied().filter(|&def| self.def(def).namespaces == Namespaces::TYPE).collect()
+    fn constants_named(&mut self, name: Ident) -> Rc<Constants> {
+        if let Some(known) = self.memo.languages.ruby.constants.get(&name.name) {
+            return known.clone();
+        }
+        let mut constants = Constants::default();
+        for &def in self.workspace_namesakes(LANGUAGE, name.text).iter() {
+            if self.def(def).namespaces == Namespaces::TYPE {
+                constants.0.entry(self.last_part_around(def).map(Name::new)).or_default().push(def);
+            }
+        }
+        self.memo.languages.ruby.constants.entry(name.name).or_insert(Rc::new(constants)).clone()
     }
 
     /// The declarations of `name` directly in `path`. The one in a file of its name comes first.
@@ -79,8 +116,8 @@ impl Resolver<'_> {
 
     fn find_constants_in(&mut self, path: &str, name: &str) -> Vec<DefRef> {
         let full = join(path, name);
-        let mut found = self.constants_named(Ident::new(name));
-        found.retain(|&def| self.may_be_in(def, path) && *self.constant_path(def) == *full);
+        let mut found = self.constants_named(Ident::new(name)).maybe_in(path);
+        found.retain(|&def| *self.constant_path(def) == *full);
         if found.len() > 1 {
             let file_name = snake_case(name);
             found.sort_by_key(|def| {
@@ -99,19 +136,15 @@ impl Resolver<'_> {
         self.constants_in(path, name).first().copied()
     }
 
-    /// A quick test that resolves nothing, and so cannot lead back to the name that is being resolved.
-    fn may_be_in(&self, def: DefRef, path: &str) -> bool {
+    /// The last part of the path that `def` is in; empty if that cannot be told, and `None` at the top level.
+    /// It resolves nothing, and so cannot lead back to the name that is being resolved.
+    fn last_part_around(&self, def: DefRef) -> Option<&str> {
         let facts = self.facts(def.file);
         let mut owners = std::iter::successors(facts.owner(def.id).some(), |&id| facts.owner(id).some());
         let names_path = |&id: &DefId| {
             facts[id].kind == Kind::Impl || facts[id].kind == Kind::Class && facts[id].name.is_some()
         };
-        match owners.find(names_path) {
-            Some(owner) => {
-                path.ends_with(facts.text(facts[owner].name).rsplit('.').next().unwrap_or_default())
-            }
-            None => path.is_empty(),
-        }
+        facts.text(facts[owners.find(names_path)?].name).rsplit('.').next()
     }
 
     /// A class is given by its first declaration, and a constant by each of its assignments.
@@ -151,8 +184,7 @@ impl Resolver<'_> {
             facts.scopes_outward(used.scope).find(|&scope| facts[scope].kind == ScopeKind::Members);
         // Asking for the ancestors while they are being named would go in a circle.
         let names_ancestor = matches!(self.expr(used.node).spelling(), Some((_, Role::Extends)));
-        let may_be_inherited = !names_ancestor
-            && self.constants_named(used.name).into_iter().any(|def| !self.may_be_in(def, ""));
+        let may_be_inherited = !names_ancestor && self.constants_named(used.name).is_any_nested();
         let inherited = class_body.filter(|_| may_be_inherited).map(|body| self.implicit_member(used, body));
         self.first_declarations(&inherited.unwrap_or_default()).or_else(|| self.constant_in("", used.name))
     }

@@ -3,6 +3,8 @@
 mod constants;
 mod members;
 
+pub(super) use self::constants::Cache;
+
 use patchbay_facts::Language;
 
 use crate::resolve::operators::ITEM;
