@@ -42,6 +42,11 @@ impl Dependencies {
         }
     }
 
+    /// How many files have been loaded.
+    pub fn count(&self) -> usize {
+        self.files.count()
+    }
+
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.index()]
     }

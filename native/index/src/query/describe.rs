@@ -67,7 +67,7 @@ pub struct Symbol {
     pub routes: Vec<String>,
 }
 
-fn name_of(facts: &Facts, id: DefId) -> &str {
+pub(super) fn name_of(facts: &Facts, id: DefId) -> &str {
     match facts.text(facts[id].name) {
         "export=" => "exports",
         name => name,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use patchbay_facts::{DefId, Flags, Kind};
+use patchbay_facts::{DefId, Flags, Kind, Name};
 
 use super::Query;
 use super::references::{ReferenceKind, Use, Uses};
@@ -10,7 +10,11 @@ use crate::sources::DefRef;
 
 /// How many symbols are followed to their callers, whatever the bounds.
 const MAX_FOLLOWED: usize = 3000;
-/// How many are, beyond the depth, in a workspace that has no test file.
+/// Following a symbol means searching each file that has its name. So many are searched up to the depth, and so many
+/// more for each symbol that may be followed beyond it.
+const MAX_FILES_SEARCHED: usize = 100_000;
+const FILES_PER_DISTANT_SYMBOL: usize = 10;
+/// How many symbols are followed, beyond the depth, in a workspace that has no test file.
 const MAX_FOLLOWED_WITHOUT_TESTS: usize = 50;
 /// Past the first step, a name with more unresolved uses than this says nothing about one symbol.
 const MAX_DISTANT_POSSIBLE: usize = 12;
@@ -103,11 +107,21 @@ impl Query<'_> {
         let changed: BTreeSet<DefRef> = changed.iter().copied().collect();
         let mut reached: BTreeMap<DefRef, Affected> = BTreeMap::new();
         let mut waiting: VecDeque<_> = changed.iter().map(|&def| (def, 0)).collect();
+        let mut searched_names = BTreeSet::new();
+        let mut files_left =
+            [MAX_FILES_SEARCHED, (beyond * FILES_PER_DISTANT_SYMBOL).max(MAX_FILES_SEARCHED / 10)];
         for _ in 0..MAX_FOLLOWED {
             let Some(&(through, distance)) = waiting.front() else { break };
             if distance >= depth {
                 let Some(left) = beyond.checked_sub(1) else { break };
                 beyond = left;
+            }
+            let files_left = &mut files_left[usize::from(distance >= depth)];
+            if *files_left == 0 {
+                break;
+            }
+            if searched_names.insert(self.name(through)) {
+                *files_left = files_left.saturating_sub(self.count_files_naming(through));
             }
             waiting.pop_front();
             let done = impact.followed.len();
@@ -169,6 +183,16 @@ impl Query<'_> {
         impact.tests.sort_by_key(|it| (it.distance, it.possible, it.def));
         impact.callers.sort_by_key(|it| (it.distance, it.possible, it.def));
         impact
+    }
+
+    /// Exactly, so that where a walk ends does not depend on how far the index has come.
+    fn count_files_naming(&self, def: DefRef) -> usize {
+        if self.sources.def(def).flags.has(Flags::LOCAL) {
+            return 1;
+        }
+        let name = self.name(def);
+        let files = self.sources.parsed(self.sources.files_naming(self.sources.language(def.file), name));
+        files.filter(|&file| self.sources.facts(file).interned(Name::new(name)).is_some()).count()
     }
 
     /// In `get = options.get_field`, the uses of the local `get`: its calls change with the function.

@@ -1,12 +1,17 @@
 //! Finds symbols by name: exact, then by prefix, then by camel humps, then fuzzily.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
+use super::describe::name_of;
 use super::words::split_identifier;
 use super::{Query, Scope, SymbolKind, Visibility};
-use crate::sources::DefRef;
+use crate::parallel;
+use crate::sources::{DefRef, FileId};
 
 const MAX_FUZZY: usize = 15;
+const MAX_NEAR_NAMES: usize = 5;
+const FILES_PER_THREAD: usize = 200;
 
 /// Which symbols a search is among.
 #[derive(Default)]
@@ -31,10 +36,9 @@ enum Closeness {
 
 /// `wanted` is in lower case, with nothing but letters and digits.
 fn closeness(name: &str, written: &str, wanted: &str) -> Option<Closeness> {
-    let mut letters = name.chars().flat_map(char::to_lowercase);
     if name == written {
         return Some(Closeness::Exact);
-    } else if wanted.is_empty() || !wanted.chars().all(|letter| letters.any(|other| other == letter)) {
+    } else if wanted.is_empty() || !has_in_order(name, wanted) {
         return None;
     }
     let plain = plain(name);
@@ -51,6 +55,16 @@ fn closeness(name: &str, written: &str, wanted: &str) -> Option<Closeness> {
         () if plain.contains(wanted) => Closeness::Inside,
         () => Closeness::Fuzzy,
     })
+}
+
+fn has_in_order(name: &str, wanted: &str) -> bool {
+    // Every symbol of the workspace comes through here, and few have other letters.
+    if name.is_ascii() {
+        let mut letters = name.bytes();
+        return wanted.bytes().all(|letter| letters.any(|other| other.to_ascii_lowercase() == letter));
+    }
+    let mut letters = name.chars().flat_map(char::to_lowercase);
+    wanted.chars().all(|letter| letters.any(|other| other == letter))
 }
 
 fn plain(name: &str) -> String {
@@ -103,7 +117,25 @@ impl Query<'_> {
 
     fn candidates<'s>(&'s self, filter: &'s Filter) -> impl Iterator<Item = DefRef> {
         let symbols = self.indexed_files_in(&filter.scope).into_iter().flat_map(|file| self.symbols_of(file));
-        symbols.filter(|&def| filter.kinds.is_empty() || filter.kinds.contains(&self.kind(def)))
+        symbols.filter(|&def| self.is_of_kinds(def, filter))
+    }
+
+    /// The candidates whose names `judge` gives a verdict, each with that. It looks at them on every core.
+    fn judged<T: Send>(&self, filter: &Filter, judge: impl Fn(&str) -> Option<T> + Sync) -> Vec<(T, DefRef)> {
+        let sources = self.sources;
+        let in_file = |_, &file: &FileId| {
+            let facts = sources.facts(file);
+            facts
+                .symbols()
+                .filter_map(|id| Some((judge(name_of(facts, id))?, file.def(id))))
+                .collect::<Vec<_>>()
+        };
+        let all = parallel::map(&self.indexed_files_in(&filter.scope), FILES_PER_THREAD, in_file);
+        all.into_iter().flatten().filter(|&(_, def)| self.is_of_kinds(def, filter)).collect()
+    }
+
+    fn is_of_kinds(&self, def: DefRef, filter: &Filter) -> bool {
+        filter.kinds.is_empty() || filter.kinds.contains(&self.kind(def))
     }
 
     fn ranked(&self, query: &str, filter: &Filter) -> Vec<DefRef> {
@@ -116,13 +148,11 @@ impl Query<'_> {
                 || format!("{}{}", self.module_id(def.file), self.qualified_name(self.sources.owner(def)));
             qualifier.is_empty() || plain(&owner()).contains(&qualifier)
         };
-        let matching = self.candidates(filter).filter_map(|def| {
-            let closeness = if written.is_empty() {
-                Some(Closeness::Exact)
-            } else {
-                closeness(self.name(def), written, &wanted)
-            }?;
-            is_qualified(def).then(|| {
+        let judge = |name: &str| {
+            if written.is_empty() { Some(Closeness::Exact) } else { closeness(name, written, &wanted) }
+        };
+        let matching = self.judged(filter, judge).into_iter().filter(|&(_, def)| is_qualified(def)).map(
+            |(closeness, def)| {
                 (
                     (
                         closeness,
@@ -132,22 +162,22 @@ impl Query<'_> {
                     ),
                     def,
                 )
-            })
-        });
+            },
+        );
         let mut found: Vec<_> = matching.collect();
         found.sort_unstable();
         // Scattered letters are a last resort.
         let close = found.partition_point(|((closeness, ..), _)| *closeness < Closeness::Fuzzy);
         found.truncate(if close > 0 { close } else { MAX_FUZZY });
         // A slip of the keys is likelier than scattered letters.
-        let near = if close == 0 { self.near_names(written) } else { Vec::new() };
-        let slips = near
-            .iter()
-            .flat_map(|name| self.candidates(filter).filter(move |&def| self.name(def) == *name))
-            .filter(|&def| is_qualified(def));
+        let mut slips = if close == 0 { self.slips_for(written) } else { Vec::new() };
+        let near: BTreeSet<_> = slips.iter().map(|&def| self.name(def)).collect();
+        slips.retain(|&def| {
+            let is_in_scope = filter.scope.contains(self.sources.path(def.file));
+            is_in_scope && self.is_of_kinds(def, filter) && is_qualified(def)
+        });
+        slips.extend(found.into_iter().map(|(_, def)| def).filter(|&def| !near.contains(self.name(def))));
         slips
-            .chain(found.into_iter().map(|(_, def)| def).filter(|&def| !near.contains(&self.name(def))))
-            .collect()
     }
 
     fn prominence(&self, def: DefRef) -> u8 {
@@ -159,34 +189,36 @@ impl Query<'_> {
         }
     }
 
-    /// The names that `name` may be a slip for, closest first.
-    fn near_names(&self, name: &str) -> Vec<&str> {
+    /// The symbols with the few names that `name` may be a slip for, closest first.
+    fn slips_for(&self, name: &str) -> Vec<DefRef> {
         let wanted = plain(name);
         let slack = 1 + name.len() / 6;
-        let everything = Filter::default();
-        let all = self.candidates(&everything).map(|def| self.name(def));
-        let mut names: Vec<_> = all.filter(|other| other.len().abs_diff(name.len()) <= slack + 2).collect();
-        names.sort_unstable();
-        names.dedup();
-        let mut near: Vec<_> =
-            names.into_iter().map(|other| (strsim::osa_distance(&plain(other), &wanted), other)).collect();
-        near.retain(|&(distance, _)| distance <= slack);
+        let judge = |other: &str| {
+            let may_be_near =
+                other.len().abs_diff(name.len()) <= slack + 2 && missing_letters(&wanted, other) <= slack;
+            let distance = may_be_near.then(|| strsim::osa_distance(&plain(other), &wanted))?;
+            (distance <= slack).then(|| (distance, other.to_owned()))
+        };
+        let mut near = self.judged(&Filter::default(), judge);
         near.sort_unstable();
-        near.into_iter().take(5).map(|(_, other)| other).collect()
+        near.chunk_by(|a, b| a.0 == b.0).take(MAX_NEAR_NAMES).flatten().map(|&(_, def)| def).collect()
     }
 
     pub(super) fn near_symbols(&self, name: &str) -> Vec<DefRef> {
-        let names = self.near_names(name);
-        let all = Filter::default();
-        let mut near: Vec<_> = self
-            .candidates(&all)
-            .filter_map(|def| Some((names.iter().position(|it| *it == self.name(def))?, def)))
-            .collect();
-        near.sort_unstable();
+        let near = self.slips_for(name);
         if near.is_empty() {
-            self.ranked(name, &all).into_iter().take(3).collect()
+            self.ranked(name, &Filter::default()).into_iter().take(3).collect()
         } else {
-            near.into_iter().map(|(_, def)| def).collect()
+            near
         }
     }
+}
+
+/// How many of the ASCII letters of `wanted` are nowhere in `name`. Each takes an edit, and counting them is quick.
+fn missing_letters(wanted: &str, name: &str) -> usize {
+    if !name.is_ascii() {
+        return 0;
+    }
+    let present = name.bytes().fold(0_u128, |present, letter| present | 1 << letter.to_ascii_lowercase());
+    wanted.bytes().filter(|&letter| letter.is_ascii() && present & 1 << letter == 0).count()
 }

@@ -10,9 +10,13 @@ use super::{Ident, Resolver, Target, Ty, Type};
 use crate::paths;
 use crate::sources::{DefRef, FileId};
 
+type ByPath = FxHashMap<Name, Vec<(DefRef, Namespaces)>>;
+
 #[derive(Default)]
 pub(super) struct Cache {
     namesakes: FxHashMap<(Language, Name), Rc<[DefRef]>>,
+    /// Those of them that are directly in a namespace, by the hash of its path.
+    in_namespaces: FxHashMap<(Language, Name), ByPath>,
     /// Every namespace, with the files that declare something directly in it.
     files: FxHashMap<Language, Rc<BTreeMap<String, Vec<FileId>>>>,
 }
@@ -59,13 +63,21 @@ impl<'a> Resolver<'a> {
         name: Ident,
         namespaces: Namespaces,
     ) -> Vec<DefRef> {
-        let namesakes = self.workspace_namesakes(language, name.text);
-        let is_there = |&def: &DefRef| {
-            self.scope_kind_of(def) == ScopeKind::Module
-                && self.def(def).namespaces.meets(namespaces)
-                && self.namespace_of(def) == path
-        };
-        namesakes.iter().copied().filter(is_there).collect()
+        let key = (language.family(), name.name);
+        if !self.memo.namespaces.in_namespaces.contains_key(&key) {
+            let mut by_path = ByPath::default();
+            for &def in self.workspace_namesakes(language, name.text).iter() {
+                if self.scope_kind_of(def) == ScopeKind::Module {
+                    by_path
+                        .entry(Name::new(self.namespace_of(def)))
+                        .or_default()
+                        .push((def, self.def(def).namespaces));
+                }
+            }
+            self.memo.namespaces.in_namespaces.insert(key, by_path);
+        }
+        let there = self.memo.namespaces.in_namespaces[&key].get(&Name::new(path)).into_iter().flatten();
+        there.filter(|(_, own)| own.meets(namespaces)).map(|&(def, _)| def).collect()
     }
 
     /// The namespaces that are searched at `scope`: for `namespace A.B`, `A.B` and then `A`.

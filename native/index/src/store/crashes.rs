@@ -70,26 +70,29 @@ impl Crashes {
                 .and_then(|()| fs::File::options().create(true).append(true).open(&path))
                 .ok()
         };
-        // The lock keeps another worktree's attempt from being taken for a crash.
-        let Some(mut marker) =
-            (size >= RISKY_SIZE).then(open).flatten().filter(|marker| marker.try_lock().is_ok())
-        else {
+        let start = || {
+            let mut running = running();
+            let running = running.as_mut()?;
+            // The lock keeps another worktree's attempt from being taken for a crash.
+            let marker = open().filter(|marker| marker.try_lock().is_ok())?;
+            let age =
+                marker.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+            if age.is_some_and(|age| age > FORGET_CRASHES_AFTER) {
+                marker.set_len(0).ok();
+            }
+            let crashes = marker.metadata().map_or(0, |it| it.len());
+            running.extend((crashes < CRASHES_TO_SET_ASIDE).then(|| path.clone()));
+            Some((marker, crashes))
+        };
+        let Some((mut marker, crashes)) = (size >= RISKY_SIZE).then(start).flatten() else {
             return Some(parse());
         };
-        let age = marker.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > FORGET_CRASHES_AFTER) {
-            marker.set_len(0).ok();
-        }
-        let crashes = marker.metadata().map_or(0, |it| it.len());
         if crashes >= CRASHES_TO_SET_ASIDE {
             return None;
         }
         let _alone = (crashes > 0).then(|| self.parsing.write().unwrap_or_else(PoisonError::into_inner));
         let _shared = (crashes == 0).then(|| self.parsing.read().unwrap_or_else(PoisonError::into_inner));
-        if let Some(running) = running().as_mut() {
-            marker.write_all(b"!").ok();
-            running.push(path.clone());
-        }
+        marker.write_all(b"!").ok();
         let parsed = parse();
         running().iter_mut().for_each(|running| running.retain(|other| *other != path));
         fs::remove_file(path).ok();

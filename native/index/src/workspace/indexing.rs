@@ -84,7 +84,9 @@ impl Workspace {
         let postings = snapshot.postings.updated(&is_kept, &added);
         let new_files = indexed.into_iter().map(|it| it.map(|it| it.file));
         self.state().adopt(postings, files.iter().copied().zip(new_files));
-        tracing::info!("indexed {} files in {:.1?}", files.len(), started.elapsed());
+        let hits = files.iter().filter(|file| file.entry.is_some()).count();
+        let (misses, elapsed) = (files.len() - hits, started.elapsed());
+        tracing::info!("indexed {} files in {elapsed:.1?}: {hits} cache hits, {misses} misses", files.len());
     }
 
     fn add_other_files(&self) {

@@ -130,6 +130,7 @@ impl State {
         let snapshot = Snapshot::next(&mut self.snapshot);
         snapshot.postings = Arc::new(postings);
         fill(snapshot, rows);
+        tracing::info!("found {} files in the cache in {:.1?}", snapshot.files.len(), started.elapsed());
     }
 
     fn compare_folders(&mut self, folders: Vec<(String, Stamp)>) {

@@ -88,6 +88,7 @@ pub struct IgnoreRules {
     /// In a repository, a `.gitignore` applies only within the repository that has it, as git has it.
     is_in_repository: bool,
     uses_parents: bool,
+    uses_gitignore: bool,
 }
 
 impl IgnoreRules {
@@ -109,8 +110,23 @@ impl IgnoreRules {
             }
         }
         let is_in_repository = top.is_some_and(|top| top == root || !is_ignored);
-        Self { is_in_repository, uses_parents: !is_ignored }
+        Self {
+            is_in_repository,
+            uses_parents: !is_ignored,
+            uses_gitignore: is_in_repository || !ignores_all(root),
+        }
     }
+}
+
+/// Whether the folder's own `.gitignore` leaves nothing, as that of a Debian source package does. It was written for
+/// a repository that is not there to say what it tracks.
+fn ignores_all(folder: &Path) -> bool {
+    let (rules, _) = Gitignore::new(folder.join(".gitignore"));
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    // A name that no project has tells a rule for everything from one that happens to match all there is so far.
+    rules.matched(folder.join("patchbay-any-name"), true).is_ignore()
+        && visible.all(|entry| rules.matched(entry.path(), entry.path().is_dir()).is_ignore())
 }
 
 #[derive(Default)]
@@ -156,7 +172,7 @@ impl Scanner {
         let found = Arc::new(Mutex::new(Found { folders: vec![String::new()], ..Found::default() }));
         let mut walk = WalkBuilder::new(&self.root);
         walk.hidden(false).parents(self.rules.uses_parents).require_git(self.rules.is_in_repository);
-        if self.are_tracked {
+        if self.are_tracked || !self.rules.uses_gitignore {
             walk.git_ignore(false).git_exclude(false).git_global(false);
         }
         walk.filter_entry(self.entry_filter(found.clone(), watcher.clone()));

@@ -169,3 +169,11 @@ fn a_scip_index_may_give_only_typed_ranges() {
         ["a.py:2:9"]
     );
 }
+
+#[test]
+fn outside_a_repository_a_gitignore_that_leaves_nothing_is_passed_over() {
+    let with_rules =
+        |rules| Folder::with([(".gitignore", rules), ("src/a.py", "def f(): ..."), ("out/b.py", "")]);
+    assert_eq!(with_rules("/*\n!/debian/").open().status().files, 2);
+    assert_eq!(with_rules("/*\n!/src/").open().status().files, 1);
+}
