@@ -32,7 +32,10 @@ export interface Corpus {
 
 /** Every line that ripgrep finds with `args` is a mention of the symbol. */
 const mentionsAre = (symbolId: string, args: string[]) => async (project: Project, client: RawClient) => {
-  const { mentions } = await value<find_references.Result>(client, "find_references", { symbolId, limit: 10_000 });
+  const { mentions } = await value<find_references.Result>(client, "find_references", {
+    symbolId,
+    limit: 10_000,
+  });
   const found = new Set(mentions.map(({ location }) => `${location.fileId}:${location.startLine}`));
   const expected = ripgrep(project, ["-n", ...args]).match(/^[^:]+:\d+/gm) ?? [];
   assert.ok(expected.length > 0);
@@ -43,7 +46,8 @@ export const DJANGO: Corpus = {
   unpack: (project) => {
     const python = needs("python3", "python3-pip");
     const wheel = join(downloads, "Django-5.2-py3-none-any.whl");
-    if (!existsSync(wheel)) output(python, ["-m", "pip", "download", "--no-deps", "--dest", downloads, "Django==5.2"]);
+    if (!existsSync(wheel))
+      output(python, ["-m", "pip", "download", "--no-deps", "--dest", downloads, "Django==5.2"]);
     output(python, ["-m", "zipfile", "--extract", wheel, project.root]);
   },
   language: "Python",
@@ -88,7 +92,8 @@ export function debianPackage(name: string): string {
   if (!existsSync(unpacked)) {
     mkdirSync(folder, { recursive: true });
     output(needs("apt-get", "apt"), ["download", name], { cwd: folder });
-    const archive = readdirSync(folder).find((file) => file.endsWith(".deb")) ?? assert.fail(`no package ${name}`);
+    const archive =
+      readdirSync(folder).find((file) => file.endsWith(".deb")) ?? assert.fail(`no package ${name}`);
     output(needs("dpkg-deb", "dpkg"), ["--extract", join(folder, archive), unpacked]);
   }
   return unpacked;

@@ -37,7 +37,9 @@ async function measure(shape: Shape, size: number) {
       await client.initialize();
       await value(client, "warm_cache", {});
       let answer: unknown;
-      const time = await milliseconds(async () => (answer = await value(client, shape.tool, shape.args(size))));
+      const time = await milliseconds(
+        async () => (answer = await value(client, shape.tool, shape.args(size))),
+      );
       shape.check(answer, size);
       const { owner, servers } = await project.status();
       const memory = megabytes(owner.pid, "VmHWM") + megabytes(servers[0]?.pid, "VmHWM");

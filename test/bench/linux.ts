@@ -13,7 +13,9 @@ const NAME = "vfs_fallocate";
 
 export async function benchmarkLinux(project: Project): Promise<Row[]> {
   const archive = join(debianPackage(PACKAGE), `usr/src/${PACKAGE}.tar.xz`);
-  output(needs("tar", "tar"), ["--extract", "--strip-components=1", "--file", archive], { cwd: project.root });
+  output(needs("tar", "tar"), ["--extract", "--strip-components=1", "--file", archive], {
+    cwd: project.root,
+  });
   const ctags = { name: "ctags -R", value: await timeCtags(project, "C,C++", NAME) };
   const rg = { name: "rg -w", value: await milliseconds(() => ripgrep(project, ["-tc", "-nw", NAME])) };
 

@@ -48,7 +48,11 @@ export function megabytes(pid: number | null | undefined, field: "VmHWM" | "RssA
 /** The peak resident memory, or the private memory, of each of Patchbay's processes. */
 export async function processMemory(project: Project, client: RawClient, field: "VmHWM" | "RssAnon") {
   const { owner, servers } = await project.status();
-  const [proxy, hub, engine] = [megabytes(client.child.pid, field), megabytes(owner.pid, field), megabytes(servers[0]?.pid, field)];
+  const [proxy, hub, engine] = [
+    megabytes(client.child.pid, field),
+    megabytes(owner.pid, field),
+    megabytes(servers[0]?.pid, field),
+  ];
   return { proxy, hub, engine, all: proxy + hub + engine };
 }
 

@@ -16,10 +16,17 @@ const SAVES = 21;
 /** How many other symbols are each the first question of a cold start. */
 const FIRST_QUESTIONS = 7;
 
-export async function benchmarkScale(project: Project, corpus: Corpus, withCodegraph: boolean): Promise<Row[]> {
+export async function benchmarkScale(
+  project: Project,
+  corpus: Corpus,
+  withCodegraph: boolean,
+): Promise<Row[]> {
   corpus.unpack(project);
   const { targets } = corpus;
-  const calls = ripgrep(project, ["-nP", `-t${corpus.type}`, corpus.calls]).match(/^[^:]+:\d+/gm)?.sort() ?? [];
+  const calls =
+    ripgrep(project, ["-nP", `-t${corpus.type}`, corpus.calls])
+      .match(/^[^:]+:\d+/gm)
+      ?.sort() ?? [];
   assert.ok(calls.length > 10);
   const findCalls = async (client: RawClient) => {
     assert.deepEqual(await callsOf(client, corpus), calls);
@@ -72,8 +79,18 @@ export async function benchmarkScale(project: Project, corpus: Corpus, withCodeg
     ...(codegraph ? [time(first, coldTime, codegraph, 1 / 25)] : []),
     time(`the same for ${FIRST_QUESTIONS} other symbols, median`, median(firstAnswers), ctags, targets.first),
     time("  the slowest", Math.max(...firstAnswers), ctags),
-    time("cold, to the whole index", typical((it) => it.whole), ctags, targets.whole),
-    time("warm start, to the first answer", typical((it) => it.warm.time), rg, 1),
+    time(
+      "cold, to the whole index",
+      typical((it) => it.whole),
+      ctags,
+      targets.whole,
+    ),
+    time(
+      "warm start, to the first answer",
+      typical((it) => it.warm.time),
+      rg,
+      1,
+    ),
     time("find_references, median", median(queries), rg, targets.query),
     time("  p99", quantile(queries, 0.99), rg),
     time("a saved file, to the updated answer", median(saves), rg, targets.save),
@@ -86,7 +103,11 @@ export async function benchmarkScale(project: Project, corpus: Corpus, withCodeg
     size("peak memory, all processes", peak, targets.peak),
     size("  after unused too", peakWithUnused, targets.peak),
     size("  with the diff of every file", peakWithDiff, targets.peak),
-    size("private memory after a warm start", typical((it) => it.warm.privateMemory), targets.privateMemory),
+    size(
+      "private memory after a warm start",
+      typical((it) => it.warm.privateMemory),
+      targets.privateMemory,
+    ),
   ];
 }
 
@@ -148,7 +169,12 @@ function timeReferences(client: RawClient, symbolId: string | undefined): Promis
   });
 }
 
-async function timeSaves(project: Project, corpus: Corpus, client: RawClient, before: number): Promise<number[]> {
+async function timeSaves(
+  project: Project,
+  corpus: Corpus,
+  client: RawClient,
+  before: number,
+): Promise<number[]> {
   const path = join(project.root, corpus.edited);
   const original = readFileSync(path);
   const times = await repeat(SAVES, (round) =>
@@ -181,7 +207,9 @@ async function timeBeside(project: Project, client: RawClient, ids: string[], to
 /** Returns the client of a hub that has indexed the changed files. */
 async function changeEveryFile(project: Project, corpus: Corpus): Promise<RawClient> {
   commitAll(project);
-  for (const path of ripgrep(project, ["--files", `-t${corpus.type}`]).trim().split("\n")) {
+  for (const path of ripgrep(project, ["--files", `-t${corpus.type}`])
+    .trim()
+    .split("\n")) {
     appendFileSync(join(project.root, path), corpus.addedDefinition);
   }
   const client = project.raw();

@@ -68,7 +68,8 @@ export const SHAPES: Shape[] = [
     what: "unused, by functions in one file",
     size: 3000,
     files: (size) => ({
-      "a.ts": lines(size, (i) => `function used${i}() {}\nfunction dead${i}() { used${i}(); }`) + "export {};\n",
+      "a.ts":
+        lines(size, (i) => `function used${i}() {}\nfunction dead${i}() { used${i}(); }`) + "export {};\n",
     }),
     ...unused,
     check: has("total", (size) => size),
@@ -89,7 +90,10 @@ export const SHAPES: Shape[] = [
     size: 1000,
     files: (size) => ({
       "base.py": "def base():\n    pass\n",
-      ...files(size, (i) => [inFolders(i, `m${i}.py`), `from base import base\n\ndef f${i}():\n    base()\n`]),
+      ...files(size, (i) => [
+        inFolders(i, `m${i}.py`),
+        `from base import base\n\ndef f${i}():\n    base()\n`,
+      ]),
     }),
     ...about("analyze_impact", "base.py#base"),
     check: has("total", (size) => size),
@@ -165,7 +169,10 @@ export const SHAPES: Shape[] = [
     what: "references, by files that open a Ruby module",
     size: 300,
     files: (size) =>
-      files(size, (i) => [`lib/p${i}.rb`, `module Shop\n  class C${i}\n    def go = Shop::C0.new.start\n    def start; end\n  end\nend\n`]),
+      files(size, (i) => [
+        `lib/p${i}.rb`,
+        `module Shop\n  class C${i}\n    def go = Shop::C0.new.start\n    def start; end\n  end\nend\n`,
+      ]),
     ...about("find_references", "C0.start"),
     check: has("total", (size) => size),
   },

@@ -20,11 +20,13 @@ impl Glance {
     pub fn may_imply(&self, name: &str) -> bool {
         // Any other character may be written in many ways.
         let is_plain = name.bytes().all(|byte| byte.is_ascii_graphic());
-        !is_plain || self.implied_names.is_none_or(|names| names.contains(&name))
+        let fits =
+            |implied: &&str| implied.strip_prefix('*').map_or(name == *implied, |end| name.ends_with(end));
+        !is_plain || self.implied_names.is_none_or(|names| names.iter().any(fits))
     }
 }
 
-/// The names that a front end makes up. One that derives names from
+/// The names that a front end makes up, where `*` stands for any start. One that derives names from
 /// others, as Vue's and Ruby's do, has no list.
 fn implied_names(dialect: Dialect) -> Option<&'static [&'static str]> {
     Some(match dialect {
@@ -66,7 +68,7 @@ fn implied_names(dialect: Dialect) -> Option<&'static [&'static str]> {
             "rem",
         ],
         Dialect::Go => &["__index__", "__key__"],
-        Dialect::Rust => &["__try__"],
+        Dialect::Rust => &["__try__", "*_own"],
         Dialect::C | Dialect::Cpp | Dialect::ByName(_) => &[],
         Dialect::Vue | Dialect::Svelte | Dialect::Php | Dialect::Ruby | Dialect::Jupyter => return None,
     })

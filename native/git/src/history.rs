@@ -18,7 +18,7 @@ impl HeadStamp {
     pub fn of(workspace: &Path) -> Self {
         let Some(own) = workspace.ancestors().find_map(git_folder) else { return Self::default() };
         // A linked worktree has a HEAD of its own, and shares the branches.
-        let common = own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim());
+        let common = crate::layout::common_folder(&own);
         let head = fs::read_to_string(own.join("HEAD")).unwrap_or_default();
         let branch = head.strip_prefix("ref:").unwrap_or("HEAD").trim();
         let tables = "reftable/tables.list";

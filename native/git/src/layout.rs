@@ -26,3 +26,13 @@ pub fn is_linked_worktree(folder: &Path) -> bool {
     // A worktree that has been pruned keeps its files, and has no data left.
     data.join("commondir").exists() || is_in_worktrees && !data.exists()
 }
+
+/// What all the worktrees of a repository share, given the [`git_folder`] of one.
+pub(crate) fn common_folder(own: &Path) -> PathBuf {
+    own.join(std::fs::read_to_string(own.join("commondir")).unwrap_or_default().trim())
+}
+
+/// The repository's own list of what to ignore, given the [`git_folder`] of one of its worktrees.
+pub fn exclude_file(own: &Path) -> PathBuf {
+    common_folder(own).join("info/exclude")
+}

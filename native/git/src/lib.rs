@@ -14,7 +14,7 @@ mod revisions;
 pub use changes::{Changes, Content, Wanted};
 pub use command::Git;
 pub use history::HeadStamp;
-pub use layout::{git_folder, is_linked_worktree};
+pub use layout::{exclude_file, git_folder, is_linked_worktree};
 pub use listing::TrackedFile;
 pub use revisions::{Range, Tree};
 

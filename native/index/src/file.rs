@@ -22,7 +22,8 @@ pub(crate) struct File {
     pub size: u32,
     /// `None` for text that is not the disk's, such as an editor's.
     pub stamp: Option<Stamp>,
-    pub entry: Option<Entry>,
+    /// Set as soon as it is in the store.
+    pub stored: OnceLock<Entry>,
     /// `None` while it is *recent*: not in the postings yet, so that a search has to look at its own words.
     pub slot: Option<Slot>,
     /// Whether an earlier run, or another workspace, spared this one the parse.
@@ -49,7 +50,7 @@ impl File {
             key,
             size,
             stamp: None,
-            entry: None,
+            stored: OnceLock::new(),
             slot: None,
             was_found_stored: false,
             glance: Glance::default(),
@@ -84,9 +85,25 @@ impl File {
         Self { facts: facts.into(), ..Self::with_text(path, dialect, text) }
     }
 
+    /// The same file, with nothing fetched yet. It must be in the store.
+    pub fn reopened(&self) -> Self {
+        Self {
+            stamp: self.stamp,
+            stored: self.stored.clone(),
+            slot: self.slot,
+            was_found_stored: self.was_found_stored,
+            summary: self.summary.clone(),
+            ..Self::new(self.path.clone(), self.dialect, self.key, self.size)
+        }
+    }
+
+    pub fn entry(&self) -> Option<Entry> {
+        self.stored.get().copied()
+    }
+
     /// Whether getting its facts means parsing it.
     pub fn is_unparsed(&self) -> bool {
-        self.entry.is_none() && self.facts.get().is_none()
+        self.entry().is_none() && self.facts.get().is_none()
     }
 
     /// From the store, or else from the disk. The file does not keep it.
@@ -94,7 +111,7 @@ impl File {
         if let Some(text) = self.text.get() {
             return Ok(text.clone());
         }
-        if let Some(entry) = self.entry {
+        if let Some(entry) = self.entry() {
             return store.text(entry, self.dialect).map(Text::new).ok_or(Interrupt::Damaged(entry.pack));
         }
         let text = disk::read(&root.join(&self.path), self.size.into())
@@ -115,7 +132,7 @@ impl File {
         if let Some(facts) = self.facts.get() {
             return Ok(facts.clone());
         }
-        let facts = match self.entry {
+        let facts = match self.entry() {
             Some(entry) => store.facts(entry).ok_or(Interrupt::Damaged(entry.pack)),
             // Loading it again will set it aside.
             None => (store.crashes.parse(self.key, self.dialect, text().as_str()))

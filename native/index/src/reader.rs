@@ -131,7 +131,9 @@ impl Reader {
         if std::mem::replace(&mut self.code_version, sources.code_version) != sources.code_version {
             self.forget();
         }
-        Query::new(self.sources.insert(sources), &mut self.memo, &mut self.derived)
+        let mut query = Query::new(self.sources.insert(sources), &mut self.memo, &mut self.derived);
+        query.forget_if_large();
+        query
     }
 
     /// Asks about a revision, given what it holds wherever it differs from the working tree.

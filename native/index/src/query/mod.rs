@@ -67,6 +67,8 @@ pub use self::shown::ShownLines;
 use crate::resolve::{Memo, Resolver};
 use crate::sources::{DefRef, FileId, Sources};
 
+const MAX_SYMBOLS_REMEMBERED: usize = 5000;
+
 /// Answers that are worth keeping between queries.
 #[derive(Default)]
 pub(crate) struct QueryCache {
@@ -76,7 +78,7 @@ pub(crate) struct QueryCache {
     routes: Option<Rc<[routes::Route]>>,
     requests: Option<Rc<[routes::Request]>>,
     conventions: Option<Rc<globset::GlobSet>>,
-    path_counts: OnceCell<stable_id::PathCounts>,
+    path_parts: OnceCell<stable_id::PathParts>,
     scip: scip::State,
 }
 
@@ -108,14 +110,10 @@ pub struct EditorPosition {
 
 impl<'a> Query<'a> {
     pub(crate) fn new(sources: &'a Sources, memo: &'a mut Memo, cache: &'a mut QueryCache) -> Self {
-        let mut resolver = Resolver::new(sources, memo);
-        if resolver.forget_if_large() {
-            cache.uses.clear();
-        }
         Self {
             root: &sources.root,
             sources,
-            resolver,
+            resolver: Resolver::new(sources, memo),
             cache,
             shown: RefCell::default(),
             occurrences: mentions::Cache::default(),
@@ -126,6 +124,14 @@ impl<'a> Query<'a> {
     /// Asks about sources that no other query has seen.
     pub(crate) fn apart<T>(sources: &Sources, ask: impl FnOnce(&mut Query) -> T) -> T {
         ask(&mut Query::new(sources, &mut Memo::default(), &mut QueryCache::default()))
+    }
+
+    /// Bounds the memory that many questions take. No answer changes by it.
+    pub(crate) fn forget_if_large(&mut self) {
+        self.resolver.forget_if_large();
+        if self.cache.uses.len() > MAX_SYMBOLS_REMEMBERED {
+            self.cache.uses.clear();
+        }
     }
 
     /// Works out once what many symbols would each ask, such as whether the workspace has a program.

@@ -108,7 +108,7 @@ impl Query<'_> {
             found.retain(|&def| {
                 self.sources.task.report("looking for uses", done, total);
                 done += 1;
-                self.resolver.forget_if_large();
+                self.forget_if_large();
                 self.is_unused(def) == is_wanted
             });
         }

@@ -70,7 +70,7 @@ impl<'a> Query<'a> {
         // A use is likeliest in the symbol's own file.
         let is_found = visit_file(self, home) || {
             let others = self.sources.files_naming(language, name);
-            self.sources.load_recent(&others);
+            self.sources.load_ahead(&others);
             others.into_iter().any(|file| file != home && visit_file(self, file))
         };
         if looked_at > PLACES_WORTH_GROUPING {

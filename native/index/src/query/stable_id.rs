@@ -12,6 +12,7 @@ use std::rc::Rc;
 
 use patchbay_facts::{DefId, Kind};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Query;
@@ -54,8 +55,8 @@ pub(super) fn is_stable_id(text: &str) -> bool {
         && text.bytes().skip(1).all(|byte| byte.is_ascii_alphanumeric())
 }
 
-/// How many files have each short part of a path's hash.
-pub(super) type PathCounts = FxHashMap<u64, u32>;
+/// The files that have each short part of a path's hash.
+pub(super) type PathParts = FxHashMap<u64, SmallVec<[FileId; 1]>>;
 
 impl<'a> Query<'a> {
     pub(super) fn stable_id(&self, def: DefRef) -> String {
@@ -65,14 +66,7 @@ impl<'a> Query<'a> {
         }
         let path_hash = self.path_hash(def.file);
         let name_hash = self.name_hash(def);
-        let counts = self.cache.path_counts.get_or_init(|| {
-            let mut counts = PathCounts::default();
-            for file in self.sources.ids() {
-                *counts.entry(short_part(self.path_hash(file))).or_default() += 1;
-            }
-            counts
-        });
-        let is_path_shared = counts.get(&short_part(path_hash)).is_some_and(|&count| count > 1);
+        let is_path_shared = self.files_with_part(short_part(path_hash)).len() > 1;
         let shared: Rc<[u64]> =
             self.once(("shared short parts", def.file), || shared_parts(self.name_hashes(def.file)));
         let is_name_shared = shared.contains(&short_part(name_hash));
@@ -86,11 +80,10 @@ impl<'a> Query<'a> {
     /// Every definition that `id` fits. One that was given out before a namesake came may fit several.
     pub(super) fn with_stable_id(&self, id: &str) -> Vec<DefRef> {
         let mut found = Vec::new();
-        for file in self.sources.ids() {
+        // The lowest digit comes first.
+        let part = u64::from_str_radix(&id[1..=DIGITS].chars().rev().collect::<String>(), 32);
+        for &file in part.map_or(&[][..], |part| self.files_with_part(part)) {
             let path_hash = self.path_hash(file);
-            if !digits(path_hash).eq(id[1..=DIGITS].chars()) {
-                continue;
-            }
             let fits = |hash: u64| {
                 digits(hash).eq(id[1 + DIGITS..SHORT_LENGTH].chars())
                     && long_id(path_hash, hash).starts_with(id)
@@ -111,6 +104,17 @@ impl<'a> Query<'a> {
             }
         }
         found
+    }
+
+    fn files_with_part(&self, part: u64) -> &[FileId] {
+        let all = self.cache.path_parts.get_or_init(|| {
+            let mut all = PathParts::with_capacity_and_hasher(self.sources.files.len(), Default::default());
+            self.sources
+                .ids()
+                .for_each(|file| all.entry(short_part(self.path_hash(file))).or_default().push(file));
+            all
+        });
+        all.get(&part).map_or(&[], |files| files)
     }
 
     fn path_hash(&self, file: FileId) -> u64 {

@@ -38,10 +38,11 @@ const STEPS_PER_ATTEMPT: u32 = 30_000;
 /// A query pays for one in this many steps of an attempt.
 const ATTEMPT_DISCOUNT: u32 = 10;
 /// How many results are remembered, each of about 200 bytes: so many for each file, within these bounds.
-/// A library's types take far more work than a project's own.
 const REMEMBERED_PER_FILE: usize = 15;
+const OF_FILES: (usize, usize) = (15_000, 120_000);
+/// A library's types take far more work than a project's own.
 const REMEMBERED_PER_DEPENDENCY: usize = 1500;
-const REMEMBERED: (usize, usize) = (15_000, 1_000_000);
+const MAX_REMEMBERED: usize = 1_000_000;
 const MAX_NESTED_QUERIES: u32 = 300;
 /// Provisional work is done again for each question. Past this much, no more queries are followed.
 const PROVISIONAL_STEPS_PER_QUESTION: u32 = 100_000;
@@ -153,18 +154,15 @@ impl Memo {
 }
 
 impl Resolver<'_> {
-    /// Bounds the memory that many questions take, and says whether it has. No answer changes by it.
-    /// It may be called only between questions.
-    pub(crate) fn forget_if_large(&mut self) -> bool {
-        let of_files = self.sources.files.len() * REMEMBERED_PER_FILE;
+    /// Bounds the memory that many questions take. No answer changes by it. It may be called only between questions.
+    pub(crate) fn forget_if_large(&mut self) {
+        let of_files = (self.sources.files.len() * REMEMBERED_PER_FILE).clamp(OF_FILES.0, OF_FILES.1);
         let of_dependencies = self.sources.dependencies.count() * REMEMBERED_PER_DEPENDENCY;
-        let limit = (of_files + of_dependencies).clamp(REMEMBERED.0, REMEMBERED.1) as u64;
-        let is_large = self.memo.operations_done - self.memo.operations_forgotten > limit;
-        if is_large {
+        let limit = (of_files + of_dependencies).min(MAX_REMEMBERED) as u64;
+        if self.memo.operations_done - self.memo.operations_forgotten > limit {
             self.memo.operations_forgotten = self.memo.operations_done;
             self.memo.tables = Tables::default();
         }
-        is_large
     }
 
     pub(super) fn is_out_of_steps(&self) -> bool {

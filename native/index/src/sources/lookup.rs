@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use patchbay_facts::{Language, Name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{FileId, Snapshot, Sources};
 use crate::text_file::TextFile;
@@ -30,6 +30,7 @@ pub(super) struct Lookup {
     recent: Vec<FileId>,
     recent_text: Vec<Arc<TextFile>>,
     by_family: FxHashMap<Language, Vec<FileId>>,
+    languages: FxHashSet<Language>,
 }
 
 impl Lookup {
@@ -37,6 +38,7 @@ impl Lookup {
         let mut lookup = Self::default();
         for (id, file) in snapshot.ids().zip(&snapshot.files) {
             let family = file.dialect.language().family();
+            lookup.languages.insert(file.dialect.language());
             lookup.by_family.entry(family).or_default().push(id);
             match file.slot {
                 Some(slot) => lookup.fill(slot, Occupant::Source(id, family)),
@@ -83,6 +85,10 @@ impl Sources {
 
     pub(super) fn recent_files(&self) -> &[FileId] {
         &self.lookup().recent
+    }
+
+    pub fn has_files_of(&self, language: Language) -> bool {
+        self.lookup().languages.contains(&language)
     }
 
     /// The files of the language's family.

@@ -26,7 +26,7 @@ const MAX_BYTES_PARSED: u64 = 32 << 20;
 /// So few recent files are not worth waiting for.
 const FEW_RECENT_FILES: usize = 256;
 /// Mapping a file is quick, so a thread pays only for many.
-const MAPPED_PER_THREAD: usize = 64;
+const MAPPED_PER_THREAD: usize = 12;
 
 /// The files that whoever is asking may not read or change, by their paths from the workspace's root.
 pub trait Denials: Send + Sync {
@@ -70,7 +70,7 @@ impl Sources {
     pub fn facts(&self, file: FileId) -> &Facts {
         self.task.stop_if_cancelled();
         let it = self.file(file);
-        self.store.mappings.note_reading(&it.facts_read, &it.entry, Entry::facts_range);
+        self.store.mappings.note_reading(&it.facts_read, &it.stored, Entry::facts_range);
         it.facts.get().unwrap_or_else(|| self.load_facts(file))
     }
 
@@ -90,7 +90,7 @@ impl Sources {
     pub fn text(&self, file: FileId) -> &Text {
         self.task.stop_if_cancelled();
         let file = self.file(file);
-        self.store.mappings.note_reading(&file.text_read, &file.entry, Entry::text_range);
+        self.store.mappings.note_reading(&file.text_read, &file.stored, Entry::text_range);
         file.text.get().unwrap_or_else(|| {
             let text = file.fetch_text(&self.root, &self.store).unwrap_or_else(|it| it.raise());
             file.text.get_or_init(|| text)

@@ -8,14 +8,23 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bitcode::{Decode, Encode};
+use memmap2::Mmap;
 use patchbay_facts::{Mapping, sections};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::mappings::{give_back_pages, map};
 use super::{Entry, Store, create_private};
+use crate::locked;
 use crate::stamp::Stamp;
 use crate::summary::Summary;
 use crate::words::{Postings, Slot};
+
+/// The one that the postings were last mapped from.
+pub(super) struct MappedListing {
+    map: Arc<Mmap>,
+    path: PathBuf,
+    stamp: Option<Stamp>,
+}
 
 pub(crate) struct Listing {
     pub contents: Contents,
@@ -31,6 +40,8 @@ pub(crate) struct Contents {
     /// The files that say what is ignored, by their full paths.
     pub rule_files: Vec<(String, Stamp)>,
     pub repositories: Vec<String>,
+    /// The files that keep their folders from being walked.
+    pub markers: Vec<String>,
     /// What has to be walked whatever the stamps say.
     pub to_scan: Vec<String>,
 }
@@ -61,14 +72,21 @@ impl Store {
     /// `None` if there is none, or it is damaged.
     pub fn listing(&self, root: &Path) -> Option<Listing> {
         let path = self.listing_path(root);
-        let mapped = Arc::new(map(&path)?);
-        let listing = read(&(mapped.clone() as Mapping));
-        // Its checksum has read all of it, and queries need little.
-        give_back_pages(&mapped);
-        if listing.is_none() {
-            tracing::warn!("rebuilding {}, which is damaged", path.display());
-        }
-        listing
+        let mapped = MappedListing { stamp: Stamp::of_file(&path), map: Arc::new(map(&path)?), path };
+        let mapping: Mapping = mapped.map.clone();
+        mapped.check().then_some(())?;
+        *locked(&self.mapped_listing) = Some(mapped);
+        let (contents, postings) = split(&mapping)?;
+        Some(Listing { contents: bitcode::decode(contents).ok()?, postings })
+    }
+
+    /// Whether something has changed the bytes of the postings that are in use. It says so once.
+    pub fn is_listing_overwritten(&self) -> bool {
+        let is_overwritten = |mapped: &mut MappedListing| {
+            let now = Stamp::of_file(&mapped.path);
+            std::mem::replace(&mut mapped.stamp, now) != now && !mapped.check()
+        };
+        locked(&self.mapped_listing).take_if(is_overwritten).is_some()
     }
 
     /// Returns the same postings, mapped from the new file.
@@ -84,8 +102,27 @@ impl Store {
             self.warn_of(error);
             fs::remove_file(&unfinished).ok();
         });
-        let mapping: Mapping = Arc::new(mapped.ok()??);
+        let (map, path) = (Arc::new(mapped.ok()??), self.listing_path(root));
+        let mapping: Mapping = map.clone();
+        *locked(&self.mapped_listing) = Some(MappedListing { map, stamp: Stamp::of_file(&path), path });
         Some(split(&mapping)?.1)
+    }
+}
+
+impl MappedListing {
+    /// Whether it is intact. If not, it is removed.
+    fn check(&self) -> bool {
+        let is_intact = self
+            .map
+            .split_first_chunk()
+            .is_some_and(|(checksum, rest)| u64::from_le_bytes(*checksum) == xxh3_64(rest));
+        // That has read all of it, and queries need little.
+        give_back_pages(&self.map);
+        if !is_intact {
+            tracing::warn!("rebuilding {}, which is damaged", self.path.display());
+            fs::remove_file(&self.path).ok();
+        }
+        is_intact
     }
 }
 
@@ -101,13 +138,6 @@ fn write(mut file: fs::File, contents: &Contents, postings: &Postings) -> io::Re
     parts().for_each(|part| checksum.update(part));
     file.write_all(&checksum.digest().to_le_bytes())?;
     parts().try_for_each(|part| file.write_all(part))
-}
-
-fn read(mapping: &Mapping) -> Option<Listing> {
-    let (checksum, rest) = (**mapping).as_ref().split_first_chunk()?;
-    (u64::from_le_bytes(*checksum) == xxh3_64(rest)).then_some(())?;
-    let (contents, postings) = split(mapping)?;
-    Some(Listing { contents: bitcode::decode(contents).ok()?, postings })
 }
 
 fn split(mapping: &Mapping) -> Option<(&[u8], Postings)> {

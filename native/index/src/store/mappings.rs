@@ -8,7 +8,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use memmap2::Mmap;
 
@@ -70,9 +70,9 @@ impl Mappings {
 
     /// Counts one `part` of an entry as read, unless it has been in this epoch.
     #[inline]
-    pub fn note_reading(&self, last: &LastRead, entry: &Option<Entry>, part: fn(Entry) -> Range<usize>) {
+    pub fn note_reading(&self, last: &LastRead, entry: &OnceLock<Entry>, part: fn(Entry) -> Range<usize>) {
         if last.note(self.epoch.load(Relaxed))
-            && let Some(entry) = *entry
+            && let Some(&entry) = entry.get()
         {
             self.count(entry.pack, part(entry));
         }

@@ -8,7 +8,8 @@
 //! | `<key>.parsing`                    | A mark that a text is being parsed, which is left behind by a crash |
 //!
 //! A pack only grows, and only the process that made it writes to it. A listing is replaced whole. So no lock is
-//! needed. Nothing is synced to the disk; instead, everything is checked against a hash before it is first used.
+//! needed. Nothing is synced to the disk; instead, everything is checked against a hash before it is first used,
+//! and again if the stamp of a mapped file shows that something else has written to it.
 
 mod crashes;
 pub(crate) mod listing;
@@ -30,10 +31,12 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use self::crashes::Crashes;
 pub use self::crashes::abandon_parses;
+use self::listing::MappedListing;
 pub(crate) use self::mappings::LastRead;
 use self::mappings::Mappings;
 pub use self::prune::{CacheStats, Pruned};
 use crate::locked;
+use crate::stamp::Stamp;
 
 /// A disk that damages this many of a process's own packs is not written to any more.
 const MAX_OWN_PACKS_DAMAGED: usize = 3;
@@ -93,6 +96,9 @@ pub(crate) struct Store {
     pub crashes: Crashes,
     pub mappings: Mappings,
     mapped: Mutex<FxHashMap<PackId, Arc<Mmap>>>,
+    /// Of each pack, as it was when its entries began to be checked.
+    pack_stamps: Mutex<FxHashMap<PackId, Option<Stamp>>>,
+    mapped_listing: Mutex<Option<MappedListing>>,
     writer: Mutex<Writer>,
     damaged: Mutex<FxHashSet<PackId>>,
 }
@@ -122,6 +128,8 @@ impl Store {
             current,
             mappings: Mappings::new(),
             mapped: Mutex::default(),
+            pack_stamps: Mutex::default(),
+            mapped_listing: Mutex::default(),
             writer: Mutex::default(),
             damaged: Mutex::default(),
         }
@@ -149,9 +157,21 @@ impl Store {
         let mut mapped = locked(&self.mapped);
         // The pack may have grown since it was mapped.
         if mapped.get(&entry.pack).is_none_or(|map| map.len() < entry.facts_range().end) {
-            mapped.insert(entry.pack, self.mappings.map(&self.path(entry.pack, "pack"))?);
+            let path = self.path(entry.pack, "pack");
+            locked(&self.pack_stamps).entry(entry.pack).or_insert_with(|| Stamp::of_file(&path));
+            mapped.insert(entry.pack, self.mappings.map(&path)?);
         }
         Some(mapped[&entry.pack].clone())
+    }
+
+    /// The packs that something else has written to since this was last asked.
+    pub fn packs_written_to(&self) -> Vec<PackId> {
+        let mut stamps = locked(&self.pack_stamps);
+        let has_changed = |(&pack, known): (&PackId, &mut Option<Stamp>)| {
+            let now = Stamp::of_file(&self.path(pack, "pack"));
+            (std::mem::replace(known, now) != now).then_some(pack)
+        };
+        stamps.iter_mut().filter_map(has_changed).collect()
     }
 
     /// The entries that any workspace has stored for these keys.
@@ -199,7 +219,12 @@ impl Store {
         }
         let pack = writer.open.take().map_or_else(|| self.create_pack(), Ok);
         match pack.and_then(|mut pack| pack.append(&mut entry, text, &bytes).map(|()| pack)) {
-            Ok(pack) => writer.open = Some(pack),
+            Ok(pack) => {
+                if let Some(known) = locked(&self.pack_stamps).get_mut(&pack.id) {
+                    *known = pack.pack.metadata().ok().map(|metadata| Stamp::of(&metadata));
+                }
+                writer.open = Some(pack);
+            }
             Err(error) => {
                 self.warn_of(&error);
                 writer.has_failed = true;

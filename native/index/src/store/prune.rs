@@ -15,6 +15,7 @@ use super::{Entry, PackId, Store};
 use crate::locked;
 
 const KEEP_UNUSED_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+const MARK_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
 /// A workspace leaves a pack that is this many times the size of what it uses there.
 const MAX_WASTE: u64 = 4;
 /// With more packs than this, it leaves the small ones too.
@@ -53,6 +54,10 @@ impl StoredFile {
     }
 }
 
+fn age_of(metadata: &fs::Metadata) -> Option<Duration> {
+    metadata.modified().ok()?.elapsed().ok()
+}
+
 fn list(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
@@ -62,7 +67,7 @@ impl Store {
     fn files(&self) -> impl Iterator<Item = StoredFile> {
         list(&self.root).flat_map(|version| list(&version)).filter_map(|path| {
             let metadata = path.metadata().ok()?;
-            let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
+            let age = age_of(&metadata);
             Some(StoredFile {
                 path,
                 size: metadata.len(),
@@ -83,7 +88,11 @@ impl Store {
     pub fn mark_used(&self, root: &Path, entries: impl Iterator<Item = Entry>) {
         let packs: FxHashSet<_> = entries.map(|entry| entry.pack).collect();
         let files = packs.iter().flat_map(|&pack| [self.path(pack, "pack"), self.path(pack, "entries")]);
-        for path in files.chain([self.listing_path(root)]) {
+        // A new time makes each workspace that has the file mapped check it again.
+        let is_due = |path: &PathBuf| {
+            path.metadata().ok().and_then(|it| age_of(&it)).is_some_and(|age| age > MARK_INTERVAL)
+        };
+        for path in files.chain([self.listing_path(root)]).filter(is_due) {
             fs::File::options()
                 .write(true)
                 .open(path)

@@ -58,10 +58,10 @@ impl Workspace {
         let snapshot = self.refreshed().snapshot.clone();
         let started = Instant::now();
         self.store.forgive_failure();
-        let leaving = self.store.packs_to_leave(snapshot.files.iter().filter_map(|file| file.entry));
+        let leaving = self.store.packs_to_leave(snapshot.files.iter().filter_map(|file| file.entry()));
         let is_due = |file: &&Arc<File>| {
             file.stamp.is_some()
-                && (file.slot.is_none() || file.entry.is_some_and(|it| leaving.contains(&it.pack)))
+                && (file.slot.is_none() || file.entry().is_some_and(|it| leaving.contains(&it.pack)))
         };
         let mut files: Vec<_> = snapshot.files.iter().filter(is_due).collect();
         if files.is_empty() {
@@ -84,7 +84,7 @@ impl Workspace {
         let postings = snapshot.postings.updated(&is_kept, &added);
         let new_files = indexed.into_iter().map(|it| it.map(|it| it.file));
         self.state().adopt(postings, files.iter().copied().zip(new_files));
-        let hits = files.iter().filter(|file| file.entry.is_some()).count();
+        let hits = files.iter().filter(|file| file.was_found_stored).count();
         let (misses, elapsed) = (files.len() - hits, started.elapsed());
         tracing::info!("indexed {} files in {elapsed:.1?}: {hits} cache hits, {misses} misses", files.len());
     }
@@ -129,22 +129,26 @@ impl Workspace {
         slot: Slot,
         leaving: &FxHashSet<PackId>,
     ) -> Result<Indexed<'a>, Interrupt> {
-        self.store.mappings.note_reading(&old.text_read, &old.entry, Entry::text_range);
-        self.store.mappings.note_reading(&old.facts_read, &old.entry, Entry::facts_range);
+        self.store.mappings.note_reading(&old.text_read, &old.stored, Entry::text_range);
+        self.store.mappings.note_reading(&old.facts_read, &old.stored, Entry::facts_range);
         let text = old.fetch_text(&self.root, &self.store)?;
         let facts = old.fetch_facts(&self.store, || &text)?;
         let of_text = old.words.get().map_or_else(|| Cow::Owned(Words::of(text.as_str())), Cow::Borrowed);
-        let entry = old.entry.filter(|entry| !leaving.contains(&entry.pack));
+        let entry = old.entry().filter(|entry| !leaving.contains(&entry.pack));
+        let entry = entry.or_else(|| self.store.put(old.key, text.as_str(), &facts));
         let mut file = File {
             stamp: old.stamp,
-            entry: entry.or_else(|| self.store.put(old.key, text.as_str(), &facts)),
             slot: Some(slot),
             was_found_stored: old.was_found_stored,
             summary: Summary::of(&facts).into(),
             ..File::new(old.path.clone(), old.dialect, old.key, old.size)
         };
         let of_facts = words_of_facts(&facts);
-        if file.entry.is_none() {
+        if let Some(entry) = entry {
+            file.stored = entry.into();
+            // Until the new file takes its place, this spares a query the parse.
+            old.stored.set(entry).ok();
+        } else {
             file.text = text.into();
             file.facts = facts.into();
         }

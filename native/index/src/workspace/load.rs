@@ -25,6 +25,8 @@ const MAX_BYTES_HELD: u64 = 16 << 20;
 /// Fewer files than this are not worth a thread, nor a search of the store.
 const FEW_FILES: usize = 8;
 
+pub const CRASHES: &str = "it crashes the parser";
+
 pub struct Job {
     pub path: String,
     pub source: Source,
@@ -138,8 +140,10 @@ pub fn all(snapshot: &Snapshot, jobs: &[Job], task: &Task) -> Vec<Loaded> {
     if files.len() > FEW_FILES || snapshot.code_version == 0 && !files.is_empty() {
         let entries = snapshot.store.find(&files.iter().map(|file| file.key).collect());
         for file in files {
-            file.entry = entries.get(&file.key).copied();
-            file.was_found_stored = file.entry.is_some();
+            if let Some(&entry) = entries.get(&file.key) {
+                file.stored = entry.into();
+                file.was_found_stored = true;
+            }
         }
     }
     all
@@ -215,13 +219,16 @@ impl Loader<'_> {
 
     fn source(&self, mut file: File) -> Outcome {
         if self.snapshot.store.crashes.is_set_aside(file.key) {
-            return Outcome::Skipped("it crashes the parser".into());
+            return Outcome::Skipped(CRASHES.into());
         }
         let known = self.snapshot.position(&file.path).ok().map(|position| &self.snapshot.files[position]);
         let is_same = |known: &Arc<File>| {
             // One that could not be read a moment ago is held this time.
-            let is_at_hand = known.entry.is_some() || known.text.get().is_some();
-            known.key == file.key && known.stamp.is_some() == file.stamp.is_some() && is_at_hand
+            let is_at_hand = known.entry().is_some() || known.text.get().is_some();
+            known.key == file.key
+                && known.stamp != Some(Stamp::DOUBTED)
+                && known.stamp.is_some() == file.stamp.is_some()
+                && is_at_hand
         };
         if known.is_some_and(is_same) {
             return Outcome::Same;

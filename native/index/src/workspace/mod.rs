@@ -192,7 +192,7 @@ impl Workspace {
 
     fn mark_used(&self) {
         let snapshot = self.state().snapshot.clone();
-        self.store.mark_used(&self.root, snapshot.files.iter().filter_map(|file| file.entry));
+        self.store.mark_used(&self.root, snapshot.files.iter().filter_map(|file| file.entry()));
     }
 
     pub fn cache_stats(&self) -> CacheStats {

@@ -148,7 +148,9 @@ impl Repositories {
     }
 
     pub fn exclude_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.0.values().map(|repository| repository.index_file.with_file_name("info/exclude"))
+        self.0
+            .values()
+            .filter_map(|repository| repository.index_file.parent().map(patchbay_git::exclude_file))
     }
 
     /// The lock of a repository in which git is at work, perhaps switching branches.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use super::Workspace;
+use super::load::CRASHES;
 use super::scan::{Class, IGNORE_FILES};
 use super::state::State;
 use crate::file::File;
@@ -40,6 +41,7 @@ impl Workspace {
         let scanned_at = state.scanned_at;
         let mut rule_files = state.outer_ignore_files.paths();
         rule_files.extend(state.repositories.exclude_files());
+        rule_files.extend(state.markers.iter().map(|marker| self.root.join(marker)));
         let folders = Vec::from_iter(state.folders.iter().cloned());
         drop(state);
 
@@ -75,25 +77,30 @@ impl State {
                 let file = &snapshot.files[position];
                 Some(Content::Source {
                     slot: file.slot?,
-                    entry: file.entry?,
+                    entry: file.entry()?,
                     summary: file.summary.get()?.clone(),
                 })
             }
             Err(_) => {
-                let file = snapshot.text_files.get(path)?;
+                // A crash is forgiven after a while.
+                let file =
+                    snapshot.text_files.get(path).filter(|file| file.why_skipped() != Some(CRASHES))?;
                 let why_skipped = file.why_skipped().map(str::to_owned);
                 Some(Content::Text { slot: file.slot?, why_skipped, is_binary: !file.may_be_text() })
             }
         };
         let row = |(path, &stamp): (&String, &Stamp)| {
             let content = content_of(path);
-            let is_trusted =
-                content.is_some() && !self.unsettled.contains(path) && !self.stale.contains(path);
+            let is_trusted = content.is_some()
+                && !self.unsettled.contains(path)
+                && !self.stale.contains(path)
+                && !self.buffers.contains_key(path);
             Row { path: path.clone(), stamp: if is_trusted { stamp } else { Stamp::DOUBTED }, content }
         };
         Contents {
             rows: self.on_disk.iter().map(row).collect(),
             repositories: self.repositories.folders().map(str::to_owned).collect(),
+            markers: self.markers.iter().cloned().collect(),
             to_scan: self.tracked_only.iter().chain(&self.to_scan).cloned().collect(),
             ..Contents::default()
         }
@@ -103,7 +110,7 @@ impl State {
     pub(super) fn restore(&mut self) {
         let (started, now) = (Instant::now(), SystemTime::now());
         let Some(Listing { contents, postings }) = self.snapshot.store.listing(&self.root) else { return };
-        let Contents { rows, folders, rule_files, repositories, to_scan } = contents;
+        let Contents { rows, folders, rule_files, repositories, markers, to_scan } = contents;
         let is_same = |(path, stamp): &(String, Stamp)| {
             Stamp::of_file(path.as_ref()).unwrap_or(Stamp::UNKNOWN) == *stamp
         };
@@ -112,6 +119,7 @@ impl State {
             && self.outer_ignore_files.paths().iter().all(|path| known_rules.contains(path.as_path()));
         if has_same_rules {
             self.to_scan = to_scan;
+            self.markers = markers.into_iter().collect();
             self.compare_folders(folders);
         }
         if self.to_scan.iter().any(String::is_empty) {
@@ -171,7 +179,7 @@ fn fill(snapshot: &mut Snapshot, rows: Vec<Row>) {
             (Some(Content::Source { slot, entry, summary }), Some(Class::Source(dialect))) => {
                 snapshot.files.push(Arc::new(File {
                     stamp: Some(stamp),
-                    entry: Some(entry),
+                    stored: entry.into(),
                     slot: Some(slot),
                     was_found_stored: true,
                     summary: summary.into(),

@@ -96,7 +96,7 @@ impl IgnoreRules {
     pub fn of(root: &Path, consulted: &Consulted) -> Self {
         let top = root.ancestors().find(|folder| folder.join(".git").exists());
         if let Some(data) = top.and_then(patchbay_git::git_folder) {
-            consulted.note(&data.join("info/exclude"));
+            consulted.note(&patchbay_git::exclude_file(&data));
         }
         gitconfig_excludes_path().iter().for_each(|global| consulted.note(global));
         let mut is_ignored = false;
@@ -135,6 +135,8 @@ pub struct Found {
     pub files: Vec<(String, Stamp)>,
     /// Those that were walked.
     pub folders: Vec<String>,
+    /// The files that kept their folders from being walked.
+    pub markers: Vec<String>,
     /// The folders that have a `.git`.
     pub repositories: Vec<String>,
 }
@@ -215,7 +217,12 @@ impl Scanner {
             let is_wanted =
                 is_whole || on_the_way.contains(&path) || !are_tracked && is_under_any(&path, &targets);
             let Some(kind) = entry.file_type().filter(|_| is_wanted) else { return false };
-            if kind.is_dir() && !is_foreign(entry.path(), entry.depth()) {
+            if kind.is_dir() && !is_never_source(entry.path()) {
+                if let Some(marker) = marker_in(entry.path(), entry.depth()) {
+                    locked(&found).markers.push(paths::join(&path, marker));
+                    return false;
+                }
+
                 watcher.watch(entry.path());
                 locked(&found).folders.push(path);
                 return true;
@@ -243,17 +250,23 @@ impl Scanner {
 /// Whether `path` is, or lies in, a folder that holds none of the workspace's own files.
 pub fn is_in_foreign_folder(root: &Path, path: &str) -> bool {
     let mut folders = paths::ancestors(path).filter(|folder| !folder.is_empty());
-    folders.any(|folder| is_foreign(&root.join(folder), folder.split('/').count()))
+    folders.any(|folder| {
+        is_never_source(folder.as_ref()) || marker_in(&root.join(folder), folder.split('/').count()).is_some()
+    })
 }
 
-fn is_foreign(folder: &Path, depth: usize) -> bool {
-    let has = |name| folder.join(name).exists();
-    depth > 0 && folder.file_name().is_some_and(|name| NEVER_SOURCE.iter().any(|it| name == *it))
-        || (1..=MARKER_DEPTH).contains(&depth)
-            && (has("pyvenv.cfg")
-                || has("conda-meta")
-                || has("CACHEDIR.TAG")
-                || depth > 1 && patchbay_git::is_linked_worktree(folder))
+fn is_never_source(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| NEVER_SOURCE.iter().any(|it| name == *it))
+}
+
+/// The name of what shows the folder to be a virtual environment, a cache or another worktree.
+fn marker_in(folder: &Path, depth: usize) -> Option<&'static str> {
+    if depth > MARKER_DEPTH {
+        return None;
+    }
+    let marker =
+        ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].into_iter().find(|name| folder.join(name).exists());
+    marker.or_else(|| (depth > 1 && patchbay_git::is_linked_worktree(folder)).then_some(".git"))
 }
 
 /// Whether `path` is one of `targets` or lies under one.

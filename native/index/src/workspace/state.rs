@@ -21,6 +21,8 @@ use crate::{Skipped, paths};
 /// Git may hold its lock for long, as while a commit's message is typed. It is not waited for once it has changed
 /// no code for this long.
 const MAX_PAUSE_OF_GIT: Duration = Duration::from_secs(2);
+/// Nor for longer than this in all, since another program may be what changes it.
+const MAX_WAIT_FOR_GIT: Duration = Duration::from_secs(30);
 const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// With this many changed files, an idle moment is spent on indexing them.
 pub(super) const CHANGES_WORTH_INDEXING: usize = 32;
@@ -47,6 +49,8 @@ pub(super) struct State {
     pub folders: BTreeSet<String>,
     /// The files that were found only because git tracks them.
     pub tracked_only: BTreeSet<String>,
+    /// The files that keep their folders from being walked.
+    pub markers: BTreeSet<String>,
     /// When the last look at every folder began.
     pub scanned_at: SystemTime,
     /// The files that were read so soon after a write that the next write may have left their stamps alone.
@@ -79,6 +83,7 @@ impl State {
             on_disk: BTreeMap::new(),
             folders: BTreeSet::new(),
             tracked_only: BTreeSet::new(),
+            markers: BTreeSet::new(),
             scanned_at: SystemTime::UNIX_EPOCH,
             unsettled: BTreeSet::new(),
             changed_since_listing: BTreeSet::new(),
@@ -92,6 +97,7 @@ impl State {
 
     /// Takes in every change so far. If they come from git, it waits until git has made them all.
     pub fn refresh(&mut self, task: &Task) {
+        self.check_store();
         for _ in 0..MAX_ROUNDS {
             let mut changed = self.find_changes();
             let has_code = changed.keys().any(|path| Class::is_code(path));
@@ -111,14 +117,36 @@ impl State {
         }
     }
 
+    /// What is mapped changes with its file, and was checked only when it was first used.
+    fn check_store(&mut self) {
+        for pack in self.snapshot.store.packs_written_to() {
+            let files = Snapshot::next(&mut self.snapshot).files.iter_mut();
+            for file in
+                files.filter(|file| file.slot.is_some() && file.entry().is_some_and(|it| it.pack == pack))
+            {
+                *file = Arc::new(file.reopened());
+            }
+        }
+        if self.snapshot.store.is_listing_overwritten() {
+            let snapshot = Snapshot::next(&mut self.snapshot);
+            snapshot.postings = Arc::default();
+            snapshot.files.clear();
+            snapshot.text_files.retain(|_, file| file.slot.is_none());
+            snapshot.code_version += 1;
+            self.stale.extend(self.on_disk.keys().cloned());
+        }
+    }
+
     fn wait_for_git(&mut self, changed: &mut Changed) {
-        let mut last_change = Instant::now();
+        let started = Instant::now();
+        let mut last_change = started;
         while let Some(lock) = self.repositories.held_lock().filter(|&lock| Some(lock) != self.idle_lock) {
             std::thread::sleep(LOCK_POLL_INTERVAL);
             let more = self.find_changes();
             if more.keys().any(|path| Class::is_code(path)) {
                 last_change = Instant::now();
-            } else if last_change.elapsed() > MAX_PAUSE_OF_GIT {
+            }
+            if last_change.elapsed() > MAX_PAUSE_OF_GIT || started.elapsed() > MAX_WAIT_FOR_GIT {
                 self.idle_lock = Some(lock);
             }
             changed.extend(more);
@@ -199,7 +227,7 @@ impl State {
     pub fn leave_pack(&mut self, pack: PackId) {
         let snapshot = Snapshot::next(&mut self.snapshot);
         snapshot.store.discard(pack);
-        let lost = snapshot.files.extract_if(.., |file| file.entry.is_some_and(|entry| entry.pack == pack));
+        let lost = snapshot.files.extract_if(.., |file| file.entry().is_some_and(|entry| entry.pack == pack));
         self.stale.extend(lost.map(|file| file.path.clone()));
         snapshot.code_version += 1;
     }
@@ -247,10 +275,12 @@ impl State {
         for target in scanner.targets() {
             remove_within(&mut self.folders, target);
             remove_within(&mut self.tracked_only, target);
+            remove_within(&mut self.markers, target);
         }
         let found = scanner.run(&self.watcher);
         let mut files = BTreeMap::from_iter(found.files);
         self.folders.extend(found.folders);
+        self.markers.extend(found.markers);
         self.repositories.discover(&self.root, std::iter::once(String::new()).chain(found.repositories));
         let tracked = scanner.targets().flat_map(|target| self.repositories.tracked_in(target));
         let passed_over: Vec<_> =

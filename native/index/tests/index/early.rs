@@ -41,10 +41,12 @@ fn a_front_end_makes_up_only_the_names_that_a_glance_allows() {
     for (path, text) in FIXTURES.iter().flat_map(|fixture| cases(fixture)).flat_map(|case| case.files) {
         let Some(dialect) = path.rsplit('.').next().and_then(Dialect::from_extension) else { continue };
         let (facts, glance) = (patchbay_facts::extract(dialect, &text), Glance::of(dialect, &text));
+        let words: std::collections::BTreeSet<_> =
+            text.split(|it: char| !it.is_ascii_alphanumeric()).collect();
         for name in facts.names_in_use().map(|name| facts.text(name)) {
             let is_written = name
                 .split(|it: char| !it.is_ascii_alphanumeric())
-                .all(|word| word.starts_with(char::is_numeric) || text.contains(word));
+                .all(|word| word.is_empty() || word.starts_with(char::is_numeric) || words.contains(word));
             assert!(is_written || glance.may_imply(name), "`{name}` in {path}");
         }
         assert!(glance.package.is_none_or(|package| *package == *facts.text(facts.package)), "{path}");

@@ -103,6 +103,41 @@ fn a_start_notices_rules_that_have_changed_in_place() {
     assert!(has_after("made", &|| folder.git("add --force gen/c.py")));
     assert!(!has_after("made", &|| folder.git("rm --quiet --cached gen/c.py")));
     assert!(has_after("made", &|| folder.write(".git/info/exclude", "")));
+    folder.write("env/pyvenv.cfg", "");
+    folder.write("env/d.py", "def installed(): ...");
+    assert!(!has_after("installed", &|| {}));
+    assert!(has_after("installed", &|| fs::remove_file(folder.root.join("env/pyvenv.cfg")).unwrap()));
+}
+
+#[test]
+fn a_worktree_follows_the_exclude_file_of_its_repository() {
+    let main = Folder::with([("a.py", "")]);
+    let linked = Folder::with::<&str, &str>([]);
+    for command in [
+        "init --quiet",
+        "add --all",
+        "commit --quiet -m start",
+        &format!("worktree add --quiet {}", linked.root.display()),
+    ] {
+        main.git(command);
+    }
+    main.write(".git/info/exclude", "b.py");
+    linked.write("b.py", "");
+    let_stamps_settle();
+    assert_eq!(linked.indexed().status().files, 1);
+    main.write(".git/info/exclude", "");
+    assert_eq!(linked.open().status().files, 2);
+}
+
+#[test]
+fn what_was_wrong_with_an_unsaved_buffer_is_not_remembered_of_its_file() {
+    let folder = Folder::with([("package.json", "{}")]);
+    let_stamps_settle();
+    let mut reader = folder.open();
+    reader.workspace().set_buffer(&folder.root.join("package.json"), Some("{".into()));
+    reader.workspace().index();
+    assert_eq!(reader.status().skipped.len(), 1);
+    assert_eq!(folder.open().status().skipped, []);
 }
 
 #[test]

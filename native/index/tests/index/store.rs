@@ -8,7 +8,7 @@ use fastrand::Rng;
 use patchbay_index::{Reader, Workspace};
 
 use crate::markers::{FIXTURES, cases};
-use crate::support::{Folder, answers, let_stamps_settle, uses};
+use crate::support::{Folder, answers, ask, let_stamps_settle, uses};
 
 fn stored_files(folder: &Folder, extension: &str) -> Vec<PathBuf> {
     let list = |path| fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
@@ -74,6 +74,30 @@ fn a_store_that_is_damaged_in_any_way_changes_no_answer_and_is_rebuilt() {
         reader.workspace().index();
         drop(reader);
         assert_eq!(hits_and_misses(&mut folder.open()), (5, 0), "round {round}");
+    }
+}
+
+#[test]
+fn damage_to_what_is_already_mapped_changes_no_answer() {
+    use std::io::{Seek, SeekFrom, Write};
+    let folder = modules(4);
+    folder.write("page.html", "{{ f }}");
+    let mut random = Rng::with_seed(14);
+    let expected = answers(&mut folder.open_without_store(), &mut random);
+    for round in 0..20 {
+        let mut reader = folder.indexed();
+        // Locating symbols maps their files, and works out no uses that the reader could remember.
+        ask(&mut reader, |query| {
+            query.search(None, &Default::default()).iter().map(|&def| query.symbol(def)).count()
+        });
+        let_stamps_settle();
+        for path in stored_files(&folder, [".pack", ".listing"][round % 2]) {
+            let mut file = fs::File::options().write(true).open(path).unwrap();
+            let length = file.metadata().unwrap().len();
+            let start = file.seek(SeekFrom::Start(random.u64(..length))).unwrap();
+            file.write_all(&vec![0; (length - start) as usize]).unwrap();
+        }
+        assert_eq!(answers(&mut reader, &mut random), expected, "round {round}");
     }
 }
 

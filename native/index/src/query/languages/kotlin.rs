@@ -56,8 +56,7 @@ pub(super) fn other_spellings(query: &Query, def: DefRef) -> Vec<String> {
                 .strip_prefix("get")
                 .or(name.strip_prefix("set"))
                 .filter(|it| it.starts_with(char::is_uppercase));
-            let is_kotlin = |file| sources.language(file) == Language::Kotlin;
-            let has_kotlin = || query.once("has Kotlin", || sources.ids_in(Language::Kotlin).any(is_kotlin));
+            let has_kotlin = || sources.has_files_of(Language::Kotlin);
             Vec::from_iter(stem.filter(|_| has_kotlin()).map(uncapitalized))
         }
         Kind::Field | Kind::Variable

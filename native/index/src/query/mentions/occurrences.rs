@@ -20,7 +20,7 @@ const LONG_TEXT: usize = 64 << 10;
 /// Making one takes about as long as this many searches.
 const SEARCHES_BEFORE_CONCORDANCE: u32 = 200;
 
-/// Files are searched in batches that start at this size and double, since a caller may want only the first mention.
+/// Files are searched in batches that start at this size and grow, since a caller may want only the first mention.
 const FIRST_BATCH: usize = 4;
 /// A file is examined while its pages are still mapped.
 const LARGEST_BATCH: usize = 256;
@@ -132,10 +132,11 @@ impl<'a> Query<'a> {
         let sources = self.sources;
         while index >= search.in_code.len() && search.sources_searched < search.sources.len() {
             let rest = &search.sources[search.sources_searched..];
-            let batch = &rest[..rest.len().min(search.sources_searched + FIRST_BATCH).min(LARGEST_BATCH)];
+            let batch =
+                &rest[..rest.len().min((search.sources_searched * 8).max(FIRST_BATCH)).min(LARGEST_BATCH)];
             search.sources_searched += batch.len();
             let (texts, spellings) = (&self.occurrences.long_texts, &search.spellings);
-            let all = parallel::map(batch, FILES_PER_THREAD * 4, |_, &file| {
+            let all = parallel::map(batch, FILES_PER_THREAD, |_, &file| {
                 texts.search(
                     sources.path(file),
                     || sources.text(file).as_str().into(),

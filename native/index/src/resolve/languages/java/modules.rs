@@ -16,12 +16,9 @@ impl Resolver<'_> {
         let sources = self.sources;
         let collect = || {
             let mut packages = Packages::new();
-            for file in sources.ids_in(Language::Java) {
-                let package = sources.package(file);
-                match packages.get_mut(package) {
-                    Some(files) => files.push(file),
-                    None => _ = packages.insert(package.to_owned(), vec![file]),
-                }
+            let files: Vec<_> = sources.ids_in(Language::Java).collect();
+            for run in files.chunk_by(|&a, &b| sources.package(a) == sources.package(b)) {
+                packages.entry(sources.package(run[0]).to_owned()).or_default().extend(run);
             }
             Rc::new(packages)
         };
