@@ -9,7 +9,7 @@ const TARGET = 15;
 
 export async function benchmarkGrowth(): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const shape of SHAPES.filter(({ what }) => what.includes(process.env.ONLY ?? ""))) {
+  for (const shape of SHAPES) {
     const small = await measure(shape, shape.size);
     const large = await measure(shape, 10 * shape.size);
     const row = (what: string, key: keyof typeof small, unit: string): Row => ({

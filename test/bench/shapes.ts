@@ -87,7 +87,7 @@ export const SHAPES: Shape[] = [
   },
   {
     what: "impact, by calling files",
-    size: 1000,
+    size: 10_000,
     files: (size) => ({
       "base.py": "def base():\n    pass\n",
       ...files(size, (i) => [

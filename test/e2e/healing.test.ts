@@ -82,3 +82,40 @@ test("stopping during the first index blames no file", async (t) => {
   await project.run(["stop"]);
   await eventually(() => assert.deepEqual(markers(), []));
 });
+
+test("a long call reports progress, holds up no other agent, and can be cancelled", async (t) => {
+  // Each of these methods has thousands of relatives to look for.
+  const chain = Array.from(
+    { length: 3000 },
+    (_, at) => `class C${at + 1}(C${at}):\n    def run(self): ...\n`,
+  );
+  const project = Project.for(t, {
+    "deep.py": `class C0:\n    def run(self): ...\n${chain.join("")}`,
+    "a.py": "def quick(): ...\nquick()\n",
+  });
+  const [busy, other] = [await project.stdio(), await project.stdio()];
+  const abort = new AbortController();
+  const stages: (string | undefined)[] = [];
+  const long = busy.callTool(
+    { name: "search_symbols", arguments: { unused: true } },
+    { signal: abort.signal, onprogress: ({ message }) => stages.push(message) },
+  );
+  await eventually(() => assert.ok(stages.includes("looking for uses")));
+  assert.equal((await value(other, "find_references", { symbolId: "quick" })).total, 1);
+  // Had the quick call waited for the long one, there would be nothing left to cancel.
+  abort.abort();
+  await assert.rejects(long);
+  assert.match(await text(busy, "find_references", { symbolId: "C0.run" }), /at most 100 levels/);
+});
+
+test("lists of symbols and of mentions are cut at their limits, and say so", async (t) => {
+  const subclasses = Array.from({ length: 1100 }, (_, at) => `class C${at}(Base): ...\n`);
+  const agent = await Project.for(t, { "a.py": `class Base: ...\n${subclasses.join("")}` }).stdio();
+  const { overrides, overridesTotal } = await value(agent, "analyze_impact", { symbolId: "Base" });
+  assert.deepEqual([overrides.length, overridesTotal], [1000, 1100]);
+
+  const mentions = Array.from({ length: 100_000 }, (_, at) => `@none:x://${at}`).join(",");
+  const { errors } = await value(agent, "expand_mentions", { text: mentions });
+  assert.equal(errors.length, 101);
+  assert.match(errors[100].message, /at most 100 mentions/);
+});

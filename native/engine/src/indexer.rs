@@ -48,14 +48,12 @@ impl Indexer {
             let survive = |work: fn(&Workspace)| catch_unwind(AssertUnwindSafe(|| work(&workspace))).ok();
             survive(Workspace::index_sources);
             reporter.send_replace(Some(workspace.file_count()));
-            release_free_memory();
+            keep_no_free_memory();
             survive(Workspace::index);
-            release_free_memory();
             drop(stored);
             while !reporter.is_closed() {
                 thread::sleep(CATCH_UP_INTERVAL);
                 survive(Workspace::catch_up);
-                release_free_memory();
             }
         })?;
         Ok(this)
@@ -86,9 +84,13 @@ impl Indexer {
     }
 }
 
-/// mimalloc gives memory back to the system only in the course of later allocations, and an idle engine makes none.
+/// mimalloc keeps freed memory for reuse, which speeds up the first index. But it gives that back to the system only
+/// in the course of later allocations, and an idle engine makes none.
 #[expect(unsafe_code, reason = "mimalloc has no safe way to ask for this")]
-fn release_free_memory() {
-    // SAFETY: it takes no pointer, and may be called on any thread at any time.
-    unsafe { libmimalloc_sys::mi_collect(true) }
+fn keep_no_free_memory() {
+    // SAFETY: neither takes a pointer. A thread that is reading the option meanwhile sees one value or the other.
+    unsafe {
+        libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, 0);
+        libmimalloc_sys::mi_collect(true);
+    }
 }

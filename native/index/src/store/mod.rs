@@ -17,7 +17,7 @@ mod mappings;
 mod prune;
 
 use std::fs;
-use std::io::{self, IoSlice, Write};
+use std::io::{self, BufWriter, IoSlice, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -40,6 +40,8 @@ use crate::stamp::Stamp;
 
 /// A disk that damages this many of a process's own packs is not written to any more.
 const MAX_OWN_PACKS_DAMAGED: usize = 3;
+/// An index that is interrupted loses at most this many.
+const ENTRIES_AT_ONCE: usize = 64;
 
 /// Stands for a text in one dialect.
 #[derive(
@@ -113,7 +115,7 @@ struct Writer {
 struct OpenPack {
     id: PackId,
     pack: fs::File,
-    entries: fs::File,
+    entries: BufWriter<fs::File>,
     length: u64,
 }
 
@@ -233,6 +235,13 @@ impl Store {
         (!writer.has_failed).then_some(entry)
     }
 
+    /// Lets other workspaces find all that has been put.
+    pub fn flush(&self) {
+        if let Some(Err(error)) = locked(&self.writer).open.as_mut().map(|open| open.entries.flush()) {
+            self.warn_of(&error);
+        }
+    }
+
     /// Lets [`Self::put`] try again, since a full disk may have room by now.
     pub fn forgive_failure(&self) {
         locked(&self.writer).has_failed = false;
@@ -246,7 +255,11 @@ impl Store {
         self.create_folder()?;
         let id = fastrand::u64(..);
         let pack = create_private(&self.path(id, "pack"))?;
-        Ok(OpenPack { id, pack, entries: create_private(&self.path(id, "entries"))?, length: 0 })
+        let entries = BufWriter::with_capacity(
+            ENTRIES_AT_ONCE * size_of::<Entry>(),
+            create_private(&self.path(id, "entries"))?,
+        );
+        Ok(OpenPack { id, pack, entries, length: 0 })
     }
 
     fn create_folder(&self) -> io::Result<()> {

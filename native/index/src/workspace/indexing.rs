@@ -77,6 +77,7 @@ impl Workspace {
             self.give_way_to_queries(started);
             self.index_source(file, slots[index], &leaving)
         });
+        self.store.flush();
         let mut added = Vec::new();
         for (&slot, it) in slots.iter().zip(&indexed) {
             added.extend(it.iter().flat_map(|it| [(slot, &*it.of_text), (slot, &it.of_facts)]));
