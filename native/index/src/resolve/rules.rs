@@ -127,7 +127,7 @@ pub(super) struct MemberRules {
     /// The other declarations that make up one type with this one.
     pub merged_scopes: Option<fn(&mut Resolver, DefRef) -> MergedScopes>,
     /// Every declaration of the symbol that this one declares, in any file. Its definition comes first.
-    pub declarations: Option<fn(&mut Resolver, DefRef) -> Rc<[DefRef]>>,
+    pub declarations: Option<fn(&mut Resolver, DefRef) -> Defs>,
     /// The blocks outside a type that give it members.
     pub extension_blocks: Option<fn(&mut Resolver, Ty) -> Defs>,
     /// Whether such a block declares again what the type declares, as a body does its prototype.

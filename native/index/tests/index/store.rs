@@ -88,7 +88,7 @@ fn damage_to_what_is_already_mapped_changes_no_answer() {
         let mut reader = folder.indexed();
         // Locating symbols maps their files, and works out no uses that the reader could remember.
         ask(&mut reader, |query| {
-            query.search(None, &Default::default()).iter().map(|&def| query.symbol(def)).count()
+            query.search(None, &Default::default()).iter().for_each(|&def| drop(query.symbol(def)))
         });
         let_stamps_settle();
         for path in stored_files(&folder, [".pack", ".listing"][round % 2]) {
