@@ -1,7 +1,7 @@
 /**
  * npm run bench -- [NAME…] [--no-codegraph]
  *
- * On a folder of your own: --scaling GO_SRC, --ruby GEM, --parsing FOLDER EXTENSION…, or --renames FOLDER -- COMPILER…
+ * On a folder of your own: --ruby GEM, --parsing FOLDER EXTENSION…, or --renames FOLDER -- COMPILER…
  */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -19,7 +19,6 @@ import { renameInFolder, renameInGoldmark, renameInRxjs } from "./renames";
 import { printTable, type Row } from "./report";
 import { judgeRuby } from "./ruby";
 import { benchmarkScale } from "./scale";
-import { benchmarkScaling } from "./scaling";
 import { benchmarkScripts } from "./scripts";
 
 async function suite(title: string, benchmark: (project: Project) => Promise<Row[]>): Promise<void> {
@@ -37,15 +36,13 @@ async function main(): Promise<void> {
     allowPositionals: true,
     options: {
       "no-codegraph": { type: "boolean" },
-      scaling: { type: "string" },
       ruby: { type: "string" },
       parsing: { type: "string" },
       renames: { type: "string" },
     },
   });
-  const { scaling, ruby, parsing, renames } = values;
+  const { ruby, parsing, renames } = values;
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}`);
-  if (scaling) return suite("Go's sources", (project) => benchmarkScaling(project, scaling));
   if (ruby) return suite("Calls in a gem's tests", (project) => judgeRuby(project, ruby));
   if (parsing) return suite("Cold index", (project) => benchmarkParsing(project, parsing, positionals));
   if (renames) return suite("Renames", (project) => renameInFolder(project, renames, positionals));
