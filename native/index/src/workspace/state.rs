@@ -55,7 +55,8 @@ pub(super) struct State {
     pub scanned_at: SystemTime,
     /// The files that were read so soon after a write that the next write may have left their stamps alone.
     pub unsettled: BTreeSet<String>,
-    /// What has changed since the store's listing was written, up to [`CHANGES_WORTH_INDEXING`]. The empty path stands for anything else.
+    /// What has changed since the store's listing was written, up to [`CHANGES_WORTH_INDEXING`].
+    /// The empty path stands for anything else.
     pub changed_since_listing: BTreeSet<String>,
     pub buffers: BTreeMap<String, String>,
     /// To be read at the next refresh.
@@ -318,7 +319,7 @@ impl State {
             }
             match loaded.outcome {
                 Outcome::Gone => _ = self.on_disk.remove(path),
-                // A listing has no row for these.
+                // A listing holds no content for these, so each start reads them anyway.
                 Outcome::Manifest(_) | Outcome::Link(_) | Outcome::Unread(_) | Outcome::Empty => continue,
                 _ => {}
             }
