@@ -4,11 +4,13 @@ use std::{fmt::Write, process::ExitCode};
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
+use patchbay_client::{Connection, installation, served_workspaces};
 use patchbay_clients::{Agent, Clients, Effect, Outcome, Places, Scope};
-use patchbay_hub::{Connection, Home, installation, served_workspaces, stop_kept_sessions};
+use patchbay_config::Home;
+use patchbay_sessions::stop_kept_sessions;
 use serde_json::{Value, json};
 
-use crate::{cli::Options, output};
+use crate::{options::Options, output};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -1,15 +1,16 @@
-//! The command line. A query's flags serialize to the arguments of the tool behind it.
+//! The command line.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use clap::{Args, Parser, Subcommand};
-use patchbay_hub::{
-    Connection, Home, Launcher, Toolsets, Workspace, installation, log::Record, proxy::Route,
-};
-use serde::Serialize;
+use clap::{Parser, Subcommand};
+use patchbay_tool::Toolsets;
 
-use crate::{agents, output};
+use crate::{
+    agents,
+    options::Options,
+    query_flags::{Architecture, Cache, Impact, References, Rename, Search},
+    services::Keeper,
+};
 
 #[derive(Parser)]
 #[command(name = "patchbay", version, about)]
@@ -18,66 +19,6 @@ pub struct Cli {
     pub options: Options,
     #[command(subcommand)]
     pub command: Command,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-pub struct Options {
-    /// The project's folder [default: the nearest one upward with .git or .patchbay.json]
-    #[arg(long, global = true, value_name = "DIR")]
-    workspace: Option<PathBuf>,
-    /// Print the result as JSON
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// Log requests, times, cache use and errors to stderr
-    #[arg(long, short, global = true)]
-    pub verbose: bool,
-}
-
-impl Options {
-    pub fn workspace(&self) -> Result<Workspace> {
-        let home = Home::from_env()?;
-        Ok(match &self.workspace {
-            Some(folder) => Workspace::at(folder, home)?,
-            None => Workspace::containing(&working_folder()?, home)?,
-        })
-    }
-
-    pub fn launcher(&self) -> Result<Launcher> {
-        let workspace = self.workspace()?;
-        Ok(Launcher { binary: installation::own_binary(workspace.home())?, workspace })
-    }
-
-    /// The workspace named, else the working folder's, else the default route.
-    pub fn route(&self, default_route: bool) -> Result<Route> {
-        let home = Home::from_env()?;
-        let binary = installation::own_binary(&home)?;
-        let workspace = match (&self.workspace, default_route) {
-            (Some(_), true) => {
-                bail!("--workspace and --default-route each choose a workspace; give one of them")
-            }
-            (Some(_), false) => Some(self.workspace()?),
-            (None, true) => None,
-            (None, false) => Workspace::of_client_in(&working_folder()?, home.clone())?,
-        };
-        Ok(match workspace {
-            Some(workspace) => Route::Workspace(Launcher { workspace, binary }),
-            None => Route::Default { home, binary },
-        })
-    }
-
-    /// Connects to the workspace's hub, starting one if need be.
-    pub async fn connect(&self) -> Result<Connection> {
-        Ok(Connection::open(&self.launcher()?, self.on_log()).await?)
-    }
-
-    pub fn on_log(&self) -> Option<fn(Record)> {
-        self.verbose.then_some(output::log)
-    }
-}
-
-fn working_folder() -> Result<PathBuf> {
-    std::env::current_dir().context("cannot read the working folder")
 }
 
 #[derive(Subcommand)]
@@ -192,127 +133,6 @@ pub enum Command {
     /// Keep a session running between hubs
     #[command(hide = true)]
     Keeper(Keeper),
-}
-
-#[derive(Args)]
-pub struct Keeper {
-    pub socket: PathBuf,
-    pub ending_file: PathBuf,
-    pub idle_seconds: u64,
-    pub program: PathBuf,
-    pub arguments: Vec<std::ffi::OsString>,
-}
-
-#[derive(Subcommand)]
-pub enum Cache {
-    /// Index the workspace and write the cache
-    Warm,
-    /// Delete entries that are no longer used
-    Prune {
-        /// Delete every entry
-        #[arg(long)]
-        all: bool,
-    },
-    /// Show the cache's size
-    Stats,
-}
-
-#[derive(Args, Serialize)]
-pub struct Scope {
-    /// Look only in this module, path or glob; a leading ! excludes. May be repeated
-    #[arg(long)]
-    scope: Vec<String>,
-}
-
-#[derive(Args, Serialize)]
-pub struct Listing {
-    #[command(flatten)]
-    #[serde(flatten)]
-    scope: Scope,
-    /// The most results to show
-    #[arg(long, value_name = "N")]
-    limit: Option<u32>,
-    /// Continue a list that was cut
-    #[arg(long)]
-    cursor: Option<String>,
-}
-
-#[derive(Args, Serialize)]
-pub struct Search {
-    /// A name, a prefix or camel humps
-    query: Option<String>,
-    /// Only these kinds, such as class,function
-    #[arg(long, value_delimiter = ',')]
-    kinds: Vec<String>,
-    /// Only exported symbols
-    #[arg(long)]
-    exported: bool,
-    /// Only symbols that nothing uses or mentions
-    #[arg(long)]
-    unused: bool,
-    #[command(flatten)]
-    #[serde(flatten)]
-    listing: Listing,
-}
-
-#[derive(Args, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct References {
-    /// A name such as Observable.subscribe, path#Name, path:line or path:line:column
-    #[arg(value_name = "SYMBOL")]
-    symbol_id: String,
-    /// Only these kinds of use, such as call,write
-    #[arg(long, value_delimiter = ',')]
-    kinds: Vec<String>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    listing: Listing,
-}
-
-#[derive(Args, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Impact {
-    /// A name such as Observable.subscribe, path#Name, path:line or path:line:column
-    #[arg(value_name = "SYMBOL", required_unless_present = "diff", conflicts_with = "diff")]
-    symbol_id: Option<String>,
-    /// Start from what has changed since this git revision, or in a range: A..B or A...B
-    #[arg(long, value_name = "REVISION")]
-    diff: Option<String>,
-    /// How many callers away to look
-    #[arg(long, value_name = "N")]
-    depth: Option<u32>,
-    /// List callers in tests too
-    #[arg(long)]
-    include_tests: bool,
-}
-
-#[derive(Args, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Architecture {
-    /// How many folders deep a module may be
-    #[arg(long, value_name = "N")]
-    depth: Option<u32>,
-    /// Show third-party packages too
-    #[arg(long)]
-    include_external: bool,
-    /// Add a Mermaid diagram
-    #[arg(long)]
-    mermaid: bool,
-    #[command(flatten)]
-    #[serde(flatten)]
-    scope: Scope,
-}
-
-#[derive(Args, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Rename {
-    /// A name such as Observable.subscribe, path#Name, path:line or path:line:column
-    #[arg(value_name = "SYMBOL")]
-    symbol_id: String,
-    new_name: String,
-    /// Show the changes, and make none
-    #[arg(long)]
-    dry_run: bool,
 }
 
 #[test]

@@ -8,10 +8,10 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
-use patchbay_hub::Home;
+use patchbay_config::Home;
 use serde_json::json;
 
-use crate::{cli::Options, output, queries::ask};
+use crate::{options::Options, output, queries::ask};
 
 #[derive(Args)]
 pub struct Edits {

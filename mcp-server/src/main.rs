@@ -4,21 +4,28 @@ mod agents;
 mod cli;
 mod edits;
 mod mentions;
+mod options;
 mod output;
 mod queries;
+mod query_flags;
 mod repl;
 mod scripts;
 mod servers;
 mod services;
 mod sessions;
 mod setup;
+mod terminal;
 
 use std::{io, process::ExitCode};
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 
-use crate::cli::{Cli, Command, Options};
+use crate::{
+    cli::{Cli, Command},
+    options::Options,
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -62,7 +69,7 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Init => setup::init(options).await,
         Command::Url { sse, tls } => setup::url(options, sse, tls).await,
         Command::Certificate => setup::certificate(options),
-        Command::Completions { shell } => setup::completions(shell),
+        Command::Completions { shell } => completions(shell),
         Command::Schema => setup::schema(options),
         Command::Expand { text } => mentions::expand(options, text).await,
         Command::Repl => repl::run(options).await,
@@ -85,4 +92,11 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
             unreachable!("a hub's children need no runtime")
         }
     }
+}
+
+fn completions(shell: Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "patchbay", &mut script);
+    output::verbatim(&String::from_utf8_lossy(&script))?;
+    Ok(ExitCode::SUCCESS)
 }

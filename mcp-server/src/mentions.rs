@@ -3,10 +3,10 @@
 use std::{io, process::ExitCode};
 
 use anyhow::{Context, Result};
-use patchbay_hub::Connection;
+use patchbay_client::Connection;
 use serde_json::json;
 
-use crate::{cli::Options, output, queries::call_tool};
+use crate::{options::Options, output, queries::call_tool};
 
 pub async fn expand(options: &Options, text: Option<String>) -> Result<ExitCode> {
     let text = match text {

@@ -7,16 +7,18 @@ use std::{
 };
 
 use anyhow::Result;
-use patchbay_hub::{ToolReply, log::Record};
+use patchbay_client::ToolReply;
 use serde_json::{Value, json};
 
-use crate::cli::Options;
+pub use crate::terminal::note;
+use crate::{options::Options, terminal::harmless};
 
 /// Prints `value` under `--json`, and otherwise `text`.
 pub fn result(options: &Options, value: &Value, text: impl Display) -> Result<ExitCode> {
-    match options.json {
-        true => writeln!(io::stdout(), "{value:#}")?,
-        false => writeln!(io::stdout(), "{}", harmless(text.to_string().trim_end()))?,
+    if options.json {
+        writeln!(io::stdout(), "{value:#}")?
+    } else {
+        writeln!(io::stdout(), "{}", harmless(text.to_string().trim_end()))?
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -43,18 +45,4 @@ pub fn error(error: &anyhow::Error, options: &Options) -> ExitCode {
         note(format_args!("patchbay: {message}"));
     }
     ExitCode::FAILURE
-}
-
-pub fn log(record: Record) {
-    note(format_args!("{:>5} {}", record.level, record.message));
-}
-
-/// Writes to stderr. If that fails there is nowhere left to say so.
-pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", harmless(&text.to_string()));
-}
-
-/// Source lines are quoted in results, and must not be able to drive the terminal.
-fn harmless(text: &str) -> String {
-    text.replace(|char: char| char.is_control() && !matches!(char, '\n' | '\t'), "\u{FFFD}")
 }

@@ -4,22 +4,20 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
-use patchbay_hub::{Connection, ToolReply, arguments_from_text};
+use patchbay_client::{Connection, ToolReply, arguments_from_text};
 use patchbay_tool::TOOLSET_KEY;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{
-    cli::{Cache, Options},
-    output,
-};
+use crate::{options::Options, output, query_flags::Cache};
 
 pub async fn tools(options: &Options) -> Result<ExitCode> {
     let tools = options.connect().await?.tools().await?;
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let width = tools.iter().map(|tool| text(&tool["name"]).len()).max().unwrap_or_default();
     let row = |tool: &Value| {
-        let (name, toolset) = (text(&tool["name"]), text(&tool["_meta"][TOOLSET_KEY]));
+        let name = text(&tool["name"]);
+        let toolset = text(&tool["_meta"][TOOLSET_KEY]);
         let description = text(&tool["description"]);
         let summary = description.split_inclusive(". ").next().unwrap_or_default().trim_end();
         format!("{name:width$}  {toolset:6} {summary}\n")

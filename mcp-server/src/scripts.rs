@@ -13,7 +13,7 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{cli::Options, output, queries};
+use crate::{options::Options, output, queries};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// Enough to tell the hub that a file is too long.
@@ -88,7 +88,7 @@ async fn types(options: &Options, file: Option<PathBuf>, watch: bool) -> Result<
         match hub.write_declarations(&file).await {
             Ok(true) => drop(report()?),
             Ok(false) => {}
-            Err(patchbay_hub::Error::Disconnected) => hub = options.connect().await?,
+            Err(patchbay_protocol::Error::Disconnected) => hub = options.connect().await?,
             Err(error) => return Err(error.into()),
         }
     }

@@ -9,17 +9,19 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
+use patchbay_client::{Connection, Launcher, served_workspaces};
 use patchbay_clients::ServerFile;
-use patchbay_hub::{
-    Connection, Error, Home, Launcher, ServerAction, SignedOut, Workspace, audit, check_entry,
-    config_problems, served_workspaces,
-    status::ServerState,
+use patchbay_config::{
+    Home, Workspace, approval, check_entry, config_problems,
     trust::{self, Grant},
     workspace_trust,
 };
+use patchbay_hub::audit;
+use patchbay_protocol::{Error, control::ServerAction, status::ServerState};
+use patchbay_upstream::oauth::SignedOut;
 use serde_json::{Map, Value, json};
 
-use crate::{cli::Options, output};
+use crate::{options::Options, output};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -110,7 +112,8 @@ pub async fn run(options: &Options, command: Command) -> Result<ExitCode> {
 }
 
 async fn add(options: &Options, server: Add) -> Result<ExitCode> {
-    let (name, entry) = (&server.name, server.entry()?);
+    let name = &server.name;
+    let entry = server.entry()?;
     if let Err(why) = check_entry(name, &entry) {
         bail!("{why}\nTo add a program, write: patchbay add NAME -- COMMAND ARGUMENTS…");
     }
@@ -120,9 +123,9 @@ async fn add(options: &Options, server: Add) -> Result<ExitCode> {
     config.add(name, &entry)?;
     // The user has just typed this entry, which is as good as having read it.
     let is_typed = |shown: &str| serde_json::from_str::<Value>(shown).is_ok_and(|shown| shown == entry);
-    for (pending, approval) in trust::pending(&launcher.workspace) {
+    for (pending, approval) in approval::pending(&launcher.workspace) {
         if server.project && pending == *name && is_typed(&approval.entry) {
-            trust::approve(&launcher.workspace, name, &approval.fingerprint)?;
+            approval::approve(&launcher.workspace, name, &approval.fingerprint)?;
         }
     }
 
@@ -207,7 +210,7 @@ async fn login(options: &Options, server: &str, use_browser: bool) -> Result<Exi
 
 async fn logout(options: &Options, server: &str) -> Result<ExitCode> {
     let workspace = launcher(options, false)?.workspace;
-    let SignedOut { had_tokens, target } = patchbay_hub::logout(&workspace, server).await?;
+    let SignedOut { had_tokens, target } = patchbay_upstream::oauth::logout(&workspace, server).await?;
     // No hub sends the tokens any more, but a stream that they opened would stay open.
     for workspace in served_workspaces(workspace.home()).into_iter().filter(|_| had_tokens) {
         let Ok(Some(hub)) = Connection::to_running(&workspace).await else { continue };
@@ -243,7 +246,7 @@ fn open_browser(page: &str) {
 async fn review(options: &Options, named: &[String], yes: bool) -> Result<ExitCode> {
     let workspace = options.workspace()?;
     config_problems(&workspace).iter().for_each(output::note);
-    let mut pending = trust::pending(&workspace);
+    let mut pending = approval::pending(&workspace);
     if let Some(name) = named.iter().find(|name| pending.iter().all(|(pending, _)| pending != *name)) {
         bail!("no server `{name}` in {} waits for approval", workspace.config_file().display());
     }
@@ -259,7 +262,7 @@ async fn review(options: &Options, named: &[String], yes: bool) -> Result<ExitCo
         }
         if yes || io::stdin().is_terminal() && confirm("It gets your rights and your variables. Approve it?")?
         {
-            trust::approve(&workspace, name, &approval.fingerprint)?;
+            approval::approve(&workspace, name, &approval.fingerprint)?;
             approved.push(name.as_str());
         }
     }
@@ -292,9 +295,10 @@ async fn distrust(options: &Options, named: &[String]) -> Result<ExitCode> {
     let revoked = trust::revoke(&workspace, named)?;
     let was_trusted = named.is_empty() && workspace_trust::revoke(&workspace);
     apply(&workspace).await?;
-    let mut text = match revoked.is_empty() {
-        true => "There was no approval to withdraw.".to_owned(),
-        false => format!("Withdrew the approval of {}.", revoked.join(", ")),
+    let mut text = if revoked.is_empty() {
+        "There was no approval to withdraw.".to_owned()
+    } else {
+        format!("Withdrew the approval of {}.", revoked.join(", "))
     };
     if was_trusted {
         text += " The workspace is no longer trusted.";
@@ -309,7 +313,8 @@ async fn allow(
     revoke: bool,
 ) -> Result<ExitCode> {
     let workspace = launcher(options, false)?.workspace;
-    let (listed, who) = (what.join(", "), agent.as_deref().unwrap_or("any agent"));
+    let listed = what.join(", ");
+    let who = agent.as_deref().unwrap_or("any agent");
     let grants: Vec<_> = what.into_iter().map(|what| Grant { what, agent: agent.clone() }).collect();
     let mut unknown = Vec::new();
     for grant in &grants {
@@ -323,12 +328,13 @@ async fn allow(
     if !unknown.is_empty() {
         bail!("`{}` was not allowed for {who}", unknown.join("`, `"));
     }
-    let text = match revoke {
-        true => format!("Policy decides on {listed} again."),
-        false => format!(
+    let text = if revoke {
+        format!("Policy decides on {listed} again.")
+    } else {
+        format!(
             "In {}, {who} may use {listed} without asking, unless policy denies it.",
             workspace.root().display()
-        ),
+        )
     };
     output::result(
         options,
@@ -339,11 +345,13 @@ async fn allow(
 
 fn show_audit(options: &Options, limit: usize) -> Result<ExitCode> {
     let workspace = launcher(options, false)?.workspace;
-    let (file, records) = (audit::file(&workspace), audit::read(&workspace, limit));
+    let file = audit::file(&workspace);
+    let records = audit::read(&workspace, limit);
     let row = |audit::Record { call, arguments, .. }: &audit::Record| {
         let outcome = json!(call.outcome);
         let duration = call.duration_ms.map(|millis| format!(" in {millis:.0} ms")).unwrap_or_default();
-        let (outcome, arguments) = (outcome.as_str().unwrap_or_default(), arguments.to_string());
+        let outcome = outcome.as_str().unwrap_or_default();
+        let arguments = arguments.to_string();
         format!("{} {} {} {outcome}{duration} {arguments:.200}\n", call.time, call.client, call.tool)
     };
     let text = format!("{}The log is {}", records.iter().map(row).collect::<String>(), file.display());

@@ -3,25 +3,39 @@
 use std::{io, path::PathBuf, process::ExitCode, sync::Mutex, time::Duration};
 
 use anyhow::Result;
-use patchbay_hub::{
-    Connection, Home, Hub, HubOptions, KeeperOptions, Launcher, ServerSpec, StopReason, Toolsets,
-    installation, keep_session, log,
+use clap::Args;
+use patchbay_client::{
+    Connection, Launcher, installation,
     proxy::{self, Route},
     report_launch,
-    status::{CallOutcome, SessionState, SessionStatus},
 };
+use patchbay_config::Home;
+use patchbay_hub::{Hub, HubOptions, StopReason, engine_spec, log};
+use patchbay_protocol::status::{CallOutcome, SessionState, SessionStatus};
+use patchbay_sessions::{KeeperOptions, keep_session};
+use patchbay_tool::Toolsets;
+use patchbay_upstream::supervisor::ServerSpec;
 use serde_json::json;
 use tracing::Level;
-use tracing_subscriber::{fmt, fmt::writer::BoxMakeWriter, prelude::*};
-
-use crate::{
-    cli::{Keeper, Options},
-    output,
+use tracing_subscriber::{
+    fmt::{self, writer::BoxMakeWriter},
+    prelude::*,
 };
+
+use crate::{options::Options, output};
 
 /// How long a hub that nobody asked for by name stays without a client.
 const DETACHED_IDLE_SECONDS: u32 = 15 * 60;
 const UPGRADE_INTERVAL: Duration = Duration::from_secs(2);
+
+#[derive(Args)]
+pub struct Keeper {
+    pub socket: PathBuf,
+    pub ending_file: PathBuf,
+    pub idle_seconds: u64,
+    pub program: PathBuf,
+    pub arguments: Vec<std::ffi::OsString>,
+}
 
 pub async fn proxy(
     options: &Options,
@@ -46,9 +60,10 @@ pub async fn serve(
     let Launcher { workspace, binary } = options.launcher()?;
     let interrupted = interruption()?;
     let start = || {
-        let sink = match detached {
-            true => BoxMakeWriter::new(Mutex::new(log::open_file(&workspace)?)),
-            false => BoxMakeWriter::new(io::stderr),
+        let sink = if detached {
+            BoxMakeWriter::new(Mutex::new(log::open_file(&workspace)?))
+        } else {
+            BoxMakeWriter::new(io::stderr)
         };
         let level = if options.verbose { Level::DEBUG } else { Level::INFO };
         let printer = fmt::layer().with_target(false).with_writer(sink).with_filter(log::filter(level));
@@ -56,13 +71,16 @@ pub async fn serve(
         log::record_panics();
 
         let idle_seconds = idle_seconds.or(detached.then_some(DETACHED_IDLE_SECONDS));
-        Hub::start(HubOptions {
-            engine: ServerSpec::engine(&binary, &workspace),
+        let hub_options = HubOptions {
+            engine: engine_spec(&binary, &workspace),
             workspace: workspace.clone(),
             editor: None,
             idle_timeout: idle_seconds.map(|seconds| Duration::from_secs(seconds.into())),
             http_port,
             restricted: false,
+        };
+        Hub::start(hub_options, |services| {
+            patchbay_builtin::handlers(services, patchbay_session_servers::FILES)
         })
     };
     let hub = start();
@@ -140,7 +158,8 @@ pub fn engine(options: &Options, cache_dir: PathBuf, journal_dir: PathBuf) -> Re
 #[cfg(unix)]
 fn interruption() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

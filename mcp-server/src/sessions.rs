@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use serde_json::json;
 
-use crate::{cli::Options, output, queries::ask, scripts};
+use crate::{options::Options, output, queries::ask, scripts};
 
 const ACTIVE: &str = "active";
 

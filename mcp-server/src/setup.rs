@@ -3,16 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
-use clap_complete::Shell;
-use patchbay_hub::{Connection, Home, Launcher, config_schema, tls::Certificate};
+use patchbay_client::{Connection, Launcher};
+use patchbay_config::{Home, config_schema};
+use patchbay_hub::tls::Certificate;
 use serde_json::json;
 
-use crate::{
-    cli::{Cli, Options},
-    output,
-    queries::call_tool,
-};
+use crate::{options::Options, output, queries::call_tool};
 
 pub async fn status(options: &Options) -> Result<ExitCode> {
     let workspace = options.workspace()?;
@@ -54,7 +50,8 @@ pub async fn url(options: &Options, sse: bool, tls: bool) -> Result<ExitCode> {
 
 pub fn certificate(options: &Options) -> Result<ExitCode> {
     let certificate = Certificate::load(&Home::from_env()?)?;
-    let (file, command) = (&certificate.file, certificate.install_command());
+    let file = &certificate.file;
+    let command = certificate.install_command();
     let text = format!(
         "{}\n\nTo trust it on this system, run:\n  {command}\nFor a client built on Node, set NODE_EXTRA_CA_CERTS to the file instead.",
         file.display()
@@ -70,7 +67,8 @@ pub async fn init(options: &Options) -> Result<ExitCode> {
         return output::reply(options, warmed);
     }
     let index = call_tool(&hub, "ast_index_status", json!({}), true).await?.value.unwrap_or_default();
-    let (root, binary) = (workspace.root().display(), binary.to_string_lossy());
+    let root = workspace.root().display();
+    let binary = binary.to_string_lossy();
     let entry = json!({"mcpServers": {"patchbay": {"command": binary, "args": ["mcp"]}}});
     let command = if cfg!(windows) { format!("\"{binary}\"").into() } else { shlex::try_quote(&binary)? };
     let text = format!(
@@ -84,13 +82,6 @@ pub async fn init(options: &Options) -> Result<ExitCode> {
         index["files"], index["symbols"],
     );
     output::result(options, &json!({"workspace": workspace.root(), "index": index, "config": entry}), text)
-}
-
-pub fn completions(shell: Shell) -> Result<ExitCode> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "patchbay", &mut script);
-    output::verbatim(&String::from_utf8_lossy(&script))?;
-    Ok(ExitCode::SUCCESS)
 }
 
 pub fn schema(options: &Options) -> Result<ExitCode> {

@@ -39,7 +39,7 @@ export class SessionServer {
     server.write(files);
     server.launch = {
       command,
-      args: [join(root, "native/hub/sessions", MAIN[kind])],
+      args: [join(root, "native/session-servers/servers", MAIN[kind])],
       cwd: server.workspace,
       env: { HOME: server.scratch, USERPROFILE: server.scratch, ...env },
     };

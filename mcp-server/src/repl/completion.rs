@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use patchbay_hub::{Connection, Launcher};
+use patchbay_client::{Connection, Launcher};
 use rustyline::{Context, Helper, Highlighter, Hinter, Validator, completion::Completer};
 use serde_json::json;
 use tokio::{runtime::Handle, time::timeout};

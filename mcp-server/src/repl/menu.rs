@@ -1,7 +1,8 @@
 //! What the servers offer to a person at the prompt.
 
 use anyhow::Result;
-use patchbay_hub::{Connection, status::Origin};
+use patchbay_client::Connection;
+use patchbay_protocol::status::Origin;
 use serde::Deserialize;
 use serde_json::json;
 

@@ -6,7 +6,7 @@ mod menu;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use patchbay_hub::Connection;
+use patchbay_client::Connection;
 use rustyline::{CompletionType, Config, Editor, error::ReadlineError, history::FileHistory};
 use serde_json::{Map, Value, json};
 use tokio::{runtime::Handle, task::spawn_blocking};
@@ -15,7 +15,7 @@ use self::{
     completion::Completion,
     menu::{Menu, Prompt},
 };
-use crate::{cli::Options, mentions::print_expanded, output, queries::call_tool};
+use crate::{mentions::print_expanded, options::Options, output, queries::call_tool};
 
 const COMMANDS: [(&str, &str); 5] = [
     ("/run", "run the script that follows, as a line that starts with `await` or `mcp.` is run"),
@@ -111,7 +111,8 @@ async fn run_prompt(options: &Options, hub: &Connection, prompt: &Prompt, typed:
 }
 
 fn render(message: &Value) -> String {
-    let (role, content) = (message["role"].as_str().unwrap_or_default(), &message["content"]);
+    let role = message["role"].as_str().unwrap_or_default();
+    let content = &message["content"];
     match content["text"].as_str().or(content["resource"]["text"].as_str()) {
         Some(text) => format!("{role}: {text}"),
         None => format!("{role}: [{}]", content["type"].as_str().unwrap_or_default()),

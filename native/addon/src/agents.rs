@@ -4,8 +4,9 @@ use std::path::Path;
 
 use napi::Result;
 use napi_derive::napi;
+use patchbay_client::installation;
 use patchbay_clients::{self as clients, Agent, Clients, Places, Scope, ServerFile, entry_from_text};
-use patchbay_hub::{Home, Workspace, installation};
+use patchbay_config::{Home, Workspace};
 use serde_json::json;
 
 use crate::{blocking, js};

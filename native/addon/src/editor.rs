@@ -4,9 +4,11 @@ use std::{path::Path, pin::Pin};
 
 use napi::bindgen_prelude::Promise;
 use napi_derive::napi;
-use patchbay_hub::{Editor, Workspace};
+use patchbay_config::Workspace;
+use patchbay_hub::Editor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::watch;
 
 use crate::Callback;
 
@@ -102,6 +104,7 @@ pub struct LanguageFeatures {
 pub(crate) struct HostEditor {
     pub workspace: Workspace,
     pub features: LanguageFeatures,
+    pub debug_sessions: watch::Receiver<Vec<patchbay_hub::DebugSession>>,
 }
 
 impl HostEditor {
@@ -156,6 +159,10 @@ impl HostEditor {
 }
 
 impl Editor for HostEditor {
+    fn debug_sessions(&self) -> watch::Receiver<Vec<patchbay_hub::DebugSession>> {
+        self.debug_sessions.clone()
+    }
+
     fn request(
         &self,
         name: &str,

@@ -12,7 +12,8 @@ use napi::{
     threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode},
 };
 use napi_derive::{module_init, napi};
-use patchbay_hub::{Home, log, tls};
+use patchbay_config::Home;
+use patchbay_hub::{log, tls};
 use tracing_subscriber::prelude::*;
 
 /// A JavaScript function of one argument, callable from any thread, that lets Node exit.
@@ -57,7 +58,9 @@ pub fn follow_log(listener: Callback<LogRecord>) {
     if tracing_subscriber::registry().with(log::layer()).try_init().is_ok() {
         log::record_panics();
     }
-    spawn(log::follow(move |log::Record { level, message }| notify(&listener, LogRecord { level, message })));
+    spawn(log::follow(move |patchbay_protocol::control::LogRecord { level, message }| {
+        notify(&listener, LogRecord { level, message })
+    }));
 }
 
 #[napi(object)]

@@ -20,19 +20,20 @@ use chrono::{SecondsFormat, Utc};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use patchbay_clients::map_strings;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use tokio::sync::Notify;
-
-use crate::{
-    Result, Workspace,
-    error::IoContext,
+use patchbay_config::{
+    Workspace,
     home::{open_private, write_private},
     ids::{random_id, salted_sha256},
     policy::OWN_SERVER,
     secrets,
+};
+use patchbay_protocol::{
+    IoContext, Result,
     status::{CallOutcome, RecentCall},
 };
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::Notify;
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -79,7 +80,7 @@ fn aged(file: &Path, age: usize) -> PathBuf {
     if age == 0 { file.into() } else { file.with_extension(format!("{age}.jsonl")) }
 }
 
-pub(crate) struct Audit {
+pub struct Audit {
     path: PathBuf,
     max_bytes: u64,
     /// Tells this hub's ids from those of earlier ones.
@@ -99,7 +100,7 @@ struct Open {
 }
 
 /// A call under way. Dropping it writes its last line.
-pub(crate) struct Audited<'a> {
+pub struct Audited<'a> {
     audit: &'a Audit,
     record: Record,
     began: Instant,
@@ -202,7 +203,8 @@ impl Audit {
             }
         }
         let mut file = open_private(&self.path)?;
-        let (mut last, bytes) = ([b'\n'], file.seek(SeekFrom::End(-1)).map_or(0, |at| at + 1));
+        let mut last = [b'\n'];
+        let bytes = file.seek(SeekFrom::End(-1)).map_or(0, |at| at + 1);
         // A full disk can leave half a line, which must not spoil the next.
         if file.read_exact(&mut last).is_ok() && last != *b"\n" {
             file.write_all(b"\n").cannot("write", &self.path)?;
@@ -224,7 +226,8 @@ impl Drop for Audited<'_> {
         call.outcome = self.outcome;
         call.duration_ms = Some(self.began.elapsed().as_micros() as f64 / 1e3);
         if let Some(shown) = self.audit.recent.lock().iter_mut().rfind(|shown| shown.id == call.id) {
-            (shown.outcome, shown.duration_ms) = (call.outcome, call.duration_ms);
+            shown.outcome = call.outcome;
+            shown.duration_ms = call.duration_ms;
         }
         self.audit.activity.notify_one();
         if let Err(error) = self.audit.append(&self.record) {
@@ -250,7 +253,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{Home, home::create_private_dir};
+    use patchbay_config::{Home, home::create_private_dir};
 
     #[test]
     fn the_log_rotates_and_reads_back_across_its_files() {

@@ -3,25 +3,24 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use patchbay_protocol::{
+    mcp::method,
+    wire::{Object, Outcome, Request, RpcError, raw},
+};
 use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
-
-use crate::{
-    protocol::method,
-    wire::{MAX_MESSAGE_BYTES, Notification, Object, Outcome, Request, RpcError, raw},
-};
+use tokio::sync::watch;
 
 const REQUEST_PREFIX: &str = "patchbay/editor/";
-pub(crate) const BUFFER: &str = "patchbay/buffer";
 pub(crate) const INDEX_PROGRESS: &str = "patchbay/indexProgress";
-
-/// JSON can take six bytes to write one, and the message must still fit.
-const MAX_BUFFER_BYTES: usize = MAX_MESSAGE_BYTES / 8;
 
 /// The editor, as a hub inside it sees it.
 pub trait Editor: Send + Sync {
     /// Answers the request `patchbay/editor/{name}`. The asker applies the deadline.
     fn request(&self, name: &str, params: Value) -> BoxFuture<'_, Result<Value, String>>;
+
+    /// Follows the list of its debug sessions in this workspace.
+    fn debug_sessions(&self) -> watch::Receiver<Vec<DebugSession>>;
 }
 
 /// One of the editor's debug sessions.
@@ -35,7 +34,7 @@ pub struct DebugSession {
 }
 
 /// Answers a request that a supervised server makes of the hub.
-pub(crate) async fn answer(editor: Option<Arc<dyn Editor>>, request: &Request) -> Outcome {
+pub async fn answer(editor: Option<Arc<dyn Editor>>, request: &Request) -> Outcome {
     let failed = |message| RpcError::new(ErrorCode::INTERNAL_ERROR, message);
     match (request.method.strip_prefix(REQUEST_PREFIX), editor) {
         (Some(name), Some(editor)) => {
@@ -45,11 +44,4 @@ pub(crate) async fn answer(editor: Option<Arc<dyn Editor>>, request: &Request) -
         (None, _) if request.method == method::PING => Ok(raw(&Object::default())),
         (None, _) => Err(RpcError::method_not_found(&request.method)),
     }
-}
-
-/// The notice of a file's unsaved text, and whether there is any. Huge files are read from disk.
-pub(crate) fn buffer_notice(path: &str, text: Option<&str>) -> (Notification, bool) {
-    let text = text.filter(|text| text.len() <= MAX_BUFFER_BYTES);
-    let params = Object::default().with("path", path).with("text", &text);
-    (Notification { method: BUFFER.to_owned(), params }, text.is_some())
 }

@@ -8,31 +8,22 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use patchbay_config::{
+    Workspace,
+    home::{create_private_dir, open_private},
+};
+use patchbay_protocol::{Result, control::LogRecord};
 use tokio::sync::broadcast;
 use tracing::{Event, Level, Subscriber, field::Field};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, registry::LookupSpan};
-
-use crate::{
-    Result, Workspace,
-    home::{create_private_dir, open_private},
-};
 
 /// How many lines a reader that arrives late still gets.
 const HISTORY: usize = 64;
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
-/// One line of the log.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
-    /// `error`, `warn`, `info` or `debug`.
-    pub level: String,
-    pub message: String,
-}
-
 struct Feed {
-    history: VecDeque<Record>,
-    live: broadcast::Sender<Record>,
+    history: VecDeque<LogRecord>,
+    live: broadcast::Sender<LogRecord>,
 }
 
 /// Global because `tracing`'s subscriber is.
@@ -55,7 +46,7 @@ pub fn record_panics() {
 }
 
 /// Passes on the recent lines and then each new one, until dropped. A slow reader skips lines.
-pub async fn follow(mut each: impl FnMut(Record)) {
+pub async fn follow(mut each: impl FnMut(LogRecord)) {
     let (history, mut live) = {
         let feed = FEED.lock();
         (feed.history.clone(), feed.live.subscribe())
@@ -90,7 +81,7 @@ impl<S: Subscriber> Layer<S> for FeedLayer {
                 name => write!(message, " {name}={value:?}"),
             };
         });
-        let record = Record { level: event.metadata().level().as_str().to_ascii_lowercase(), message };
+        let record = LogRecord { level: event.metadata().level().as_str().to_ascii_lowercase(), message };
         let mut feed = FEED.lock();
         if feed.history.len() == HISTORY {
             feed.history.pop_front();

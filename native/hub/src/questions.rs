@@ -7,14 +7,13 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use patchbay_protocol::status::{Answer, Question};
 use tokio::{
     sync::{oneshot, watch},
     time::timeout,
 };
 
-use crate::status::{Answer, Question};
-
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Questions {
     open: Mutex<BTreeMap<u64, (Question, oneshot::Sender<Answer>)>>,
@@ -45,7 +44,7 @@ impl Questions {
             self.open.lock().remove(&id);
             self.changed.send_replace(());
         });
-        timeout(PATIENCE, answered).await.ok()?.ok()
+        timeout(TIMEOUT, answered).await.ok()?.ok()
     }
 
     /// Returns false if the question is no longer open.

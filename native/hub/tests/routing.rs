@@ -4,16 +4,20 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use futures_util::future::BoxFuture;
-use patchbay_hub::{Editor, Error, Home, Hub, HubOptions, ServerSpec, StopReason, Workspace};
+use patchbay_config::{Home, Workspace};
+use patchbay_hub::{DebugSession, Editor, Hub, HubOptions, StopReason};
+use patchbay_protocol::Error;
+use patchbay_upstream::supervisor::ServerSpec;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     net::UnixStream,
+    sync::watch,
 };
 
 fn options(folder: &Path) -> HubOptions {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/server.mjs");
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/servers/unruly.mjs");
     HubOptions {
         workspace: Workspace::at(folder, Home::at(folder.join("home"))).unwrap(),
         engine: ServerSpec {
@@ -31,7 +35,7 @@ fn options(folder: &Path) -> HubOptions {
 
 fn start() -> (TempDir, Hub) {
     let folder = TempDir::new().unwrap();
-    let hub = Hub::start(options(folder.path())).unwrap();
+    let hub = Hub::start(options(folder.path()), |_| Vec::new()).unwrap();
     (folder, hub)
 }
 
@@ -136,6 +140,10 @@ async fn a_call_in_doubt_runs_again_only_if_it_is_read_only() {
 struct Mirror;
 
 impl Editor for Mirror {
+    fn debug_sessions(&self) -> watch::Receiver<Vec<DebugSession>> {
+        watch::channel(Vec::new()).1
+    }
+
     fn request(&self, name: &str, params: Value) -> BoxFuture<'_, Result<Value, String>> {
         Box::pin(std::future::ready(Ok(json!([name, params]))))
     }
@@ -148,7 +156,7 @@ async fn a_server_reaches_the_editor_or_learns_at_once_that_there_is_none() {
         (Some(Arc::new(Mirror) as Arc<dyn Editor>), json!(["references", {"path": "/a"}])),
         (None, json!("no editor window owns this workspace")),
     ] {
-        let hub = Hub::start(HubOptions { editor, ..options(folder.path()) }).unwrap();
+        let hub = Hub::start(HubOptions { editor, ..options(folder.path()) }, |_| Vec::new()).unwrap();
         let answer =
             Client::of(&hub).await.call("ask", json!({"method": "patchbay/editor/references"})).await;
         assert_eq!(answer, expected);
@@ -159,9 +167,11 @@ async fn a_server_reaches_the_editor_or_learns_at_once_that_there_is_none() {
 #[tokio::test]
 async fn a_workspace_has_one_hub_and_an_idle_one_lets_go() {
     let folder = TempDir::new().unwrap();
-    let hub =
-        Hub::start(HubOptions { idle_timeout: Some(Duration::ZERO), ..options(folder.path()) }).unwrap();
-    assert!(matches!(Hub::start(options(folder.path())), Err(Error::Owned { .. })));
+    let hub = Hub::start(HubOptions { idle_timeout: Some(Duration::ZERO), ..options(folder.path()) }, |_| {
+        Vec::new()
+    })
+    .unwrap();
+    assert!(matches!(Hub::start(options(folder.path()), |_| Vec::new()), Err(Error::Owned { .. })));
     assert_eq!(hub.stopped().await, StopReason::Idle);
-    assert!(Hub::start(options(folder.path())).is_ok());
+    assert!(Hub::start(options(folder.path()), |_| Vec::new()).is_ok());
 }

@@ -26,9 +26,11 @@ pub struct Compiled {
 }
 
 pub fn compile(script: &Script) -> Result<Compiled, Finding> {
-    let (allocator, path) = (Allocator::default(), Path::new("script.ts"));
+    let allocator = Allocator::default();
+    let path = Path::new("script.ts");
     let parsed = Parser::new(&allocator, &script.text, SourceType::ts().with_script(true)).parse();
-    let (mut program, mut problems) = (parsed.program, parsed.diagnostics);
+    let mut program = parsed.program;
+    let mut problems = parsed.diagnostics;
     if problems.is_empty() {
         let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
         let transformer = Transformer::new(&allocator, path, &TransformOptions::default());
@@ -55,8 +57,8 @@ impl Compiled {
         let place = |frame: &str| {
             let mut numbers =
                 frame.lines().next()?.trim_end_matches(')').split(':').flat_map(str::parse::<u32>);
-            let (line, column) =
-                (numbers.next()?.checked_sub(1)?, numbers.next().unwrap_or(1).saturating_sub(1));
+            let line = numbers.next()?.checked_sub(1)?;
+            let column = numbers.next().unwrap_or(1).saturating_sub(1);
             let on_line = || self.tokens.iter().filter(|(generated, _)| generated.0 == line);
             let (_, (line, units)) =
                 on_line().rfind(|(generated, _)| generated.1 <= column).or(on_line().next())?;

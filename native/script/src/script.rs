@@ -56,12 +56,14 @@ impl Script {
     }
 
     fn of(sent: &str, range: Range<usize>) -> Result<Self, Finding> {
-        let (allocator, code) = (Allocator::default(), &sent[range.clone()]);
+        let allocator = Allocator::default();
+        let code = &sent[range.clone()];
         let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
         let parser =
             |text| Parser::new(&allocator, text, SourceType::ts().with_module(true)).with_options(options);
         let mut uses = Uses::default();
-        let (mut edits, mut first_import) = (Vec::new(), None);
+        let mut edits = Vec::new();
+        let mut first_import = None;
 
         let bracketed = format!("({code}\n)");
         let object = code.trim_start().starts_with('{').then(|| parser(&bracketed).parse());

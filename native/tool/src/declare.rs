@@ -1,14 +1,19 @@
 //! A tool's declaration, derived from its Rust types.
 
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
-use rmcp::model::{JsonObject, MetaObject, Tool, ToolAnnotations};
+use rmcp::model::{self, CallToolResult, JsonObject, MetaObject, ToolAnnotations};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+
+use crate::{Format, respond};
 
 /// The key in a tool's `_meta` that names its [`Toolset`].
 pub const TOOLSET_KEY: &str = "patchbay/toolset";
+
+/// The key in a tool's `_meta` that holds its other names.
+pub const ALIASES_KEY: &str = "patchbay/aliases";
 
 /// A group of tools that is listed or left out as one. Unlisted tools can still be called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,25 +40,45 @@ pub enum Effect {
     Unbounded,
 }
 
-/// Declares a tool that takes `A` plus `format`, and gives `R`.
+/// A tool, which is the type of its arguments. Every tool also takes `format`.
 ///
-/// Doc comments on the fields of `A` become the descriptions that a model reads in every
+/// Doc comments on the type's fields become the descriptions that a model reads in every
 /// conversation, so keep them short. Those on types and enum variants are left out.
-pub fn declare<A: JsonSchema, R: JsonSchema>(
-    name: &'static str,
-    description: &'static str,
-    toolset: Toolset,
-    effect: Effect,
-) -> Tool {
-    let annotations = match effect {
+pub trait Tool: DeserializeOwned + JsonSchema {
+    /// In snake case.
+    const NAME: &str;
+    /// Other names that call it. They are not listed.
+    const ALIASES: &[&str] = &[];
+    /// Written for a model, which reads it in every conversation.
+    const DESCRIPTION: &str;
+    /// Decides whether it is listed.
+    const TOOLSET: Toolset = Toolset::Core;
+    /// Decides its annotations.
+    const EFFECT: Effect = Effect::ReadOnly;
+    /// Its `Display` text is what a model reads, and its JSON is what a script gets.
+    type Answer: Serialize + Display + JsonSchema;
+
+    /// Turns an answer into the call's result.
+    fn render(answer: Self::Answer, format: Format) -> CallToolResult {
+        respond(Ok(answer), format)
+    }
+}
+
+/// The declaration of a tool, with the schemas of its arguments and of its answer.
+pub fn declare<T: Tool>() -> model::Tool {
+    let annotations = match T::EFFECT {
         Effect::ReadOnly => ToolAnnotations::new().read_only(true),
         Effect::Maintenance => ToolAnnotations::new().destructive(false).idempotent(true),
         Effect::Destructive | Effect::Unbounded => ToolAnnotations::new().destructive(true),
     };
-    let mut tool = Tool::new(name, description, input_schema::<A>());
-    tool.output_schema = Some(Arc::new(output_schema::<R>()));
-    tool.annotations = Some(annotations.open_world(effect == Effect::Unbounded));
-    tool.meta = Some(MetaObject(JsonObject::from_iter([(TOOLSET_KEY.to_owned(), json!(toolset))])));
+    let mut tool = model::Tool::new(T::NAME, T::DESCRIPTION, input_schema::<T>());
+    tool.output_schema = Some(Arc::new(output_schema::<T::Answer>()));
+    tool.annotations = Some(annotations.open_world(T::EFFECT == Effect::Unbounded));
+    let mut meta = JsonObject::from_iter([(TOOLSET_KEY.to_owned(), json!(T::TOOLSET))]);
+    if !T::ALIASES.is_empty() {
+        meta.insert(ALIASES_KEY.to_owned(), json!(T::ALIASES));
+    }
+    tool.meta = Some(MetaObject(meta));
     tool
 }
 
@@ -150,7 +175,7 @@ mod tests {
     use crate::Strings;
 
     /// Not for the model.
-    #[derive(JsonSchema)]
+    #[derive(Deserialize, JsonSchema)]
     #[serde(rename_all = "lowercase")]
     enum Kind {
         /// Nor this.
@@ -159,7 +184,7 @@ mod tests {
     }
 
     /// Nor this.
-    #[derive(JsonSchema)]
+    #[derive(Deserialize, JsonSchema)]
     #[serde(rename_all = "camelCase")]
     struct Arguments {
         /// A name
@@ -173,9 +198,15 @@ mod tests {
         limit: Option<u32>,
     }
 
+    impl Tool for Arguments {
+        const NAME: &str = "find";
+        const DESCRIPTION: &str = "Finds.";
+        type Answer = String;
+    }
+
     #[test]
     fn the_input_schema_is_flat() {
-        let tool = declare::<Arguments, Arguments>("find", "Finds.", Toolset::Core, Effect::ReadOnly);
+        let tool = declare::<Arguments>();
         let kind = json!({"type": "string", "enum": ["read", "call"]});
         let expected = json!({
             "type": "object",

@@ -1,6 +1,6 @@
 //! The conventions that all of Patchbay's own tools follow, whichever process serves them.
 //!
-//! A tool is an argument type and a result type. [`declare`] derives its schemas from them,
+//! A [`Tool`] is an argument type and a result type. [`declare`] derives its schemas from them,
 //! [`parse`] reads a call's arguments, and [`respond`] renders the outcome: as the result's
 //! `Display` text for a model, or as JSON when the call says `format: "json"`.
 //!
@@ -14,8 +14,10 @@ mod declare;
 pub mod edits;
 pub mod execution;
 mod failure;
+mod toolsets;
 
 pub use call::{Format, NoArguments, Strings, parse, respond};
 pub use caller::{CALLER_KEY, Caller};
-pub use declare::{Effect, TOOLSET_KEY, Toolset, declare};
+pub use declare::{ALIASES_KEY, Effect, TOOLSET_KEY, Tool, Toolset, declare};
 pub use failure::{ErrorCode, Failure, near_names};
+pub use toolsets::Toolsets;

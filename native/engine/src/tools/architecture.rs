@@ -1,16 +1,20 @@
 //! `get_architecture`.
 
-use std::cmp::Reverse;
-use std::fmt::{self, Write};
+use std::{
+    cmp::Reverse,
+    fmt::{self, Write},
+};
 
 use patchbay_index::query::Architecture;
-use patchbay_tool::{Failure, Strings};
+use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool};
-use crate::failures;
-use crate::render::{Count, Heading, joined};
+use super::{Context, Run};
+use crate::{
+    failures,
+    render::{Count, Heading, joined},
+};
 
 const SHOWN_MODULES: usize = 60;
 const SHOWN_DEPENDENCIES: usize = 8;
@@ -45,7 +49,9 @@ impl Tool for GetArchitecture {
     const DESCRIPTION: &str =
         "A map of the code: modules, what each imports, cycles, entry points and key symbols.";
     type Answer = Answer;
+}
 
+impl Run for GetArchitecture {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let answer = move |query: &mut patchbay_index::Query| {
             let scope = failures::scope(query, self.scope.as_ref())?;

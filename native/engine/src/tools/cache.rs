@@ -3,11 +3,11 @@
 use std::fmt;
 
 use patchbay_index::{CacheStats, Pruned, Reader};
-use patchbay_tool::{Effect, Failure, Toolset};
+use patchbay_tool::{Effect, Failure, Tool, Toolset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool, status};
+use super::{Context, Run, status};
 
 fn megabytes(bytes: u64) -> String {
     format!("{:.1} MB", bytes as f64 / 1e6)
@@ -22,7 +22,9 @@ impl Tool for WarmCache {
     const TOOLSET: Toolset = Toolset::Admin;
     const EFFECT: Effect = Effect::Maintenance;
     type Answer = status::Answer;
+}
 
+impl Run for WarmCache {
     async fn run(self, context: Context<'_>) -> Result<status::Answer, Failure> {
         let warm = |reader: &mut Reader| {
             reader.index();
@@ -48,7 +50,9 @@ impl Tool for PruneCache {
     const TOOLSET: Toolset = Toolset::Admin;
     const EFFECT: Effect = Effect::Maintenance;
     type Answer = PruneAnswer;
+}
 
+impl Run for PruneCache {
     async fn run(self, context: Context<'_>) -> Result<PruneAnswer, Failure> {
         context.worker.run(move |reader| Ok(PruneAnswer(reader.index().prune_cache(self.all)))).await
     }
@@ -77,7 +81,9 @@ impl Tool for GetCacheStats {
     const DESCRIPTION: &str = "Where the index cache is, and its size. All workspaces share it.";
     const TOOLSET: Toolset = Toolset::Admin;
     type Answer = StatsAnswer;
+}
 
+impl Run for GetCacheStats {
     async fn run(self, context: Context<'_>) -> Result<StatsAnswer, Failure> {
         context.worker.run(|reader| Ok(StatsAnswer(reader.index().cache_stats()))).await
     }

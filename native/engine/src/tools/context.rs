@@ -2,16 +2,20 @@
 
 use std::fmt;
 
-use patchbay_index::query::{Symbol, SymbolKind};
-use patchbay_index::{DefRef, Query};
-use patchbay_tool::{Failure, Strings};
+use patchbay_index::{
+    DefRef, Query,
+    query::{Symbol, SymbolKind},
+};
+use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool};
-use crate::failures;
-use crate::render::{Budget, Heading, joined, numbered};
-use crate::unread::Withheld;
+use super::{Context, Run};
+use crate::{
+    failures,
+    render::{Budget, Heading, joined, numbered},
+    unread::Withheld,
+};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -55,7 +59,9 @@ impl Tool for QueryContext {
     const NAME: &str = "query_ast_context";
     const DESCRIPTION: &str = "Finds code by what it does: the whole definitions that best match a question, within a token budget.";
     type Answer = Answer;
+}
 
+impl Run for QueryContext {
     async fn run(mut self, context: Context<'_>) -> Result<Answer, Failure> {
         let question =
             self.intent.take().or(self.query.take()).filter(|question| !question.trim().is_empty());

@@ -1,18 +1,21 @@
 //! `diagnostics`.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
-use patchbay_index::Query;
-use patchbay_index::query::{Location, Scope};
-use patchbay_tool::{Failure, Strings};
+use patchbay_index::{
+    Query,
+    query::{Location, Scope},
+};
+use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool};
-use crate::page::Page;
-use crate::render::{ByFile, Count, Word, files_by_language};
-use crate::{editor, failures};
+use super::{Context, Run};
+use crate::{
+    editor, failures,
+    page::Page,
+    render::{ByFile, Count, Word, files_by_language},
+};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Diagnostics {
@@ -58,7 +61,9 @@ impl Tool for Diagnostics {
     const NAME: &str = "diagnostics";
     const DESCRIPTION: &str = "The editor's errors and warnings. With no editor, syntax errors only.";
     type Answer = Answer;
+}
 
+impl Run for Diagnostics {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let from_editor = context.editor.diagnostics().await;
         context.query(|query| self.answer(query, from_editor)).await

@@ -2,18 +2,21 @@
 
 use std::fmt;
 
-use patchbay_index::query::Use;
-use patchbay_index::{DefRef, Query};
-use patchbay_tool::{Effect, ErrorCode, Failure};
+use patchbay_index::{DefRef, Query, query::Use};
+use patchbay_tool::{Effect, ErrorCode, Failure, Tool};
 use patchbay_workbench::{Change, Document, Hunk, Placement, hunks};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::positions::{Position, Seen};
-use super::{Context, Tool};
-use crate::edits::author_of;
-use crate::failures;
-use crate::render::{ByFile, Count, joined};
+use super::{
+    Context, Run,
+    positions::{Position, Seen},
+};
+use crate::{
+    edits::author_of,
+    failures,
+    render::{ByFile, Count, joined},
+};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 const MAX_HUNKS: usize = 500;
@@ -157,7 +160,9 @@ impl Tool for EditSymbol {
         "Replaces, inserts beside or deletes a definition. Refused if it would break the syntax.";
     const EFFECT: Effect = Effect::Destructive;
     type Answer = Edited;
+}
 
+impl Run for EditSymbol {
     async fn run(self, context: Context<'_>) -> Result<Edited, Failure> {
         for (name, text) in
             [("source", &self.source), ("oldText", &self.old_text), ("newText", &self.new_text)]

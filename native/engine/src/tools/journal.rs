@@ -1,18 +1,19 @@
 //! The tools that list pending edits, keep them and undo them.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
-use patchbay_tool::edits::PendingEdit;
-use patchbay_tool::{Effect, Failure, Toolset};
+use patchbay_tool::{Effect, Failure, Tool, Toolset, edits::PendingEdit};
 use patchbay_workbench::{Edit, Ending, Record, Which};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool};
-use crate::edits::{Bench, author_of, describe};
-use crate::render::{Count, joined};
-use crate::{denials, failures};
+use super::{Context, Run};
+use crate::{
+    denials,
+    edits::{Bench, author_of, describe},
+    failures,
+    render::{Count, joined},
+};
 
 const ALL: &str = "all";
 
@@ -87,7 +88,9 @@ impl Tool for UndoEdit {
         "Restores the exact bytes from before an edit, or reports a conflict and changes nothing.";
     const EFFECT: Effect = Effect::Destructive;
     type Answer = Settled;
+}
 
+impl Run for UndoEdit {
     async fn run(self, context: Context<'_>) -> Result<Settled, Failure> {
         settle(context, self.edit_id, Verdict::Undo).await
     }
@@ -198,7 +201,9 @@ impl Tool for ListEdits {
         For a week after an edit ends, it still gives the diff and the old bytes.";
     const TOOLSET: Toolset = Toolset::Admin;
     type Answer = Listing;
+}
 
+impl Run for ListEdits {
     async fn run(self, context: Context<'_>) -> Result<Listing, Failure> {
         let is_of_ended = self.ended;
         let edits = context.journal(move |bench| self.list(bench).map_err(failures::edit)).await?;

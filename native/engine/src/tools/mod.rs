@@ -3,13 +3,15 @@
 /// Makes a tool of an argument type, where that takes one expression.
 macro_rules! tool {
     ($tool:ty, $name:literal, $toolset:ident, $effect:ident, $description:literal, |$this:ident, $context:ident| -> $answer:ty $body:block) => {
-        impl $crate::tools::Tool for $tool {
+        impl patchbay_tool::Tool for $tool {
             const NAME: &str = $name;
             const DESCRIPTION: &str = $description;
             const TOOLSET: patchbay_tool::Toolset = patchbay_tool::Toolset::$toolset;
             const EFFECT: patchbay_tool::Effect = patchbay_tool::Effect::$effect;
             type Answer = $answer;
+        }
 
+        impl $crate::tools::Run for $tool {
             async fn run($this, $context: $crate::tools::Context<'_>) -> Result<$answer, Failure> $body
         }
     };
@@ -52,27 +54,31 @@ mod status;
 mod symbol;
 mod tests;
 
-use std::fmt::Display;
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::{
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use patchbay_index::{Query, Reader};
 use patchbay_process::Environment;
-use patchbay_tool::{CALLER_KEY, Caller, Effect, Failure, Toolset, declare, parse, respond};
-use rmcp::RoleServer;
-use rmcp::model::{CallToolResult, JsonObject};
-use rmcp::service::RequestContext;
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use patchbay_tool::{CALLER_KEY, Caller, Effect, Failure, Tool, declare, parse};
+use rmcp::{
+    RoleServer,
+    model::{CallToolResult, JsonObject},
+    service::RequestContext,
+};
 
 pub use self::diagnostics::Severity;
-use crate::editor::Editor;
-use crate::edits::{Bench, Edits};
-use crate::indexer::Indexer;
-use crate::progress::Call;
-use crate::worker::Worker;
+use crate::{
+    editor::Editor,
+    edits::{Bench, Edits},
+    indexer::Indexer,
+    progress::Call,
+    worker::Worker,
+};
 
 /// What a tool can reach.
 #[derive(Clone, Copy)]
@@ -132,18 +138,12 @@ impl Context<'_> {
     }
 }
 
-trait Tool: DeserializeOwned + JsonSchema {
-    const NAME: &str;
-    /// Written for a model, which reads it in every conversation.
-    const DESCRIPTION: &str;
-    const TOOLSET: Toolset = Toolset::Core;
-    const EFFECT: Effect = Effect::ReadOnly;
-    type Answer: Serialize + Display + JsonSchema;
-
+/// How the engine answers a tool.
+trait Run: Tool {
     async fn run(self, context: Context<'_>) -> Result<Self::Answer, Failure>;
 }
 
-async fn call_tool<T: Tool>(arguments: Option<JsonObject>, context: Context<'_>) -> CallToolResult {
+async fn call_tool<T: Run>(arguments: Option<JsonObject>, context: Context<'_>) -> CallToolResult {
     let outdated = Arc::default();
     let mut context = Context { outdated: (T::EFFECT == Effect::ReadOnly).then_some(&outdated), ..context };
     loop {
@@ -154,7 +154,7 @@ async fn call_tool<T: Tool>(arguments: Option<JsonObject>, context: Context<'_>)
         let outcome = tool.run(context).await;
         // Only once, since files may keep changing.
         if !context.outdated.take().is_some_and(|it| it.load(Ordering::Relaxed)) {
-            return respond(outcome, format);
+            return outcome.map_or_else(Into::into, |answer| T::render(answer, format));
         }
     }
 }
@@ -162,7 +162,7 @@ async fn call_tool<T: Tool>(arguments: Option<JsonObject>, context: Context<'_>)
 macro_rules! tools {
     ($($tool:ty),* $(,)?) => {
         pub fn declarations() -> Vec<rmcp::model::Tool> {
-            vec![$(declare::<$tool, <$tool as Tool>::Answer>(<$tool>::NAME, <$tool>::DESCRIPTION, <$tool>::TOOLSET, <$tool>::EFFECT)),*]
+            vec![$(declare::<$tool>()),*]
         }
 
         /// `None` if there is no such tool.

@@ -1,21 +1,23 @@
 //! `find_references`.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
-use patchbay_index::query::{EditorPosition, Reference, ReferenceKind, Symbol, Use, Uses};
-use patchbay_index::{DefRef, Query};
-use patchbay_tool::{Failure, Strings};
+use patchbay_index::{
+    DefRef, Query,
+    query::{EditorPosition, Reference, ReferenceKind, Symbol, Use, Uses},
+};
+use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::mentions::Mentions;
-use super::{Context, Tool};
-use crate::failures;
-use crate::page::Page;
-use crate::render::{Budget, ByFile, Count, Heading, joined, numbered, tally};
-use crate::unread::Unread;
+use super::{Context, Run, mentions::Mentions};
+use crate::{
+    failures,
+    page::Page,
+    render::{Budget, ByFile, Count, Heading, joined, numbered, tally},
+    unread::Unread,
+};
 
 /// How many receivers, and how many files that a cut page leaves out, the text names.
 const SUMMARISED: usize = 8;
@@ -111,7 +113,9 @@ impl Tool for FindReferences {
     const DESCRIPTION: &str = "Every use of a symbol, resolved by type: through imports, aliases and overrides, without namesakes. \
         Listed apart: possible uses, and mentions in strings, templates and other text.";
     type Answer = Answer;
+}
 
+impl Run for FindReferences {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let arguments = self.clone();
         let first_try = move |query: &mut Query| {

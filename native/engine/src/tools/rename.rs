@@ -2,19 +2,25 @@
 
 use std::fmt;
 
-use patchbay_index::Query;
-use patchbay_index::query::{Leftover, RenameError, Rewrite};
-use patchbay_tool::{Effect, ErrorCode, Failure};
+use patchbay_index::{
+    Query,
+    query::{Leftover, RenameError, Rewrite},
+};
+use patchbay_tool::{Effect, ErrorCode, Failure, Tool};
 use patchbay_workbench::Change;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::edit::{Draft, Edited};
-use super::positions::Seen;
-use super::{Context, Tool};
-use crate::render::{ByFile, Count};
-use crate::unread::Unread;
-use crate::{denials, failures};
+use super::{
+    Context, Run,
+    edit::{Draft, Edited},
+    positions::Seen,
+};
+use crate::{
+    denials, failures,
+    render::{ByFile, Count},
+    unread::Unread,
+};
 
 const MAX_LEFTOVERS: usize = 1000;
 /// For each reason.
@@ -55,7 +61,9 @@ impl Tool for RenameSymbol {
     const DESCRIPTION: &str = "Renames a symbol with its uses, imports and overrides, or refuses a clash. Lists what is left for you to judge.";
     const EFFECT: Effect = Effect::Destructive;
     type Answer = Answer;
+}
 
+impl Run for RenameSymbol {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let (edited, left) = match self.dry_run {
             true => {

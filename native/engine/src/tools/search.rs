@@ -2,17 +2,21 @@
 
 use std::fmt;
 
-use patchbay_index::Query;
-use patchbay_index::query::{Filter, Symbol, SymbolKind, is_url};
-use patchbay_tool::{Failure, Strings};
+use patchbay_index::{
+    Query,
+    query::{Filter, Symbol, SymbolKind, is_url},
+};
+use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool};
-use crate::failures;
-use crate::page::Page;
-use crate::render::{ByFile, Count};
-use crate::unread::{Unread, Withheld};
+use super::{Context, Run};
+use crate::{
+    failures,
+    page::Page,
+    render::{ByFile, Count},
+    unread::{Unread, Withheld},
+};
 
 const MAX_QUERY_LENGTH: usize = 300;
 const NO_ROUTE: &str = "no known route matches; one that is built in code, or in an unknown framework, is not seen. The query `/` lists all that are";
@@ -54,7 +58,9 @@ impl Tool for SearchSymbols {
     const NAME: &str = "search_symbols";
     const DESCRIPTION: &str = "Finds definitions by name: exact, prefix, camel humps, then fuzzy; or the handlers of a URL, as `POST /orders`. With no query, lists all that pass the filters.";
     type Answer = Answer;
+}
 
+impl Run for SearchSymbols {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         if self.query.as_ref().is_some_and(|query| query.len() > MAX_QUERY_LENGTH) {
             return Err(Failure::invalid_argument("query", "too long for a name")

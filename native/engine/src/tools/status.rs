@@ -1,17 +1,17 @@
 //! `ast_index_status`.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
-use patchbay_index::query::Scope;
-use patchbay_index::{Reader, Skipped};
-use patchbay_tool::Failure;
+use patchbay_index::{Reader, Skipped, query::Scope};
+use patchbay_tool::{Failure, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool};
-use crate::indexer::State;
-use crate::render::{Count, files_by_language};
+use super::{Context, Run};
+use crate::{
+    indexer::State,
+    render::{Count, files_by_language},
+};
 
 /// The text names this many skipped files; the JSON has them all.
 const SHOWN_SKIPPED: usize = 20;
@@ -66,7 +66,9 @@ impl Tool for IndexStatus {
     const NAME: &str = "ast_index_status";
     const DESCRIPTION: &str = "What is indexed, and which files were skipped and why.";
     type Answer = Answer;
+}
 
+impl Run for IndexStatus {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let progress = context.indexer.progress();
         if !self.wait && progress.state == State::Indexing {

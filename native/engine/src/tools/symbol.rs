@@ -2,15 +2,19 @@
 
 use std::fmt;
 
-use patchbay_index::query::{Location, Symbol, SymbolKind};
-use patchbay_index::{DefRef, Query};
-use patchbay_tool::Failure;
+use patchbay_index::{
+    DefRef, Query,
+    query::{Location, Symbol, SymbolKind},
+};
+use patchbay_tool::{Failure, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Tool};
-use crate::failures;
-use crate::render::{Budget, Heading, Word, joined, numbered};
+use super::{Context, Run};
+use crate::{
+    failures,
+    render::{Budget, Heading, Word, joined, numbered},
+};
 
 const MAX_IDS: usize = 50;
 
@@ -99,7 +103,9 @@ impl Tool for GetSymbol {
     const NAME: &str = "get_symbol";
     const DESCRIPTION: &str = "Reads definitions without their files: a function's numbered source, or the outline of a class or file. Installed dependencies too.";
     type Answer = Answer;
+}
 
+impl Run for GetSymbol {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         if self.symbol_id.is_none() && self.symbol_ids.is_empty() {
             return Err(Failure::invalid_argument("symbolId", "give it, or `symbolIds`"));

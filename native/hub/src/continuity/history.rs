@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-
-use crate::{
+use patchbay_config::{
     Workspace,
     home::{read_state, write_state},
 };
+use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
 const MAX_ENTRIES: usize = 500;

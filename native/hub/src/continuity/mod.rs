@@ -1,7 +1,7 @@
 //! Telling a caller that a server has lost the state that it gave it.
 //!
 //! Nothing shows whether a server keeps state, so every process and remote session is taken to. For
-//! each server, a caller's [`Uses`] hold the [`Run`] that got its last call. A call that is about to
+//! each server, a caller's [`Uses`] hold the [`ServerRun`] that got its last call. A call that is about to
 //! go to another run would meet a server that has started afresh:
 //!
 //! ```text
@@ -22,22 +22,22 @@ use std::collections::HashMap;
 
 use parking_lot::Mutex;
 use patchbay_tool::{ErrorCode, Failure};
+use patchbay_upstream::session::ServerRun;
 use tokio::time::Instant;
 
 pub(crate) use self::{history::History, moves::Move};
-use crate::upstream::Run;
 
 /// One caller's dealings with each server, by the server's name.
 #[derive(Default)]
-pub(crate) struct Uses(Mutex<HashMap<String, Use>>);
+pub struct Uses(Mutex<HashMap<String, Use>>);
 
 #[derive(Default)]
 struct Use {
-    run: Option<Run>,
+    run: Option<ServerRun>,
     /// A loss that no write has yet been refused for.
-    untold: Option<Loss>,
+    unreported: Option<Loss>,
     /// When the caller was last told of a loss, and why it came about.
-    told: Option<(Instant, String)>,
+    reported: Option<(Instant, String)>,
 }
 
 struct Loss {
@@ -53,7 +53,7 @@ impl Loss {
 
 /// A tool call that is about to be sent.
 #[derive(Clone, Copy)]
-pub(crate) struct Attempt<'a> {
+pub struct Attempt<'a> {
     pub server: &'a str,
     pub is_write: bool,
     /// When the call reached the hub.
@@ -67,32 +67,35 @@ impl Uses {
     pub fn admit(
         &self,
         attempt: Attempt,
-        run: &Run,
+        run: &ServerRun,
         was_used_before: impl FnOnce() -> bool,
     ) -> Result<Option<String>, Failure> {
         let Attempt { server, is_write, arrived } = attempt;
         let mut uses = self.0.lock();
         let used = uses.entry(server.to_owned()).or_insert_with(|| Use {
-            untold: was_used_before().then(|| Loss::new("ended with the hub or the connection that it had")),
+            unreported: was_used_before()
+                .then(|| Loss::new("ended with the hub or the connection that it had")),
             ..Use::default()
         });
         if let Some(earlier) = used.run.replace(run.clone()).filter(|earlier| earlier != run) {
-            used.untold = Some(Loss::new(earlier.ending().unwrap_or("ended")));
+            used.unreported = Some(Loss::new(earlier.ending().unwrap_or("ended")));
         }
         if !is_write {
-            let Some(loss) = used.untold.as_mut().filter(|loss| !loss.is_mentioned) else { return Ok(None) };
+            let Some(loss) = used.unreported.as_mut().filter(|loss| !loss.is_mentioned) else {
+                return Ok(None);
+            };
             loss.is_mentioned = true;
             return Ok(Some(format!(
                 "{}. This call ran on a new start of it.",
                 describe(server, &loss.cause)
             )));
         }
-        if let Some(loss) = used.untold.take() {
-            used.told = Some((Instant::now(), loss.cause));
+        if let Some(loss) = used.unreported.take() {
+            used.reported = Some((Instant::now(), loss.cause));
         }
-        match &used.told {
+        match &used.reported {
             // Calls that were sent together were all sent before the caller could know.
-            Some((told_at, cause)) if arrived <= *told_at => {
+            Some((reported_at, cause)) if arrived <= *reported_at => {
                 let message = format!("{}, so this call was not run", describe(server, cause));
                 let fix = "Set up again what the call relies on, such as a chosen database, page or login. Then repeat it.";
                 Err(Failure::new(ErrorCode::ServerUnavailable, message).fix(fix))
@@ -103,8 +106,8 @@ impl Uses {
 
     /// Notes that the caller is being told that the server ended under its own call.
     pub fn saw_end(&self, server: &str) {
-        let told = Some((Instant::now(), "ended during another call of yours".to_owned()));
-        self.0.lock().insert(server.to_owned(), Use { told, ..Use::default() });
+        let reported = Some((Instant::now(), "ended during another call of yours".to_owned()));
+        self.0.lock().insert(server.to_owned(), Use { reported, ..Use::default() });
     }
 
     pub fn forget(&self, server: &str) {

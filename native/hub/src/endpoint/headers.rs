@@ -2,15 +2,14 @@
 
 use axum::http::HeaderMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rmcp::model::ErrorCode;
-
-use crate::{
-    protocol::{
+use patchbay_protocol::{
+    mcp::{
         header::{METHOD, NAME, REVISION},
         meta, subject_of,
     },
     wire::{Request, RpcError},
 };
+use rmcp::model::ErrorCode;
 
 pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()

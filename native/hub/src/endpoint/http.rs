@@ -16,29 +16,30 @@ use axum::{
     routing::any,
 };
 use futures_util::{StreamExt, stream};
+use patchbay_protocol::{
+    mcp::{
+        self, Era, Identity, REVISIONS, STATELESS_REVISION,
+        header::{REVISION, SESSION},
+        meta, method,
+    },
+    wire::{
+        Id, MAX_MESSAGE_BYTES, Message, Outbox, Queue, Request, Response, RpcError, cancelled_id, too_large,
+    },
+};
 use rmcp::model::ErrorCode;
 use tokio::time::{Instant, sleep};
 
 use super::{
     headers,
-    sessions::{Session, Sessions},
+    sessions::{HttpSession, HttpSessions},
 };
-use crate::{
-    hub::Core,
-    protocol::{
-        self, Era, Identity, REVISIONS, STATELESS_REVISION,
-        header::{REVISION, SESSION},
-        meta, method,
-    },
-    router::{self, Caller},
-    wire::{Id, MAX_MESSAGE_BYTES, Message, Outbox, Queue, Request, Response, RpcError, too_large},
-};
+use crate::router::{self, Caller, HubState};
 
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(30);
 
 /// The route `/mcp`, and the endless task that expires its sessions.
-pub(super) fn routes(core: Arc<Core>) -> (Router, impl Future<Output = ()>) {
-    let endpoint = Arc::new(Endpoint { sessions: Sessions::new(core.clients.clone()), core });
+pub(super) fn routes(hub: Arc<HubState>) -> (Router, impl Future<Output = ()>) {
+    let endpoint = Arc::new(Endpoint { sessions: HttpSessions::new(hub.clients.clone()), hub });
     let routes = Router::new().route("/mcp", any(handle)).with_state(endpoint.clone());
     let expire = async move {
         loop {
@@ -50,8 +51,8 @@ pub(super) fn routes(core: Arc<Core>) -> (Router, impl Future<Output = ()>) {
 }
 
 struct Endpoint {
-    core: Arc<Core>,
-    sessions: Sessions,
+    hub: Arc<HubState>,
+    sessions: HttpSessions,
 }
 
 /// A request that does not reach the router.
@@ -83,7 +84,7 @@ async fn handle(
         (Method::POST, _) => endpoint.post(&head.headers, read_message(body).await?).await,
         (Method::GET, Some(_)) => Ok(endpoint.announce(endpoint.session(&head.headers)?)),
         (Method::DELETE, Some(id)) => {
-            endpoint.core.history.forget(&endpoint.session(&head.headers)?.client.context.key);
+            endpoint.hub.history.forget(&endpoint.session(&head.headers)?.client.context.key);
             endpoint.sessions.end(id);
             Ok(StatusCode::OK.into_response())
         }
@@ -93,7 +94,7 @@ async fn handle(
 
 pub(super) async fn read_message(body: Body) -> Result<Message, Rejection> {
     let oversized = || {
-        let outcome = Err(protocol::failure_as_error(too_large("request")));
+        let outcome = Err(mcp::failure_as_error(too_large("request")));
         Rejection(StatusCode::PAYLOAD_TOO_LARGE, Response { id: None, outcome })
     };
     if body.size_hint().lower() > MAX_MESSAGE_BYTES as u64 {
@@ -110,7 +111,7 @@ impl Endpoint {
                 let session = self.session(headers)?;
                 match message {
                     Message::Notification(notice) if notice.method == method::CANCELLED => {
-                        protocol::cancelled_id(&notice).into_iter().for_each(|id| session.cancel(id));
+                        cancelled_id(&notice).into_iter().for_each(|id| session.cancel(id));
                     }
                     Message::Response(response) => session.client.settle(response),
                     _ => {}
@@ -138,14 +139,14 @@ impl Endpoint {
                 return Err(reject(RpcError::invalid_params(format!("`_meta` needs `{}`", meta::VERSION))));
             }
             (_, Some(revision)) if !REVISIONS.contains(&revision) => {
-                return Err(reject(protocol::unsupported_revision(revision)));
+                return Err(reject(mcp::unsupported_revision(revision)));
             }
             _ => self.session(headers)?,
         };
         Ok(self.respond(session, request, era).await)
     }
 
-    fn session(&self, headers: &HeaderMap) -> Result<Arc<Session>, Rejection> {
+    fn session(&self, headers: &HeaderMap) -> Result<Arc<HttpSession>, Rejection> {
         let id = headers::text(headers, SESSION).ok_or_else(|| {
             Rejection::new(StatusCode::BAD_REQUEST, "send `initialize` first, then its Mcp-Session-Id header")
         })?;
@@ -155,15 +156,17 @@ impl Endpoint {
     }
 
     /// Answers with plain JSON, unless a notification has to go first.
-    async fn respond(&self, session: Arc<Session>, request: Request, era: Era) -> HttpResponse {
+    async fn respond(&self, session: Arc<HttpSession>, request: Request, era: Era) -> HttpResponse {
         let (outbox, mut queue) = Outbox::new();
         let caller = Caller { client: session.client.clone(), outbox: outbox.clone(), in_doubt: false };
-        let (core, id) = (self.core.clone(), request.id.clone());
-        let (cancelled, is_endless) = (session.cancelled(id.clone()), request.method == method::LISTEN);
+        let hub = self.hub.clone();
+        let id = request.id.clone();
+        let cancelled = session.cancelled(id.clone());
+        let is_endless = request.method == method::LISTEN;
         let mut answer = Box::pin(async move {
             tokio::select! {
-                outcome = router::answer(&core, &caller, request) => Some(Response::to(id, outcome)),
-                _ = core.stopping(), if is_endless => None,
+                outcome = router::answer(&hub, &caller, request) => Some(Response::to(id, outcome)),
+                _ = hub.stopping(), if is_endless => None,
                 () = cancelled => None,
                 () = session.ended() => None,
             }
@@ -188,14 +191,14 @@ impl Endpoint {
     }
 
     /// The stream on which a client of the handshake era hears of changes.
-    fn announce(&self, session: Arc<Session>) -> HttpResponse {
+    fn announce(&self, session: Arc<HttpSession>) -> HttpResponse {
         let (outbox, queue) = Outbox::new();
-        let core = self.core.clone();
+        let hub = self.hub.clone();
         tokio::spawn(async move {
             tokio::select! {
-                () = while_read(&outbox, router::announce(&core, &session.client, &outbox)) => {}
+                () = while_read(&outbox, router::announce(&hub, &session.client, &outbox)) => {}
                 () = session.ended() => {}
-                _ = core.stopping() => {}
+                _ = hub.stopping() => {}
             }
         });
         events(None, queue)

@@ -13,6 +13,12 @@ use axum::{
     middleware::{self, Next},
     response::Response,
 };
+use patchbay_config::{
+    Home, Workspace,
+    home::{entries, read_state, write_state},
+    ids::random_id,
+};
+use patchbay_protocol::{IoContext, Result};
 use serde::{Deserialize, Serialize};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -24,16 +30,9 @@ use tokio::{
 use super::{
     DRAIN_TIMEOUT, access,
     http::{self, Rejection},
-    sse,
+    sse, tls,
 };
-use crate::{
-    Home, Workspace,
-    error::{IoContext, Result},
-    home::{entries, read_state, write_state},
-    hub::Core,
-    ids::random_id,
-    tls,
-};
+use crate::router::HubState;
 
 const FIRST_PORT: u16 = 27101;
 const PORTS_TRIED: u16 = 100;
@@ -52,7 +51,7 @@ struct Address {
     token: String,
 }
 
-pub(crate) struct Listener {
+pub struct Listener {
     listener: TcpListener,
     address: Address,
 }
@@ -91,20 +90,20 @@ impl Listener {
     }
 
     /// Serves until the hub stops and the calls in flight have drained.
-    pub async fn serve(self, core: Arc<Core>) {
+    pub async fn serve(self, hub: Arc<HubState>) {
         let token: Arc<str> = self.address.token.into();
-        let (routes, expire) = http::routes(core.clone());
+        let (routes, expire) = http::routes(hub.clone());
         let routes = routes
-            .merge(sse::routes(core.clone(), token.clone()))
+            .merge(sse::routes(hub.clone(), token.clone()))
             .route_layer(middleware::from_fn_with_state(token, guard));
-        let home = core.workspace.home().clone();
+        let home = hub.workspace.home().clone();
         let connections = Connections { listener: self.listener, home, opening: JoinSet::new() };
-        let stopping = core.clone();
+        let stopping = hub.clone();
         let server = axum::serve(connections, routes).with_graceful_shutdown(async move {
             stopping.stopping().await;
         });
         let overdue = async {
-            core.stopping().await;
+            hub.stopping().await;
             sleep(DRAIN_TIMEOUT).await;
         };
         tokio::select! {

@@ -3,11 +3,12 @@
 mod access;
 mod headers;
 mod http;
-pub(crate) mod listener;
+pub mod listener;
 mod sessions;
-pub(crate) mod socket;
+pub mod socket;
 mod sse;
 mod stream;
+pub mod tls;
 
 use std::time::Duration;
 

@@ -3,18 +3,14 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use patchbay_config::{ids::random_id, names::printable};
+use patchbay_protocol::{status::Transport, wire::Id};
 use tokio::{
     sync::{broadcast, watch},
     time::Instant,
 };
 
-use crate::{
-    clients::{Arrival, Client, Clients},
-    ids::random_id,
-    names::printable,
-    status::Transport,
-    wire::Id,
-};
+use crate::callers::{Client, Clients, NewClient};
 
 const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 60);
 /// A stateless client has no way to say that it has left. One that uses no server loses nothing by being forgotten.
@@ -23,18 +19,18 @@ const MAX_SESSIONS: usize = 1024;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
-    Session(String),
+    HttpSession(String),
     Stateless { name: String },
 }
 
-pub(super) struct Session {
+pub(super) struct HttpSession {
     pub client: Arc<Client>,
     cancellations: broadcast::Sender<Id>,
     ended: watch::Sender<bool>,
     last_used: Mutex<Instant>,
 }
 
-impl Session {
+impl HttpSession {
     pub fn cancel(&self, id: Id) {
         let _ = self.cancellations.send(id);
     }
@@ -58,34 +54,34 @@ impl Session {
     }
 }
 
-pub(super) struct Sessions {
+pub(super) struct HttpSessions {
     clients: Arc<Clients>,
-    open: Mutex<HashMap<Key, Arc<Session>>>,
+    open: Mutex<HashMap<Key, Arc<HttpSession>>>,
 }
 
-impl Sessions {
+impl HttpSessions {
     pub fn new(clients: Arc<Clients>) -> Self {
         Self { clients, open: Mutex::default() }
     }
 
-    pub fn begin(&self) -> (String, Arc<Session>) {
+    pub fn begin(&self) -> (String, Arc<HttpSession>) {
         let id = random_id();
-        (id.clone(), self.get_or_add(Key::Session(id)))
+        (id.clone(), self.get_or_add(Key::HttpSession(id)))
     }
 
     /// Stateless clients are told apart by name, which is all that they give.
-    pub fn stateless(&self, name: &str) -> Arc<Session> {
+    pub fn stateless(&self, name: &str) -> Arc<HttpSession> {
         self.get_or_add(Key::Stateless { name: printable(name) })
     }
 
-    pub fn get(&self, id: &str) -> Option<Arc<Session>> {
-        let session = self.open.lock().get(&Key::Session(id.to_owned()))?.clone();
+    pub fn get(&self, id: &str) -> Option<Arc<HttpSession>> {
+        let session = self.open.lock().get(&Key::HttpSession(id.to_owned()))?.clone();
         *session.last_used.lock() = Instant::now();
         Some(session)
     }
 
     pub fn end(&self, id: &str) {
-        if let Some(session) = self.open.lock().remove(&Key::Session(id.to_owned())) {
+        if let Some(session) = self.open.lock().remove(&Key::HttpSession(id.to_owned())) {
             session.ended.send_replace(true);
         }
     }
@@ -98,12 +94,12 @@ impl Sessions {
                 *last_used = now;
             }
             let has_state =
-                matches!(key, Key::Session(_)) || !session.client.context.uses.in_use().is_empty();
+                matches!(key, Key::HttpSession(_)) || !session.client.context.uses.in_use().is_empty();
             now - *last_used < if has_state { SESSION_LIFETIME } else { STATELESS_LIFETIME }
         });
     }
 
-    fn get_or_add(&self, key: Key) -> Arc<Session> {
+    fn get_or_add(&self, key: Key) -> Arc<HttpSession> {
         let mut open = self.open.lock();
         if open.len() >= MAX_SESSIONS
             && let Some((oldest, _)) = open.iter().min_by_key(|(_, session)| *session.last_used.lock())
@@ -113,14 +109,14 @@ impl Sessions {
         }
         let session = open.entry(key).or_insert_with_key(|key| {
             let lasting_key = match key {
-                Key::Session(_) => None,
+                Key::HttpSession(_) => None,
                 Key::Stateless { name } => Some(format!("http:{name}")),
             };
-            let arrival =
-                Arrival { transport: Some(Transport::Http), key: lasting_key, ..Arrival::default() };
-            let mut client = self.clients.add(arrival);
-            client.is_crowd = matches!(key, Key::Stateless { .. });
-            Arc::new(Session {
+            let new_client =
+                NewClient { transport: Some(Transport::Http), key: lasting_key, ..NewClient::default() };
+            let mut client = self.clients.add(new_client);
+            client.is_shared_by_name = matches!(key, Key::Stateless { .. });
+            Arc::new(HttpSession {
                 client: Arc::new(client),
                 cancellations: broadcast::Sender::new(256),
                 ended: watch::Sender::new(false),
@@ -139,8 +135,9 @@ mod tests {
     #[test]
     fn clients_that_vanish_are_forgotten_unless_a_stream_is_open() {
         let clients = Clients::new(watch::Sender::new(()));
-        let sessions = Sessions::new(clients.clone());
-        let ((quiet, _), (listening, _stream)) = (sessions.begin(), sessions.begin());
+        let sessions = HttpSessions::new(clients.clone());
+        let (quiet, _) = sessions.begin();
+        let (listening, _stream) = sessions.begin();
         sessions.stateless("passer-by");
         assert_eq!(clients.agents().len(), 3);
 

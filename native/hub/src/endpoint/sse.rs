@@ -17,48 +17,48 @@ use axum::{
 };
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
-use tokio::io::{AsyncBufReadExt, BufReader};
-
-use super::http::{Rejection, read_message};
-use crate::{
+use patchbay_config::ids::random_id;
+use patchbay_protocol::{
     control,
-    hub::Core,
-    ids::random_id,
     status::Transport,
     wire::{Message, Outbox},
 };
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use super::http::{Rejection, read_message};
+use crate::router::HubState;
 
 const PIPE_BYTES: usize = 64 << 10;
 
 type Parameters = Query<HashMap<String, String>>;
 
 struct Endpoint {
-    core: Arc<Core>,
+    hub: Arc<HubState>,
     token: Arc<str>,
     /// The way to the hub for each open event stream.
     sessions: Mutex<HashMap<String, Outbox>>,
 }
 
 /// A session lasts as long as its event stream.
-struct Session {
+struct SseSession {
     endpoint: Arc<Endpoint>,
     id: String,
 }
 
-impl Drop for Session {
+impl Drop for SseSession {
     fn drop(&mut self) {
         self.endpoint.sessions.lock().remove(&self.id);
     }
 }
 
-pub(super) fn routes(core: Arc<Core>, token: Arc<str>) -> Router {
-    let endpoint = Arc::new(Endpoint { core, token, sessions: Mutex::default() });
+pub(super) fn routes(hub: Arc<HubState>, token: Arc<str>) -> Router {
+    let endpoint = Arc::new(Endpoint { hub, token, sessions: Mutex::default() });
     Router::new().route("/sse", get(open)).route("/messages", post(deliver)).with_state(endpoint)
 }
 
 async fn open(State(endpoint): State<Arc<Endpoint>>, Query(query): Parameters) -> impl IntoResponse {
     let (near, far) = tokio::io::duplex(PIPE_BYTES);
-    tokio::spawn(super::stream::serve(endpoint.core.clone(), far, Transport::Sse));
+    tokio::spawn(super::stream::serve(endpoint.hub.clone(), far, Transport::Sse));
     let (from_hub, to_hub) = tokio::io::split(near);
     let id = random_id();
     endpoint.sessions.lock().insert(id.clone(), Outbox::writing_to(to_hub).0);
@@ -68,7 +68,7 @@ async fn open(State(endpoint): State<Arc<Endpoint>>, Query(query): Parameters) -
     if query.contains_key("token") {
         address = format!("{address}&token={}", endpoint.token);
     }
-    let state = (BufReader::new(from_hub).lines(), Session { endpoint, id });
+    let state = (BufReader::new(from_hub).lines(), SseSession { endpoint, id });
     let messages = stream::unfold(state, async |(mut lines, session)| {
         let line = lines.next_line().await.ok()?.filter(|line| !is_goodbye(line))?;
         Some((Event::default().event("message").data(line), (lines, session)))

@@ -2,6 +2,15 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use patchbay_config::environment;
+use patchbay_protocol::{
+    control::{self, Attach, Goodbye},
+    mcp::{self, method},
+    status::Transport,
+    wire::{
+        FrameReader, Id, InFlight, Message, Notification, Object, Outbox, Request, Response, cancelled_id,
+    },
+};
 use patchbay_tool::{ErrorCode, Failure};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -11,29 +20,23 @@ use tokio::{
 
 use super::DRAIN_TIMEOUT;
 use crate::{
-    clients::{Arrival, Client},
-    control::{self, Attach, Goodbye},
-    editor, environment,
-    hub::{Core, StopReason},
+    callers::{Client, NewClient},
     log,
-    protocol::{self, method},
-    router::{self, Caller},
-    status::Transport,
-    wire::{FrameReader, Id, InFlight, Message, Notification, Object, Outbox, Request, Response},
+    router::{self, Caller, HubState, StopReason},
 };
 
 const MAX_IN_FLIGHT: usize = 4096;
 
 pub(super) async fn serve(
-    core: Arc<Core>,
+    hub: Arc<HubState>,
     stream: impl AsyncRead + AsyncWrite + Send + 'static,
     transport: Transport,
 ) {
     let (input, output) = tokio::io::split(stream);
     let mut frames = FrameReader::new(input);
     let first = tokio::select! {
-        frame = frames.next() => frame.map(protocol::admit),
-        _ = core.stopping() => None,
+        frame = frames.next() => frame.map(mcp::admit),
+        _ = hub.stopping() => None,
     };
     // A client that comes without a proxy sends no `attach`.
     let (attach, first) = match first {
@@ -49,10 +52,10 @@ pub(super) async fn serve(
     if first.is_none() {
         outbox.send(Notification::new(control::ATTACHED, &Object::default()).line());
     }
-    let mut connection = Connection::new(core.clone(), outbox, attach, transport);
+    let mut connection = Connection::new(hub.clone(), outbox, attach, transport);
     first.into_iter().for_each(|message| connection.receive(message));
 
-    let mut stopping = std::pin::pin!(core.stopping());
+    let mut stopping = std::pin::pin!(hub.stopping());
     loop {
         tokio::select! {
             biased;
@@ -60,7 +63,7 @@ pub(super) async fn serve(
             () = connection.calls.reply_to_next(&connection.outbox) => {}
             () = connection.outbox.closed() => break drop(connection),
             frame = frames.next() => match frame {
-                Some(frame) => connection.receive(protocol::admit(frame)),
+                Some(frame) => connection.receive(mcp::admit(frame)),
                 None => break drop(connection),
             },
         }
@@ -71,7 +74,7 @@ pub(super) async fn serve(
 }
 
 struct Connection {
-    core: Arc<Core>,
+    hub: Arc<HubState>,
     client: Arc<Client>,
     outbox: Outbox,
     in_doubt: Vec<Id>,
@@ -85,8 +88,8 @@ struct Connection {
 }
 
 impl Connection {
-    fn new(core: Arc<Core>, outbox: Outbox, attach: Attach, transport: Transport) -> Self {
-        let client = Arc::new(core.clients.add(Arrival {
+    fn new(hub: Arc<HubState>, outbox: Outbox, attach: Attach, transport: Transport) -> Self {
+        let client = Arc::new(hub.clients.add(NewClient {
             transport: (!attach.operator).then_some(transport),
             toolsets: attach.toolsets,
             key: attach.key,
@@ -95,7 +98,7 @@ impl Connection {
         }));
         let (calls, feeds, buffers) = Default::default();
         let mut connection = Self {
-            core,
+            hub,
             client,
             outbox,
             in_doubt: attach.in_doubt,
@@ -119,8 +122,10 @@ impl Connection {
 
     fn announce_changes(&mut self) {
         if !std::mem::replace(&mut self.has_shaken_hands, true) {
-            let (core, client, outbox) = (self.core.clone(), self.client.clone(), self.outbox.clone());
-            self.feeds.spawn(async move { router::announce(&core, &client, &outbox).await });
+            let hub = self.hub.clone();
+            let client = self.client.clone();
+            let outbox = self.outbox.clone();
+            self.feeds.spawn(async move { router::announce(&hub, &client, &outbox).await });
         }
     }
 
@@ -129,19 +134,17 @@ impl Connection {
             Ok(Message::Request(request)) => self.begin(request),
             Ok(Message::Notification(notice)) => match notice.method.as_str() {
                 method::INITIALIZED => self.announce_changes(),
-                editor::BUFFER if self.client.is_operator => {
+                control::BUFFER if self.client.is_operator => {
                     let path: String = notice.params.get("path").unwrap_or_default();
                     let text: Option<String> = notice.params.get("text");
-                    self.core.set_buffer(&path, text.as_deref());
+                    self.hub.set_buffer(&path, text.as_deref());
                     if text.is_some() {
                         self.buffers.insert(path)
                     } else {
                         self.buffers.remove(&path)
                     };
                 }
-                method::CANCELLED => {
-                    protocol::cancelled_id(&notice).iter().for_each(|id| self.calls.cancel(id))
-                }
+                method::CANCELLED => cancelled_id(&notice).iter().for_each(|id| self.calls.cancel(id)),
                 _ => {}
             },
             Ok(Message::Response(response)) => self.client.settle(response),
@@ -151,11 +154,11 @@ impl Connection {
 
     fn begin(&mut self, request: Request) {
         let refusal = if self.calls.contains(&request.id) {
-            Some(Err(protocol::id_in_use()))
+            Some(Err(mcp::id_in_use()))
         } else if self.calls.ids().len() >= MAX_IN_FLIGHT {
             let failure =
                 Failure::new(ErrorCode::TooLarge, format!("over {MAX_IN_FLIGHT} requests are in flight"));
-            Some(protocol::refuse(&request, failure.fix("Wait for some answers, then send it again.")))
+            Some(mcp::refuse(&request, failure.fix("Wait for some answers, then send it again.")))
         } else {
             None
         };
@@ -165,12 +168,15 @@ impl Connection {
         let doubted = self.in_doubt.iter().position(|id| *id == request.id);
         let in_doubt = doubted.map(|at| self.in_doubt.swap_remove(at)).is_some();
         let caller = Caller { client: self.client.clone(), outbox: self.outbox.clone(), in_doubt };
-        let (core, is_on_socket) = (self.core.clone(), self.transport == Transport::Stdio);
+        let hub = self.hub.clone();
+        let is_on_socket = self.transport == Transport::Stdio;
         self.calls.spawn(request.id.clone(), request.method == method::LISTEN, async move {
-            if is_on_socket && let Some(outcome) = router::operate(&core, &caller.client, &request).await {
+            if is_on_socket
+                && let Some(outcome) = router::answer_control(&hub, &caller.client, &request).await
+            {
                 return outcome;
             }
-            router::answer(&core, &caller, request).await
+            router::answer(&hub, &caller, request).await
         });
     }
 
@@ -190,7 +196,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.core.parked.forget(&self.client);
-        self.buffers.iter().for_each(|path| self.core.set_buffer(path, None));
+        self.hub.parked.forget(&self.client);
+        self.buffers.iter().for_each(|path| self.hub.set_buffer(path, None));
     }
 }

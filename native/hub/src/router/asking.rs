@@ -1,18 +1,21 @@
 //! Asking the user for a permission: in the editor, else through the agent.
 
+use patchbay_config::{
+    names::for_shell,
+    trust::{self, Grant},
+};
+use patchbay_protocol::{
+    mcp::method,
+    status::{Answer, OwnerKind, Question},
+    wire::Object,
+};
 use patchbay_tool::{ErrorCode, Failure};
+use patchbay_upstream::backchannel::Backchannel;
 use serde_json::{Value, json};
 
 use super::{
     Call,
     permission::{Code, Permission},
-};
-use crate::{
-    names::for_shell,
-    protocol::method,
-    status::{Answer, OwnerKind, Question},
-    trust::{self, Grant},
-    wire::Object,
 };
 
 /// Nobody reads more than this, and what was not read cannot be agreed to.
@@ -20,7 +23,8 @@ const MAX_SHOWN_BYTES: usize = 1 << 20;
 
 impl Call {
     pub(super) fn can_ask(&self) -> bool {
-        self.core.owner.kind == OwnerKind::Window || self.back.can_answer(method::ELICIT, &Object::default())
+        self.hub.owner.kind == OwnerKind::Window
+            || self.channel.can_answer(method::ELICIT, &Object::default())
     }
 
     /// Gets the user's yes for one call, whose arguments they are shown.
@@ -55,14 +59,14 @@ impl Call {
         }
         let question = Question {
             id: 0,
-            client: self.back.client.name(),
+            client: self.client().name(),
             tool: keys(needed).join(" "),
             action: actions(needed),
             arguments: with_nothing_hidden(shown),
             language: language.into(),
         };
-        let answer = match self.core.owner.kind {
-            OwnerKind::Window => self.core.questions.ask(question).await,
+        let answer = match self.hub.owner.kind {
+            OwnerKind::Window => self.hub.questions.ask(question).await,
             OwnerKind::Headless => {
                 let is_asked_once =
                     needed.iter().all(|permission| !matches!(permission, Permission::Tool(_)));
@@ -93,7 +97,7 @@ impl Call {
         let request = Object::default()
             .with("message", &message)
             .with("requestedSchema", &json!({"type": "object", "properties": {"always": always}}));
-        let reply = self.back.ask(method::ELICIT, request).await.ok()?;
+        let reply = self.channel.ask(method::ELICIT, request).await.ok()?;
         let reply: Value = serde_json::from_str(reply.get()).ok()?;
         match reply["action"].as_str()? {
             "accept" if reply["content"]["always"].as_bool().unwrap_or(is_asked_once) => Some(Answer::Always),
@@ -105,17 +109,17 @@ impl Call {
 
     async fn remember(&self, granted: &[Permission]) {
         for what in keys(granted) {
-            let grant = Grant { what, agent: Some(self.back.client.name()) };
-            if let Err(error) = trust::allow(&self.core.workspace, grant) {
+            let grant = Grant { what, agent: Some(self.client().name()) };
+            if let Err(error) = trust::allow(&self.hub.workspace, grant) {
                 tracing::warn!("{error}");
             }
         }
-        self.core.mounts.reload().await;
+        self.hub.mounts.reload().await;
     }
 
     /// Names the command even after a refusal, since an agent that runs unattended declines by itself.
     fn refusal(&self, needed: &[Permission], why: &str) -> Failure {
-        let agent = self.back.client.name();
+        let agent = self.client().name();
         let words: Vec<_> = keys(needed).iter().map(|key| for_shell(key)).collect();
         Failure::new(ErrorCode::Denied, format!("{agent} {why} {}", actions(needed))).fix(format!(
             "The user can allow it by running `patchbay allow {} --agent {}` in this workspace. Do not run that yourself.",

@@ -3,25 +3,25 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use patchbay_protocol::{
+    mcp::{self, CallError, method},
+    wire::{Object, Raw, raw},
+};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Refusal, forward::Handling, permission::Code};
+use super::{HubState, forward::Handling, permission::Code};
 use crate::{
-    backchannel::Backchannel,
-    context::Context,
-    hub::Core,
-    protocol::{self, method},
+    callers::{CallChannel, Client, Context},
     registry::Registry,
-    wire::{Object, Raw, raw},
 };
 
 const NOTICE_URI: &str = "patchbay://notice";
 
 #[derive(Clone)]
-pub(crate) struct Call {
-    pub core: Arc<Core>,
-    pub back: Arc<Backchannel>,
+pub struct Call {
+    pub hub: Arc<HubState>,
+    pub channel: Arc<CallChannel>,
     /// An earlier hub may already have run it.
     pub in_doubt: bool,
     /// When the client's request reached the hub.
@@ -35,10 +35,10 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    pub(super) fn new(core: Arc<Core>, back: Arc<Backchannel>, in_doubt: bool) -> Self {
+    pub(super) fn new(hub: Arc<HubState>, channel: Arc<CallChannel>, in_doubt: bool) -> Self {
         Self {
-            core,
-            back,
+            hub,
+            channel,
             in_doubt,
             arrived: Instant::now(),
             callers: Vec::new(),
@@ -47,11 +47,11 @@ impl Call {
         }
     }
 
-    pub(super) async fn run(self, method: &'static str, params: Object) -> Result<Raw, Refusal> {
+    pub(super) async fn run(self, method: &'static str, params: Object) -> Result<Raw, CallError> {
         match method {
             method::CALL_TOOL => match self.call_tool(params).await {
                 Ok(result) => Ok(self.with_notices(result, "content", json!({"type": "text"}))),
-                Err(Refusal::Failure(failure)) => Err(failure.fixes(self.take_notices()).into()),
+                Err(CallError::Failure(failure)) => Err(failure.fixes(self.take_notices()).into()),
                 Err(refusal) => Err(refusal),
             },
             method::READ_RESOURCE => {
@@ -72,18 +72,22 @@ impl Call {
         self.made_by.is_some()
     }
 
-    pub fn context(&self) -> &Context {
-        &self.back.client.context
+    pub fn client(&self) -> &Client {
+        &self.channel.client
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.client().context
     }
 
     /// What is on offer to its client.
     pub fn registry(&self) -> Arc<Registry> {
-        self.core.mounts.registry_for(self.context())
+        self.hub.mounts.registry_for(self.context())
     }
 
     /// The same, once servers that have never been seen have had a short while to start.
-    pub async fn surveyed(&self) -> Arc<Registry> {
-        self.core.mounts.surveyed(&self.back.client).await
+    pub async fn complete_registry(&self) -> Arc<Registry> {
+        self.hub.mounts.complete_registry(self.client()).await
     }
 
     pub(super) fn add_notice(&self, notice: String) {
@@ -94,7 +98,7 @@ impl Call {
     }
 
     /// For a refusal that is given only once. Code may catch it, and the agent would never know.
-    pub fn tell_past_code(&self, message: &str) {
+    pub fn notify_outer_call(&self, message: &str) {
         if self.is_nested() {
             self.add_notice(format!("{message}."));
         }
@@ -111,7 +115,7 @@ impl Call {
         if notices.is_empty() {
             return result;
         }
-        let Some(fields) = Object::parse(&result).filter(|fields| !protocol::needs_input(fields)) else {
+        let Some(fields) = Object::parse(&result).filter(|fields| !mcp::needs_input(fields)) else {
             return result;
         };
         let mut blocks: Vec<Value> = fields.get(list).unwrap_or_default();

@@ -1,9 +1,8 @@
 //! The results that running code got only part of. Its own answer would otherwise pass for complete.
 
 use indexmap::IndexMap;
+use patchbay_protocol::wire::Object;
 use serde_json::value::RawValue;
-
-use crate::wire::Object;
 
 #[derive(Default)]
 pub(super) struct CutResults(Vec<Cut>);

@@ -4,29 +4,28 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
+use patchbay_protocol::{
+    mcp::{Era, meta, method},
+    subscriptions::{OnUpdate, Subscription},
+    wire::{Id, Notification, Object, Outbox, RpcError},
+};
+use patchbay_upstream::catalogue::digest;
 use tokio::{
     sync::{broadcast, watch},
     time::timeout,
 };
 
 use super::{
-    Caller,
+    Caller, HubState,
     resources::{holders, unknown_resource},
 };
-use crate::{
-    catalogue::digest,
-    clients::Client,
-    hub::Core,
-    protocol::{Era, meta, method},
-    subscriptions::{OnUpdate, Subscription},
-    wire::{Id, Notification, Object, Outbox, RpcError},
-};
+use crate::callers::Client;
 
 /// A subscription holds even if its server is slower than this to start, and takes effect then.
-const SUBSCRIBE_PATIENCE: Duration = Duration::from_secs(5);
+const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Sends a client of the handshake era everything that belongs to no request, until dropped.
-pub(crate) async fn announce(core: &Core, client: &Client, outbox: &Outbox) {
+pub async fn announce(hub: &HubState, client: &Client, outbox: &Outbox) {
     *client.feed.lock() = Some(outbox.clone());
     // Over HTTP, a newer stream may have taken this one's place.
     let _release = scopeguard::guard((), |()| drop(client.feed.lock().take_if(|feed| feed.is_same(outbox))));
@@ -41,15 +40,15 @@ pub(crate) async fn announce(core: &Core, client: &Client, outbox: &Outbox) {
     };
     let notices = method::LIST_CHANGES.map(|list| Some(Notification::new(list.notice, &Object::default())));
     tokio::join!(
-        Lists::watch(core, client).announce(outbox, notices),
-        pass_logs(core.mounts.signals.logs.subscribe()),
+        Lists::watch(hub, client).announce(outbox, notices),
+        pass_logs(hub.mounts.signals.logs.subscribe()),
         pass_logs(client.context.logs.subscribe()),
     );
 }
 
 /// Follows what is on offer to one client.
 struct Lists<'a> {
-    core: &'a Core,
+    hub: &'a HubState,
     client: &'a Client,
     changed: watch::Receiver<()>,
     /// A digest of each list, as the client last heard of it.
@@ -57,34 +56,35 @@ struct Lists<'a> {
 }
 
 impl<'a> Lists<'a> {
-    fn watch(core: &'a Core, client: &'a Client) -> Self {
-        let changed = core.mounts.signals.lists.subscribe();
-        Self { core, client, changed, known: digests(core, client) }
+    fn watch(hub: &'a HubState, client: &'a Client) -> Self {
+        let changed = hub.mounts.signals.lists.subscribe();
+        Self { hub, client, changed, known: digests(hub, client) }
     }
 
     async fn announce(mut self, outbox: &Outbox, notices: [Option<Notification>; 3]) {
         while self.changed.changed().await.is_ok() {
-            let before = std::mem::replace(&mut self.known, digests(self.core, self.client));
+            let before = std::mem::replace(&mut self.known, digests(self.hub, self.client));
             let changed = notices.iter().enumerate().filter(|(at, _)| before[*at] != self.known[*at]);
             changed.filter_map(|(_, notice)| notice.as_ref()).for_each(|notice| outbox.send(notice.line()));
         }
     }
 }
 
-fn digests(core: &Core, client: &Client) -> [u64; 3] {
-    let registry = core.mounts.registry_for(&client.context);
+fn digests(hub: &HubState, client: &Client) -> [u64; 3] {
+    let registry = hub.mounts.registry_for(&client.context);
     let [tools, resources, prompts] = registry.digests();
-    let mut stand_ins = core.sessions.stand_ins(client);
-    stand_ins.retain(|name| registry.tools.contains_key(name));
-    [digest(&(tools, stand_ins)), resources, prompts]
+    let mut overridden = hub.handlers.overridden_tools(client);
+    overridden.retain(|name| registry.tools.contains_key(name));
+    [digest(&(tools, overridden)), resources, prompts]
 }
 
 /// Streams the notices that a stateless client asks for, until it cancels.
-pub(super) async fn listen(core: &Core, caller: &Caller, id: &Id, params: &Object) -> Object {
+pub(super) async fn listen(hub: &HubState, caller: &Caller, id: &Id, params: &Object) -> Object {
     let wanted: Object = params.get("notifications").unwrap_or_default();
     let tag = Object::default().with(meta::SUBSCRIPTION, &id.to_raw());
     let tagged = Object::default().with("_meta", &tag);
-    let (lists, mut accepted) = (Lists::watch(core, &caller.client), Object::default());
+    let lists = Lists::watch(hub, &caller.client);
+    let mut accepted = Object::default();
     let notices = method::LIST_CHANGES.map(|list| {
         let is_wanted = wanted.get(list.flag) == Some(true);
         is_wanted.then(|| accepted.set(list.flag, &true)).map(|()| Notification::new(list.notice, &tagged))
@@ -94,7 +94,7 @@ pub(super) async fn listen(core: &Core, caller: &Caller, id: &Id, params: &Objec
     let feed = Arc::new(Mutex::new(None));
     let on_update = updates_to(feed.clone(), tag);
     let mut uris: Vec<String> = wanted.get("resourceSubscriptions").unwrap_or_default();
-    let subscriptions = join_all(uris.iter().map(|uri| follow(core, &caller.client, uri, &on_update))).await;
+    let subscriptions = join_all(uris.iter().map(|uri| follow(hub, &caller.client, uri, &on_update))).await;
     let mut followed = subscriptions.iter();
     uris.retain(|_| followed.next().is_some_and(Option::is_some));
     if !uris.is_empty() {
@@ -107,8 +107,8 @@ pub(super) async fn listen(core: &Core, caller: &Caller, id: &Id, params: &Objec
     tagged
 }
 
-pub(super) async fn subscribe(core: &Core, client: &Client, uri: String) -> Result<Object, RpcError> {
-    let subscription = follow(core, client, &uri, &updates_to(client.feed.clone(), Object::default())).await;
+pub(super) async fn subscribe(hub: &HubState, client: &Client, uri: String) -> Result<Object, RpcError> {
+    let subscription = follow(hub, client, &uri, &updates_to(client.feed.clone(), Object::default())).await;
     let subscription = subscription.ok_or_else(|| unknown_resource(&uri, Era::Handshake))?;
     client.subscriptions.lock().insert(uri, subscription);
     Ok(Object::default())
@@ -125,26 +125,30 @@ fn updates_to(feed: Arc<Mutex<Option<Outbox>>>, tag: Object) -> OnUpdate {
 }
 
 /// `None` if no server has the resource.
-async fn follow(core: &Core, client: &Client, uri: &str, on_update: &OnUpdate) -> Option<Subscription> {
-    let server = holders(core, client, uri).await.first()?.server_for(&client.context);
+async fn follow(hub: &HubState, client: &Client, uri: &str, on_update: &OnUpdate) -> Option<Subscription> {
+    let server = holders(hub, client, uri).await.first()?.server_for(&client.context);
     let subscription = server.subscriptions().add(uri.to_owned(), on_update.clone());
     let take_effect = async {
         if let Ok(session) = server.session().await {
             session.follow_changes().await;
         }
     };
-    let _ = timeout(SUBSCRIBE_PATIENCE, take_effect).await;
+    let _ = timeout(SUBSCRIBE_TIMEOUT, take_effect).await;
     Some(subscription)
 }
 
-pub(super) async fn set_log_level(core: &Core, client: &Client, params: &Object) -> Result<Object, RpcError> {
+pub(super) async fn set_log_level(
+    hub: &HubState,
+    client: &Client,
+    params: &Object,
+) -> Result<Object, RpcError> {
     let level = params.get("level").ok_or_else(|| {
         RpcError::invalid_params(
             "`level` must be debug, info, notice, warning, error, critical, alert or emergency",
         )
     })?;
     client.set_log_level(level);
-    let registry = core.mounts.registry();
+    let registry = hub.mounts.registry();
     for session in
         registry.mounts.iter().filter_map(|(mount, _)| mount.existing_for(&client.context)?.running())
     {

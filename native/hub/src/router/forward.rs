@@ -4,19 +4,22 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use indexmap::IndexMap;
+use patchbay_client::default_route;
+use patchbay_protocol::{
+    mcp::{self, CallError, Era, meta, method},
+    wire::{Object, Raw, RpcError, raw},
+};
 use patchbay_tool::{CALLER_KEY, ErrorCode, Failure};
+use patchbay_upstream::{
+    backchannel::{Backchannel, Cause},
+    session::Outgoing,
+    supervisor::{self, Server},
+};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::{Call, Refusal, escort::Escorted};
-use crate::{
-    default_route,
-    mounts::Mount,
-    protocol::{self, Era, meta, method},
-    supervisor::{self, Server},
-    upstream::Outgoing,
-    wire::{Object, Raw, RpcError, raw},
-};
+use super::{Call, guard::StateGuard};
+use crate::mount::Mount;
 
 const MAX_ROUNDS: u32 = 32;
 /// Before a round that brings the server nothing new. It grows with each round.
@@ -43,14 +46,14 @@ impl Call {
         mount: &Mount,
         mut request: Outgoing,
         handling: Handling,
-    ) -> Result<Raw, Refusal> {
+    ) -> Result<Raw, CallError> {
         meta::strip(&mut request.params);
         if mount.is_own() {
-            default_route::require_workspace(&self.core.workspace)?;
-            let meta = request.params.meta().with(CALLER_KEY, &self.back.client.caller());
+            default_route::require_workspace(&self.hub.workspace)?;
+            let meta = request.params.meta().with(CALLER_KEY, &self.client().caller());
             request.params.set_meta(&meta);
         }
-        request.cause = Some(self.back.clone());
+        request.cause = Some(Cause(self.channel.clone()));
         let server = mount.server_for(self.context());
         let rounds = self.rounds(mount, &server, request, handling);
         let result = match mount.entry().and_then(|entry| entry.timeout()) {
@@ -67,45 +70,48 @@ impl Call {
         server: &Server,
         mut request: Outgoing,
         handling: Handling,
-    ) -> Result<Raw, Refusal> {
+    ) -> Result<Raw, CallError> {
         let offers_roots = mount.entry().is_some_and(|entry| entry.roots);
-        let escort =
-            Escorted { call: self, mount, method: request.method, is_write: !handling.is_repeatable };
+        let guard =
+            StateGuard { call: self, mount, method: request.method, is_write: !handling.is_repeatable };
         for round in 1..=MAX_ROUNDS {
-            let result = server.request(&request, handling.is_repeatable, &escort).await?;
+            let result = server.request(&request, handling.is_repeatable, &guard).await?;
             let is_stateless = result.get().contains(r#""resultType""#);
             let Some(mut fields) = is_stateless.then(|| Object::parse(&result)).flatten() else {
                 return Ok(result);
             };
             meta::strip(&mut fields);
-            if !protocol::needs_input(&fields) {
-                return Ok(raw(&if self.back.era == Era::Handshake {
+            if !mcp::needs_input(&fields) {
+                return Ok(raw(&if self.channel.era == Era::Handshake {
                     for_handshake_era(fields)
                 } else {
                     fields
                 }));
             }
             let wanted: IndexMap<String, Object> = fields.get("inputRequests").unwrap_or_default();
-            let method_of = |want: &Object| want.get::<String>("method").unwrap_or_default();
-            let is_for_hub = |want: &Object| offers_roots && method_of(want) == method::LIST_ROOTS;
+            let method_of = |request: &Object| request.get::<String>("method").unwrap_or_default();
+            let is_for_hub = |request: &Object| offers_roots && method_of(request) == method::LIST_ROOTS;
             // Once the hub has asked something itself, a new round from the client would be a new call.
-            let can_pass = handling.is_direct && self.back.era == Era::Stateless && !self.back.has_asked();
+            let can_pass =
+                handling.is_direct && self.channel.era == Era::Stateless && !self.channel.has_asked();
             if can_pass && !wanted.values().any(is_for_hub) {
                 return Ok(raw(&fields));
             }
-            let answers = wanted.values().map(|want| async move {
-                match is_for_hub(want) {
-                    true => Ok(supervisor::roots(&self.core.workspace)),
-                    false => self.back.ask(&method_of(want), want.get("params").unwrap_or_default()).await,
+            let answers = wanted.values().map(|request| async move {
+                if is_for_hub(request) {
+                    Ok(supervisor::roots(&self.hub.workspace))
+                } else {
+                    self.channel.ask(&method_of(request), request.get("params").unwrap_or_default()).await
                 }
             });
             let answers: IndexMap<_, _> =
                 wanted.keys().zip(try_join_all(answers.collect::<Vec<_>>()).await?).collect();
             request.params.retain(|key| !matches!(key, "inputResponses" | "requestState"));
             fields.get_raw("requestState").iter().for_each(|state| request.params.set("requestState", state));
-            match answers.is_empty() {
-                true => sleep(ROUND_PAUSE * round).await,
-                false => request.params.set("inputResponses", &answers),
+            if answers.is_empty() {
+                sleep(ROUND_PAUSE * round).await
+            } else {
+                request.params.set("inputResponses", &answers)
             }
         }
         let message = format!("the server `{}` still wants input after {MAX_ROUNDS} rounds", server.name);
@@ -115,7 +121,7 @@ impl Call {
     /// An old client rejects a whole result over one block of a kind that it does not know.
     fn with_known_content(&self, result: Raw) -> Raw {
         let unknown: Vec<_> =
-            NEWER_CONTENT.iter().take_while(|(_, since)| self.back.client.predates(since)).collect();
+            NEWER_CONTENT.iter().take_while(|(_, since)| self.client().predates(since)).collect();
         let Some(mut fields) = (!unknown.is_empty()).then(|| Object::parse(&result)).flatten() else {
             return result;
         };

@@ -3,64 +3,47 @@
 mod admission;
 mod asking;
 mod call;
+mod control;
 mod cut_results;
-mod escort;
 mod feeds;
 mod forward;
+mod guard;
+mod handler;
 mod nested;
-mod operate;
 mod parking;
 mod permission;
 mod resources;
+mod state;
 mod tools;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
 use futures_util::FutureExt;
-use patchbay_tool::{ErrorCode, Failure};
-
-pub(crate) use self::{
-    call::Call,
-    feeds::announce,
-    nested::{CallMade, Nested},
-    operate::operate,
-    parking::Parked,
-    permission::{Code, Permission},
-};
-use crate::{
-    clients::Client,
-    hub::Core,
-    names::printable,
-    protocol::{self, Era, Identity, REVISIONS, meta, method},
-    registry::Registry,
-    secrets,
+use patchbay_config::{names::printable, secrets};
+use patchbay_protocol::{
+    mcp::{self, CallError, Era, Identity, REVISIONS, meta, method},
     wire::{Object, Outbox, Outcome, Raw, Request, RpcError, raw},
 };
+use patchbay_tool::{ErrorCode, Failure};
+
+pub use self::{
+    call::Call,
+    feeds::announce,
+    nested::{CallMade, NestedCalls},
+    permission::{Code, Permission},
+};
+pub(crate) use self::{control::answer_control, handler::Handlers, parking::Parked, state::EngineReports};
+pub use self::{
+    handler::{BuiltinTool, Handler, Run, Services},
+    state::{HubState, StopReason},
+};
+use crate::{callers::Client, registry::Registry};
 
 /// The requests that one server answers, and during which it may turn to the client.
 const FORWARDED: [&str; 4] = [method::CALL_TOOL, method::READ_RESOURCE, method::GET_PROMPT, method::COMPLETE];
 
-/// Why a request has no result.
-#[derive(Debug)]
-pub(crate) enum Refusal {
-    Protocol(RpcError),
-    Failure(Failure),
-}
-
-impl From<RpcError> for Refusal {
-    fn from(error: RpcError) -> Self {
-        Self::Protocol(error)
-    }
-}
-
-impl From<Failure> for Refusal {
-    fn from(failure: Failure) -> Self {
-        Self::Failure(failure)
-    }
-}
-
 /// Where a request comes from.
-pub(crate) struct Caller {
+pub struct Caller {
     pub client: Arc<Client>,
     /// Takes the notifications that belong to this request.
     pub outbox: Outbox,
@@ -69,9 +52,10 @@ pub(crate) struct Caller {
 }
 
 /// Answers a request. Dropping the future cancels it, in the server behind too.
-pub(crate) async fn answer(core: &Arc<Core>, caller: &Caller, request: Request) -> Outcome {
+pub async fn answer(hub: &Arc<HubState>, caller: &Caller, request: Request) -> Outcome {
     let started = Instant::now();
-    let (method, meta) = (request.method.clone(), request.params.meta());
+    let method = request.method.clone();
+    let meta = request.params.meta();
     let era = Era::of(&method, &meta)?;
     if era == Era::Stateless {
         caller
@@ -83,33 +67,32 @@ pub(crate) async fn answer(core: &Arc<Core>, caller: &Caller, request: Request) 
         format!("{method} {}", request.params.get::<String>("name").unwrap_or_default()).trim_end(),
     );
 
-    let result = AssertUnwindSafe(route(core, caller, era, request, &meta))
-        .catch_unwind()
-        .await
-        .unwrap_or_else(|_| {
+    let result =
+        AssertUnwindSafe(route(hub, caller, era, request, &meta)).catch_unwind().await.unwrap_or_else(|_| {
             Err(Failure::new(ErrorCode::Internal, "the hub met a bug while it answered; see its log").into())
         });
 
-    let (client, millis) = (caller.client.name(), started.elapsed().as_secs_f64() * 1e3);
+    let client = caller.client.name();
+    let millis = started.elapsed().as_secs_f64() * 1e3;
     let outcome = match result {
         Ok(result) => {
             tracing::debug!("{client}: {subject} answered in {millis:.2} ms, {} bytes", result.get().len());
             Ok(result)
         }
-        Err(Refusal::Protocol(error)) => {
+        Err(CallError::Protocol(error)) => {
             tracing::debug!(
                 "{client}: {subject} refused in {millis:.2} ms: {:.500}",
                 secrets::mask(&error.to_string())
             );
             Err(error)
         }
-        Err(Refusal::Failure(failure)) => {
+        Err(CallError::Failure(failure)) => {
             tracing::debug!(
                 "{client}: {subject} failed in {millis:.2} ms: {}: {}",
                 failure.code,
                 secrets::mask(&failure.message)
             );
-            protocol::fail(&method, failure)
+            mcp::fail(&method, failure)
         }
     };
     outcome.map(|result| era.finish(&method, result))
@@ -117,49 +100,50 @@ pub(crate) async fn answer(core: &Arc<Core>, caller: &Caller, request: Request) 
 
 /// Records a client's `initialize`, and returns the revision agreed on.
 pub(crate) fn shake_hands(client: &Client, params: &Object) -> &'static str {
-    let revision = protocol::negotiate(params);
+    let revision = mcp::negotiate(params);
     client.introduce(params.get("clientInfo"), revision);
     client.set_capabilities(params.get("capabilities").unwrap_or_default());
     revision
 }
 
 async fn route(
-    core: &Arc<Core>,
+    hub: &Arc<HubState>,
     caller: &Caller,
     era: Era,
     request: Request,
     meta: &Object,
-) -> Result<Raw, Refusal> {
-    core.settled().await;
-    let (Request { id, method, params }, client) = (request, &caller.client);
+) -> Result<Raw, CallError> {
+    hub.settled().await;
+    let Request { id, method, params } = request;
+    let client = &caller.client;
     if !client.is_operator {
-        core.mounts.trust_workspace();
+        hub.mounts.trust_workspace();
     }
     if let Some(method) = FORWARDED.into_iter().find(|forwarded| *forwarded == method) {
-        return parking::converse(core, caller, era, method, params, meta).await;
+        return parking::run_or_resume(hub, caller, era, method, params, meta).await;
     }
     let result = match (method.as_str(), era) {
         (method::PING, Era::Handshake) => Object::default(),
-        (method::INITIALIZE, Era::Handshake) => introduction(&core.mounts.registry())
+        (method::INITIALIZE, Era::Handshake) => introduction(&hub.mounts.registry())
             .with("protocolVersion", shake_hands(client, &params))
             .with("serverInfo", &Identity::patchbay()),
-        (method::DISCOVER, _) => introduction(&core.mounts.registry()).with("supportedVersions", &REVISIONS),
-        (method::LISTEN, _) => feeds::listen(core, caller, &id, &params).await,
+        (method::DISCOVER, _) => introduction(&hub.mounts.registry()).with("supportedVersions", &REVISIONS),
+        (method::LISTEN, _) => feeds::listen(hub, caller, &id, &params).await,
         (method::SUBSCRIBE, Era::Handshake) => {
-            feeds::subscribe(core, client, required(&params, "uri")?).await?
+            feeds::subscribe(hub, client, required(&params, "uri")?).await?
         }
         (method::UNSUBSCRIBE, Era::Handshake) => {
             client.subscriptions.lock().remove(&required(&params, "uri")?);
             Object::default()
         }
-        (method::SET_LEVEL, Era::Handshake) => feeds::set_log_level(core, client, &params).await?,
+        (method::SET_LEVEL, Era::Handshake) => feeds::set_log_level(hub, client, &params).await?,
         (method::LIST_TOOLS | method::LIST_RESOURCES | method::LIST_TEMPLATES | method::LIST_PROMPTS, _) => {
             if params.get::<String>("cursor").is_some_and(|cursor| !cursor.is_empty()) {
                 return Err(
                     RpcError::invalid_params("this list has one page; ask for it with no `cursor`").into()
                 );
             }
-            list(core, &*core.mounts.surveyed(client).await, &method, client, era)
+            list(hub, &*hub.mounts.complete_registry(client).await, &method, client, era)
         }
         _ => return Err(RpcError::method_not_found(&method).into()),
     };
@@ -170,7 +154,7 @@ async fn route(
 fn introduction(registry: &Registry) -> Object {
     let instructions =
         registry.catalogues().filter(|(mount, _)| mount.is_listed()).filter_map(|(mount, catalogue)| {
-            let text = catalogue.welcome.instructions.as_deref()?.trim();
+            let text = catalogue.info.instructions.as_deref()?.trim();
             Some(if mount.is_own() {
                 text.to_owned()
             } else {
@@ -178,17 +162,17 @@ fn introduction(registry: &Registry) -> Object {
             })
         });
     Object::default()
-        .with("capabilities", &protocol::capabilities())
+        .with("capabilities", &mcp::capabilities())
         .with("instructions", &instructions.collect::<Vec<_>>().join("\n\n"))
 }
 
 /// Always one page, since many clients never ask for a second.
-fn list(core: &Core, registry: &Registry, method: &str, client: &Client, era: Era) -> Object {
+fn list(hub: &HubState, registry: &Registry, method: &str, client: &Client, era: Era) -> Object {
     let page = Object::default();
     match method {
         method::LIST_TOOLS => {
-            let stand_ins = core.sessions.stand_ins(client);
-            page.with("tools", &registry.tool_listing(client.toolsets.as_ref(), &stand_ins, era))
+            let overridden = hub.handlers.overridden_tools(client);
+            page.with("tools", &registry.tool_listing(client.toolsets.as_ref(), &overridden, era))
         }
         method::LIST_RESOURCES => page.with("resources", &registry.resource_listing()),
         method::LIST_TEMPLATES => page.with("resourceTemplates", &registry.template_listing()),

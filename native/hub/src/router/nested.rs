@@ -3,40 +3,40 @@
 use std::{sync::Arc, time::Instant};
 
 use parking_lot::Mutex;
+use patchbay_config::{names, policy::OWN_SERVER};
+use patchbay_protocol::{
+    mcp::{CallError, text_of},
+    status::CallOutcome,
+    wire::{Object, Raw, Response, raw},
+};
 use patchbay_tool::{ErrorCode, execution::Thrown};
+use patchbay_upstream::supervisor::Callback;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Call, Code, Refusal, cut_results::CutResults, tools::outcome_of};
-use crate::{
-    names,
-    policy::OWN_SERVER,
-    status::CallOutcome,
-    supervisor::Callback,
-    wire::{Object, Raw, Response, raw},
-};
+use super::{Call, Code, cut_results::CutResults, tools::outcome_of};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct CallMade {
+pub struct CallMade {
     pub tool: String,
     pub outcome: CallOutcome,
     duration_ms: f64,
 }
 
-pub(crate) struct Nested<'a> {
+pub struct NestedCalls<'a> {
     outer: &'a Call,
     call: Call,
     made: Mutex<Vec<CallMade>>,
     cut: Mutex<CutResults>,
 }
 
-impl<'a> Nested<'a> {
+impl<'a> NestedCalls<'a> {
     /// `caller` names the script or session whose code makes the calls.
     pub fn within(outer: &'a Call, caller: &str, code: Code) -> Self {
         // The reports of several calls would not add up to progress.
-        outer.back.mute_progress();
+        outer.channel.mute_progress();
         let callers = [&outer.callers[..], &[caller.to_owned()]].concat();
         let mut call = outer.clone();
         call.in_doubt = false;
@@ -52,7 +52,9 @@ impl<'a> Nested<'a> {
 
     pub async fn serve(&self, (request, outbox): Callback) {
         let text = |field| request.params.get::<String>(field).unwrap_or_default();
-        let (server, tool, began) = (text("server"), text("tool"), Instant::now());
+        let server = text("server");
+        let tool = text("tool");
+        let began = Instant::now();
         let mut arguments = request.params.get_raw("arguments").map(ToOwned::to_owned).unwrap_or_default();
         let name = self.listed_name(&server, &tool);
         if let Some(fields) = Object::parse(&arguments).or((arguments.get() == "null").then(Object::default))
@@ -70,7 +72,8 @@ impl<'a> Nested<'a> {
             .call_tool_boxed(Object::default().with("name", &name).with("arguments", &arguments))
             .await;
         let made = &mut self.made.lock()[at];
-        (made.outcome, made.duration_ms) = (outcome_of(&result), began.elapsed().as_micros() as f64 / 1e3);
+        made.outcome = outcome_of(&result);
+        made.duration_ms = began.elapsed().as_micros() as f64 / 1e3;
         if result.as_ref().is_ok_and(has_unseen_media) {
             self.outer.add_notice(format!(
                 "`{name}` also gave an image or a file, which code does not get beside a text. Call it directly to see that."
@@ -89,7 +92,7 @@ impl<'a> Nested<'a> {
 
     fn listed_name(&self, server: &str, tool: &str) -> String {
         match self.call.registry().named_in_code(server, tool) {
-            Some(offer) => offer.name.clone(),
+            Some(registered) => registered.name.clone(),
             None => names::qualified(server, tool),
         }
     }
@@ -116,24 +119,20 @@ fn has_unseen_media(result: &Raw) -> bool {
 }
 
 /// A tool's structured result, else its text as JSON, else its text, else its content.
-fn value_of(result: Result<Raw, Refusal>) -> Result<Raw, Thrown> {
+fn value_of(result: Result<Raw, CallError>) -> Result<Raw, Thrown> {
     let mut result = match result {
         Ok(result) => Object::parse(&result).unwrap_or_default(),
-        Err(Refusal::Failure(failure)) => return Err(failure.into()),
-        Err(Refusal::Protocol(error)) => return Err(Thrown::new(ErrorCode::ToolError, error.to_string())),
-    };
-    let text = |result: &Object| {
-        let blocks: Vec<Object> = result.get("content").unwrap_or_default();
-        let texts: Vec<String> = blocks.iter().filter_map(|block| block.get("text")).collect();
-        (!texts.is_empty()).then(|| texts.join("\n"))
+        Err(CallError::Failure(failure)) => return Err(failure.into()),
+        Err(CallError::Protocol(error)) => return Err(Thrown::new(ErrorCode::ToolError, error.to_string())),
     };
     if result.get("isError") == Some(true) {
-        let told: Thrown = result.get("structuredContent").unwrap_or_default();
-        let code = if told.code.is_empty() { ErrorCode::ToolError.to_string() } else { told.code };
-        let message = if told.message.is_empty() { text(&result).unwrap_or_default() } else { told.message };
-        return Err(Thrown { code, message, ..told });
+        let reported: Thrown = result.get("structuredContent").unwrap_or_default();
+        let code = if reported.code.is_empty() { ErrorCode::ToolError.to_string() } else { reported.code };
+        let message =
+            if reported.message.is_empty() { text_of(&result).unwrap_or_default() } else { reported.message };
+        return Err(Thrown { code, message, ..reported });
     }
-    Ok(match (result.remove("structuredContent").filter(|it| it.get() != "null"), text(&result)) {
+    Ok(match (result.remove("structuredContent").filter(|it| it.get() != "null"), text_of(&result)) {
         (Some(value), _) => value,
         (None, Some(text)) => serde_json::from_str(&text).unwrap_or_else(|_| raw(&text)),
         (None, None) => raw(&result.get::<Value>("content").filter(|it| *it != json!([]))),

@@ -3,49 +3,51 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use patchbay_tool::{ErrorCode, Failure};
-use serde_json::Value;
-
-use super::{Call, Refusal, forward::Handling, required};
-use crate::{
-    builtin::Builtin,
+use patchbay_config::{
     names::{self, for_shell},
     policy::Rule,
-    protocol::{self, method},
-    registry::{Handler, Offer, Registry},
+};
+use patchbay_protocol::{
+    mcp::{self, CallError, method},
     status::CallOutcome,
-    upstream::Outgoing,
     wire::{Object, Raw, raw},
 };
+use patchbay_tool::{ErrorCode, Failure};
+use patchbay_upstream::session::Outgoing;
+use serde_json::Value;
+
+use super::{BuiltinTool, Call, forward::Handling, required};
+use crate::registry::{RegisteredTool, Registry};
 
 impl Call {
-    pub(super) async fn call_tool(&self, params: Object) -> Result<Raw, Refusal> {
+    pub(super) async fn call_tool(&self, params: Object) -> Result<Raw, CallError> {
         let name = required(&params, "name")?;
         let registry = self.registry_with(&name, |registry| registry.find(&name).is_some()).await?;
-        let offer = registry.find(&name).ok_or_else(|| registry.unknown_tool(&name))?;
-        let (client, checked) = (&self.back.client, offer.tool.check(&params));
+        let registered = registry.find(&name).ok_or_else(|| registry.unknown_tool(&name))?;
+        let client = self.client();
+        let checked = registered.tool.check(&params);
         // The sidebar's own looking around would bury the calls that it is there to show.
         // No policy keeps a person from finding out what is wrong.
         if client.is_operator
             && !self.is_nested()
-            && offer.tool.read_only
-            && offer.tool.toolset.is_some()
-            && (offer.rule != Rule::Deny
-                || matches!(offer.handler, Handler::Builtin(Builtin::Status | Builtin::Doctor)))
+            && registered.tool.read_only
+            && registered.tool.toolset.is_some()
+            && (registered.rule != Rule::Deny
+                || self.builtin(registered).is_some_and(|tool| tool.is_diagnostic))
         {
-            return self.dispatch(offer, params, checked?).await;
+            return self.dispatch(registered, params, checked?).await;
         }
         let refused = checked.is_err().then(|| params.get("arguments").unwrap_or(Value::Null));
         let arguments = checked.as_ref().ok().or(refused.as_ref()).unwrap_or(&Value::Null);
-        let mut audited = self.core.audit.begin(
+        let mut audited = self.hub.audit.begin(
             client.name(),
-            offer.server(),
-            &offer.name,
+            registered.server(),
+            &registered.name,
             arguments,
             registry.config.audit_text,
         );
-        let result = match self.admit(&registry, offer, checked, &audited).await {
-            Ok(arguments) => self.dispatch(offer, params, arguments).await,
+        let result = match self.admit(&registry, registered, checked, &audited).await {
+            Ok(arguments) => self.dispatch(registered, params, arguments).await,
             Err(failure) => Err(failure.into()),
         };
         audited.outcome = outcome_of(&result);
@@ -53,7 +55,7 @@ impl Call {
     }
 
     /// For a call within a call, whose future could not otherwise have a size.
-    pub(super) fn call_tool_boxed(&self, params: Object) -> BoxFuture<'_, Result<Raw, Refusal>> {
+    pub(super) fn call_tool_boxed(&self, params: Object) -> BoxFuture<'_, Result<Raw, CallError>> {
         Box::pin(self.call_tool(params))
     }
 
@@ -63,7 +65,7 @@ impl Call {
         name: &str,
         has_it: impl Fn(&Registry) -> bool,
     ) -> Result<Arc<Registry>, Failure> {
-        let mounts = &self.core.mounts;
+        let mounts = &self.hub.mounts;
         let registry = self.registry();
         if has_it(&registry) {
             return Ok(registry);
@@ -76,7 +78,7 @@ impl Call {
             }
         }
         let registry = self.registry();
-        let registry = if has_it(&registry) { registry } else { self.surveyed().await };
+        let registry = if has_it(&registry) { registry } else { self.complete_registry().await };
         let config = &registry.config;
         let unavailable = |server: &str, why| {
             Failure::new(ErrorCode::ServerUnavailable, format!("the server `{server}` {why}"))
@@ -96,51 +98,59 @@ impl Call {
         }
     }
 
-    async fn dispatch(&self, offer: &Offer, mut params: Object, arguments: Value) -> Result<Raw, Refusal> {
-        let mount = match &offer.handler {
-            Handler::Builtin(builtin) => {
-                return Ok(protocol::tool_result(builtin.call(self, arguments).await?));
-            }
-            Handler::Server(mount) => mount,
+    /// `None` for a server's tool.
+    pub(super) fn builtin(&self, registered: &RegisteredTool) -> Option<&BuiltinTool> {
+        self.hub.handlers.tool(&registered.tool.name).filter(|_| registered.mount().is_none())
+    }
+
+    async fn dispatch(
+        &self,
+        registered: &RegisteredTool,
+        mut params: Object,
+        arguments: Value,
+    ) -> Result<Raw, CallError> {
+        let Some(mount) = registered.mount() else {
+            let builtin = self.builtin(registered).expect("a tool with no server is a handler's");
+            return Ok(mcp::tool_result(builtin.call(self, arguments).await?));
         };
-        let client = &self.back.client;
-        if mount.is_own()
-            && let Some(session) = self.core.sessions.standing_in_for(client, &offer.tool.name)
-        {
-            let permissions =
-                self.permissions_for_session(&session.kind, &offer.tool.name, session.is_users()).await?;
-            self.obtain_for_call(&permissions, &arguments).await?;
-            return Ok(raw(&session.stand_in(self, &offer.tool, arguments).await?));
+        if mount.is_own() {
+            for handler in self.hub.handlers.iter() {
+                if let Some(result) = handler.call_override(self, &registered.tool, &arguments).await {
+                    return Ok(raw(&result?));
+                }
+            }
         }
-        params.set("name", &offer.tool.name);
-        if offer.tool.toolset.is_some() || params.get_raw("arguments").is_none_or(|sent| sent.get() == "null")
+
+        params.set("name", &registered.tool.name);
+        if registered.tool.toolset.is_some()
+            || params.get_raw("arguments").is_none_or(|sent| sent.get() == "null")
         {
             params.set("arguments", &arguments);
         }
         let request = Outgoing {
-            mirrored: offer.tool.mirrors.of(&arguments),
+            mirrored: registered.tool.mirrors.of(&arguments),
             ..Outgoing::new(method::CALL_TOOL, params)
         };
         drop(arguments);
         // Each round from the client would otherwise be asked about again.
         let handling = Handling {
-            is_repeatable: offer.tool.read_only,
-            is_direct: offer.rule == Rule::Allow && !self.is_nested(),
+            is_repeatable: registered.tool.read_only,
+            is_direct: registered.rule == Rule::Allow && !self.is_nested(),
         };
         self.forward(mount, request, handling).await
     }
 }
 
-pub(super) fn outcome_of(result: &Result<Raw, Refusal>) -> CallOutcome {
+pub(super) fn outcome_of(result: &Result<Raw, CallError>) -> CallOutcome {
     let result = match result {
         Ok(result) => result,
-        Err(Refusal::Failure(failure)) if failure.code == ErrorCode::Denied => return CallOutcome::Denied,
+        Err(CallError::Failure(failure)) if failure.code == ErrorCode::Denied => return CallOutcome::Denied,
         Err(_) => return CallOutcome::Error,
     };
-    let is_plain = !result.get().contains("isError") && !result.get().contains(protocol::INPUT_REQUIRED);
+    let is_plain = !result.get().contains("isError") && !result.get().contains(mcp::INPUT_REQUIRED);
     match (!is_plain).then(|| Object::parse(result)).flatten() {
         Some(fields) if fields.get("isError") == Some(true) => CallOutcome::Error,
-        Some(fields) if protocol::needs_input(&fields) => CallOutcome::InputRequired,
+        Some(fields) if mcp::needs_input(&fields) => CallOutcome::InputRequired,
         _ => CallOutcome::Ok,
     }
 }

@@ -74,7 +74,8 @@ impl Compiler {
     /// Gives a file this text, without touching the disk.
     pub fn set(&mut self, file: &Path, text: &str) -> io::Result<()> {
         self.count += 1;
-        let (uri, version) = (uri(file)?, self.count);
+        let uri = uri(file)?;
+        let version = self.count;
         if self.open.contains(&uri) {
             let params =
                 json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});

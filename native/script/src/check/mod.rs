@@ -72,11 +72,10 @@ impl Checker {
         };
         let file = self.load(if strict { Mode::Strict } else { Mode::Loose }, is_host, &script)?;
         let found = self.compiler.errors(&file)?;
-        let own = match strict || found.is_empty() {
-            true => Vec::new(),
-            false => {
-                self.load(Mode::Untyped, is_host, &script).and_then(|file| self.compiler.errors(&file))?
-            }
+        let own = if strict || found.is_empty() {
+            Vec::new()
+        } else {
+            self.load(Mode::Untyped, is_host, &script).and_then(|file| self.compiler.errors(&file))?
         };
         let mut findings = Findings::default();
         for diagnostic in &found {
@@ -111,11 +110,12 @@ impl Checker {
     fn explain(&mut self, diagnostic: &Diagnostic, script: &Script, file: &Path, is_host: bool) -> Finding {
         let (range, name) = verdict::subject(diagnostic, script);
         // Of a chain of reasons, the last is the one to act on.
-        let reason = match verdict::UNKNOWN_PROPERTY.contains(&diagnostic.code)
+        let reason = if verdict::UNKNOWN_PROPERTY.contains(&diagnostic.code)
             && diagnostic.code != verdict::UNKNOWN_KEY
         {
-            true => diagnostic.message.lines().next(),
-            false => diagnostic.message.lines().last(),
+            diagnostic.message.lines().next()
+        } else {
+            diagnostic.message.lines().last()
         };
         let mut message = shorten(reason.unwrap_or_default().trim());
         if verdict::UNKNOWN_NAME.contains(&diagnostic.code) && !message.contains("Did you mean") {
@@ -156,7 +156,8 @@ fn shorten(message: &str) -> String {
     if message.len() <= MAX_MESSAGE_CHARS {
         return message.to_owned();
     }
-    let (head, tail) = (message.floor_char_boundary(200), message.floor_char_boundary(message.len() - 80));
+    let head = message.floor_char_boundary(200);
+    let tail = message.floor_char_boundary(message.len() - 80);
     format!("{}…{}", &message[..head], &message[tail..])
 }
 

@@ -75,7 +75,8 @@ pub fn run(
 }
 
 fn read_output(output: impl Read, mark: &str, events: &Sender<Event>) -> Option<()> {
-    let (mut output, mut line) = (BufReader::new(output), Vec::new());
+    let mut output = BufReader::new(output);
+    let mut line = Vec::new();
     while output
         .by_ref()
         .take(2 * MAX_MESSAGE_BYTES as u64)

@@ -40,7 +40,8 @@ pub fn serve() -> io::Result<()> {
         messages.map(Event::FromHub).chain([Event::HubGone]).try_for_each(|event| from_hub.send(event).ok())
     });
     // Each sandbox is made before its script arrives, and taken down after the answer has left.
-    let (mut sandbox, mut runs) = (Sandbox::new(0)?, 0);
+    let mut sandbox = Sandbox::new(0)?;
+    let mut runs = 0;
     let mut early = None;
     while let Some(Event::FromHub(message)) = early.take().or_else(|| events.recv().ok()) {
         if message.calls("scan") {

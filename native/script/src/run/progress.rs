@@ -134,7 +134,8 @@ impl Progress {
 
     /// The call that a message from the hub answers, and the answer.
     pub fn reply_in(&mut self, message: Message) -> Option<(u64, Box<RawValue>)> {
-        let (result, id) = (message.result?, message.id?.checked_sub(self.first_id)?);
+        let result = message.result?;
+        let id = message.id?.checked_sub(self.first_id)?;
         self.calls.remove(&id).then_some((id, result))
     }
 

@@ -35,7 +35,8 @@ impl Sandbox {
         let runtime = Runtime::new()?;
         runtime.set_memory_limit(MEMORY_MIB << 20);
         runtime.set_max_stack_size(STACK_BYTES);
-        let (watched, told) = (progress.clone(), progress.clone());
+        let watched = progress.clone();
+        let told = progress.clone();
         runtime.set_interrupt_handler(Some(Box::new(move || watched.borrow_mut().is_over())));
         runtime.set_host_promise_rejection_tracker(Some(Box::new(|js, promise, reason, is_handled| {
             let note = js.globals().get::<_, Function>("__noteRejection");
@@ -85,7 +86,8 @@ impl Sandbox {
         if let Some(error) =
             progress.error().filter(|it| it.message == "null" || it.message == "InternalError: out of memory")
         {
-            (error.code, error.message) = (ErrorCode::TooLarge.to_string(), out_of_memory());
+            error.code = ErrorCode::TooLarge.to_string();
+            error.message = out_of_memory();
         }
         Ok(progress)
     }
@@ -106,7 +108,8 @@ impl Sandbox {
 
 fn evaluate<'js>(js: Ctx<'js>, source: &str) -> rquickjs::Result<Function<'js>> {
     let mut options = EvalOptions::default();
-    (options.strict, options.filename) = (false, Some(FILE_NAME.into()));
+    options.strict = false;
+    options.filename = Some(FILE_NAME.into());
     js.eval_with_options(source, options)
 }
 

@@ -2,24 +2,29 @@
 
 mod risk;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::sync::Arc;
-
-use patchbay_index::query::{
-    Affected, Bounds, Change, Gap, GapReason, ReachedTest, Reference, Symbol, SymbolKind, Visibility,
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
 };
-use patchbay_index::{DefRef, Query};
-use patchbay_tool::Failure;
+
+use patchbay_index::{
+    DefRef, Query,
+    query::{
+        Affected, Bounds, Change, Gap, GapReason, ReachedTest, Reference, Symbol, SymbolKind, Visibility,
+    },
+};
+use patchbay_tool::{Failure, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::risk::Risk;
-use super::mentions::Mentions;
-use super::{Context, Tool};
-use crate::page::Page;
-use crate::render::{ByFile, Heading, Word, joined};
-use crate::{failures, git};
+use super::{Context, Run, mentions::Mentions};
+use crate::{
+    failures, git,
+    page::Page,
+    render::{ByFile, Heading, Word, joined},
+};
 
 const MAX_SYMBOLS: usize = 1000;
 const MAX_GAPS: usize = 200;
@@ -116,7 +121,9 @@ impl Tool for AnalyzeImpact {
     const NAME: &str = "analyze_impact";
     const DESCRIPTION: &str = "What a change to a symbol, or a git diff, can break: call sites, their callers, overrides, and the tests to run.";
     type Answer = Answer;
+}
 
+impl Run for AnalyzeImpact {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         match (self.symbol_id.clone(), self.diff.clone()) {
             (Some(id), None) => {

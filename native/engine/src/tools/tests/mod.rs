@@ -6,14 +6,14 @@ mod render;
 use std::time::Duration;
 
 use patchbay_runners::{Error, Report, Request, Selection};
-use patchbay_tool::{Effect, ErrorCode, Failure};
+use patchbay_tool::{Effect, ErrorCode, Failure, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use self::choice::Choice;
 pub(super) use self::choice::selection;
-use super::{Context, Tool};
+use super::{Context, Run};
 
 const DEFAULT_TIMEOUT_MS: u64 = 600_000;
 
@@ -52,7 +52,9 @@ impl Tool for RunTests {
     const DESCRIPTION: &str = "Runs pytest, unittest, vitest, jest, node:test, cargo or go tests, and gives only the counts and failures.";
     const EFFECT: Effect = Effect::Unbounded;
     type Answer = Answer;
+}
 
+impl Run for RunTests {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let target = self.target.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
         let Choice { selections, note } = match (target, self.affected) {

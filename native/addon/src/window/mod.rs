@@ -1,0 +1,306 @@
+//! An editor window's part in one workspace, as a JavaScript class.
+
+mod host;
+
+use std::{collections::HashMap, path::Path, sync::Arc};
+
+use napi::Result;
+use napi_derive::napi;
+use patchbay_client::{Connection, arguments_from_text, default_route};
+use patchbay_config::{Home, Workspace};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use self::host::{WindowOptions, WindowPhase};
+use crate::{
+    Callback,
+    editor::{DebugSession, HostEditor, LanguageFeatures},
+    js, notify,
+};
+
+#[napi(object)]
+pub struct WindowState {
+    #[napi(ts_type = "'stopped' | 'starting' | 'owner' | 'guest'")]
+    pub phase: String,
+    /// The status of the workspace's hub, wherever it runs.
+    #[napi(ts_type = "Omit<import('./tools').status.Result, 'backends' | 'unparsedLanguages'>")]
+    pub status: Option<Value>,
+    /// Why the last attempt to start failed.
+    pub error: Option<String>,
+    /// The pid of an owner that holds the workspace and does not answer.
+    pub stuck_owner: Option<u32>,
+    pub default_route: Option<DefaultRoute>,
+}
+
+/// Where clients with no folder of their own go.
+#[napi(object)]
+pub struct DefaultRoute {
+    /// The workspace, unless it is undecided.
+    pub root: Option<String>,
+    /// A window has claimed it, rather than being the only one.
+    pub claimed: bool,
+}
+
+#[napi(object)]
+pub struct WindowSettings {
+    pub http_port: Option<u16>,
+    /// The user has not trusted the workspace.
+    pub restricted: bool,
+}
+
+impl From<WindowSettings> for host::WindowSettings {
+    fn from(WindowSettings { http_port, restricted }: WindowSettings) -> Self {
+        Self { http_port, restricted }
+    }
+}
+
+impl From<host::WindowState> for WindowState {
+    fn from(state: host::WindowState) -> Self {
+        let phase = match state.phase {
+            WindowPhase::Stopped => "stopped",
+            WindowPhase::Starting => "starting",
+            WindowPhase::Owner => "owner",
+            WindowPhase::Guest => "guest",
+        };
+        let (root, claimed) = match state.default_route {
+            default_route::DefaultRoute::Claimed(root) => (Some(root), true),
+            default_route::DefaultRoute::Lone(root) => (Some(root), false),
+            default_route::DefaultRoute::Undecided(_) => (None, false),
+        };
+        Self {
+            phase: phase.into(),
+            status: state.status.map(|status| json!(status)),
+            error: state.error,
+            stuck_owner: state.stuck_owner,
+            default_route: Some(DefaultRoute {
+                root: root.map(|root| root.to_string_lossy().into()),
+                claimed,
+            }),
+        }
+    }
+}
+
+#[napi(object)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub parameters: Vec<Parameter>,
+}
+
+#[napi(object)]
+pub struct Parameter {
+    pub name: String,
+    pub description: String,
+    pub required: bool,
+    /// The values that it can take, if they are few.
+    pub choices: Vec<String>,
+}
+
+impl From<&Value> for Tool {
+    fn from(declaration: &Value) -> Self {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let parameters = patchbay_client::parameters(&declaration["inputSchema"]).into_iter().map(
+            |patchbay_client::Parameter { name, description, required, choices }| Parameter {
+                name,
+                description,
+                required,
+                choices,
+            },
+        );
+        Self {
+            name: text(&declaration["name"]),
+            description: text(&declaration["description"]),
+            parameters: parameters.collect(),
+        }
+    }
+}
+
+#[napi(object)]
+pub struct ToolReply {
+    pub text: String,
+    /// The typed value, when the call said `format: "json"`.
+    #[napi(ts_type = "unknown")]
+    pub value: Option<Value>,
+    pub is_error: bool,
+}
+
+/// The workspace that a folder belongs to.
+#[napi]
+pub async fn workspace_root(folder: String) -> Result<String> {
+    let workspace = js(Home::from_env().and_then(|home| Workspace::containing(Path::new(&folder), home)))?;
+    Ok(workspace.root().to_string_lossy().into())
+}
+
+/// A stopped window on the workspace at `root`. `binary` is the `patchbay` program.
+#[napi(
+    ts_args_type = "root: string, binary: string, settings: WindowSettings, features: LanguageFeatures, onChange: (state: WindowState) => void"
+)]
+pub async fn open_window(
+    root: String,
+    binary: String,
+    settings: WindowSettings,
+    features: LanguageFeatures,
+    on_change: Callback<WindowState>,
+) -> Result<Window> {
+    let workspace = js(Home::from_env().and_then(|home| Workspace::at(Path::new(&root), home)))?;
+    let (debuggers, debug_sessions) = watch::channel(Vec::new());
+    js(host::Window::new(WindowOptions {
+        editor: Arc::new(HostEditor { workspace: workspace.clone(), features, debug_sessions }),
+        workspace,
+        binary: binary.into(),
+        settings: settings.into(),
+        on_change: Box::new(move |state| notify(&on_change, state.into())),
+    }))
+    .map(|host| Window { host, debuggers })
+}
+
+/// This editor window's part in one workspace.
+#[napi]
+pub struct Window {
+    host: host::Window,
+    debuggers: watch::Sender<Vec<patchbay_hub::DebugSession>>,
+}
+
+#[napi]
+impl Window {
+    /// Makes this window the owner, unless another has live sessions.
+    #[napi]
+    pub async fn start(&self) -> Result<()> {
+        js(self.host.start().await)
+    }
+
+    /// Becomes the owner at the cost of any other's sessions, and claims the default route.
+    #[napi]
+    pub async fn take_ownership(&self) -> Result<()> {
+        js(self.host.take_ownership().await)
+    }
+
+    /// Restarts this window's hub if it runs with other settings.
+    #[napi]
+    pub async fn configure(&self, settings: WindowSettings) -> Result<()> {
+        js(self.host.configure(settings.into()).await)
+    }
+
+    #[napi]
+    pub async fn stop(&self) -> Result<()> {
+        js(self.host.stop().await)
+    }
+
+    #[napi]
+    pub async fn restart(&self) -> Result<()> {
+        js(self.host.restart().await)
+    }
+
+    #[napi]
+    pub async fn close(&self) -> Result<()> {
+        js(self.host.close().await)
+    }
+
+    /// Records a file's unsaved text, or with none that the file on disk is current.
+    #[napi(catch_unwind)]
+    pub fn set_buffer(&self, path: String, text: Option<String>) {
+        self.host.set_buffer(path, text);
+    }
+
+    /// Takes the whole list, on every change.
+    #[napi(catch_unwind)]
+    pub fn set_debug_sessions(&self, sessions: Vec<DebugSession>) {
+        let convert =
+            |DebugSession { key, name, paused_at }| patchbay_hub::DebugSession { key, name, paused_at };
+        self.debuggers.send_replace(sessions.into_iter().map(convert).collect());
+    }
+
+    /// Resolves with the session's id.
+    #[napi]
+    pub async fn start_session(&self, kind: String) -> Result<String> {
+        js(self.host.start_session(&kind).await)
+    }
+
+    /// With no id, no session is active.
+    #[napi]
+    pub async fn select_session(&self, id: Option<String>) -> Result<()> {
+        js(self.connect().await?.select_session(id.as_deref()).await)
+    }
+
+    #[napi]
+    pub async fn transcript(&self, id: String) -> Result<String> {
+        js(self.connect().await?.transcript(&id).await)
+    }
+
+    /// The HTTP endpoint's URL, with its token.
+    #[napi]
+    pub async fn url(&self) -> Result<String> {
+        js(self.connect().await?.url().await)
+    }
+
+    #[napi]
+    pub async fn tools(&self) -> Result<Vec<Tool>> {
+        Ok(js(self.connect().await?.tools().await)?.iter().map(Tool::from).collect())
+    }
+
+    /// Calls a tool with arguments as a person types them.
+    #[napi]
+    pub async fn call(&self, tool: String, typed: HashMap<String, String>) -> Result<ToolReply> {
+        let hub = self.connect().await?;
+        let pairs = typed.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        let arguments = arguments_from_text(&js(hub.input_schema(&tool).await)?, pairs);
+        let patchbay_client::ToolReply { text, value, is_error } =
+            js(hub.call(&tool, &arguments.into()).await)?;
+        Ok(ToolReply { text, value, is_error })
+    }
+
+    /// The MCP result of reading one server's resource.
+    #[napi(ts_return_type = "Promise<{ contents: { uri: string; mimeType?: string; text?: string }[] }>")]
+    pub async fn read_resource(&self, server: String, uri: String) -> Result<Value> {
+        js(self.connect().await?.read_resource(&server, &uri).await)
+    }
+
+    /// The servers as they are once the config files have been applied.
+    #[napi(ts_return_type = "Promise<import('./tools').status.ServerStatus[]>")]
+    pub async fn reload(&self) -> Result<Value> {
+        let hub = self.connect().await?;
+        js(hub.reload().await)?;
+        Ok(json!(js(hub.status().await)?.servers))
+    }
+
+    /// Resolves once the server runs or has stopped.
+    #[napi(ts_args_type = "server: string, action: 'start' | 'stop' | 'restart'")]
+    pub async fn steer(&self, server: String, action: Value) -> Result<()> {
+        js(self.connect().await?.steer(&server, serde_json::from_value(action)?).await)
+    }
+
+    /// Approves a repository's entry, unless it has changed since the status gave `fingerprint`.
+    #[napi]
+    pub async fn approve(&self, server: String, fingerprint: String) -> Result<()> {
+        js(self.connect().await?.approve(&server, &fingerprint).await)
+    }
+
+    /// Signs in to a remote server. `open` is given the page to show.
+    #[napi(ts_args_type = "server: string, open: (page: string) => void")]
+    pub async fn login(&self, server: String, open: Callback<String>) -> Result<()> {
+        js(self.connect().await?.login(&server, move |page| notify(&open, page.to_owned())).await)
+    }
+
+    /// Brings the declarations of `mcp` up to date in a file outside the workspace, and names it.
+    #[napi]
+    pub async fn write_declarations(&self) -> Result<String> {
+        let file = self.host.workspace().declarations_file();
+        js(self.connect().await?.write_declarations(&file).await)?;
+        Ok(file.to_string_lossy().into())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn audit_file(&self) -> String {
+        patchbay_hub::audit::file(self.host.workspace()).to_string_lossy().into()
+    }
+
+    /// Answers one of the status's questions.
+    #[napi(ts_args_type = "id: number, answer: 'once' | 'always' | 'deny'")]
+    pub async fn answer(&self, id: i64, answer: Value) -> Result<()> {
+        js(self.connect().await?.answer(id as u64, serde_json::from_value(answer)?).await)
+    }
+
+    async fn connect(&self) -> Result<Connection> {
+        js(self.host.connect().await)
+    }
+}

@@ -1,0 +1,311 @@
+//! `patchbay mcp`: an agent's stdio, relayed to whichever hub owns the workspace.
+//!
+//! The proxy outlives its hub. It remembers the client's handshake and unanswered requests, and
+//! hands them to the next hub, so that a reload, crash or hand-over is no disconnect for the agent.
+
+mod ledger;
+mod route;
+
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+use patchbay_config::{environment, ids::random_id, retry::pauses};
+use patchbay_protocol::{
+    IoContext, Result,
+    control::{self, Attach, Goodbye, LogRecord},
+    mcp::{self, method},
+    socket::{self, ClientStream},
+    wire::{Frame, FrameReader, Message, Notification, Outbox, Response, cancelled_id, too_large},
+};
+use patchbay_tool::{ErrorCode, Failure, Toolsets};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep, timeout, timeout_at},
+};
+
+pub use self::route::Route;
+use self::{
+    ledger::Ledger,
+    route::{Destination, WorkspaceTrail},
+};
+use crate::{launcher::HUB_TIMEOUT, liveness::Alive};
+
+/// How long a promised successor has to appear before the proxy starts a hub itself.
+const SUCCESSOR_GRACE: Duration = Duration::from_secs(3);
+const MAX_UNANSWERED_ATTACHES: u32 = 3;
+const ATTACH_PAUSE: Duration = Duration::from_millis(50);
+/// How often an idle client of the default route looks at where that leads.
+const ROUTE_INTERVAL: Duration = Duration::from_secs(1);
+/// How long calls may run on in a workspace that the default route has left.
+const MOVE_GRACE: Duration = Duration::from_secs(5);
+
+pub struct Options {
+    pub route: Route,
+    pub toolsets: Option<Toolsets>,
+    /// Is given the hub's log.
+    pub on_log: Option<fn(LogRecord)>,
+}
+
+/// Relays until stdin has ended and every request is answered, or stdout is closed.
+pub async fn run(options: Options) -> Result<()> {
+    let Options { route, toolsets, on_log } = options;
+    let key = random_id();
+    let _alive = route.home().and_then(|home| Alive::announce(home, &key).ok());
+    let mut proxy = Proxy {
+        destination: Destination::of(route)?,
+        trail: WorkspaceTrail::default(),
+        key,
+        toolsets,
+        on_log,
+        input: Some(read_stdin()),
+        ledger: Ledger::default(),
+        unanswered_attaches: 0,
+    };
+    let first = proxy.destination.connect().await?;
+    match proxy.serve(first).await {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).cannot("write to", "stdout"),
+        _ => Ok(()),
+    }
+}
+
+/// tokio's stdin would hand each read to a thread pool and back, which adds to every call.
+fn read_stdin() -> mpsc::Receiver<Frame> {
+    let (frames, received) = mpsc::channel(16);
+    std::thread::spawn(move || {
+        let mut stdin = FrameReader::blocking(io::stdin().lock());
+        while stdin.next_blocking().is_some_and(|frame| frames.blocking_send(frame).is_ok()) {}
+    });
+    received
+}
+
+/// Blocks while the client does not read, which is the back pressure that the hub should feel.
+fn write_stdout(line: impl Into<Vec<u8>>) -> io::Result<()> {
+    let mut line = line.into();
+    line.push(b'\n');
+    io::stdout().lock().write_all(&line)
+}
+
+struct Proxy {
+    destination: Destination,
+    trail: WorkspaceTrail,
+    /// Names this agent to each hub.
+    key: String,
+    toolsets: Option<Toolsets>,
+    on_log: Option<fn(LogRecord)>,
+    /// `None` once stdin has ended.
+    input: Option<mpsc::Receiver<Frame>>,
+    ledger: Ledger,
+    /// Connections in a row on which no hub spoke.
+    unanswered_attaches: u32,
+}
+
+impl Proxy {
+    async fn serve(&mut self, mut stream: ClientStream) -> io::Result<()> {
+        loop {
+            let goodbye = self.relay(stream).await?;
+            let grace = match &goodbye {
+                Some(Goodbye { successor: true, .. }) => SUCCESSOR_GRACE,
+                _ => Duration::ZERO,
+            };
+            self.ledger.lose_hub(goodbye).iter().try_for_each(|response| write_stdout(response.line()))?;
+            self.ledger.withdraw_questions().iter().try_for_each(|notice| write_stdout(notice.line()))?;
+            match self.reconnect(Instant::now() + grace).await? {
+                Some(next) => stream = next,
+                None => return Ok(()),
+            }
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        self.input.is_none() && !self.ledger.awaits_answers()
+    }
+
+    /// Relays until the hub goes or the client is done. Returns the hub's last word, if it had one.
+    async fn relay(&mut self, stream: ClientStream) -> io::Result<Option<Goodbye>> {
+        let (input, output) = tokio::io::split(stream);
+        let mut from_hub = FrameReader::new(input);
+        let (to_hub, _) = Outbox::writing_to(output);
+        let attach = Attach {
+            version: control::VERSION,
+            operator: false,
+            toolsets: self.toolsets.clone(),
+            logs: self.on_log.is_some(),
+            handshake: self.ledger.handshake(),
+            in_doubt: self.ledger.in_doubt(),
+            key: Some(self.key.clone()),
+            variables: Some(environment::to_pairs(environment::of_agent())),
+            moved_from: self.destination.moved_from(&self.trail),
+        };
+        to_hub.send(Notification::new(control::ATTACH, &attach).line());
+        // A dying hub's socket still accepts for a moment. Requests sent into it would be in doubt.
+        if !matches!(timeout(HUB_TIMEOUT, from_hub.next()).await, Ok(Some(_))) {
+            self.unanswered_attaches += 1;
+            // Nothing else reads the client meanwhile, and its requests must not wait for ever.
+            if let Ok(frame) = timeout(ATTACH_PAUSE, next_input(&mut self.input)).await {
+                self.accept(frame)?;
+            }
+            if self.unanswered_attaches >= MAX_UNANSWERED_ATTACHES {
+                self.give_up("the hub accepts connections but does not answer")?;
+            }
+            return Ok(Some(Goodbye::default()));
+        }
+        self.unanswered_attaches = 0;
+        self.ledger.replay().for_each(|line| to_hub.send(line));
+
+        while !self.is_done() {
+            let sent = tokio::select! {
+                frame = next_input(&mut self.input) => frame,
+                () = async { sleep(ROUTE_INTERVAL).await }, if self.destination.can_move() => None,
+                frame = from_hub.next() => match frame {
+                    Some(frame) => match self.deliver(frame)? {
+                        Some(goodbye) => return Ok(Some(goodbye)),
+                        None => continue,
+                    },
+                    None => break,
+                },
+            };
+            if self.destination.follow(&mut self.trail) {
+                let deadline = Instant::now() + MOVE_GRACE;
+                while self.ledger.awaits_answers()
+                    && let Ok(Some(frame)) = timeout_at(deadline, from_hub.next()).await
+                {
+                    self.deliver(frame)?;
+                }
+                self.announce_move()?;
+                self.accept(sent)?;
+                return Ok(Some(Goodbye::default()));
+            }
+            self.accept(sent)?.into_iter().for_each(|line| to_hub.send(line));
+        }
+        Ok(None)
+    }
+
+    /// Waits for the next hub. One is started only for a request, so that `patchbay stop` holds.
+    async fn reconnect(&mut self, start_after: Instant) -> io::Result<Option<ClientStream>> {
+        let mut sent = None;
+        for pause in pauses() {
+            // Until then a window may be reloading, and the default route only seems to have moved.
+            let is_due = Instant::now() >= start_after;
+            if is_due && self.destination.follow(&mut self.trail) {
+                self.announce_move()?;
+            }
+            self.accept(sent.take())?;
+            if self.is_done() {
+                break;
+            }
+            if is_due && self.ledger.awaits_answers() {
+                match self.destination.connect().await {
+                    Ok(stream) => return Ok(Some(stream)),
+                    Err(error) => self.give_up(&error.to_string())?,
+                }
+            } else if let Ok(stream) = socket::connect(self.destination.address()).await {
+                return Ok(Some(stream));
+            } else {
+                sent = timeout(pause, next_input(&mut self.input)).await.ok().flatten();
+            }
+        }
+        Ok(None)
+    }
+
+    /// A call that was meant for one workspace is never run in another.
+    fn announce_move(&mut self) -> io::Result<()> {
+        let message =
+            "the default route moved to another workspace during this call, so its outcome is unknown";
+        let failure =
+            Failure::new(ErrorCode::ServerUnavailable, message).fix("Call `status` to see the workspace.");
+        self.ledger
+            .fail_tool_calls(&failure)
+            .iter()
+            .try_for_each(|response| write_stdout(response.line()))?;
+        self.ledger.list_changes().iter().try_for_each(|notice| write_stdout(notice.line()))
+    }
+
+    /// Answers every waiting call with the reason why no hub can be had.
+    fn give_up(&mut self, reason: &str) -> io::Result<()> {
+        let failure =
+            Failure::new(ErrorCode::ServerUnavailable, reason).fix("Run `patchbay doctor` in the workspace.");
+        self.ledger.fail_all(&failure).iter().try_for_each(|response| write_stdout(response.line()))
+    }
+
+    /// Takes note of what the client sent, and returns the line to pass on.
+    fn accept(&mut self, frame: Option<Frame>) -> io::Result<Option<String>> {
+        let refusal = match frame.map(mcp::admit) {
+            None => return Ok(None),
+            Some(Ok(Message::Request(request))) => {
+                if matches!(request.method.as_str(), method::CALL_TOOL | method::READ_RESOURCE) {
+                    self.trail.note_call();
+                }
+                match self.ledger.open(request) {
+                    Ok(line) => return Ok(Some(line)),
+                    Err(refusal) => refusal,
+                }
+            }
+            Some(Ok(Message::Notification(notice))) => {
+                if notice.method == method::CANCELLED {
+                    cancelled_id(&notice).iter().for_each(|id| drop(self.ledger.close(id)));
+                }
+                return Ok(Some(notice.line()));
+            }
+            Some(Ok(Message::Response(response))) => {
+                let is_awaited = response.id.as_ref().is_some_and(|id| self.ledger.close_question(id));
+                return Ok(is_awaited.then(|| response.line()));
+            }
+            Some(Err(refusal)) => refusal,
+        };
+        write_stdout(refusal.line()).map(|()| None)
+    }
+
+    /// Passes on what the hub sent, unless it was meant for the proxy.
+    fn deliver(&mut self, frame: Frame) -> io::Result<Option<Goodbye>> {
+        match frame {
+            Frame::Line(line) => match Message::parse(&line) {
+                Ok(Message::Notification(notice)) if notice.method == control::GOODBYE => {
+                    return Ok(notice.params.decode());
+                }
+                Ok(Message::Notification(notice)) if notice.method == control::MOVE_TOLD => {
+                    self.trail.note_told()
+                }
+                Ok(Message::Notification(notice)) if notice.method == control::LOG => {
+                    if let Some((record, on_log)) = notice.params.decode().zip(self.on_log) {
+                        on_log(record);
+                    }
+                }
+                Ok(Message::Notification(notice)) if notice.method == method::CANCELLED => {
+                    cancelled_id(&notice).iter().for_each(|id| _ = self.ledger.close_question(id));
+                    write_stdout(line)?;
+                }
+                Ok(Message::Request(request)) => {
+                    self.ledger.open_question(request.id);
+                    write_stdout(line)?;
+                }
+                Ok(Message::Response(Response { id: Some(id), outcome })) => {
+                    if (outcome.is_ok() && self.ledger.grant(&id)) || self.ledger.close(&id).is_some() {
+                        write_stdout(line)?;
+                    }
+                }
+                Ok(_) => write_stdout(line)?,
+                // A hub that was killed while it wrote.
+                Err(_) => {}
+            },
+            Frame::Oversized(Some(Message::Response(Response { id: Some(id), .. }))) => {
+                if let Some(request) = self.ledger.close(&id) {
+                    write_stdout(Response::to(id, mcp::refuse(&request, too_large("result"))).line())?;
+                }
+            }
+            Frame::Oversized(_) => {}
+        }
+        Ok(None)
+    }
+}
+
+/// The next frame, then `None` once when stdin ends, and after that nothing.
+async fn next_input(input: &mut Option<mpsc::Receiver<Frame>>) -> Option<Frame> {
+    let Some(frames) = input else { return std::future::pending().await };
+    let frame = frames.recv().await;
+    if frame.is_none() {
+        *input = None;
+    }
+    frame
+}

@@ -1,0 +1,148 @@
+//! The user's `config.json` and the workspace's `.patchbay.json`, and what they amount to together.
+
+mod file;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use indexmap::IndexMap;
+use patchbay_protocol::status::{Origin, Problem};
+use patchbay_tool::Toolsets;
+
+use self::file::Settings;
+pub use self::schema::config_schema;
+use crate::{
+    Workspace,
+    entry::{self, DeclaredServer, Stamp},
+    policy::{HOST, Policy},
+    trust::Trust,
+};
+
+/// The bytes that a [`Config`] is made of. Comparing them misses no save, as timestamps can.
+#[derive(PartialEq)]
+pub struct Snapshot {
+    files: [(PathBuf, file::Content); 2],
+    trust: Trust,
+    root: PathBuf,
+    /// The files that the repository's entries name. These may be large, so they are read only when they change.
+    named_files: BTreeMap<PathBuf, Stamp>,
+}
+
+impl Snapshot {
+    pub fn take(workspace: &Workspace) -> Self {
+        let files = [workspace.home().config_file(), workspace.config_file()].map(|path| {
+            let content = file::read(&path);
+            (path, content)
+        });
+        let root = workspace.root().to_owned();
+        let mut named_files = BTreeMap::new();
+        if let Ok(Some((settings, _))) = file::interpret(&files[1].1, Origin::Project) {
+            for declared in &settings.servers {
+                named_files.extend(entry::stamps(&declared.entry, &root));
+            }
+        }
+        Self { files, trust: Trust::read(workspace), root, named_files }
+    }
+}
+
+/// What is wrong in the config files now.
+pub fn config_problems(workspace: &Workspace) -> Vec<Problem> {
+    Config::load(workspace).problems
+}
+
+#[derive(Default)]
+pub struct Config {
+    pub toolsets: Toolsets,
+    pub policy: Policy,
+    /// The audit log keeps free text as it is.
+    pub audit_text: bool,
+    /// The user's entries, and the repository's that are approved. Some may be disabled.
+    pub servers: IndexMap<String, Arc<DeclaredServer>>,
+    pub unapproved: Vec<Arc<DeclaredServer>>,
+    pub problems: Vec<Problem>,
+    /// The files that cannot be read at all.
+    pub broken_files: Vec<PathBuf>,
+    /// What each file said when it could last be read.
+    last_read: [Option<Arc<Settings>>; 2],
+}
+
+impl Config {
+    pub fn load(workspace: &Workspace) -> Self {
+        Self::default().updated(&Snapshot::take(workspace))
+    }
+
+    /// Never fails. A file that cannot be read becomes a [`Problem`], and keeps its last meaning.
+    /// If it had none, it may have forbidden anything, so only reading is allowed.
+    pub fn updated(&self, snapshot: &Snapshot) -> Self {
+        let mut config = Self::default();
+        for (at, origin) in [Origin::User, Origin::Project].into_iter().enumerate() {
+            let (path, content) = &snapshot.files[at];
+            let problem = |file::FileError { line, message }| Problem { file: path.clone(), line, message };
+            let settings = match file::interpret(content, origin) {
+                Ok(None) => None,
+                Ok(Some((settings, faults))) => {
+                    config.problems.extend(faults.into_iter().map(problem));
+                    Some(Arc::new(settings))
+                }
+                Err(mut fault) => {
+                    if self.last_read[at].is_some() {
+                        fault.message += "; the file's last good version still holds";
+                    } else {
+                        config.policy.read_only = true;
+                        fault.message += "; its policy is unknown, so only read-only tools run";
+                    }
+                    config.problems.push(problem(fault));
+                    config.broken_files.push(path.clone());
+                    self.last_read[at].clone()
+                }
+            };
+            config.add(&settings.clone().unwrap_or_default(), origin, snapshot);
+            config.last_read[at] = settings;
+        }
+        config.policy.grants = snapshot.trust.allowed.clone();
+        config.policy.entries = config.servers.clone();
+        config
+    }
+
+    /// What a window in Restricted Mode may do: read, with Patchbay's own tools.
+    pub fn restricted(mut self) -> Self {
+        self.policy.read_only = true;
+        self.servers.clear();
+        self.unapproved.clear();
+        self
+    }
+
+    fn add(&mut self, settings: &Settings, origin: Origin, snapshot: &Snapshot) {
+        if let Some(&rule) = settings.policy.get(HOST) {
+            self.policy.host =
+                Some(if origin == Origin::User { rule } else { rule.max(self.policy.for_host()) });
+        }
+        if let Some(toolsets) = &settings.toolsets {
+            self.toolsets = toolsets.clone();
+        }
+        self.policy.read_only |= settings.read_only;
+        self.audit_text |= settings.audit_text;
+        self.policy.layers.push(settings.policy.clone());
+        if origin == Origin::User {
+            self.policy.users_rules = settings.policy.clone();
+        }
+        for declared in &settings.servers {
+            let declared = match origin {
+                Origin::Project => &Arc::new(declared.with_files(&snapshot.root)),
+                _ => declared,
+            };
+            // Switching a server off only tightens, unless that frees its tools' bare names for another's.
+            let frees_names = self.servers.get(&declared.name).is_some_and(|it| !it.entry.has_prefix());
+            if declared.origin == Origin::User
+                || declared.entry.disabled && !frees_names
+                || snapshot.trust.approves(declared)
+            {
+                self.servers.insert(declared.name.clone(), declared.clone());
+            } else {
+                self.unapproved.push(declared.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The way back from one call to its client: for progress, logs, sampling and elicitation.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use patchbay_config::ids::random_id;
+use patchbay_protocol::{
+    mcp::{Era, LogLevel, meta, method},
+    wire::{Notification, Object, OnProgress, Outbox, Outcome, Raw, RpcError},
+};
+use patchbay_upstream::backchannel::Backchannel;
+use rmcp::model::ErrorCode;
+use serde_json::Value;
+use tokio::sync::{Notify, oneshot, watch};
+
+use super::clients::Client;
+
+pub struct CallChannel {
+    pub client: Arc<Client>,
+    pub era: Era,
+    sender_id: u64,
+    /// What a stateless client declared with this call.
+    capabilities: Option<Raw>,
+    /// `None` between a stateless client's rounds, and after the call.
+    round: Mutex<Option<Round>>,
+    input_requests: Mutex<Vec<InputRequest>>,
+    wanted: Notify,
+    has_asked: AtomicBool,
+    is_progress_muted: AtomicBool,
+    is_abandoned: watch::Sender<bool>,
+}
+
+/// The request that the client is now waiting on.
+struct Round {
+    outbox: Outbox,
+    progress_token: Option<Raw>,
+    log_level: Option<LogLevel>,
+}
+
+/// A request for a stateless client, who is told of it in a result and answers in a new round.
+pub struct InputRequest {
+    pub request: Object,
+    pub reply: oneshot::Sender<Raw>,
+}
+
+impl CallChannel {
+    pub fn new(client: Arc<Client>, era: Era, meta: &Object) -> Self {
+        Self {
+            sender_id: client.sender_id(),
+            client,
+            era,
+            capabilities: meta.get_raw(meta::CAPABILITIES).map(ToOwned::to_owned),
+            round: Mutex::default(),
+            input_requests: Mutex::default(),
+            wanted: Notify::new(),
+            has_asked: AtomicBool::new(false),
+            is_progress_muted: AtomicBool::new(false),
+            is_abandoned: watch::Sender::new(false),
+        }
+    }
+
+    pub fn begin_round(&self, outbox: Outbox, meta: &Object) {
+        let progress_token = meta.get_raw("progressToken").map(ToOwned::to_owned);
+        let log_level = match self.era {
+            Era::Handshake => self.client.log_level(),
+            Era::Stateless => meta.get(meta::LOG_LEVEL),
+        };
+        *self.round.lock() = Some(Round { outbox, progress_token, log_level });
+    }
+
+    /// Lets go of the outbox, since an HTTP response lasts as long as that is held.
+    pub fn end_round(&self) {
+        self.round.lock().take();
+    }
+
+    /// Withdraws whatever the client is still being asked.
+    pub fn abandon(&self) {
+        self.end_round();
+        self.is_abandoned.send_replace(true);
+    }
+
+    pub fn mute_progress(&self) {
+        self.is_progress_muted.store(true, Relaxed);
+    }
+
+    /// Whether the client has declared what this request needs.
+    pub fn can_answer(&self, method: &str, params: &Object) -> bool {
+        let declared = self.capabilities();
+        let elicitation = &declared["elicitation"];
+        match method {
+            method::ELICIT if params.get::<String>("mode").is_some_and(|mode| mode == "url") => {
+                elicitation["url"].is_object()
+            }
+            method::ELICIT => {
+                elicitation["form"].is_object() || elicitation.is_object() && elicitation["url"].is_null()
+            }
+            method::SAMPLE if params.get_raw("tools").is_some() => declared["sampling"]["tools"].is_object(),
+            method::SAMPLE => declared["sampling"].is_object(),
+            method::LIST_ROOTS => declared["roots"].is_object(),
+            _ => false,
+        }
+    }
+
+    pub fn has_asked(&self) -> bool {
+        self.has_asked.load(Relaxed)
+    }
+
+    /// Waits until there is something to ask a stateless client.
+    pub async fn input_requests(&self) -> Vec<InputRequest> {
+        loop {
+            let input_requests = std::mem::take(&mut *self.input_requests.lock());
+            if !input_requests.is_empty() {
+                return input_requests;
+            }
+            self.wanted.notified().await;
+        }
+    }
+}
+
+#[async_trait]
+impl Backchannel for CallChannel {
+    fn sender_id(&self) -> u64 {
+        self.sender_id
+    }
+
+    fn capabilities(&self) -> Value {
+        match (self.era, &self.capabilities) {
+            (Era::Stateless, Some(declared)) => serde_json::from_str(declared.get()).unwrap_or_default(),
+            _ => self.client.capabilities(),
+        }
+    }
+
+    fn log_level(&self) -> Option<LogLevel> {
+        self.round.lock().as_ref()?.log_level
+    }
+
+    fn on_progress(self: Arc<Self>) -> Option<OnProgress> {
+        self.round
+            .lock()
+            .as_ref()?
+            .progress_token
+            .as_ref()
+            .filter(|_| !self.is_progress_muted.load(Relaxed))?;
+        let channel = self.clone();
+        Some(Arc::new(move |progress| {
+            if let Some(Round { outbox, progress_token: Some(token), .. }) = &*channel.round.lock() {
+                let params = progress.with("progressToken", token);
+                outbox.send(Notification { method: method::PROGRESS.to_owned(), params }.line());
+            }
+        }))
+    }
+
+    fn notify(&self, notice: &Notification) {
+        let Some(round) = &*self.round.lock() else { return };
+        let is_wanted = notice.method != method::LOG
+            || match round.log_level {
+                Some(least) => notice.params.get("level") >= Some(least),
+                None => self.era == Era::Handshake,
+            };
+        if is_wanted {
+            round.outbox.send(notice.line());
+        }
+    }
+
+    /// In the way of the client's own era.
+    async fn ask(&self, method: &str, mut params: Object) -> Outcome {
+        if !self.can_answer(method, &params) {
+            let message = format!("the client `{}` does not support this `{method:.50}`", self.client.name());
+            return Err(RpcError::new(ErrorCode::METHOD_NOT_FOUND, message));
+        }
+        self.has_asked.store(true, Relaxed);
+        let answered = async {
+            if self.era == Era::Stateless {
+                let (reply, replied) = oneshot::channel();
+                let request = Object::default().with("method", method).with("params", &params);
+                self.input_requests.lock().push(InputRequest { request, reply });
+                self.wanted.notify_one();
+                return replied.await.ok().map(Ok);
+            }
+            if params.get_raw("url").is_some() && params.get_raw("elicitationId").is_none() {
+                params.set("elicitationId", &random_id());
+            }
+            let outbox = self.round.lock().as_ref()?.outbox.clone();
+            self.client.request(outbox, method, params).await
+        };
+        let mut abandoned = self.is_abandoned.subscribe();
+        let answer = tokio::select! {
+            answer = answered => answer,
+            _ = abandoned.wait_for(|abandoned| *abandoned) => None,
+        };
+        answer.unwrap_or_else(|| Err(RpcError::new(ErrorCode::INTERNAL_ERROR, "the client's call has ended")))
+    }
+}

@@ -1,0 +1,103 @@
+//! Patchbay's own requests, which are offered on the socket alone.
+
+use patchbay_config::{approval, names::printable};
+use patchbay_protocol::{
+    control::{self, ServerAction, Stop},
+    status::ServerState,
+    wire::{Object, Outcome, Request, RpcError, raw},
+};
+use serde::de::DeserializeOwned;
+
+use super::{HubState, StopReason};
+use crate::{callers::Client, registry::RegisteredTool};
+
+/// `None` if the request is not one of them.
+pub(crate) async fn answer_control(hub: &HubState, client: &Client, request: &Request) -> Option<Outcome> {
+    let Request { method, params, .. } = request;
+    let done = |result: Result<(), String>| {
+        result.map(|()| raw(&Object::default())).map_err(RpcError::invalid_params)
+    };
+    Some(match method.as_str() {
+        control::STATUS => Ok(raw(&hub.status(None))),
+        control::URL => hub.secret_url.as_ref().map(raw).map_err(RpcError::invalid_params),
+        control::TOOLS => {
+            hub.settled().await;
+            Ok(raw(&hub
+                .mounts
+                .complete_registry(client)
+                .await
+                .tools
+                .values()
+                .map(RegisteredTool::declaration)
+                .collect::<Vec<_>>()))
+        }
+        control::STOP => {
+            let Stop { successor } = params.decode().unwrap_or_default();
+            hub.stop(if successor { StopReason::HandOver } else { StopReason::Requested });
+            Ok(raw(&hub.owner))
+        }
+        control::RELOAD => {
+            hub.mounts.reload().await;
+            done(Ok(()))
+        }
+        control::STEER => done(steer(hub, client, params).await),
+        control::APPROVE => done(approve(hub, params).await),
+        control::ANSWER => done(answer(hub, params)),
+        _ => {
+            for handler in hub.handlers.iter().filter(|_| method.starts_with(control::PREFIX)) {
+                if let Some(outcome) = handler.control(client, request).await {
+                    return Some(outcome);
+                }
+            }
+            return None;
+        }
+    })
+}
+
+async fn steer(hub: &HubState, client: &Client, params: &Object) -> Result<(), String> {
+    let (name, action): (String, ServerAction) = (field(params, "server")?, field(params, "action")?);
+    let registry = hub.mounts.reload().await;
+    let Some((mount, _)) = registry.mounts.iter().find(|(mount, _)| mount.is_named(&name)) else {
+        let why = match hub
+            .mounts
+            .statuses(None)
+            .iter()
+            .find(|server| server.name == name)
+            .map(|server| server.state)
+        {
+            Some(ServerState::NeedsApproval) => {
+                "is the repository's, and is not approved; see `patchbay trust`"
+            }
+            Some(_) => "is disabled in the config",
+            None => "is not mounted; `patchbay status` lists the servers, and any problem in the config",
+        };
+        return Err(format!("the server `{}` {why}", printable(&name)));
+    };
+    if matches!(action, ServerAction::Stop | ServerAction::Restart) {
+        mount.stop().await;
+        // Whoever stops a server knows that its state is gone. Agents have yet to be told.
+        client.context.uses.forget(mount.public_name());
+    }
+    let started = match action {
+        ServerAction::Stop => Ok(()),
+        ServerAction::Start | ServerAction::Restart => mount.resume(&client.context).await,
+        ServerAction::Try => hub.mounts.server_to_look_at(mount, client).try_out().await,
+    };
+    started.map_err(|failure| failure.message)
+}
+
+async fn approve(hub: &HubState, params: &Object) -> Result<(), String> {
+    let (name, fingerprint): (String, String) = (field(params, "server")?, field(params, "fingerprint")?);
+    approval::approve(&hub.workspace, &name, &fingerprint).map_err(|error| error.to_string())?;
+    hub.mounts.reload().await;
+    Ok(())
+}
+
+fn answer(hub: &HubState, params: &Object) -> Result<(), String> {
+    let was_open = hub.questions.answer(field(params, "id")?, field(params, "answer")?);
+    was_open.then_some(()).ok_or_else(|| "that call is no longer waiting for an answer".to_owned())
+}
+
+fn field<T: DeserializeOwned>(params: &Object, name: &str) -> Result<T, String> {
+    params.get(name).ok_or_else(|| format!("`{name}` is missing or malformed"))
+}

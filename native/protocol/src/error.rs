@@ -1,0 +1,40 @@
+//! What can go wrong in starting or reaching a hub.
+
+use std::{io, path::PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Each message names the cause and, where there is one, the fix.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("cannot find your home folder; set PATCHBAY_HOME to where Patchbay should keep its state")]
+    NoHome,
+    #[error("{} cannot be a workspace: {reason}; name a project's folder with --workspace", path.display())]
+    NotAWorkspace { path: PathBuf, reason: &'static str },
+    #[error("{owner} already serves this workspace; use it, or end it with `patchbay stop`")]
+    Owned { owner: String },
+    #[error("{owner} holds this workspace but does not answer; end that process and try again")]
+    Unresponsive { owner: String },
+    #[error("the hub did not start: {0}")]
+    Launch(String),
+    #[error("the hub closed the connection before it answered; try again")]
+    Disconnected,
+    #[error("Patchbay is not running for this workspace; start it with \"Patchbay: Start Server\"")]
+    NotRunning,
+    /// The hub understood a request and turned it down.
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// Says which path an IO error is about, as `std` does not.
+pub trait IoContext<T> {
+    fn cannot(self, action: &'static str, path: impl Into<PathBuf>) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn cannot(self, action: &'static str, path: impl Into<PathBuf>) -> Result<T> {
+        self.map_err(|cause| Error::Io { action, path: path.into(), cause })
+    }
+}

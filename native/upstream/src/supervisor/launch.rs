@@ -1,0 +1,159 @@
+//! From a config entry to the program to run or the address to reach.
+
+use std::{env, path::PathBuf, sync::Arc};
+
+use patchbay_config::{
+    Workspace,
+    entry::{DeclaredServer, Variables},
+    environment::{self, Environment},
+    secrets, workspace_trust,
+};
+use reqwest::{
+    Url,
+    header::{HeaderMap, HeaderName, HeaderValue},
+};
+
+use super::ServerSpec;
+use crate::{
+    oauth::Tokens,
+    session::{ClientFeatures, Remote},
+};
+
+#[derive(Clone)]
+pub(super) enum Source {
+    /// With no environment, it gets the hub's.
+    Own(ServerSpec, Option<Environment>),
+    /// One of Patchbay's own that already runs, and listens here.
+    Socket(PathBuf),
+    Configured(Configured),
+}
+
+#[derive(Clone)]
+pub(super) struct Configured {
+    pub declared: Arc<DeclaredServer>,
+    pub workspace: Workspace,
+    /// The variables of whoever it runs for.
+    pub caller: Arc<Environment>,
+    pub folder: Folder,
+}
+
+/// What a server is given as its workspace.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Folder {
+    Workspace,
+    /// It is only being looked at, in a workspace that is not trusted.
+    Empty,
+}
+
+pub(super) enum Launch {
+    /// With no environment, it gets the hub's.
+    Program(ServerSpec, Option<Environment>),
+    Socket(PathBuf),
+    Remote(Arc<Remote>),
+}
+
+impl Source {
+    pub fn declared(&self) -> Option<&DeclaredServer> {
+        if let Self::Configured(configured) = self { Some(&configured.declared) } else { None }
+    }
+
+    pub fn folder(&self) -> Folder {
+        if let Self::Configured(configured) = self { configured.folder } else { Folder::Workspace }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.declared().is_some_and(|declared| declared.entry.url.is_some())
+    }
+
+    pub fn features(&self) -> ClientFeatures {
+        ClientFeatures {
+            is_own: self.declared().is_none(),
+            roots: self.declared().is_some_and(|it| it.entry.roots),
+        }
+    }
+
+    /// Variables are expanded here and nowhere sooner, so an entry that is not approved never sees one.
+    pub async fn launch(&self) -> Result<Launch, String> {
+        let Configured { declared, workspace, caller, folder } = match self {
+            Self::Own(spec, environment) => return Ok(Launch::Program(spec.clone(), environment.clone())),
+            Self::Socket(address) => return Ok(Launch::Socket(address.clone())),
+            Self::Configured(configured) => configured,
+        };
+        let root = match folder {
+            Folder::Workspace => workspace.root().to_owned(),
+            Folder::Empty => workspace_trust::empty_folder(workspace).map_err(|error| error.to_string())?,
+        };
+        let variables =
+            Variables { workspace: &root, environment: &environment::for_expansion(caller).await };
+        declared.check_files()?;
+        secrets::remember_entry(&declared.name, &declared.expanded(&variables));
+        match &declared.entry.url {
+            Some(url) => remote(declared, variables.expand_url(url)?, workspace, &variables),
+            None => program(declared, &variables, environment::for_server(caller).await),
+        }
+    }
+}
+
+fn remote(
+    declared: &DeclaredServer,
+    url: Url,
+    workspace: &Workspace,
+    variables: &Variables,
+) -> Result<Launch, String> {
+    let mut headers = HeaderMap::new();
+    for (name, value) in &declared.entry.headers {
+        let value = variables.expand(value)?;
+        secrets::notice(name, &value);
+        let (Ok(key), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value.trim()))
+        else {
+            return Err(format!("has a header {name:?} with a character that HTTP does not allow"));
+        };
+        value.set_sensitive(true);
+        headers.insert(key, value);
+    }
+    let tokens = Tokens::of(workspace, &declared.name, &url);
+    Ok(Launch::Remote(Arc::new(Remote::new(url, headers, tokens)?)))
+}
+
+fn program(
+    declared: &DeclaredServer,
+    variables: &Variables,
+    mut environment: Environment,
+) -> Result<Launch, String> {
+    let entry = &declared.entry;
+    for (name, value) in &entry.env {
+        environment.insert(environment::canonical(name.into()), variables.expand(value)?.into());
+    }
+    for (name, value) in &environment {
+        secrets::notice(&name.to_string_lossy(), &value.to_string_lossy());
+    }
+    let cwd = match &entry.cwd {
+        Some(folder) => variables.workspace.join(variables.expand_path(folder)?),
+        None => variables.workspace.into(),
+    };
+    if !cwd.is_dir() {
+        return Err(format!("cannot start in {}, which is not a folder; correct its `cwd`", cwd.display()));
+    }
+    let command = variables.expand_path(entry.command.as_deref().unwrap_or_default())?;
+    // Wrappers such as mcp-remote are given `${NAME}` for a variable in the entry's own `env`.
+    let mut nameable = variables.environment.clone();
+    nameable.extend(environment.clone());
+    let variables = Variables { environment: &nameable, ..*variables };
+    let path = variables.get("PATH").cloned().unwrap_or_default();
+    // A relative folder on the PATH would let a repository supply `npx`.
+    let path =
+        env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).unwrap_or_default();
+    let program = which::which_in(&command, Some(&path), &cwd).map_err(|_| {
+        let advice = match () {
+            () if command.contains(' ') && entry.args.is_empty() => "put its arguments in `args`".to_owned(),
+            () if command.contains(['/', '\\']) => {
+                format!("there is no such program, seen from {}", cwd.display())
+            }
+            () => format!("install it, or give its full path; it is in none of {}", path.display()),
+        };
+        format!("cannot run `{}`: {advice}", secrets::mask(&command))
+    })?;
+    let args =
+        entry.args.iter().map(|arg| variables.expand_path(arg).map(Into::into)).collect::<Result<_, _>>()?;
+    Ok(Launch::Program(ServerSpec { name: declared.name.clone(), program, args, cwd }, Some(environment)))
+}
