@@ -1,6 +1,10 @@
 //! Commands that change agents' config files.
 
-use std::{fmt::Write, process::ExitCode};
+use std::{
+    fmt::Write,
+    io::{self, IsTerminal},
+    process::ExitCode,
+};
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
@@ -10,13 +14,14 @@ use patchbay_config::Home;
 use patchbay_sessions::stop_kept_sessions;
 use serde_json::{Value, json};
 
-use crate::{options::Options, output};
+use crate::{options::Options, output, servers::launcher, trial::try_copies};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Add Patchbay to agents' config files
     Register {
-        /// claude-code, claude-desktop, codex, cursor, gemini, windsurf or zed [default: those installed]
+        /// claude-code, claude-desktop, cline, codex, copilot, cursor, gemini, kiro, opencode, windsurf or
+        /// zed [default: those installed]
         #[arg(value_name = "CLIENT")]
         agents: Vec<Agent>,
     },
@@ -47,7 +52,7 @@ pub struct Import {
     /// From the workspace's files into its .patchbay.json, rather than from yours into your config
     #[arg(long)]
     project: bool,
-    /// Also take them out of the agents' files, so that no agent sees a tool twice
+    /// Also take those that start out of the agents' files, so that no agent sees a tool twice
     #[arg(long = "move")]
     moving: bool,
     /// List the servers and change nothing
@@ -125,22 +130,30 @@ async fn import(options: &Options, home: &Home, clients: &Clients, arguments: Im
     if moving {
         install(home)?;
     }
-    outcomes.extend(clients.import(&found, scope, moving)?);
+    let launcher = launcher(options, project)?;
+    let import = clients.begin_import(&found, scope, moving)?;
+    let to_try = import.names_to_try();
+    if !to_try.is_empty() && io::stderr().is_terminal() {
+        output::note(format_args!("Trying {}. Each has two minutes to start.", to_try.join(", ")));
+    }
+    let trials = try_copies(&launcher, &import).await;
+    outcomes.extend(clients.finish_import(import, &trials)?);
     reload_hubs(home).await;
     if found.iter().all(|it| it.obstacle.is_some()) {
         report(options, &outcomes, "Nothing was imported.", json!({}))?;
         return Ok(ExitCode::FAILURE);
     }
-    let advice = match moving {
-        true if project => {
-            "Anyone who shares these files now needs Patchbay. `patchbay import --undo` hands the servers back."
-        }
-        true => "`patchbay import --undo` hands them back.",
-        false => "The agents still run their own copies. To end that, run this again with --move.",
+    let has = |effect| outcomes.iter().any(|outcome| outcome.effect == effect);
+    let advice = if has(Effect::Moved) && project {
+        "Anyone who shares these files now needs Patchbay. `patchbay import --undo` hands the servers back."
+    } else if has(Effect::Moved) {
+        "`patchbay import --undo` hands them back."
+    } else if !moving && (has(Effect::Imported) || has(Effect::Unchanged)) {
+        "The agents still run their own copies. To end that, run this again with --move."
+    } else {
+        ""
     };
-    let approval =
-        if project { "\nA workspace's servers run once `patchbay trust` has approved them." } else { "" };
-    report(options, &outcomes, &format!("{advice}{approval}"), json!({}))
+    report(options, &outcomes, advice, json!({}))
 }
 
 /// A hub would notice within a second, but the user's next command may come sooner.

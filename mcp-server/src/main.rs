@@ -15,6 +15,7 @@ mod services;
 mod sessions;
 mod setup;
 mod terminal;
+mod trial;
 
 use std::{io, process::ExitCode};
 

@@ -359,7 +359,7 @@ fn show_audit(options: &Options, limit: usize) -> Result<ExitCode> {
 }
 
 /// The user's own servers can be managed from anywhere, the home folder included.
-fn launcher(options: &Options, needs_workspace: bool) -> Result<Launcher> {
+pub fn launcher(options: &Options, needs_workspace: bool) -> Result<Launcher> {
     match options.launcher() {
         Err(error)
             if !needs_workspace && matches!(error.downcast_ref(), Some(Error::NotAWorkspace { .. })) =>

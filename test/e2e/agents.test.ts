@@ -42,6 +42,29 @@ test("register writes a working entry where an agent is installed, and only once
   assert.equal(config.text(), config.original);
 });
 
+test("each agent's entry starts a hub that answers", async (t) => {
+  const project = Project.for(t);
+  await project.json("register", "copilot", "opencode", "cline", "kiro", "cursor");
+  const read = (file: string) => JSON.parse(readFileSync(join(project.home, file), "utf8"));
+  const { command, environment } = read(".config/opencode/opencode.json").mcp.patchbay;
+  const cursor = read(".cursor/mcp.json").mcpServers.patchbay;
+  for (const entry of [
+    read(".copilot/mcp-config.json").mcpServers.patchbay,
+    read(".cline/data/settings/cline_mcp_settings.json").mcpServers.patchbay,
+    read(".kiro/settings/mcp.json").mcpServers.patchbay,
+    { command: command[0], args: command.slice(1), env: environment },
+    // Cursor expands the variable, and starts the server in the home folder.
+    {
+      ...cursor,
+      args: cursor.args.map((arg: string) => arg.replace("${workspaceFolder}", project.root)),
+      cwd: project.home,
+    },
+  ]) {
+    const agent = project.closing(await overStdio({ cwd: project.root, ...entry }, {}));
+    assert.deepEqual(await uses(agent, "Cart.total"), USES_OF_TOTAL);
+  }
+});
+
 test("a file that does not parse fails the command, and the other agents are still served", async (t) => {
   const project = Project.for(t);
   const config = claude(project, {});

@@ -126,6 +126,7 @@ test("two accounts at one URL are moved as two servers, each with its own login"
   assert.match((await failure(agent, "personal__pid")).suggestedFixes.join(), /patchbay login personal/);
 
   await signIn(project, "personal");
+  await project.json("import", "--move");
   await text(agent, "work__note", { title: "report" });
   await text(agent, "personal__note", { title: "recipe" });
   await project.json("login", "work", "--logout");

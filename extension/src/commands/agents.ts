@@ -99,12 +99,16 @@ export async function importServers(
   if (!way) return;
 
   const outcomes: Outcome[] = [];
-  for (const root of scopes) {
-    const chosen = picked.filter((item) => item.root === root).map(({ candidate }) => candidate);
-    if (chosen.length > 0)
-      outcomes.push(...(await addon.importServers(chosen, way.label === "Move", binary, root)));
-  }
+  const progress = { location: vscode.ProgressLocation.Notification, title: "Trying the servers" };
+  await vscode.window.withProgress(progress, async () => {
+    for (const root of scopes) {
+      const chosen = picked.filter((item) => item.root === root).map(({ candidate }) => candidate);
+      if (chosen.length > 0)
+        outcomes.push(...(await addon.importServers(chosen, way.label === "Move", binary, root, roots[0])));
+    }
+  });
   record(outcomes, log);
+  for (const { effect, text } of outcomes) if (effect === "waiting") announce(`${text}.`);
   const moved = outcomes.filter(({ effect }) => effect === "moved");
   const done = moved.length > 0 ? moved : outcomes.filter(({ effect }) => effect === "imported");
   const text = `${moved.length > 0 ? "Moved" : "Imported"} ${done.map(({ server }) => server).join(", ") || "nothing new"}.`;

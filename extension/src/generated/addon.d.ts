@@ -65,6 +65,8 @@ export interface Candidate {
   agent: string;
   title: string;
   file: string;
+  /** The one folder for which the user's own file has this server. */
+  folder?: string;
   name: string;
   summary: string;
   /** Why it cannot be imported. */
@@ -140,12 +142,16 @@ export interface Frame {
   line: number;
 }
 
-/** Imports some of what `findServers` gave for the same `root`. */
+/**
+ * Imports some of what `findServers` gave for the same `root`, if they start behind a hub.
+ * The user's own servers are tried in the workspace at `openRoot`, or with none in an empty folder.
+ */
 export declare function importServers(
   chosen: Array<Candidate>,
   moving: boolean,
   binary: string,
   root?: string | undefined | null,
+  openRoot?: string | undefined | null,
 ): Promise<Array<Outcome>>;
 
 /** What the editor can be asked. */
@@ -182,6 +188,7 @@ export interface Outcome {
     | "unregistered"
     | "imported"
     | "moved"
+    | "waiting"
     | "handedBack"
     | "skipped"
     | "failed";

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use napi::Result;
 use napi_derive::napi;
-use patchbay_client::installation;
+use patchbay_client::{Launcher, installation};
 use patchbay_clients::{self as clients, Agent, Clients, Places, Scope, ServerFile, entry_from_text};
 use patchbay_config::{Home, Workspace};
 use serde_json::json;
 
-use crate::{blocking, js};
+use crate::{blocking, js, trial::try_copies};
 
 /// Where Patchbay stands with one agent.
 #[napi(object)]
@@ -28,7 +28,7 @@ pub struct Outcome {
     pub title: String,
     pub server: String,
     #[napi(
-        ts_type = "'registered' | 'updated' | 'unchanged' | 'unregistered' | 'imported' | 'moved' | 'handedBack' | 'skipped' | 'failed'"
+        ts_type = "'registered' | 'updated' | 'unchanged' | 'unregistered' | 'imported' | 'moved' | 'waiting' | 'handedBack' | 'skipped' | 'failed'"
     )]
     pub effect: serde_json::Value,
     /// All of it, in a line.
@@ -50,10 +50,20 @@ pub struct Candidate {
     pub agent: String,
     pub title: String,
     pub file: String,
+    /// The one folder for which the user's own file has this server.
+    pub folder: Option<String>,
     pub name: String,
     pub summary: String,
     /// Why it cannot be imported.
     pub obstacle: Option<String>,
+}
+
+impl Candidate {
+    fn is(&self, found: &clients::Candidate) -> bool {
+        self.name == found.name
+            && Path::new(&self.file) == found.file
+            && self.folder.as_deref().map(Path::new) == found.folder.as_deref()
+    }
 }
 
 #[napi(object)]
@@ -101,10 +111,11 @@ pub async fn unregister(agents: Vec<String>) -> Result<Vec<Outcome>> {
 pub async fn find_servers(root: Option<String>) -> Result<Candidates> {
     let (found, failures) =
         with_clients(None, move |clients| Ok(clients.candidates(&Agent::ALL, scope(&root)))).await?;
-    let convert = |clients::Candidate { agent, file, name, summary, obstacle }| Candidate {
+    let convert = |clients::Candidate { agent, file, folder, name, summary, obstacle, .. }| Candidate {
         agent: agent.to_string(),
         title: agent.title().into(),
         file: file.to_string_lossy().into(),
+        folder: folder.map(|folder| folder.to_string_lossy().into()),
         name,
         summary,
         obstacle,
@@ -112,22 +123,34 @@ pub async fn find_servers(root: Option<String>) -> Result<Candidates> {
     Ok(Candidates { found: found.into_iter().map(convert).collect(), failures: outcomes(failures) })
 }
 
-/// Imports some of what `findServers` gave for the same `root`.
+/// Imports some of what `findServers` gave for the same `root`, if they start behind a hub.
+/// The user's own servers are tried in the workspace at `openRoot`, or with none in an empty folder.
 #[napi]
 pub async fn import_servers(
     chosen: Vec<Candidate>,
     moving: bool,
     binary: String,
     root: Option<String>,
+    open_root: Option<String>,
 ) -> Result<Vec<Outcome>> {
-    let import = move |clients: &Clients| {
+    let trial_root = root.clone().or(open_root);
+    let workspace = blocking(move || {
+        let home = js(Home::from_env())?;
+        js(match trial_root {
+            Some(root) => Workspace::at(Path::new(&root), home),
+            None => Workspace::vacant(home),
+        })
+    })
+    .await?;
+    let launcher = Launcher { workspace, binary: binary.clone().into() };
+    let begin = move |clients: &Clients| {
         let (mut found, _) = clients.candidates(&Agent::ALL, scope(&root));
-        found.retain(|it| {
-            chosen.iter().any(|chosen| chosen.name == it.name && it.file == Path::new(&chosen.file))
-        });
-        clients.import(&found, scope(&root), moving)
+        found.retain(|found| chosen.iter().any(|chosen| chosen.is(found)));
+        clients.begin_import(&found, scope(&root), moving)
     };
-    with_clients(Some(binary), import).await.map(outcomes)
+    let import = with_clients(Some(binary), begin).await?;
+    let trials = try_copies(&launcher, &import).await;
+    with_clients(None, move |clients| clients.finish_import(import, &trials)).await.map(outcomes)
 }
 
 #[napi]

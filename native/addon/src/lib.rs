@@ -5,6 +5,7 @@
 
 pub mod agents;
 pub mod editor;
+mod trial;
 pub mod window;
 
 use napi::{

@@ -1,106 +1,8 @@
-//! Server entries: from each agent's dialect, or from what a person types, into Patchbay's.
+//! Server entries in Patchbay's terms: what one runs, and making one from what a person types.
 
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-
-use crate::{Agent, map_strings, normalize_limits};
-
-/// Settings that Patchbay has no match for, without which a server would break or show more than it did.
-const ESSENTIAL: [&str; 3] = ["envFile", "headersHelper", "authProviderType"];
-/// Settings that say nothing which Patchbay needs.
-const INCIDENTAL: [&str; 4] = ["source", "description", "env_vars", "startup_timeout_sec"];
-
-/// An entry in Patchbay's terms.
-pub(crate) struct Translation {
-    pub entry: Value,
-    /// The settings that were left behind.
-    pub dropped: Vec<String>,
-}
-
-/// Translates an agent's entry, or says why it would not work behind Patchbay.
-pub(crate) fn translate(agent: Agent, original: &Value) -> Result<Translation, String> {
-    let mut fields = original.as_object().ok_or("its entry is not an object")?.clone();
-    // Zed used to nest these.
-    if let Some(Value::Object(nested)) = fields.get("command").cloned() {
-        fields.extend(
-            nested
-                .into_iter()
-                .map(|(key, value)| (if key == "path" { "command".into() } else { key }, value)),
-        );
-    }
-    normalize_limits(&mut fields).map_err(|(_, reason)| format!("its {reason}"))?;
-    let (mut entry, mut headers, mut dropped) = (Map::new(), Map::new(), Vec::new());
-    for (key, value) in fields {
-        // An empty list of enabled tools enables none.
-        if value.is_null() || value == json!([]) && key != "enabledTools" || value == json!({}) {
-            continue;
-        }
-        let (key, value) = match (key.as_str(), value) {
-            ("command" | "args" | "env" | "cwd" | "oauth", value) => (key, value),
-            ("url" | "httpUrl" | "serverUrl", value) => ("url".into(), value),
-            ("type", value) if value == "sse" => (key, value),
-            ("disabled" | "disabledTools" | "enabledTools", value) => (key, value),
-            ("timeout", value) if agent == Agent::Gemini => (key, value),
-            ("tool_timeout_sec", Value::Number(seconds)) => {
-                ("timeout".into(), ((seconds.as_f64().unwrap_or_default() * 1e3) as u64).into())
-            }
-            ("headers" | "http_headers", Value::Object(given)) => {
-                headers.extend(given);
-                continue;
-            }
-            ("bearer_token_env_var", Value::String(name)) => {
-                headers.insert("Authorization".into(), format!("Bearer ${{{name}}}").into());
-                continue;
-            }
-            ("env_http_headers", Value::Object(names)) => {
-                let from_variable = |(header, name): (String, Value)| {
-                    Some((header, format!("${{{}}}", name.as_str()?).into()))
-                };
-                headers.extend(names.into_iter().filter_map(from_variable));
-                continue;
-            }
-            ("type", _) => continue,
-            (key, _) if INCIDENTAL.contains(&key) => continue,
-            (key, _) if ESSENTIAL.contains(&key) => {
-                return Err(format!("Patchbay has no match for its `{key}`"));
-            }
-            _ => {
-                dropped.push(key);
-                continue;
-            }
-        };
-        entry.insert(key, value);
-    }
-    if !headers.is_empty() {
-        entry.insert("headers".into(), headers.into());
-    }
-    let mut entry = Value::from(entry);
-    if !entry["command"].is_string() && !entry["url"].is_string() {
-        return Err("it has neither a `command` nor a `url`".into());
-    }
-    if entry.to_string().contains("${input:") {
-        return Err("it asks VS Code for an `${input:…}`; write a `${VARIABLE}` in its place".into());
-    }
-    if agent == Agent::Gemini {
-        entry = map_strings(&entry, &brace_variables);
-    }
-    Ok(Translation { entry, dropped })
-}
-
-/// Gemini CLI expands a bare `$NAME` too.
-fn brace_variables(text: &str) -> String {
-    let mut parts = text.split('$');
-    let mut braced = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let end = part.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(part.len());
-        braced += &match part.split_at(end) {
-            (name, rest) if name.starts_with(|it: char| !it.is_ascii_digit()) => format!("${{{name}}}{rest}"),
-            _ => format!("${part}"),
-        };
-    }
-    braced
-}
 
 pub(crate) fn is_patchbay(entry: &Value) -> bool {
     let program = entry["command"].as_str().and_then(|command| command.rsplit(['/', '\\']).next());
@@ -156,47 +58,6 @@ pub fn entry_from_text(text: &str) -> Result<Value, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn each_dialect_becomes_one_shape() {
-        for (agent, original, expected) in [
-            (
-                Agent::ClaudeCode,
-                json!({"type": "stdio", "command": "x", "args": [], "env": {}}),
-                json!({"command": "x"}),
-            ),
-            (Agent::ClaudeCode, json!({"type": "sse", "url": "u"}), json!({"type": "sse", "url": "u"})),
-            (Agent::Windsurf, json!({"serverUrl": "u", "disabled": false}), json!({"url": "u"})),
-            (
-                Agent::Zed,
-                json!({"command": {"path": "x", "args": ["a"]}}),
-                json!({"command": "x", "args": ["a"]}),
-            ),
-            (
-                Agent::Gemini,
-                json!({"httpUrl": "u", "headers": {"K": "$A_1-${B} $5 $"}}),
-                json!({"url": "u", "headers": {"K": "${A_1}-${B} $5 $"}}),
-            ),
-            (
-                Agent::Codex,
-                json!({"url": "u", "bearer_token_env_var": "T", "tool_timeout_sec": 1.5, "enabled": false}),
-                json!({"url": "u", "timeout": 1500, "disabled": true, "headers": {"Authorization": "Bearer ${T}"}}),
-            ),
-        ] {
-            assert_eq!(translate(agent, &original).unwrap().entry, expected);
-        }
-    }
-
-    #[test]
-    fn an_entry_that_would_change_its_meaning_is_refused() {
-        for (original, reason) in [
-            (json!({"command": "x", "toolFilter": {"deny": ["drop"]}}), "toolFilter"),
-            (json!({"command": "x", "env": {"K": "${input:key}"}}), "input"),
-            (json!({"settings": {"k": 1}}), "neither"),
-        ] {
-            assert!(translate(Agent::Vscode, &original).err().unwrap().contains(reason));
-        }
-    }
 
     #[test]
     fn what_a_person_types_becomes_an_entry() {

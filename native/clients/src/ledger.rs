@@ -6,11 +6,17 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Agent, Error, Result, syntax::Member, text_file};
+use crate::{
+    Agent, Error, Result, ServerFile,
+    server_file::Change,
+    syntax::{Member, Section},
+    text_file,
+};
 
-const FORMAT: u32 = 1;
+/// Format 2 has more agents, and moves out of other sections than the usual one. Format 1 is read as it is.
+const FORMAT: u32 = 2;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -23,6 +29,8 @@ pub(crate) struct Records {
     pub registered: Vec<Registered>,
     /// Oldest first.
     pub moved: Vec<Moved>,
+    /// Copies that an import has made and not settled: it was interrupted, or waits for a login.
+    pub unsettled: Vec<Copy>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -32,15 +40,30 @@ pub(crate) struct Registered {
     pub file: PathBuf,
     /// The file had no section for servers before.
     pub added_section: bool,
+    /// There was no such file before.
+    #[serde(default)]
+    pub added_file: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Moved {
     pub agent: Agent,
     pub file: PathBuf,
+    /// With `None`, the agent's usual one.
+    pub section: Option<Section>,
     pub name: String,
     pub original: Member,
     pub copy: Copy,
+}
+
+impl Moved {
+    pub fn source(&self) -> ServerFile {
+        let file = self.agent.file(self.file.clone());
+        match &self.section {
+            Some(section) => file.with_section(section.clone()),
+            None => file,
+        }
+    }
 }
 
 /// Where a moved server went.
@@ -51,6 +74,20 @@ pub(crate) struct Copy {
     pub entry: Value,
     /// The move made this entry, rather than finding it there.
     pub added: bool,
+}
+
+impl Copy {
+    /// Whether both are the same entry of the same file, whatever that holds.
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.file == other.file && self.name == other.name
+    }
+
+    /// An entry that the user has edited since is theirs, and stays.
+    pub fn remove_if_untouched(&self) -> Result<bool> {
+        ServerFile::patchbay(&self.file).change(&self.name, |now| {
+            Ok(if now == Some(&self.entry) { Change::Remove } else { Change::Keep })
+        })
+    }
 }
 
 /// The records, with a lock that keeps other Patchbay processes waiting until it is dropped.
@@ -71,19 +108,18 @@ impl Ledger {
         // It may hold the only copy of a moved server, so it is never started afresh.
         let damaged =
             |error| Error::refused(&file, format!("it is damaged ({error}); mend it, or move it away"));
-        let records: Records = if text.is_empty() {
-            Records::default()
-        } else {
-            serde_json::from_str(&text).map_err(damaged)?
-        };
-        if records.format > FORMAT {
+        let stored: Value =
+            if text.is_empty() { json!({}) } else { serde_json::from_str(&text).map_err(damaged)? };
+        // Checked first, as a later format may name agents that this version does not know.
+        if stored["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
             return Err(Error::refused(&file, "a later version of Patchbay wrote it; use that version"));
         }
+        let records: Records = serde_json::from_value(stored).map_err(damaged)?;
         Ok(Self { records: Records { format: FORMAT, ..records }, file, lock })
     }
 
     pub fn save(&self) -> Result<()> {
-        let text = format!("{:#}\n", serde_json::json!(self.records));
+        let text = format!("{:#}\n", json!(self.records));
         text_file::rewrite(&self.file, |saved| Ok((saved != text).then(|| text.clone()))).map(drop)
     }
 }

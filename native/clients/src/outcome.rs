@@ -27,6 +27,8 @@ pub enum Effect {
     Unregistered,
     Imported,
     Moved,
+    /// It was copied, and stays in the agent's file until the user has signed in to it or approved it.
+    Waiting,
     HandedBack,
     Skipped,
     Failed,
@@ -57,6 +59,7 @@ impl fmt::Display for Outcome {
             Effect::Unregistered => write!(f, "removed from {file}"),
             Effect::Imported => write!(f, "imported {server} from {file}"),
             Effect::Moved => write!(f, "moved {server} out of {file}"),
+            Effect::Waiting => write!(f, "copied {server}, and left it in {file} for now"),
             Effect::HandedBack => write!(f, "handed {server} back to {file}"),
             Effect::Skipped => write!(f, "skipped {server}"),
             Effect::Failed => write!(f, "failed"),

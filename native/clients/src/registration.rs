@@ -3,19 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
-    Agent, Effect, Outcome, Places, Result, ServerFile,
+    Agent, Effect, Outcome, Places, Result, Scope, ServerFile,
+    agents::Launch,
+    denied::DeniedTools,
     entry::is_patchbay,
     import::hand_back,
     ledger::{Ledger, Registered},
+    normalize_limits,
     server_file::Change,
     syntax::Member,
+    text_file,
+    translate::in_usual_shape,
 };
 
 /// One name everywhere, so that an agent which reads another's file too meets Patchbay once.
 pub(crate) const NAME: &str = "patchbay";
+
+/// With one of these, an entry has said where its workspace is.
+const WORKSPACE_OPTIONS: [&str; 3] = ["--workspace", "--default-route", "--proxy-socket"];
 
 /// The agents of one user.
 pub struct Clients {
@@ -37,22 +45,18 @@ pub struct Standing {
 
 impl Clients {
     pub fn survey(&self) -> Vec<Standing> {
-        let standing = |agent: Agent| {
-            let file = agent.user_file(&self.places);
-            let registered = file.get(NAME).is_ok_and(|entry| entry.as_ref().is_some_and(is_ours));
-            Standing {
-                agent,
-                file: file.path().into(),
-                installed: agent.is_installed(&self.places),
-                registered,
-            }
+        let standing = |agent: Agent| Standing {
+            agent,
+            file: agent.entry_files(&self.places)[0].path().into(),
+            installed: agent.is_installed(&self.places),
+            registered: self.own_entries(agent).iter().any(|entry| is_ours(agent, entry)),
         };
         Agent::with_entries().map(standing).collect()
     }
 
     pub fn register(&self, agents: &[Agent]) -> Result<Vec<Outcome>> {
         let mut ledger = Ledger::open(&self.home)?;
-        Ok(agents.iter().map(|agent| self.register_one(&mut ledger, *agent)).collect())
+        Ok(agents.iter().flat_map(|agent| self.register_one(&mut ledger, *agent)).collect())
     }
 
     /// Registers, unasked, with those of `agents` that are installed and that the user has not
@@ -62,11 +66,9 @@ impl Clients {
         let mut agents = agents.to_vec();
         agents.retain(|agent| agent.is_installed(&self.places) && !ledger.records.declined.contains(agent));
         // An entry that the user wrote under this name is no failure to report at every start.
-        agents.retain(
-            |agent| !matches!(agent.user_file(&self.places).get(NAME), Ok(Some(entry)) if !is_ours(&entry)),
-        );
+        agents.retain(|&agent| self.own_entries(agent).iter().all(|entry| is_ours(agent, entry)));
         let outcomes: Vec<_> =
-            agents.into_iter().map(|agent| self.register_one(&mut ledger, agent)).collect();
+            agents.into_iter().flat_map(|agent| self.register_one(&mut ledger, agent)).collect();
         let is_first = !ledger.records.announced && outcomes.iter().any(|it| it.effect == Effect::Registered);
         ledger.records.announced |= is_first;
         ledger.save()?;
@@ -88,63 +90,106 @@ impl Clients {
         self.withdraw(&mut ledger, &Agent::ALL)
     }
 
-    pub(crate) fn register_one(&self, ledger: &mut Ledger, agent: Agent) -> Outcome {
-        let file = agent.user_file(&self.places);
-        if agent == Agent::Vscode {
-            let note = "its agent gets Patchbay from the extension, with no entry in a file";
-            return Outcome::of(agent, &file, NAME, Ok(Effect::Skipped)).noting(Some(note.into()));
-        }
-        let mut register = || {
-            let existed = file.get(NAME)?.is_some();
-            let records = &mut ledger.records;
-            records.declined.retain(|declined| *declined != agent);
-            if !records.registered.iter().any(|known| known.file == file.path()) {
-                records.registered.push(Registered {
-                    agent,
-                    file: file.path().into(),
-                    added_section: !file.has_section()?,
-                });
-            }
-            ledger.save()?;
-            let wrote = file.change(NAME, |current| match current {
-                Some(entry) if !is_ours(entry) => Err(file.refusal(format!(
-                    "its server `{NAME}` does not run `patchbay mcp`; remove or rename that"
-                ))),
-                _ => {
-                    let entry = self.entry(agent, current);
-                    Ok(if current == Some(&entry) { Change::Keep } else { Change::Put(Member::new(entry)) })
-                }
-            })?;
-            Ok(match (wrote, existed) {
-                (false, _) => Effect::Unchanged,
-                (true, true) => Effect::Updated,
-                (true, false) => Effect::Registered,
-            })
+    /// Gives an outcome for each of the agent's files.
+    pub(crate) fn register_one(&self, ledger: &mut Ledger, agent: Agent) -> Vec<Outcome> {
+        let register = |file: &ServerFile| match agent.profile().why_no_entry {
+            Some(why) => Outcome::of(agent, file, NAME, Ok(Effect::Skipped)).noting(Some(why.into())),
+            None => Outcome::of(agent, file, NAME, self.register_in(ledger, agent, file)),
         };
-        Outcome::of(agent, &file, NAME, register())
+        agent.entry_files(&self.places).iter().map(register).collect()
+    }
+
+    fn register_in(&self, ledger: &mut Ledger, agent: Agent, file: &ServerFile) -> Result<Effect> {
+        let existed = file.get(NAME)?.is_some();
+        let records = &mut ledger.records;
+        records.declined.retain(|declined| *declined != agent);
+        if !records.registered.iter().any(|known| known.file == file.path()) {
+            records.registered.push(Registered {
+                agent,
+                file: file.path().into(),
+                added_section: !file.has_section()?,
+                added_file: !file.path().exists(),
+            });
+        }
+        ledger.save()?;
+        let wrote = file.change(NAME, |current| match current {
+            Some(entry) if !is_ours(agent, entry) => Err(file
+                .refusal(format!("its server `{NAME}` does not run `patchbay mcp`; remove or rename that"))),
+            _ => {
+                let entry = self.entry(agent, current);
+                Ok(if current == Some(&entry) { Change::Keep } else { Change::Put(Member::new(entry)) })
+            }
+        })?;
+        Ok(match (wrote, existed) {
+            (false, _) => Effect::Unchanged,
+            (true, true) => Effect::Updated,
+            (true, false) => Effect::Registered,
+        })
     }
 
     /// The entry as it should be. What the user has added to the `current` one stays.
     fn entry(&self, agent: Agent, current: Option<&Value>) -> Value {
-        let mut entry = current.cloned().unwrap_or_else(|| match agent {
-            Agent::ClaudeCode => json!({"type": "stdio"}),
-            _ => json!({}),
-        });
-        entry["command"] = self.binary.to_string_lossy().into();
-        if !entry["args"].as_array().is_some_and(|args| args.contains(&json!("mcp"))) {
-            entry["args"] = if agent == Agent::ClaudeDesktop {
-                json!(["mcp", "--default-route"])
-            } else {
-                json!(["mcp"])
-            };
+        let profile = agent.profile();
+        let mut entry = current.cloned().unwrap_or_else(profile.new_entry);
+        let usual = in_usual_shape(agent, &entry);
+        let mut arguments = match usual["args"].as_array() {
+            Some(arguments) if arguments.contains(&"mcp".into()) => arguments.clone(),
+            _ => vec!["mcp".into()],
+        };
+        let mut options = arguments.iter().filter_map(|argument| argument.as_str()?.split('=').next());
+        if !options.any(|option| WORKSPACE_OPTIONS.contains(&option)) && usual["cwd"].is_null() {
+            arguments.extend(profile.workspace_arguments.iter().map(|argument| Value::from(*argument)));
         }
-        // Most agents do not pass their own environment on.
-        if self.home != self.places.home.join(".patchbay")
-            && (entry["env"].is_object() || entry["env"].is_null())
-        {
-            entry["env"]["PATCHBAY_HOME"] = self.home.to_string_lossy().into();
-        }
+        let is_usual_home = self.home == self.places.home.join(".patchbay");
+        let launch = Launch {
+            program: self.binary.to_string_lossy().into(),
+            arguments,
+            home: if is_usual_home { None } else { Some(self.home.to_string_lossy().into()) },
+        };
+        (profile.write_launch)(&mut entry, &launch);
         entry
+    }
+
+    /// The entries that have Patchbay's name, in those of the agent's files that can be read.
+    fn own_entries(&self, agent: Agent) -> Vec<Value> {
+        agent.entry_files(&self.places).iter().filter_map(|file| file.get(NAME).ok().flatten()).collect()
+    }
+
+    /// Why a registered agent would not use Patchbay all the same.
+    pub(crate) fn why_switched_off(&self, agent: Agent, scope: Scope) -> Option<String> {
+        for entry in self.own_entries(agent) {
+            let mut fields = entry.as_object()?.clone();
+            if normalize_limits(&mut fields).is_ok() && fields.contains_key("disabled") {
+                return Some(format!("its entry `{NAME}` is switched off"));
+            }
+        }
+        let denied = DeniedTools::of(agent, &self.places, scope).ok()?;
+        Some(format!("{} denies `{NAME}` or switches it off", denied.denier_of(NAME)?.display()))
+    }
+
+    /// Has an agent that holds its variables back give these to Patchbay. Returns whether that is new.
+    pub(crate) fn pass_variables(&self, agent: Agent, names: &[String]) -> Result<bool> {
+        let Some(field) = agent.profile().passed_variables_field else { return Ok(false) };
+        let mut wrote = false;
+        for file in agent.entry_files(&self.places) {
+            wrote |= file.change(NAME, |current| {
+                let Some(current) = current else { return Ok(Change::Keep) };
+                let before = current[field].as_array().cloned().unwrap_or_default();
+                let mut passed = before.clone();
+                for name in names {
+                    if !passed.contains(&name.as_str().into()) {
+                        passed.push(name.as_str().into());
+                    }
+                }
+                if passed == before {
+                    return Ok(Change::Keep);
+                }
+                let mut entry = current.clone();
+                entry[field] = passed.into();
+                Ok(Change::Put(Member::new(entry)))
+            })?;
+        }
+        Ok(wrote)
     }
 
     fn withdraw(&self, ledger: &mut Ledger, agents: &[Agent]) -> Result<Vec<Outcome>> {
@@ -153,9 +198,10 @@ impl Clients {
             // A variable such as CODEX_HOME may have led elsewhere at the time.
             let recorded = ledger.records.registered.iter().filter(|known| known.agent == agent);
             let mut files: Vec<PathBuf> = recorded.map(|known| known.file.clone()).collect();
-            let usual = agent.user_file(&self.places).path().to_owned();
-            if agent != Agent::Vscode && !files.contains(&usual) {
-                files.push(usual);
+            for usual in agent.user_files(&self.places) {
+                if agent.profile().why_no_entry.is_none() && !files.iter().any(|file| file == usual.path()) {
+                    files.push(usual.path().into());
+                }
             }
             outcomes.extend(files.iter().filter_map(|file| unregister_from(ledger, agent, file)));
         }
@@ -170,19 +216,26 @@ fn unregister_from(ledger: &mut Ledger, agent: Agent, path: &Path) -> Option<Out
     let known = registered.iter().position(|known| known.file == path);
     let mut unregister = || {
         let removed = file.change(NAME, |entry| {
-            Ok(if entry.is_some_and(is_ours) { Change::Remove } else { Change::Keep })
+            Ok(if entry.is_some_and(|entry| is_ours(agent, entry)) { Change::Remove } else { Change::Keep })
         })?;
-        if known.is_some_and(|at| registered.remove(at).added_section) {
-            file.remove_empty_section()?;
+        if let Some(record) = known.map(|at| registered.remove(at)) {
+            if record.added_section {
+                file.remove_empty_section()?;
+            }
+            // Some agents refuse a file that holds only `{}`.
+            if record.added_file {
+                text_file::remove_if_empty(path)?;
+            }
         }
         Ok(removed.then_some(Effect::Unregistered))
     };
     let result = unregister().transpose()?;
     // A broken file that Patchbay never wrote to is not Patchbay's failure.
-    let is_unrelated = known.is_none() && !crate::text_file::read(path).is_ok_and(|text| text.contains(NAME));
+    let is_unrelated = known.is_none() && !text_file::read(path).is_ok_and(|text| text.contains(NAME));
     (result.is_ok() || !is_unrelated).then(|| Outcome::of(agent, &file, NAME, result))
 }
 
-fn is_ours(entry: &Value) -> bool {
-    entry["command"].is_string() && (is_patchbay(entry) || entry["args"][0] == "mcp")
+fn is_ours(agent: Agent, entry: &Value) -> bool {
+    let entry = in_usual_shape(agent, entry);
+    entry["command"].is_string() && (is_patchbay(&entry) || entry["args"][0] == "mcp")
 }

@@ -7,15 +7,15 @@ use serde_json::{Map, Value};
 use crate::{
     Error, Result,
     shared_file::check_shareable,
-    syntax::{Member, Syntax},
+    syntax::{Member, Section, Syntax},
     text_file,
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ServerFile {
     path: PathBuf,
-    /// The keys that may hold the servers. A file with none of them gets the first.
-    sections: &'static [&'static str],
+    /// Where the servers may be. A file with none of these gets the first.
+    sections: Vec<Section>,
     /// It is a workspace's, and so gets committed.
     is_shared: bool,
 }
@@ -42,8 +42,17 @@ impl ServerFile {
         }
     }
 
-    pub(crate) fn new(path: PathBuf, sections: &'static [&'static str]) -> Self {
-        Self { path, sections, is_shared: false }
+    pub(crate) fn new(path: PathBuf, keys: &[&str]) -> Self {
+        Self { path, sections: keys.iter().map(|key| Section::new(&[key])).collect(), is_shared: false }
+    }
+
+    /// The same file, with its servers in another place.
+    pub(crate) fn with_section(self, section: Section) -> Self {
+        Self { sections: vec![section], ..self }
+    }
+
+    pub(crate) fn section(&self) -> &Section {
+        &self.sections[0]
     }
 
     pub fn path(&self) -> &Path {
@@ -55,16 +64,14 @@ impl ServerFile {
     }
 
     pub fn servers(&self) -> Result<Map<String, Value>> {
-        let mut document = self.document()?;
+        self.servers_in(&self.document()?)
+    }
+
+    pub(crate) fn servers_in(&self, document: &Map<String, Value>) -> Result<Map<String, Value>> {
         let mut servers = Map::new();
-        for section in self.sections {
-            match document.remove(*section) {
-                Some(Value::Object(members)) => servers.extend(members),
-                None | Some(Value::Null) => {}
-                Some(_) => {
-                    return Err(self.refusal(format!("`{section}` is not an object; mend it and try again")));
-                }
-            }
+        for section in &self.sections {
+            let members = section.members_in(document).map_err(|reason| self.refusal(reason))?;
+            servers.extend(members.cloned().unwrap_or_default());
         }
         Ok(servers)
     }
@@ -118,7 +125,8 @@ impl ServerFile {
         text_file::rewrite(&self.path, |text| {
             let document = self.parse(text)?;
             let section = self.section_of(&document, name);
-            let edited = match decide(document.get(section).and_then(|servers| servers.get(name)))? {
+            let servers = section.members_in(&document).ok().flatten();
+            let edited = match decide(servers.and_then(|servers| servers.get(name)))? {
                 Change::Keep => Ok(None),
                 Change::Remove => syntax.remove(text, section, name).map(|cut| cut.map(|(rest, _)| rest)),
                 Change::Put(member) => syntax
@@ -137,21 +145,21 @@ impl ServerFile {
 
     pub(crate) fn has_section(&self) -> Result<bool> {
         let document = self.document()?;
-        Ok(self.sections.iter().any(|section| document.contains_key(*section)))
+        Ok(self.sections.iter().any(|section| section.is_in(&document)))
     }
 
     pub(crate) fn remove_empty_section(&self) -> Result<bool> {
-        text_file::rewrite(&self.path, |text| Ok(self.syntax().without_empty(text, self.sections[0])))
+        text_file::rewrite(&self.path, |text| Ok(self.syntax().without_empty(text, self.section())))
     }
 
     pub(crate) fn refusal(&self, reason: String) -> Error {
         Error::refused(&self.path, reason)
     }
 
-    fn section_of(&self, document: &Map<String, Value>, name: &str) -> &'static str {
-        let present = || self.sections.iter().filter(|section| document.contains_key(**section));
-        let holder = present().find(|section| document[**section].get(name).is_some());
-        holder.or(present().next()).unwrap_or(&self.sections[0])
+    fn section_of(&self, document: &Map<String, Value>, name: &str) -> &Section {
+        let holds = |section: &&Section| matches!(section.members_in(document), Ok(Some(members)) if members.contains_key(name));
+        let first_present = || self.sections.iter().find(|section| section.is_in(document));
+        self.sections.iter().find(holds).or_else(first_present).unwrap_or(self.section())
     }
 
     fn parse(&self, text: &str) -> Result<Map<String, Value>> {

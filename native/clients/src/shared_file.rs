@@ -24,6 +24,11 @@ pub(crate) fn check_shareable(entry: &Value, committed_text: &str) -> Result<(),
     Ok(())
 }
 
+/// Whether git ignores the workspace's `.patchbay.json`, so that it is the user's alone.
+pub(crate) fn is_config_ignored(root: &Path) -> bool {
+    Git::new(root).and_then(|git| git.is_ignored(".patchbay.json")).unwrap_or(false)
+}
+
 /// What the latest commit has in a workspace's `file`. Empty if it has no such file, or if git cannot say.
 pub(crate) fn committed_text(root: &Path, file: &Path) -> String {
     let Ok(relative) = file.strip_prefix(root) else { return String::new() };

@@ -49,6 +49,16 @@ pub(crate) fn rewrite(file: &Path, mut edit: impl FnMut(&str) -> Result<Option<S
     Err(Error::refused(file, "another program keeps changing it; close that and try again"))
 }
 
+/// Deletes a file that holds no settings, and no comment either.
+pub(crate) fn remove_if_empty(file: &Path) -> Result<()> {
+    let is_empty = || read(file).map(|text| matches!(text.trim(), "" | "{}"));
+    if file.is_symlink() || !file.exists() || !is_empty()? {
+        return Ok(());
+    }
+    let _lock = FolderLock::take(file)?;
+    if is_empty()? { fs::remove_file(file).map_err(Error::cannot("delete", file)) } else { Ok(()) }
+}
+
 pub(crate) fn create_private_dir(folder: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

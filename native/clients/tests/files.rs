@@ -1,12 +1,12 @@
 //! Real files in a scratch home folder.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+mod support;
 
-use patchbay_clients::{Agent, Clients, Effect, Outcome, Places, Scope, ServerFile};
+use std::fs;
+
+use patchbay_clients::{Agent, Effect, Scope, ServerFile};
 use serde_json::{Value, json};
+use support::{User, names};
 use tempfile::TempDir;
 
 const CLAUDE: &str = r#"{
@@ -23,57 +23,18 @@ const CLAUDE: &str = r#"{
 const CODEX: &str = "# Mine.\nmodel = 'o'\n\n[mcp_servers.memory]\ncommand = 'npx' # pinned\nargs = ['-y', 'memory']\n\n\
     [mcp_servers.docs]\nurl = 'https://other.example/mcp'\n\n[tui]\ntheme = 'dark'\n";
 
-struct User {
-    #[cfg_attr(windows, expect(dead_code, reason = "dropping it removes the folder"))]
-    folder: TempDir,
-    clients: Clients,
-}
-
-impl User {
-    fn new() -> Self {
-        let folder = TempDir::new().unwrap();
-        let home = folder.path().join(".patchbay");
-        let clients =
-            Clients { places: Places::under(folder.path()), binary: home.join("bin/patchbay"), home };
-        Self { folder, clients }
-    }
-
-    fn with(self, agent: Agent, content: impl AsRef<[u8]>) -> Self {
-        let file = self.file(agent);
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, content).unwrap();
-        self
-    }
-
-    fn file(&self, agent: Agent) -> PathBuf {
-        self.clients.survey().into_iter().find(|it| it.agent == agent).unwrap().file
-    }
-
-    fn text(&self, agent: Agent) -> String {
-        fs::read_to_string(self.file(agent)).unwrap()
-    }
-
-    fn register(&self, agent: Agent) -> Outcome {
-        self.clients.register(&[agent]).unwrap().remove(0)
-    }
-
-    fn import(&self, scope: Scope, moving: bool) -> Vec<Effect> {
-        let (found, _) = self.clients.candidates(&Agent::ALL, scope);
-        self.clients.import(&found, scope, moving).unwrap().iter().map(|it| it.effect).collect()
-    }
-}
-
-fn names(config: &Path) -> Vec<String> {
-    ServerFile::patchbay(config).servers().unwrap().keys().cloned().collect()
-}
-
 #[test]
 fn registering_writes_once_and_unregistering_restores_every_byte() {
     let saved = "\u{FEFF}// Zoë's\r\n{\r\n\t\"theme\": \"dark\", // mine\r\n}\r\n";
     let utf16: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for agent in Agent::with_entries() {
         let originals = match agent {
-            Agent::Codex => vec![CODEX.into(), CODEX.replace('\n', "\r\n").into(), vec![]],
+            Agent::Codex => vec![
+                CODEX.into(),
+                CODEX.replace('\n', "\r\n").into(),
+                CODEX.replacen('\n', "\r\n", 2).into(),
+                vec![],
+            ],
             _ => vec![CLAUDE.into(), saved.into(), utf16.clone(), b"{}".to_vec()],
         };
         for original in originals {
@@ -90,9 +51,9 @@ fn registering_writes_once_and_unregistering_restores_every_byte() {
 #[test]
 fn a_stale_entry_is_updated_and_keeps_what_the_user_added() {
     let entry = json!({"command": "/old/patchbay", "args": ["mcp", "--toolsets", "all"], "env": {"K": "v"}});
-    let user = User::new().with(Agent::Cursor, json!({"mcpServers": {"patchbay": entry}}).to_string());
-    assert_eq!(user.register(Agent::Cursor).effect, Effect::Updated);
-    let now = &serde_json::from_str::<Value>(&user.text(Agent::Cursor)).unwrap()["mcpServers"]["patchbay"];
+    let user = User::new().with(Agent::Gemini, json!({"mcpServers": {"patchbay": entry}}).to_string());
+    assert_eq!(user.register(Agent::Gemini).effect, Effect::Updated);
+    let now = &serde_json::from_str::<Value>(&user.text(Agent::Gemini)).unwrap()["mcpServers"]["patchbay"];
     assert_eq!(now, &json!({"command": user.clients.binary, "args": entry["args"], "env": entry["env"]}));
 }
 
@@ -206,7 +167,7 @@ fn a_projects_links_lead_neither_to_nor_from_the_users_files() {
     }
     let (found, failures) = user.clients.candidates(&Agent::ALL, Scope::Project(project.path()));
     assert!(found.is_empty() && failures[0].to_string().contains("leads out of the workspace"));
-    assert!(user.clients.import(&[], Scope::Project(project.path()), false).is_err());
+    assert!(user.clients.begin_import(&[], Scope::Project(project.path()), false).is_err());
 }
 
 #[test]

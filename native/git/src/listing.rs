@@ -61,6 +61,11 @@ impl Git {
         Ok(files)
     }
 
+    /// Whether git would leave this file of the folder out of a commit. It need not exist.
+    pub fn is_ignored(&self, name: &str) -> Result<bool> {
+        Ok(self.optional_output(&["check-ignore", "--quiet", "--", name])?.is_some())
+    }
+
     pub(crate) fn entries_of(&self, tree: &Tree) -> Result<Entries> {
         let mut entries = Entries::new();
         let Tree::Object(id) = tree else { return Ok(entries) };

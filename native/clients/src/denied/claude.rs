@@ -18,7 +18,7 @@ use super::{
     rules::{Access, Rules},
     sources::{Format, Source},
 };
-use crate::{Places, text_file};
+use crate::{Places, agents::claude_code, text_file};
 
 const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
@@ -46,7 +46,7 @@ pub(super) fn sources(places: &Places, working_folder: &Path) -> Vec<Source> {
             working_folder: working_folder.to_owned(),
         }),
     };
-    let user_folder = places.claude_folder();
+    let user_folder = claude_code::folder(places);
     let mut sources = vec![
         source(user_folder.join("settings.json"), &user_folder),
         source(user_folder.join("remote-settings.json"), working_folder),

@@ -21,7 +21,7 @@ use std::{
 
 use rules::{Access, Rules};
 use sources::{Format, Source};
-pub(crate) use tools::DeniedTools;
+pub(crate) use tools::{DeniedTools, read_settings, strings};
 
 use crate::Places;
 
@@ -121,8 +121,13 @@ impl DeniedFiles {
     }
 }
 
+/// Every settings file that Claude Code may read when it is started in `working_folder`.
+pub(crate) fn claude_settings_files(places: &Places, working_folder: &Path) -> Vec<PathBuf> {
+    claude::sources(places, working_folder).into_iter().map(|source| source.file).collect()
+}
+
 /// A folder's files with this extension, in the order of their names.
-fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
+pub(crate) fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let mut files: Vec<_> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     files.retain(|file| file.extension().is_some_and(|found| found == extension));

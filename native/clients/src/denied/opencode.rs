@@ -11,13 +11,13 @@ use super::{
     rules::{Access, Rules},
     sources::{Format, Source},
 };
-use crate::Places;
+use crate::{Places, agents::opencode};
 
 pub(super) fn sources(places: &Places, working_folder: &Path) -> Vec<Source> {
     let mut sources = Vec::new();
     for name in ["opencode.json", "opencode.jsonc"] {
         sources.push(Source {
-            file: places.dot_config.join("opencode").join(name),
+            file: opencode::folder(places).join(name),
             format: Format::OpenCode { base: working_folder.to_owned() },
         });
         for folder in working_folder.ancestors() {

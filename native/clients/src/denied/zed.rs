@@ -8,14 +8,14 @@ use super::{
     rules::{Access, Rules},
     sources::{Format, Source},
 };
-use crate::{Agent, Places};
+use crate::{Places, agents::zed};
 
 /// What `private_files` holds before the user adds to it.
 const DEFAULT_PRIVATE_FILES: [&str; 6] = [".env*", "*.pem", "*.key", "*.cert", "*.crt", "secrets.yml"];
 
 pub(super) fn sources(places: &Places, working_folder: &Path) -> Vec<Source> {
     let mut sources = vec![Source {
-        file: Agent::Zed.user_file(places).path().to_owned(),
+        file: zed::settings_file(places),
         format: Format::Zed { base: working_folder.to_owned() },
     }];
     for folder in working_folder.ancestors() {

@@ -36,7 +36,7 @@ pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
     }
 }
 
-pub(super) fn insert(text: &str, section: &str, name: &str, member: &Member) -> Option<String> {
+pub(super) fn insert(text: &str, section: &[&str], name: &str, member: &Member) -> Option<String> {
     let masked = without_lone_surrogates(text);
     let ParseResult { value, tokens, .. } = with_tokens(&masked)?;
     let newline = newline_of(text);
@@ -45,11 +45,18 @@ pub(super) fn insert(text: &str, section: &str, name: &str, member: &Member) -> 
         return insert(&format!("{text}{gap}{{}}{newline}"), section, name, member);
     };
     let root = root.as_object()?;
-    let whole_section = Member::new(json!({name: member.value}));
-    let (object, name, member) = match find(root, section) {
-        Some(found) => (found.value.as_object()?, name, member),
-        None => (root, section, &whole_section),
-    };
+    let mut object = root;
+    for (depth, key) in section.iter().enumerate() {
+        let Some(found) = find(object, key) else {
+            // The first key that is missing is added, with all that belongs below it.
+            let mut value = json!({name: member.value});
+            for inner in section[depth + 1..].iter().rev() {
+                value = json!({*inner: value});
+            }
+            return insert(text, &section[..depth], key, &Member::new(value));
+        };
+        object = found.value.as_object()?;
+    }
 
     let unit = root.properties.first().and_then(|first| indent_before(text, first.range.start));
     let outer = indent_of_line(text, object.range.start);

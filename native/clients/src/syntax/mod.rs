@@ -3,8 +3,10 @@
 //! The parsers' own editors tidy what is around a change, so they only say where things are.
 
 mod json;
+mod section;
 mod toml;
 
+pub(crate) use section::Section;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -40,17 +42,21 @@ impl Syntax {
         .map_err(|error| format!("it does not parse ({error}); mend it and try again"))
     }
 
-    /// Adds `name`, which must be new, to the top-level object `section`, making that if need be.
-    pub fn insert(self, text: &str, section: &str, name: &str, member: &Member) -> Result<String, String> {
+    /// Adds `name`, which must be new, to `section`, making that if need be.
+    pub fn insert(
+        self,
+        text: &str,
+        section: &Section,
+        name: &str,
+        member: &Member,
+    ) -> Result<String, String> {
         let mut expected = self.parse(text)?;
-        let members = expected.entry(section).or_insert_with(|| Map::new().into()).as_object_mut();
-        let members =
-            members.ok_or_else(|| format!("`{section}` is not an object; mend it and try again"))?;
+        let members = section.make_in(&mut expected).ok_or_else(|| section.is_no_object())?;
         members.insert(name.to_owned(), member.value.clone());
         let insert = |member: &Member| {
             let edited = match self {
-                Self::Json => json::insert(text, section, name, member),
-                Self::Toml => toml::insert(text, section, name, member),
+                Self::Json => json::insert(text, &section.keys(), name, member),
+                Self::Toml => toml::insert(text, section.only_key()?, name, member),
             };
             edited.filter(|edited| self.means(edited, &expected, section))
         };
@@ -60,13 +66,18 @@ impl Syntax {
     }
 
     /// Takes `name` out of `section`, if it is there.
-    pub fn remove(self, text: &str, section: &str, name: &str) -> Result<Option<(String, Member)>, String> {
+    pub fn remove(
+        self,
+        text: &str,
+        section: &Section,
+        name: &str,
+    ) -> Result<Option<(String, Member)>, String> {
         let mut expected = self.parse(text)?;
-        let members = expected.get_mut(section).and_then(Value::as_object_mut);
+        let members = section.make_in(&mut expected);
         let Some(value) = members.and_then(|members| members.shift_remove(name)) else { return Ok(None) };
         let cut = match self {
-            Self::Json => json::remove(text, &[section], name),
-            Self::Toml => toml::remove(text, section, name),
+            Self::Json => json::remove(text, &section.keys(), name),
+            Self::Toml => section.only_key().and_then(|key| toml::remove(text, key, name)),
         };
         let cut = cut.filter(|cut| self.means(&cut.rest, &expected, section));
         let Cut { rest, source, before } = cut.ok_or_else(|| by_hand("remove", name, section))?;
@@ -74,19 +85,19 @@ impl Syntax {
     }
 
     /// The text without `section`, if that is written out and holds nothing, not even a comment.
-    pub fn without_empty(self, text: &str, section: &str) -> Option<String> {
+    pub fn without_empty(self, text: &str, section: &Section) -> Option<String> {
         let mut expected = self.parse(text).ok().filter(|_| self == Self::Json)?;
-        expected.shift_remove(section);
-        let cut = json::remove(text, &[], section).filter(|cut| cut.source.ends_with("{}"))?;
+        expected.shift_remove(section.only_key()?);
+        let cut = json::remove(text, &[], section.only_key()?).filter(|cut| cut.source.ends_with("{}"))?;
         self.means(&cut.rest, &expected, section).then_some(cut.rest)
     }
 
     /// No edit is trusted until the result has been read back.
-    fn means(self, text: &str, expected: &Map<String, Value>, section: &str) -> bool {
+    fn means(self, text: &str, expected: &Map<String, Value>, section: &Section) -> bool {
         self.parse(text).is_ok_and(|mut found| {
             // In TOML a section with no members need not be written.
-            if expected.contains_key(section) {
-                found.entry(section).or_insert_with(|| Map::new().into());
+            if section.is_in(expected) {
+                section.make_in(&mut found);
             }
             found == *expected
         })
@@ -99,7 +110,7 @@ struct Cut {
     before: Option<String>,
 }
 
-fn by_hand(action: &str, name: &str, section: &str) -> String {
+fn by_hand(action: &str, name: &str, section: &Section) -> String {
     format!("the way that `{section}` is written leaves no safe edit; {action} `{name}` by hand")
 }
 

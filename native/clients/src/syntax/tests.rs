@@ -2,6 +2,10 @@ use serde_json::json;
 
 use super::*;
 
+fn section() -> Section {
+    Section::new(&["s"])
+}
+
 fn entry() -> Member {
     Member::new(json!({"command": "C:\\Zoë's \"bin\"\\patchbay", "args": ["mcp"], "env": {"A": "1"}}))
 }
@@ -30,7 +34,12 @@ fn toml_document(random: &mut fastrand::Rng) -> String {
         text += &forms[random.usize(..forms.len())];
     }
     text.truncate(text.len() - random.usize(..2));
-    if random.bool() { text.replace('\n', "\r\n") } else { text }
+    // None of the lines, about half, or all of them end in CRLF.
+    let share = random.usize(..3);
+    let mut with_line_end = |line: &str| {
+        if random.usize(..2) < share { line.replace('\n', "\r\n") } else { line.to_owned() }
+    };
+    text.split_inclusive('\n').map(&mut with_line_end).collect()
 }
 
 fn documents() -> impl Iterator<Item = (Syntax, String)> {
@@ -43,10 +52,11 @@ fn documents() -> impl Iterator<Item = (Syntax, String)> {
 #[test]
 fn adding_and_removing_an_entry_leaves_every_byte() {
     for (syntax, text) in documents() {
-        let added =
-            syntax.insert(&text, "s", "new", &entry()).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        let added = syntax
+            .insert(&text, &section(), "new", &entry())
+            .unwrap_or_else(|error| panic!("{error}\n{text}"));
         assert_eq!(syntax.parse(&added).unwrap()["s"]["new"], entry().value);
-        assert_eq!(syntax.remove(&added, "s", "new").unwrap().unwrap().0, text, "{added}");
+        assert_eq!(syntax.remove(&added, &section(), "new").unwrap().unwrap().0, text, "{added}");
     }
 }
 
@@ -55,10 +65,12 @@ fn any_entry_can_be_taken_out_and_put_back() {
     for (syntax, text) in documents() {
         let whole = syntax.parse(&text).unwrap();
         for name in whole["s"].as_object().unwrap().keys() {
-            let (rest, member) =
-                syntax.remove(&text, "s", name).unwrap_or_else(|error| panic!("{error}\n{text}")).unwrap();
+            let (rest, member) = syntax
+                .remove(&text, &section(), name)
+                .unwrap_or_else(|error| panic!("{error}\n{text}"))
+                .unwrap();
             assert!(syntax.parse(&rest).unwrap().get("s").is_none_or(|left| left.get(name).is_none()));
-            let back = syntax.insert(&rest, "s", name, &member).unwrap();
+            let back = syntax.insert(&rest, &section(), name, &member).unwrap();
             assert_eq!(syntax.parse(&back).unwrap(), whole);
             assert_eq!(
                 back.matches(['#', '*', 'é']).count(),
@@ -77,8 +89,8 @@ fn damaged_documents_are_refused_or_edited_rightly() {
         let at = random.usize(..chars.len());
         chars[at] = random.choice(['"', '\\', '{', '}', '[', ',', '\n', '\r', 'é', '#', '/']).unwrap();
         let text = String::from_iter(chars);
-        let _ = syntax.remove(&text, "s", "a");
-        match syntax.insert(&text, "s", "new", &entry()) {
+        let _ = syntax.remove(&text, &section(), "a");
+        match syntax.insert(&text, &section(), "new", &entry()) {
             Ok(added) => assert_eq!(syntax.parse(&added).unwrap()["s"]["new"], entry().value),
             Err(_) => refused += 1,
         }
@@ -99,15 +111,30 @@ fn a_new_entry_follows_the_layout_of_its_file() {
             "{\n \"s\": {\n  \"m\": 0, // m\n  \"n\": {\n   \"a\": 1\n  }\n }\n}",
         ),
     ] {
-        assert_eq!(Syntax::Json.insert(before, "s", "n", &member).unwrap(), after);
+        assert_eq!(Syntax::Json.insert(before, &section(), "n", &member).unwrap(), after);
     }
 }
 
 #[test]
 fn toml_that_cannot_take_a_table_is_left_alone() {
-    let error = Syntax::Toml.insert("s = { a = { x = 1 } }\n", "s", "new", &entry()).unwrap_err();
+    let error = Syntax::Toml.insert("s = { a = { x = 1 } }\n", &section(), "new", &entry()).unwrap_err();
     assert!(error.contains("add `new` by hand"), "{error}");
     let listed = "[s]\na = { x = 1 }\nb.x = 2\n";
-    let (rest, member) = Syntax::Toml.remove(listed, "s", "a").unwrap().unwrap();
-    assert_eq!(Syntax::Toml.insert(&rest, "s", "a", &member).unwrap(), listed);
+    let (rest, member) = Syntax::Toml.remove(listed, &section(), "a").unwrap().unwrap();
+    assert_eq!(Syntax::Toml.insert(&rest, &section(), "a", &member).unwrap(), listed);
+}
+
+#[test]
+fn a_section_can_be_nested_or_be_the_top_level() {
+    let member = Member::new(json!({"a": 1}));
+    for (keys, before, after) in [
+        (&[][..], r#"{"m":0}"#, r#"{"m":0,"n":{"a":1}}"#),
+        (&["p", "/x", "s"], r#"{"p":{"/x":{"s":{}}}}"#, r#"{"p":{"/x":{"s":{"n":{"a":1}}}}}"#),
+    ] {
+        let section = Section::new(keys);
+        assert_eq!(Syntax::Json.insert(before, &section, "n", &member).unwrap(), after);
+        assert_eq!(Syntax::Json.remove(after, &section, "n").unwrap().unwrap().0, before);
+    }
+    let made = Syntax::Json.insert(r#"{"p":{}}"#, &Section::new(&["p", "/x", "s"]), "n", &member);
+    assert_eq!(made.unwrap(), r#"{"p":{"/x":{"s":{"n":{"a":1}}}}}"#);
 }

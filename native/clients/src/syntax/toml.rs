@@ -71,25 +71,36 @@ pub(super) fn remove(text: &str, section: &str, name: &str) -> Option<Cut> {
     let mut rest = text.to_owned();
     for block in blocks.into_iter().rev() {
         let (head, tail) = (&rest[..block.start], &rest[block.end..]);
-        let after = |tail| without_prefix(tail, newline);
         rest = if tail.trim().is_empty() && !head.is_empty() {
-            let trim = |head| without_suffix(head, newline);
-            format!("{}{tail}", trim(trim(head)))
+            without_last_block(head, tail)
         } else if source.trim_start().starts_with('[') {
-            format!("{head}{}", after(after(tail)))
+            format!("{head}{}", after_line_end(after_line_end(tail)))
         } else {
-            format!("{head}{}", after(tail))
+            format!("{head}{}", after_line_end(tail))
         };
     }
     Some(Cut { rest, source, before })
 }
 
-fn without_prefix<'a>(text: &'a str, prefix: &str) -> &'a str {
-    text.strip_prefix(prefix).unwrap_or(text)
+/// Drops the blank line before the block too. The line before that keeps its own line end,
+/// which in a file with both kinds need not be the block's.
+fn without_last_block(head: &str, tail: &str) -> String {
+    let shorter = before_line_end(head);
+    if tail.is_empty() {
+        before_line_end(shorter).to_owned()
+    } else if shorter.ends_with('\n') {
+        format!("{shorter}{}", after_line_end(tail))
+    } else {
+        format!("{head}{}", after_line_end(tail))
+    }
 }
 
-fn without_suffix<'a>(text: &'a str, suffix: &str) -> &'a str {
-    text.strip_suffix(suffix).unwrap_or(text)
+fn after_line_end(text: &str) -> &str {
+    text.strip_prefix("\r\n").or_else(|| text.strip_prefix('\n')).unwrap_or(text)
+}
+
+fn before_line_end(text: &str) -> &str {
+    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
 }
 
 fn is_only_comments(text: &str) -> bool {
