@@ -69,8 +69,12 @@ pub(crate) fn without_references(text: &str) -> String {
         && let Some((inside, after)) = reference.split_once('}')
     {
         literal.push_str(before);
-        if let Some((_, default)) = inside.split_once(":-").filter(|_| !inside.contains("${")) {
-            literal.push_str(default);
+        if let Some((name, default)) = inside.split_once(":-").filter(|_| !inside.contains("${")) {
+            // `${TOKEN:-$TOKEN}` is how an agent's `$TOKEN` is imported. In lower case it may be a password.
+            let is_own_name = default.strip_prefix('$') == Some(name) && name == name.to_uppercase();
+            if !is_own_name {
+                literal.push_str(default);
+            }
         }
         rest = after;
     }
@@ -311,6 +315,7 @@ mod tests {
         for entry in [
             json!({"env": {"DB": "hunter2"}}),
             json!({"env": {"DB": "${UNSET:-hunter2}"}}),
+            json!({"env": {"DB": "${hunter2:-$hunter2}"}}),
             json!({"env": {"DATABASE_URL": "postgres://me:hunter2@db/shop"}}),
             json!({"env": {"HEADERS": r#"{"X-Api-Key": "hunter2"}"#}}),
             json!({"headers": {"Authorization": "Bearer hunter2"}}),
@@ -339,6 +344,7 @@ mod tests {
             json!({"url": "https://example.com/v1/mcp?read_only=true", "headers": {"Authorization": "Bearer ${T}"}}),
             json!({"command": "npx", "args": ["-y", "-p", "@scope/server-memory@1.2.3", "memory", "--port", "80"]}),
             json!({"command": "docker", "args": ["run", "-p", "8080:80", "-e", "GITHUB_TOKEN", "ghcr.io/a/b:v1"]}),
+            json!({"command": "db", "args": ["--token", "${TOKEN:-$TOKEN}", "--key", "${KEY:-$${KEY}}"]}),
             json!({"command": "db", "args": ["--token", "${TOKEN}", "serve", "-p", "5432"]}),
         ] {
             assert_eq!(likely_secrets(&entry), [""; 0], "{entry}");
