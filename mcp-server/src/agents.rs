@@ -12,9 +12,10 @@ use patchbay_client::{Connection, installation, served_workspaces};
 use patchbay_clients::{Agent, Clients, Effect, Outcome, Places, Scope};
 use patchbay_config::Home;
 use patchbay_sessions::stop_kept_sessions;
+use patchbay_trial::try_copies;
 use serde_json::{Value, json};
 
-use crate::{options::Options, output, servers::launcher, trial::try_copies};
+use crate::{options::Options, output, servers::launcher};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -15,7 +15,6 @@ mod services;
 mod sessions;
 mod setup;
 mod terminal;
-mod trial;
 
 use std::{io, process::ExitCode};
 

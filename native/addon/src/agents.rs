@@ -7,9 +7,10 @@ use napi_derive::napi;
 use patchbay_client::{Launcher, installation};
 use patchbay_clients::{self as clients, Agent, Clients, Places, Scope, ServerFile, entry_from_text};
 use patchbay_config::{Home, Workspace};
+use patchbay_trial::try_copies;
 use serde_json::json;
 
-use crate::{blocking, js, trial::try_copies};
+use crate::{blocking, js};
 
 /// Where Patchbay stands with one agent.
 #[napi(object)]

@@ -5,7 +5,6 @@
 
 pub mod agents;
 pub mod editor;
-mod trial;
 pub mod window;
 
 use napi::{

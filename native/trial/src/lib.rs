@@ -1,4 +1,6 @@
 //! Starting an import's copies behind a hub, to see which of them work.
+//!
+//! The command line and the editor both do this. It is apart from `patchbay-clients`, which knows no hub.
 
 use std::{collections::HashMap, sync::Arc};
 
