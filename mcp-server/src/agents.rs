@@ -145,7 +145,11 @@ async fn import(options: &Options, home: &Home, clients: &Clients, arguments: Im
         return Ok(ExitCode::FAILURE);
     }
     let has = |effect| outcomes.iter().any(|outcome| outcome.effect == effect);
-    let advice = if has(Effect::Moved) && project {
+    let left_shared_file = |outcome: &Outcome| {
+        outcome.effect == Effect::Moved
+            && workspace.as_ref().is_some_and(|it| outcome.file.starts_with(it.root()))
+    };
+    let advice = if outcomes.iter().any(left_shared_file) {
         "Anyone who shares these files now needs Patchbay. `patchbay import --undo` hands the servers back."
     } else if has(Effect::Moved) {
         "`patchbay import --undo` hands them back."

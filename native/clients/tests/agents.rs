@@ -102,7 +102,8 @@ fn an_entry_that_cline_has_rewritten_is_still_patchbays() {
 
 #[test]
 fn servers_are_moved_out_of_each_file_and_handed_back_to_the_byte() {
-    let usual = "{\r\n  \"mcpServers\": {\n    \"db\": { \"command\": \"db\", \"args\": [\"-v\"] /* mine */ }\r\n  }\n}";
+    let usual =
+        "{\r\n  \"mcpServers\": {\n    \"db\": { \"command\": \"db\", \"args\": [\"-v\"] } // mine\r\n  }\n}";
     let opencode = r#"{"mcp": {/* ours */ "db": {"type": "local", "command": ["db", "-v"]}}}"#;
     let cline =
         r#"{"mcpServers": {"db": {"transport": {"type": "stdio", "command": "db", "args": ["-v"]}}}}"#;

@@ -149,8 +149,8 @@ impl Settling<'_> {
         if ServerFile::patchbay(&copy.file).get(&copy.name)?.as_ref() != Some(&copy.entry) {
             return Err(changed());
         }
-        let member = file.member(name)?.filter(|member| member.value == *original).ok_or_else(changed)?;
         let passes_more = self.clients.pass_variables(prepared.agent, &prepared.named_variables)?;
+        let member = file.member(name)?.filter(|member| member.value == *original).ok_or_else(changed)?;
 
         let records = &mut self.ledger.records;
         let mut copy = copy.clone();

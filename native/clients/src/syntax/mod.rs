@@ -4,11 +4,13 @@
 
 mod json;
 mod section;
+mod splice;
 mod toml;
 
 pub(crate) use section::Section;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use splice::Splice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Syntax {
@@ -25,11 +27,13 @@ pub(crate) struct Member {
     pub source: Option<String>,
     /// What it stood before: a name in JSON, and a line in TOML.
     pub before: Option<String>,
+    /// How it was taken out.
+    pub removal: Option<Splice>,
 }
 
 impl Member {
     pub fn new(value: Value) -> Self {
-        Self { value, source: None, before: None }
+        Self { value, source: None, before: None, removal: None }
     }
 }
 
@@ -53,6 +57,10 @@ impl Syntax {
         let mut expected = self.parse(text)?;
         let members = section.make_in(&mut expected).ok_or_else(|| section.is_no_object())?;
         members.insert(name.to_owned(), member.value.clone());
+        let restored = member.removal.as_ref().and_then(|removal| removal.undo(text));
+        if let Some(restored) = restored.filter(|restored| self.means(restored, &expected, section)) {
+            return Ok(restored);
+        }
         let insert = |member: &Member| {
             let edited = match self {
                 Self::Json => json::insert(text, &section.keys(), name, member),
@@ -81,7 +89,8 @@ impl Syntax {
         };
         let cut = cut.filter(|cut| self.means(&cut.rest, &expected, section));
         let Cut { rest, source, before } = cut.ok_or_else(|| by_hand("remove", name, section))?;
-        Ok(Some((rest, Member { value, source: Some(source), before })))
+        let removal = Some(Splice::between(text, &rest));
+        Ok(Some((rest, Member { value, source: Some(source), before, removal })))
     }
 
     /// The text without `section`, if that is written out and holds nothing, not even a comment.

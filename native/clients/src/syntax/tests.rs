@@ -70,7 +70,9 @@ fn any_entry_can_be_taken_out_and_put_back() {
                 .unwrap_or_else(|error| panic!("{error}\n{text}"))
                 .unwrap();
             assert!(syntax.parse(&rest).unwrap().get("s").is_none_or(|left| left.get(name).is_none()));
-            let back = syntax.insert(&rest, &section(), name, &member).unwrap();
+            assert_eq!(syntax.insert(&rest, &section(), name, &member).unwrap(), text);
+            // In a file that has changed since, only the white space may differ.
+            let back = syntax.insert(&format!("\n{rest}"), &section(), name, &member).unwrap();
             assert_eq!(syntax.parse(&back).unwrap(), whole);
             assert_eq!(
                 back.matches(['#', '*', 'é']).count(),
