@@ -1,49 +1,52 @@
-/** Stands where Anthropic's API would, so that the real Claude Code makes the calls that a test lists. */
+/** Stands where a vendor's model would, so that a real agent makes the calls that a test lists. */
 import { json } from "node:stream/consumers";
+import type { ModelApi, ServerEvent, ToolCall } from "./modelApis/api";
 import type { Project } from "./project";
 import { listen } from "./servers";
 
-export interface ToolCall {
-  name: string;
-  input: object;
+/** An agent that asks for this many turns more than the script has is going in circles, and is refused. */
+const SPARE_TURNS = 10;
+
+export interface ScriptedModel {
+  origin: string;
+  /** The whole body of each request that offered tools. The first comes before any call. */
+  requests: any[];
+  /** The text that the agent sent back for each call. */
+  results: string[];
 }
 
-/** `results` fills with the text that Claude Code sends back for each call. */
-export async function scriptedModel(project: Project, calls: ToolCall[]) {
+/** Makes one of `calls` in each turn, and then says "Done." */
+export async function scriptedModel(
+  project: Project,
+  api: ModelApi,
+  calls: ToolCall[],
+): Promise<ScriptedModel> {
+  const requests: any[] = [];
   const results: string[] = [];
-  const { origin } = await listen(project, (request, response) => {
-    if (request.method !== "POST") return void response.end();
-    void json(request).then(({ messages = [], tools = [] }: any) => {
-      const blocks = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
-      const answered = blocks.filter(({ type }) => type === "tool_result");
-      answered.forEach(({ content }, index) => (results[index] = JSON.stringify(content)));
-      const call = tools.length > 0 ? calls[answered.length] : undefined;
-      const send = (type: string, fields: object = {}) =>
-        response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
-      const usage = { input_tokens: 1, output_tokens: 1 };
-      const id = `toolu_${answered.length}`;
 
-      response.writeHead(200, { "content-type": "text/event-stream" });
-      send("message_start", {
-        message: { id: `msg_${id}`, type: "message", role: "assistant", content: [], usage },
-      });
-      const block = call ? { type: "tool_use", id, name: call.name, input: {} } : { type: "text", text: "" };
-      send("content_block_start", { index: 0, content_block: block });
-      const delta = call
-        ? { type: "input_json_delta", partial_json: JSON.stringify(call.input) }
-        : { type: "text_delta", text: "Done." };
-      send("content_block_delta", { index: 0, delta });
-      send("content_block_stop", { index: 0 });
-      send("message_delta", { delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage });
-      send("message_stop");
-      response.end();
-    });
+  function nextTurn(request: any): ServerEvent[] {
+    if (!api.offersTools(request)) return api.say("Done.", "aside");
+    requests.push(request);
+    // The request says how far the conversation is, so an agent that repeats one gets the same answer.
+    const answered = api.toolResults(request);
+    Object.assign(results, answered);
+    const call = calls[answered.length];
+    const id = String(answered.length);
+    return call ? api.callTool(call, id) : api.say("Done.", id);
+  }
+
+  const { origin } = await listen(project, async (request, response) => {
+    const [path] = (request.url ?? "").split("?");
+    if (request.method !== "POST" || !api.path.test(path)) return void response.writeHead(404).end();
+    if (requests.length > calls.length + SPARE_TURNS)
+      return void response.writeHead(400).end("The script has ended.");
+    const events = nextTurn(await json(request));
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const { event, data } of events) {
+      if (event) response.write(`event: ${event}\n`);
+      response.write(`data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`);
+    }
+    response.end();
   });
-  const env = {
-    ANTHROPIC_BASE_URL: origin,
-    ANTHROPIC_API_KEY: "scripted",
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    DISABLE_AUTOUPDATER: "1",
-  };
-  return { env, results };
+  return { origin, requests, results };
 }
