@@ -15,7 +15,7 @@ use patchbay_sessions::stop_kept_sessions;
 use patchbay_trial::try_copies;
 use serde_json::{Value, json};
 
-use crate::{options::Options, output, servers::launcher};
+use crate::{options::Options, output};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -131,7 +131,7 @@ async fn import(options: &Options, home: &Home, clients: &Clients, arguments: Im
     if moving {
         install(home)?;
     }
-    let launcher = launcher(options, project)?;
+    let launcher = options.launcher_for_config(project)?;
     let import = clients.begin_import(&found, scope, moving)?;
     let to_try = import.names_to_try();
     if !to_try.is_empty() && io::stderr().is_terminal() {

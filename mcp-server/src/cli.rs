@@ -59,8 +59,8 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<crate::sessions::Command>,
     },
-    /// List every tool
-    Tools,
+    /// List every tool, or one server's
+    Tools { server: Option<String> },
     /// Call any tool
     Call {
         tool: String,
@@ -71,6 +71,8 @@ pub enum Command {
     Scripts(crate::scripts::Command),
     #[command(flatten)]
     Servers(crate::servers::Command),
+    #[command(flatten)]
+    Permissions(crate::permissions::Command),
     /// Show who serves the workspace and who is connected; fails if nobody serves it
     Status,
     /// Check that Patchbay works here, with a fix for each problem

@@ -6,6 +6,7 @@ mod edits;
 mod mentions;
 mod options;
 mod output;
+mod permissions;
 mod queries;
 mod query_flags;
 mod repl;
@@ -31,6 +32,12 @@ use crate::{
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    match patchbay_client::detached::start_again() {
+        Ok(false) => {}
+        Ok(true) => return ExitCode::SUCCESS,
+        Err(_) => return ExitCode::FAILURE,
+    }
     let Cli { options, command } = Cli::parse();
     let result = match command {
         Command::Engine { cache_dir, journal_dir } => services::engine(&options, cache_dir, journal_dir),
@@ -74,7 +81,7 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Expand { text } => mentions::expand(options, text).await,
         Command::Repl => repl::run(options).await,
         Command::Agents(command) => agents::run(command, options).await,
-        Command::Tools => queries::tools(options).await,
+        Command::Tools { server } => queries::tools(options, server).await,
         Command::Call { tool, arguments } => queries::call(options, &tool, &arguments).await,
         Command::Search(arguments) => queries::ask(options, "search_symbols", arguments).await,
         Command::Routes { url } => queries::routes(options, url).await,
@@ -86,6 +93,7 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Edits(edits) => edits::run(options, edits).await,
         Command::Session { command } => sessions::run(options, command).await,
         Command::Servers(command) => servers::run(options, command).await,
+        Command::Permissions(command) => permissions::run(options, command).await,
         Command::Cache(action) => queries::cache(options, action).await,
         Command::Scripts(command) => scripts::run(options, command).await,
         Command::Engine { .. } | Command::Checker { .. } | Command::Worker => {

@@ -4,44 +4,65 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
-use patchbay_client::{Connection, ToolReply, arguments_from_text};
+use patchbay_client::{Connection, LoneEngine, ToolReply, arguments_from_text};
+use patchbay_protocol::Error;
 use patchbay_tool::TOOLSET_KEY;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{options::Options, output, query_flags::Cache};
 
-pub async fn tools(options: &Options) -> Result<ExitCode> {
-    let tools = options.connect().await?.tools().await?;
+pub async fn tools(options: &Options, server: Option<String>) -> Result<ExitCode> {
+    let tools = match server {
+        Some(server) => {
+            Connection::open(&options.launcher_anywhere()?, options.on_log()).await?.tools_of(&server).await?
+        }
+        None => options.connect().await?.tools().await?,
+    };
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let width = tools.iter().map(|tool| text(&tool["name"]).len()).max().unwrap_or_default();
     let row = |tool: &Value| {
         let name = text(&tool["name"]);
         let toolset = text(&tool["_meta"][TOOLSET_KEY]);
         let description = text(&tool["description"]);
-        let summary = description.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        let summary = description
+            .trim()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .split_inclusive(". ")
+            .next()
+            .unwrap_or_default()
+            .trim_end();
         format!("{name:width$}  {toolset:6} {summary}\n")
     };
     output::result(options, &json!({"tools": tools}), tools.iter().map(row).collect::<String>())
 }
 
 pub async fn call(options: &Options, tool: &str, words: &[String]) -> Result<ExitCode> {
-    let hub = options.connect().await?;
-    let arguments = match words {
-        [object] if object.trim_start().starts_with('{') => {
-            serde_json::from_str(object).context("the arguments are not valid JSON")?
-        }
-        _ => {
-            let advice = |word| format!("`{word}` is not an argument; write key=value, or one JSON object");
-            let pairs = words.iter().map(|word| word.split_once('=').with_context(|| advice(word)));
-            let pairs = pairs.collect::<Result<Vec<_>>>()?;
-            arguments_from_text(&hub.input_schema(tool).await?, pairs).into()
+    let hub = match options.connect().await {
+        Ok(hub) => hub,
+        Err(error) => {
+            return ask_without_hub(options, tool, |schema| arguments_in(words, schema), error).await;
         }
     };
+    let arguments = arguments_in(words, &hub.input_schema(tool).await?)?;
     // Only Patchbay's own tools take `format`.
     let is_foreign = |it: &Value| it["name"] == tool && it["_meta"][TOOLSET_KEY].is_null();
     let as_json = options.json && !hub.tools().await?.iter().any(is_foreign);
     output::reply(options, call_tool(&hub, tool, arguments, as_json).await?)
+}
+
+/// From one JSON object, or from any number of `key=value`.
+pub fn arguments_in(words: &[String], schema: &Value) -> Result<Value> {
+    if let [object] = words
+        && object.trim_start().starts_with('{')
+    {
+        return serde_json::from_str(object).context("the arguments are not valid JSON");
+    }
+    let advice = |word| format!("`{word}` is not an argument; write key=value, or one JSON object");
+    let pairs = words.iter().map(|word| word.split_once('=').with_context(|| advice(word)));
+    Ok(arguments_from_text(schema, pairs.collect::<Result<Vec<_>>>()?).into())
 }
 
 pub async fn routes(options: &Options, url: Option<String>) -> Result<ExitCode> {
@@ -58,7 +79,34 @@ pub async fn cache(options: &Options, action: Cache) -> Result<ExitCode> {
 
 /// Calls a tool with the flags that were given.
 pub async fn ask(options: &Options, tool: &str, flags: impl Serialize) -> Result<ExitCode> {
-    output::reply(options, call_tool(&options.connect().await?, tool, given(flags), options.json).await?)
+    match options.connect().await {
+        Ok(hub) => output::reply(options, call_tool(&hub, tool, given(flags), options.json).await?),
+        Err(error) => ask_without_hub(options, tool, |_| Ok(given(flags)), error).await,
+    }
+}
+
+/// Fails with `unreached`, which says why there is no hub, unless a sandbox is the cause and the tool only reads.
+async fn ask_without_hub(
+    options: &Options,
+    tool: &str,
+    arguments: impl FnOnce(&Value) -> Result<Value>,
+    unreached: anyhow::Error,
+) -> Result<ExitCode> {
+    if !matches!(unreached.downcast_ref(), Some(Error::SocketForbidden { .. })) {
+        return Err(unreached);
+    }
+    let engine = LoneEngine::start(&options.launcher()?);
+    let answer = async {
+        let Some(tool) = engine.readable_tool(tool).await else { return Err(unreached) };
+        let mut arguments = arguments(&tool.input_schema())?;
+        if options.json {
+            arguments["format"] = "json".into();
+        }
+        Ok(engine.call(&tool, &arguments).await?)
+    };
+    let reply = answer.await;
+    engine.stop().await;
+    output::reply(options, reply?)
 }
 
 /// Leaves what was not given to the tool's defaults.

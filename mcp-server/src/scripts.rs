@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{options::Options, output, queries};
 
@@ -39,8 +39,14 @@ pub struct Run {
     /// The script, or - for standard input
     #[serde(skip)]
     file: PathBuf,
+    /// The script's `args`: one JSON object, any number of key=value, or else a list of the words
+    #[serde(skip)]
+    #[arg(value_name = "ARGUMENTS")]
+    words: Vec<String>,
     #[arg(skip)]
     code: String,
+    #[arg(skip)]
+    args: Option<Value>,
     /// sandbox, node, deno or bun [default: sandbox]
     #[arg(long)]
     runtime: Option<String>,
@@ -56,10 +62,26 @@ pub async fn run(options: &Options, command: Command) -> Result<ExitCode> {
     match command {
         Command::Run(run) => {
             let code = read(&run.file).with_context(|| format!("cannot read {}", run.file.display()))?;
-            queries::ask(options, "execute_code", Run { code, ..run }).await
+            let args = script_arguments(&run.words)?;
+            queries::ask(options, "execute_code", Run { code, args, ..run }).await
         }
         Command::Types { output, watch } => types(options, output, watch).await,
     }
+}
+
+fn script_arguments(words: &[String]) -> Result<Option<Value>> {
+    // A URL with a query has an `=` too.
+    let is_name = |key: &str| {
+        !key.is_empty() && key.chars().all(|char| char.is_alphanumeric() || matches!(char, '_' | '-'))
+    };
+    let is_pair =
+        |word: &String| word.split_once('=').is_some_and(|(key, _)| is_name(key) && !key.starts_with('-'));
+    Ok(match words {
+        [] => None,
+        [object] if object.trim_start().starts_with('{') => Some(queries::arguments_in(words, &Value::Null)?),
+        _ if words.iter().all(is_pair) => Some(queries::arguments_in(words, &Value::Null)?),
+        _ => Some(words.into()),
+    })
 }
 
 /// Code from a file, or for `-` from standard input.

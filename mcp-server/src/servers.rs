@@ -1,4 +1,4 @@
-//! Commands for other servers, and for what may run.
+//! Commands for other servers.
 
 use std::{
     env,
@@ -9,15 +9,10 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
-use patchbay_client::{Connection, Launcher, served_workspaces};
+use patchbay_client::{Connection, served_workspaces};
 use patchbay_clients::ServerFile;
-use patchbay_config::{
-    Home, Workspace, approval, check_entry, config_problems,
-    trust::{self, Grant},
-    workspace_trust,
-};
-use patchbay_hub::audit;
-use patchbay_protocol::{Error, control::ServerAction, status::ServerState};
+use patchbay_config::{Config, LogFile, Workspace, approval, check_entry};
+use patchbay_protocol::{control::ServerAction, status::ServerState};
 use patchbay_upstream::oauth::SignedOut;
 use serde_json::{Map, Value, json};
 
@@ -44,34 +39,13 @@ pub enum Command {
         #[arg(long)]
         logout: bool,
     },
-    /// Trust the workspace, and review and approve the servers in its .patchbay.json
-    Trust {
-        /// [default: all that wait for approval]
-        servers: Vec<String>,
-        /// Approve without asking
-        #[arg(long, short)]
-        yes: bool,
-        /// Withdraw approval instead
-        #[arg(long, conflicts_with = "yes")]
-        revoke: bool,
-    },
-    /// Say yes for good, in this workspace, to what an agent would be asked about
-    Allow {
-        /// A server, a tool, a prefix such as github__get_*, host, or scripts:SERVER
-        what: String,
-        /// More of the same
-        more: Vec<String>,
-        /// For this agent alone, by the name that `patchbay status` shows
-        #[arg(long, value_name = "NAME")]
-        agent: Option<String>,
-        /// Take it back instead
-        #[arg(long)]
-        revoke: bool,
-    },
-    /// Show the latest calls from the audit log
-    Audit {
-        /// The most calls to show
-        #[arg(long, short = 'n', value_name = "N", default_value_t = 50)]
+    /// End every copy of a server, and with them their state, and start it again
+    Restart { server: String },
+    /// Show what a server has printed, or with none named the log of a headless hub
+    Logs {
+        server: Option<String>,
+        /// The most lines to show
+        #[arg(long, short = 'n', value_name = "N", default_value_t = 100)]
         limit: usize,
     },
 }
@@ -102,12 +76,8 @@ pub async fn run(options: &Options, command: Command) -> Result<ExitCode> {
         Command::Remove { name, project } => remove(options, &name, project).await,
         Command::Login { server, logout: true, .. } => logout(options, &server).await,
         Command::Login { server, no_browser, .. } => login(options, &server, !no_browser).await,
-        Command::Trust { servers, revoke: true, .. } => distrust(options, &servers).await,
-        Command::Trust { servers, yes, .. } => review(options, &servers, yes).await,
-        Command::Allow { what, more, agent, revoke } => {
-            allow(options, [vec![what], more].concat(), agent, revoke).await
-        }
-        Command::Audit { limit } => show_audit(options, limit),
+        Command::Restart { server } => restart(options, &server).await,
+        Command::Logs { server, limit } => logs(options, server.as_deref(), limit),
     }
 }
 
@@ -117,7 +87,7 @@ async fn add(options: &Options, server: Add) -> Result<ExitCode> {
     if let Err(why) = check_entry(name, &entry) {
         bail!("{why}\nTo add a program, write: patchbay add NAME -- COMMAND ARGUMENTS…");
     }
-    let launcher = launcher(options, server.project)?;
+    let launcher = options.launcher_for_config(server.project)?;
     let config = config_file(&launcher.workspace, server.project)?;
     let file = config.path();
     config.add(name, &entry)?;
@@ -143,10 +113,7 @@ async fn add(options: &Options, server: Add) -> Result<ExitCode> {
         (_, ServerState::NeedsLogin) => {
             format!("{added}. Sign in with `patchbay login {}`.", shlex::try_quote(name)?)
         }
-        (Ok(()), _) => match status.tools.len() {
-            1 => format!("{added}. It runs, with 1 tool."),
-            count => format!("{added}. It runs, with {count} tools."),
-        },
+        (Ok(()), _) => format!("{added}. {}", it_runs(status.tools.len())),
         (Err(error), _) => bail!("added {name} to {}, but {error}", file.display()),
     };
     output::result(options, &json!({"file": file, "server": status}), text)
@@ -177,7 +144,7 @@ impl Add {
 }
 
 async fn remove(options: &Options, name: &str, project: bool) -> Result<ExitCode> {
-    let workspace = launcher(options, project)?.workspace;
+    let workspace = options.launcher_for_config(project)?.workspace;
     let config = config_file(&workspace, project)?;
     let file = config.path();
     if !config.remove(name)? {
@@ -196,8 +163,43 @@ async fn remove(options: &Options, name: &str, project: bool) -> Result<ExitCode
     )
 }
 
+async fn restart(options: &Options, name: &str) -> Result<ExitCode> {
+    let hub = Connection::open(&options.launcher_anywhere()?, options.on_log()).await?;
+    // Unlike `Restart`, this leaves no copy for the terminal, which could hold a lock that agents need.
+    hub.steer(name, ServerAction::Stop).await?;
+    hub.steer(name, ServerAction::Try).await?;
+    let status =
+        hub.status().await?.servers.into_iter().find(|server| server.name == name).unwrap_or_default();
+    let text = format!("Restarted {name}. {}", it_runs(status.tools.len()));
+    output::result(options, &json!({"server": status}), text)
+}
+
+fn it_runs(tools: usize) -> String {
+    format!("It runs, with {tools} tool{}.", if tools == 1 { "" } else { "s" })
+}
+
+fn logs(options: &Options, server: Option<&str>, limit: usize) -> Result<ExitCode> {
+    let workspace = options.launcher_anywhere()?.workspace;
+    let own = server.filter(|name| !["engine", "patchbay"].contains(name));
+    let log = LogFile::at(own.map_or_else(|| workspace.log_file(), |name| workspace.server_log_file(name)));
+    let lines = log.last_lines(limit);
+    let config = Config::load(&workspace);
+    let is_declared =
+        |name: &str| config.servers.values().chain(&config.unapproved).any(|it| it.name == name);
+    let text = match own {
+        _ if log.path().exists() => lines.join("\n"),
+        Some(name) if is_declared(name) => format!("{name} has not run in this workspace."),
+        Some(name) => bail!("there is no server `{name}`; `patchbay status` lists them"),
+        None => {
+            "No headless hub has run in this workspace. A window's hub logs to its Patchbay output channel."
+                .into()
+        }
+    };
+    output::result(options, &json!({"file": log.path(), "lines": lines}), text)
+}
+
 async fn login(options: &Options, server: &str, use_browser: bool) -> Result<ExitCode> {
-    let hub = Connection::open(&launcher(options, false)?, options.on_log()).await?;
+    let hub = Connection::open(&options.launcher_anywhere()?, options.on_log()).await?;
     let show = |page: &str| {
         let _ = writeln!(io::stderr(), "Sign in at {page}");
         if use_browser {
@@ -209,7 +211,7 @@ async fn login(options: &Options, server: &str, use_browser: bool) -> Result<Exi
 }
 
 async fn logout(options: &Options, server: &str) -> Result<ExitCode> {
-    let workspace = launcher(options, false)?.workspace;
+    let workspace = options.launcher_anywhere()?.workspace;
     let SignedOut { had_tokens, target } = patchbay_upstream::oauth::logout(&workspace, server).await?;
     // No hub sends the tokens any more, but a stream that they opened would stay open.
     for workspace in served_workspaces(workspace.home()).into_iter().filter(|_| had_tokens) {
@@ -243,134 +245,7 @@ fn open_browser(page: &str) {
         .spawn();
 }
 
-async fn review(options: &Options, named: &[String], yes: bool) -> Result<ExitCode> {
-    let workspace = options.workspace()?;
-    config_problems(&workspace).iter().for_each(output::note);
-    let mut pending = approval::pending(&workspace);
-    if let Some(name) = named.iter().find(|name| pending.iter().all(|(pending, _)| pending != *name)) {
-        bail!("no server `{name}` in {} waits for approval", workspace.config_file().display());
-    }
-    pending.retain(|(name, _)| named.is_empty() || named.contains(name));
-    let mut approved = Vec::new();
-    for (name, approval) in &pending {
-        writeln!(io::stderr(), "{}: {}", json!(name), approval.entry)?;
-        if !approval.files.is_empty() {
-            output::note(format_args!("Read the files that it names, too: {}", approval.files.join(", ")));
-        }
-        if config_file(&workspace, false)?.get(name).is_ok_and(|own| own.is_some()) {
-            output::note("In this workspace it would replace your own server of that name.");
-        }
-        if yes || io::stdin().is_terminal() && confirm("It gets your rights and your variables. Approve it?")?
-        {
-            approval::approve(&workspace, name, &approval.fingerprint)?;
-            approved.push(name.as_str());
-        }
-    }
-    if !yes && !pending.is_empty() && !io::stdin().is_terminal() {
-        bail!("nothing was approved, as there is no terminal to ask in; add --yes to approve what is shown");
-    }
-    // Whoever has just turned all of a repository's servers down has not trusted it.
-    let is_newly_trusted =
-        (pending.is_empty() || !approved.is_empty()) && workspace_trust::grant(&workspace)?;
-    apply(&workspace).await?;
-    let mut text = match (approved.is_empty(), pending.is_empty()) {
-        (_, true) => "No server waits for approval.".to_owned(),
-        (true, _) => "Nothing was approved.".to_owned(),
-        _ => format!("Approved {}.", approved.join(", ")),
-    };
-    if is_newly_trusted {
-        text += " The workspace is trusted: commands that only look now try your servers in it.";
-    }
-    output::result(options, &json!({"approved": approved}), text)
-}
-
-fn confirm(question: &str) -> Result<bool> {
-    write!(io::stderr(), "{question} [y/N] ")?;
-    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-}
-
-async fn distrust(options: &Options, named: &[String]) -> Result<ExitCode> {
-    let workspace = options.workspace()?;
-    let revoked = trust::revoke(&workspace, named)?;
-    let was_trusted = named.is_empty() && workspace_trust::revoke(&workspace);
-    apply(&workspace).await?;
-    let mut text = if revoked.is_empty() {
-        "There was no approval to withdraw.".to_owned()
-    } else {
-        format!("Withdrew the approval of {}.", revoked.join(", "))
-    };
-    if was_trusted {
-        text += " The workspace is no longer trusted.";
-    }
-    output::result(options, &json!({"revoked": revoked}), text)
-}
-
-async fn allow(
-    options: &Options,
-    what: Vec<String>,
-    agent: Option<String>,
-    revoke: bool,
-) -> Result<ExitCode> {
-    let workspace = launcher(options, false)?.workspace;
-    let listed = what.join(", ");
-    let who = agent.as_deref().unwrap_or("any agent");
-    let grants: Vec<_> = what.into_iter().map(|what| Grant { what, agent: agent.clone() }).collect();
-    let mut unknown = Vec::new();
-    for grant in &grants {
-        if !revoke {
-            trust::allow(&workspace, grant.clone())?;
-        } else if trust::disallow(&workspace, grant)? == 0 {
-            unknown.push(grant.what.as_str());
-        }
-    }
-    apply(&workspace).await?;
-    if !unknown.is_empty() {
-        bail!("`{}` was not allowed for {who}", unknown.join("`, `"));
-    }
-    let text = if revoke {
-        format!("Policy decides on {listed} again.")
-    } else {
-        format!(
-            "In {}, {who} may use {listed} without asking, unless policy denies it.",
-            workspace.root().display()
-        )
-    };
-    output::result(
-        options,
-        &json!({if revoke { "revoked" } else { "allowed" }: grants[0], "grants": grants}),
-        text,
-    )
-}
-
-fn show_audit(options: &Options, limit: usize) -> Result<ExitCode> {
-    let workspace = launcher(options, false)?.workspace;
-    let file = audit::file(&workspace);
-    let records = audit::read(&workspace, limit);
-    let row = |audit::Record { call, arguments, .. }: &audit::Record| {
-        let outcome = json!(call.outcome);
-        let duration = call.duration_ms.map(|millis| format!(" in {millis:.0} ms")).unwrap_or_default();
-        let outcome = outcome.as_str().unwrap_or_default();
-        let arguments = arguments.to_string();
-        format!("{} {} {} {outcome}{duration} {arguments:.200}\n", call.time, call.client, call.tool)
-    };
-    let text = format!("{}The log is {}", records.iter().map(row).collect::<String>(), file.display());
-    output::result(options, &json!({"file": file, "calls": records}), text)
-}
-
-/// The user's own servers can be managed from anywhere, the home folder included.
-pub fn launcher(options: &Options, needs_workspace: bool) -> Result<Launcher> {
-    match options.launcher() {
-        Err(error)
-            if !needs_workspace && matches!(error.downcast_ref(), Some(Error::NotAWorkspace { .. })) =>
-        {
-            Ok(Launcher { workspace: Workspace::vacant(Home::from_env()?)?, binary: env::current_exe()? })
-        }
-        launcher => launcher,
-    }
-}
-
-fn config_file(workspace: &Workspace, project: bool) -> patchbay_clients::Result<ServerFile> {
+pub fn config_file(workspace: &Workspace, project: bool) -> patchbay_clients::Result<ServerFile> {
     if project {
         ServerFile::of_project(workspace.root())
     } else {
@@ -379,7 +254,7 @@ fn config_file(workspace: &Workspace, project: bool) -> patchbay_clients::Result
 }
 
 /// Makes a change hold by the time that the command returns.
-async fn apply(workspace: &Workspace) -> Result<()> {
+pub async fn apply(workspace: &Workspace) -> Result<()> {
     match Connection::to_running(workspace).await? {
         Some(hub) => Ok(hub.reload().await?),
         None => Ok(()),

@@ -1,16 +1,16 @@
 //! The long-running modes of the binary.
 
-use std::{io, path::PathBuf, process::ExitCode, sync::Mutex, time::Duration};
+use std::{io, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use clap::Args;
 use patchbay_client::{
-    Connection, Launcher, installation,
+    Connection, Launcher, engine_spec, installation,
     proxy::{self, Route},
     report_launch,
 };
-use patchbay_config::Home;
-use patchbay_hub::{Hub, HubOptions, StopReason, engine_spec, log};
+use patchbay_config::{Home, LogFile, home::create_private_dir};
+use patchbay_hub::{Hub, HubOptions, StopReason, log};
 use patchbay_protocol::status::{CallOutcome, SessionState, SessionStatus};
 use patchbay_sessions::{KeeperOptions, keep_session};
 use patchbay_tool::Toolsets;
@@ -43,11 +43,11 @@ pub async fn proxy(
     socket: Option<PathBuf>,
     default_route: bool,
 ) -> Result<ExitCode> {
-    let route = match socket {
-        Some(path) => Route::Socket(path),
+    let (route, is_guess) = match socket {
+        Some(path) => (Route::Socket(path), false),
         None => options.route(default_route)?,
     };
-    proxy::run(proxy::Options { route, toolsets, on_log: options.on_log() }).await?;
+    proxy::run(proxy::Options { route, is_guess, toolsets, on_log: options.on_log() }).await?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -61,7 +61,11 @@ pub async fn serve(
     let interrupted = interruption()?;
     let start = || {
         let sink = if detached {
-            BoxMakeWriter::new(Mutex::new(log::open_file(&workspace)?))
+            {
+                create_private_dir(&workspace.state_dir())?;
+                let file = LogFile::at(workspace.log_file());
+                BoxMakeWriter::new(move || file.clone())
+            }
         } else {
             BoxMakeWriter::new(io::stderr)
         };

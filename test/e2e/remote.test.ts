@@ -116,6 +116,62 @@ test("a login asks for the scopes that the server names, and for none if it name
   }
 });
 
+test("an entry's scopes are widened by a challenge, and are sent with a refresh", async (t) => {
+  const { project, guard, url } = await withGuardedLab(t);
+  project.configure({ mcpServers: { lab: { url, oauth: { scopes: "read admin", redirectHost: "localhost" } } } });
+  await signIn(project, "lab");
+  assert.match(guard.tokenRequests[0].redirect_uri, /^http:\/\/localhost:\d+\/callback$/);
+  guard.neededScope = "write";
+  await project.run(["call", "lab__pid"]);
+  await signIn(project, "lab");
+  assert.equal(guard.scopesAsked.at(-1), "read admin write");
+
+  guard.logins[1].access = "expired";
+  await project.json("call", "lab__pid");
+  assert.equal(guard.tokenRequests.at(-1)?.scope, "read admin write");
+});
+
+test("a refresh token outlasts any failure but its own refusal", async (t) => {
+  const { project, guard } = await withGuardedLab(t);
+  await signIn(project, "lab");
+  const agent = await project.stdio();
+  await text(agent, "lab__pid");
+  for (const status of [403, 404, 500]) {
+    guard.logins[0].access = "expired";
+    guard.discoveryStatus = status;
+    await failure(agent, "lab__pid");
+    guard.discoveryStatus = 200;
+    await text(agent, "lab__pid");
+  }
+
+  guard.logins[0].access = "expired";
+  guard.isClientUnknown = true;
+  assert.match((await failure(agent, "lab__pid")).suggestedFixes.join(), /patchbay login lab/);
+  guard.isClientUnknown = false;
+  await text(agent, "lab__pid");
+  assert.equal(guard.logins.length, 1);
+});
+
+test("client credentials get a token with nobody signing in", async (t) => {
+  const { project, guard, url } = await withGuardedLab(t);
+  const client = { clientId: "ci", clientSecret: "${SECRET}" };
+  const chosen = { url, oauth: { ...client, grant: "client_credentials", scopes: ["read"] } };
+  project.configure({ mcpServers: { chosen, unsaid: { url, oauth: client } } });
+  const agent = await project.stdio({ env: { SECRET: "open sesame" } });
+  await text(agent, "chosen__pid");
+  guard.neededScope = "write";
+  await text(agent, "chosen__pid");
+  assert.equal(guard.tokenRequests.at(-1)?.scope, "read write");
+
+  guard.neededScope = "";
+  assert.match((await failure(agent, "unsaid__pid")).message, /needs a login/);
+  guard.grants = ["client_credentials"];
+  await text(agent, "unsaid__pid");
+
+  const stranger = await project.stdio({ env: { SECRET: "open barley" } });
+  assert.match((await failure(stranger, "chosen__pid")).message, /gives no token.*invalid_client/);
+});
+
 test("two accounts at one URL are moved as two servers, each with its own login", async (t) => {
   const { project, guard, url } = await withGuardedLab(t, []);
   const original = JSON.stringify({ mcpServers: { work: { url }, personal: { url } } });

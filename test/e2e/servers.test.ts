@@ -1,6 +1,6 @@
 /** Other servers behind the hub: starting, sharing, failing and changing. */
 import assert from "node:assert/strict";
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { binary } from "../../extension/scripts/common.mjs";
@@ -41,9 +41,9 @@ test("a server starts on first use, and a slow one is listed from memory", async
   const project = Project.for(t);
   const [starts, stallWhile] = [startLog(project), join(project.scratch, "stall")];
   project.configure({ mcpServers: { lab: labServer({ startLog: starts.file, stallWhile }) } });
-  const agent = await project.stdio();
-  await text(agent, "find_references", { symbolId: "tax" });
+  await project.json("references", "tax");
   assert.deepEqual(starts.pids(), []);
+  const agent = await project.stdio();
   assert.ok((await toolNames(agent)).includes("lab__echo"));
 
   await project.run(["stop"]);
@@ -221,4 +221,51 @@ test("a server that answers in Latin-1 is heard, and its arguments see its own v
     mcpServers: { lab: { ...labServer({ encoding: "${ENCODING}" }), env: { ENCODING: "latin1" } } },
   });
   assert.equal(await text(await project.stdio(), "lab__echo", { text: "café" }), "caf\uFFFD");
+});
+
+test("a person can restart one server, and see its tools and what it has printed", async (t) => {
+  const project = Project.for(t);
+  const broken = { command: process.execPath, args: ["-e", "throw new Error('no licence key')"] };
+  project.configure({ mcpServers: { lab: labServer({ complaint: "low on coffee" }), broken } });
+  assert.match((await project.run(["logs", "lab"])).stdout, /has not run/);
+  const names = (await project.json("tools", "lab")).tools.map(({ name }) => name as string);
+  assert.ok(names.includes("lab__echo") && names.every((name) => name.startsWith("lab__")));
+  assert.match((await project.run(["tools", "broken"])).stderr, /no licence key/);
+
+  const agent = await project.stdio();
+  const { pid } = await parsed(agent, "lab__pid");
+  assert.match((await project.run(["restart", "lab"])).stdout, /Restarted lab. It runs, with \d+ tools/);
+  assert.throws(() => process.kill(pid, 0));
+  assert.match(await text(agent, "lab__echo", { text: "again" }), /^again.*has lost/);
+
+  await agent.close();
+  await project.run(["stop"]);
+  assert.match((await project.run(["logs", "lab"])).stdout, /stderr: low on .*\n.*patchbay: is running/);
+  assert.doesNotMatch((await project.run(["logs", "lab"])).stdout, /licence/);
+  assert.match((await project.run(["logs"])).stdout, /serving /);
+  for (const command of ["restart", "logs", "tools"]) {
+    const { code, stderr } = await project.run([command, "lob"]);
+    assert.ok(code === 1 && stderr.includes("`lob`"), stderr);
+  }
+});
+
+test("logs rotate while the hub runs", async (t) => {
+  const project = Project.for(t);
+  const flood = `for (let i = 0; i < 7000; i++) fs.writeSync(2, "la ".repeat(600) + i + "\\n")`;
+  project.write({ "flood.js": `const fs = require("fs"); ${flood}` });
+  project.configure({ mcpServers: { loud: { command: process.execPath, args: ["flood.js"] } } });
+  await project.run(["call", "loud__anything"]);
+  for (const words of [["logs"], ["logs", "loud"]]) {
+    const { file, lines } = await project.json(...words);
+    assert.match(lines.join(), /la 6999/);
+    assert.ok(statSync(file).size < 5 << 20);
+  }
+});
+
+test("an entry may hold a whole command line, and VS Code's variables", async (t) => {
+  const project = Project.for(t);
+  const { command, args } = labServer();
+  const env = { PLACE: "${workspaceFolderBasename}${/}a${pathSeparator}$${HOME}" };
+  project.configure({ mcpServers: { lab: { command: `"${command}" "${args[0]}"`, env } } });
+  assert.equal(await text(await project.stdio(), "lab__variable", { name: "PLACE" }), join("shop", "a", "${HOME}"));
 });

@@ -54,7 +54,7 @@ export class Connection {
   }
 
   async answer(method, params, context) {
-    const { tools = {}, prompts = {}, resources = {}, templates = [], read } = this.offer;
+    const { tools = {}, prompts = {}, resources = {}, templates = [], read, instructions } = this.offer;
     const capabilities = this.offer.capabilities ?? {
       tools: { listChanged: true },
       prompts: { listChanged: true },
@@ -80,11 +80,13 @@ export class Connection {
     switch (method) {
       case this.stateless ? "server/discover" : "initialize":
         this.declared = params.capabilities;
+        this.offer.onHandshake?.(this.declared);
         return this.stateless
-          ? { supportedVersions: [STATELESS], capabilities }
+          ? { supportedVersions: [STATELESS], capabilities, instructions }
           : {
               protocolVersion: "2025-11-25",
               capabilities,
+              instructions,
               serverInfo: { name: "fixture", version: "1.0.0" },
             };
       case "tools/list":

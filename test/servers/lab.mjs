@@ -15,6 +15,7 @@ export function lab(options = {}) {
   const offer = {
     failsToListResources: options.failsToListResources,
     capabilities: options.capabilities,
+    instructions: options.instructions,
     tools: {
       echo: readOnly(({ text: said }) => text(said), { inputSchema: object({ text: { type: "string" } }) }),
       pid: readOnly(() => value({ pid: process.pid })),
@@ -99,6 +100,7 @@ export function lab(options = {}) {
 async function main(options) {
   if (options.startLog) appendFileSync(options.startLog, `${process.pid}\n`);
   while (options.stallWhile && existsSync(options.stallWhile)) await sleep(20);
+  if (options.complaint) console.error(options.complaint);
   if (options.banner) console.log(options.banner);
   await serveStdio(lab(options), options);
 }

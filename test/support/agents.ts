@@ -18,6 +18,10 @@ export interface AgentOptions {
   /** Variables of an agent on stdio, on top of the project's. */
   env?: Record<string, string>;
   capabilities?: ClientOptions["capabilities"];
+  /** Gives the URIs of its roots. */
+  roots?: () => string[];
+  /** Where an agent on stdio starts the proxy, if not in the project. */
+  cwd?: string;
 }
 
 export interface Failure {
@@ -36,10 +40,14 @@ export function overHttp(url: string, options: AgentOptions): Promise<Client> {
 
 export async function connect(
   transport: Transport,
-  { name = "test", stateless, capabilities }: AgentOptions,
+  { name = "test", stateless, capabilities, roots }: AgentOptions,
 ): Promise<Client> {
   const mode = stateless ? { pin: STATELESS } : "legacy";
   const client = new Client({ name, version: "1.0.0" }, { capabilities, versionNegotiation: { mode } });
+  if (roots) {
+    client.registerCapabilities({ roots: { listChanged: true } });
+    client.setRequestHandler("roots/list", () => ({ roots: roots().map((uri) => ({ uri })) }));
+  }
   await client.connect(transport);
   return client;
 }

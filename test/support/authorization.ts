@@ -25,6 +25,7 @@ export function guardedLab() {
     const { origin, pathname, searchParams } = new URL(request.url ?? "", `http://${request.headers.host}`);
     const reply = (value: object, status = 200) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
+    if (pathname.includes(".well-known") && guard.discoveryStatus !== 200) return reply({}, guard.discoveryStatus);
     if (pathname.includes("protected-resource"))
       return reply({ resource: `${origin}/mcp`, authorization_servers: [origin] });
     if (pathname.includes("authorization-server")) {
@@ -35,6 +36,7 @@ export function guardedLab() {
         registration_endpoint: `${origin}/register`,
         response_types_supported: ["code"],
         code_challenge_methods_supported: ["S256"],
+        grant_types_supported: guard.grants,
         scopes_supported: ["read", "write", "admin"],
       });
     }
@@ -49,8 +51,13 @@ export function guardedLab() {
       return response.writeHead(302, { location }).end();
     }
     if (pathname === "/token") {
-      const refresh = new URLSearchParams(await readAll(request)).get("refresh_token");
-      if (!refresh) logins.push(newLogin(scopesAsked.at(-1)));
+      const form = new URLSearchParams(await readAll(request));
+      guard.tokenRequests.push(Object.fromEntries(form));
+      const isProgram = form.get("grant_type") === "client_credentials";
+      if (guard.isClientUnknown || (isProgram && form.get("client_secret") !== "open sesame"))
+        return reply({ error: "invalid_client" }, 401);
+      const refresh = form.get("refresh_token");
+      if (!refresh) logins.push(newLogin(isProgram ? (form.get("scope") ?? "") : scopesAsked.at(-1)));
       const login = refresh ? logins.find((it) => it.refresh === refresh) : logins.at(-1);
       if (!login) return reply({ error: "invalid_grant" }, 400);
       if (refresh)
@@ -69,7 +76,16 @@ export function guardedLab() {
     response.on("close", () => login.openRequests--);
     return login.handle(request, response);
   };
-  const guard = { logins, scopesAsked, neededScope: "", listener };
+  const guard = {
+    logins,
+    scopesAsked,
+    tokenRequests: [] as Record<string, string>[],
+    neededScope: "",
+    discoveryStatus: 200,
+    isClientUnknown: false,
+    grants: ["authorization_code", "refresh_token", "client_credentials"],
+    listener,
+  };
   return guard;
 }
 

@@ -92,7 +92,7 @@ export class Project {
     const server = {
       command: binary,
       args: ["mcp", ...flags],
-      cwd: this.root,
+      cwd: options.cwd ?? this.root,
       env: { ...this.env, ...options.env },
     };
     return this.closing(await overStdio(server, options));

@@ -33,6 +33,10 @@ impl Completer for Completion {
         let found =
             self.runtime.block_on(async { timeout(PATIENCE, self.choices(&line[..start], word)).await });
         let mut choices = found.ok().and_then(Result::ok).unwrap_or_default();
+        // The editor writes them to the terminal as they are.
+        for choice in &mut choices {
+            *choice = escaped(choice);
+        }
         choices.retain(|choice| choice.starts_with(word));
         Ok((start, choices))
     }
@@ -65,4 +69,10 @@ impl Completion {
             .filter_map(|value| Some(format!("{name}={}", shlex::try_quote(value.as_str()?).ok()?)))
             .collect())
     }
+}
+
+fn escaped(text: &str) -> String {
+    let shown =
+        |char: char| if char.is_control() { char.escape_default().to_string() } else { char.to_string() };
+    text.chars().map(shown).collect()
 }

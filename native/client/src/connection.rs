@@ -9,7 +9,7 @@ use patchbay_protocol::{
     Error, IoContext, Result,
     control::{self, Attach, LogRecord, ServerAction, Stop},
     mcp::method,
-    socket::{self, ClientStream},
+    socket::ClientStream,
     status::{Answer, Owner, Status},
     wire::{Incoming, Link, LinkError, Notification, Object, OnProgress, raw, too_large},
 };
@@ -22,7 +22,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::{
     Launcher,
-    launcher::HUB_TIMEOUT,
+    launcher::{HUB_TIMEOUT, connect_if_listening},
     ownership::{Ownership, describe_owner, recorded_owner},
 };
 
@@ -46,6 +46,24 @@ pub struct ToolReply {
     pub is_error: bool,
 }
 
+impl ToolReply {
+    pub(crate) fn of(result: &Object) -> Self {
+        let blocks: Vec<Object> = result.get("content").unwrap_or_default();
+        let placeholder = |block: &Object| {
+            let words: Vec<String> =
+                ["type", "mimeType", "uri"].iter().filter_map(|key| block.get(key)).collect();
+            format!("[{}]", words.join(" "))
+        };
+        let texts: Vec<_> =
+            blocks.iter().map(|block| block.get("text").unwrap_or_else(|| placeholder(block))).collect();
+        Self {
+            text: texts.join("\n"),
+            value: result.get("structuredContent"),
+            is_error: result.get("isError").unwrap_or(false),
+        }
+    }
+}
+
 pub struct Connection {
     link: Link,
     workspace: Workspace,
@@ -54,7 +72,7 @@ pub struct Connection {
 impl Connection {
     /// Connects to the workspace's hub, if one is listening.
     pub async fn to_running(workspace: &Workspace) -> Result<Option<Self>> {
-        let stream = socket::connect(&socket_address::of_hub(workspace)?).await.ok();
+        let stream = connect_if_listening(&socket_address::of_hub(workspace)?).await?;
         Ok(stream.map(|stream| Self::over(stream, workspace, None)))
     }
 
@@ -97,6 +115,11 @@ impl Connection {
         self.request(control::TOOLS, Object::default(), None).await
     }
 
+    /// The same of one server's tools. A server that has never been seen is started for it.
+    pub async fn tools_of(&self, server: &str) -> Result<Vec<Value>> {
+        self.request(control::TOOLS, Object::default().with("server", server), None).await
+    }
+
     /// The input schema of the tool that `name` stands for, or null if there is none.
     pub async fn input_schema(&self, name: &str) -> Result<Value> {
         let mut tools = self.tools().await?;
@@ -137,10 +160,10 @@ impl Connection {
         if fs::read(file).is_ok_and(|written| written == text.as_bytes()) {
             return Ok(false);
         }
-        let staged = file.with_extension(format!("{}.tmp", std::process::id()));
         fs::create_dir_all(file.parent().unwrap_or(file)).cannot("create the folder of", file)?;
-        let written = fs::write(&staged, text).and_then(|()| fs::rename(&staged, file));
-        written.inspect_err(|_| drop(fs::remove_file(&staged))).cannot("write", file).map(|()| true)
+        patchbay_files::replace(file, text.as_bytes(), patchbay_files::Access::Usual)
+            .cannot("write", file)?;
+        Ok(true)
     }
 
     /// Applies the config files now, rather than when the hub next looks at them.
@@ -215,19 +238,7 @@ impl Connection {
     ) -> Result<ToolReply> {
         let params = Object::default().with("name", tool).with("arguments", arguments);
         let result: Object = self.request(method::CALL_TOOL, params, on_progress).await?;
-        let blocks: Vec<Object> = result.get("content").unwrap_or_default();
-        let placeholder = |block: &Object| {
-            let words: Vec<String> =
-                ["type", "mimeType", "uri"].iter().filter_map(|key| block.get(key)).collect();
-            format!("[{}]", words.join(" "))
-        };
-        let texts: Vec<_> =
-            blocks.iter().map(|block| block.get("text").unwrap_or_else(|| placeholder(block))).collect();
-        Ok(ToolReply {
-            text: texts.join("\n"),
-            value: result.get("structuredContent"),
-            is_error: result.get("isError").unwrap_or(false),
-        })
+        Ok(ToolReply::of(&result))
     }
 
     async fn order(&self, method: &str, params: Object) -> Result<()> {
@@ -247,7 +258,7 @@ impl Connection {
         let result = self.link.request(method, params, on_progress).await.map_err(|error| match error {
             LinkError::Closed => Error::Disconnected,
             LinkError::TooLarge(what) => Error::Refused(too_large(what).to_string()),
-            LinkError::Rpc(error) => Error::Refused(error.to_string()),
+            LinkError::Rpc(_) | LinkError::Unreadable(_) => Error::Refused(error.to_string()),
         })?;
         serde_json::from_str(result.get()).map_err(|error| {
             Error::Refused(format!(

@@ -1,32 +1,73 @@
 //! Starting a process that outlives this one.
+//!
+//! An agent that leaves may kill its whole process tree, by group, by parentage or by job. A hub or a
+//! session serves others too. So it is started through a process that ends at once, which leaves it
+//! nobody's child, and in a session or outside a job of its own.
 
 use std::{io, process::Stdio};
 
-use process_wrap::tokio::CommandWrap;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
-    process::Command,
+    process::{Child, Command},
 };
 
 /// Returns the first line that it prints, which is empty if it ends without one.
-pub async fn spawn(mut command: Command) -> io::Result<String> {
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut command = CommandWrap::from(command);
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessSession);
-    #[cfg(windows)]
-    command.wrap(process_wrap::tokio::CreationFlags(patchbay_process::CREATE_NO_WINDOW));
-    #[cfg(windows)]
-    withhold_standard_streams();
-    let mut child = command.spawn()?;
-
+pub async fn spawn(command: Command) -> io::Result<String> {
+    let mut child = start(command)?;
     let mut line = String::new();
-    if let Some(stdout) = child.stdout().take() {
+    if let Some(stdout) = child.stdout.take() {
         BufReader::new(stdout).read_line(&mut line).await?;
     }
-    // Reaps it if it ends before this process does.
-    tokio::spawn(async move { child.inner_mut().wait().await });
+    child.wait().await?;
     Ok(line)
+}
+
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "only the child can do this, between `fork` and `exec`")]
+fn start(mut command: Command) -> io::Result<Child> {
+    // SAFETY: the closure makes only system calls that are safe after a `fork`.
+    unsafe {
+        command.pre_exec(|| {
+            libc::setsid();
+            match libc::fork() {
+                0 => Ok(()),
+                -1 => Err(io::Error::last_os_error()),
+                _ => libc::_exit(0),
+            }
+        });
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
+}
+
+/// Windows has no `fork`, so the program, which is `patchbay`, starts itself again: see [`start_again`].
+#[cfg(windows)]
+fn start(mut command: Command) -> io::Result<Child> {
+    const CREATE_BREAKAWAY_FROM_JOB: u32 = 0x0100_0000;
+    withhold_standard_streams();
+    command.env(START_AGAIN, "1").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let outside_job =
+        command.creation_flags(patchbay_process::CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB).spawn();
+    // A job may forbid leaving it.
+    outside_job.or_else(|_| command.creation_flags(patchbay_process::CREATE_NO_WINDOW).spawn())
+}
+
+#[cfg(windows)]
+const START_AGAIN: &str = "PATCHBAY_START_AGAIN";
+
+/// Starts this program again, if it is only the go-between. Returns whether it has, and so is done.
+#[cfg(windows)]
+pub fn start_again() -> io::Result<bool> {
+    use std::{env, os::windows::process::CommandExt, process};
+
+    if env::var_os(START_AGAIN).is_none() {
+        return Ok(false);
+    }
+    let mut command = process::Command::new(env::current_exe()?);
+    command
+        .args(env::args_os().skip(1))
+        .env_remove(START_AGAIN)
+        .creation_flags(patchbay_process::CREATE_NO_WINDOW);
+    command.spawn().map(|_| true)
 }
 
 /// On Windows a child inherits its parent's streams beside its own. Whoever reads this process's output

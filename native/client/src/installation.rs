@@ -54,16 +54,18 @@ pub fn successor(home: &Home) -> Option<PathBuf> {
 
 /// The path of this program that will go on leading to this version.
 pub fn own_binary(home: &Home) -> Result<PathBuf> {
-    let running = std::env::current_exe().and_then(dunce::canonicalize).cannot("find", "this program")?;
+    let running =
+        std::env::current_exe().and_then(patchbay_files::canonicalize).cannot("find", "this program")?;
     let versioned = binary_in(&versions_dir(home).join(VERSION));
     // On Windows the stable path is a file in its own right, which an upgrade replaces.
-    let is_stable = cfg!(windows) && dunce::canonicalize(stable_binary(home)).is_ok_and(|it| it == running);
+    let is_stable =
+        cfg!(windows) && patchbay_files::canonicalize(stable_binary(home)).is_ok_and(|it| it == running);
     Ok(if is_stable && versioned.is_file() { versioned } else { running })
 }
 
 /// Deletes Patchbay's own files and folders, and returns whatever else `home` holds. Blocks.
 pub fn purge(home: &Home) -> Result<Vec<PathBuf>> {
-    let canonical = |path: &Path| dunce::canonicalize(path).ok();
+    let canonical = |path: &Path| patchbay_files::canonicalize(path).ok();
     let user_home = std::env::home_dir().and_then(|folder| canonical(&folder));
     if user_home.zip(canonical(home.path())).is_some_and(|(user_home, home)| user_home.starts_with(home)) {
         let cause = io::Error::other("it is not Patchbay's alone; delete Patchbay's files from it by hand");

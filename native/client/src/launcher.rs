@@ -7,7 +7,9 @@ use std::{
     time::Duration,
 };
 
-use patchbay_config::{Home, Workspace, environment, retry::pauses, socket_address};
+use patchbay_config::{
+    Home, Workspace, environment, home::create_private_dir, retry::pauses, socket_address,
+};
 use patchbay_protocol::{
     Error, IoContext, Result,
     socket::{self, ClientStream},
@@ -46,6 +48,17 @@ pub fn report_launch<T>(started: &Result<T>) {
     let _ = writeln!(io::stdout(), "{}", serde_json::json!(report));
 }
 
+/// `None` if no hub listens there. Fails if this process may not even try, as in Codex's sandbox.
+pub(crate) async fn connect_if_listening(address: &Path) -> Result<Option<ClientStream>> {
+    match socket::connect(address).await {
+        Ok(stream) => Ok(Some(stream)),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(Error::SocketForbidden { socket: address.into(), cause: error.to_string() })
+        }
+        Err(_) => Ok(None),
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Launcher {
     pub workspace: Workspace,
@@ -59,7 +72,7 @@ impl Launcher {
         let attempts = async {
             let mut pauses = pauses();
             loop {
-                if let Ok(stream) = socket::connect(&address).await {
+                if let Some(stream) = connect_if_listening(&address).await? {
                     return Ok(stream);
                 }
                 // Whoever holds the lock is starting or stopping, so there is only waiting to do.
@@ -94,7 +107,10 @@ impl Launcher {
             command.env("PATHEXT", ".COM;.EXE;.BAT;.CMD");
         }
         command.args(["serve", "--detached", "--workspace"]).arg(self.workspace.root());
-        command.env(Home::VARIABLE, self.workspace.home().path()).current_dir(self.workspace.root());
+        // Windows cannot remove a folder that a process works in, such as a worktree that is done with.
+        let home = self.workspace.home().path();
+        create_private_dir(home)?;
+        command.env(Home::VARIABLE, home).current_dir(home);
         let line = detached::spawn(command).await.cannot("run", binary)?;
         match serde_json::from_str(&line) {
             Ok(Report::Listening) => Ok(true),

@@ -7,6 +7,7 @@ mod arguments;
 mod connection;
 pub mod default_route;
 pub mod detached;
+mod engine;
 pub mod installation;
 pub mod launcher;
 pub mod liveness;
@@ -16,5 +17,6 @@ pub mod unsaved;
 
 pub use arguments::{Parameter, arguments_from_text, parameters};
 pub use connection::{Connection, Progress, ToolReply};
+pub use engine::{LoneEngine, engine_spec};
 pub use launcher::{Launcher, report_launch};
 pub use ownership::served_workspaces;

@@ -117,8 +117,8 @@ fn remove(list: &Path) {
 
 /// The file itself may have been deleted.
 fn canonical(file: &Path) -> PathBuf {
-    let by_folder = || Some(dunce::canonicalize(file.parent()?).ok()?.join(file.file_name()?));
-    dunce::canonicalize(file).ok().or_else(by_folder).unwrap_or_else(|| file.to_owned())
+    let by_folder = || Some(patchbay_files::canonicalize(file.parent()?).ok()?.join(file.file_name()?));
+    patchbay_files::canonicalize(file).ok().or_else(by_folder).unwrap_or_else(|| file.to_owned())
 }
 
 fn last_seen(list: &Path) -> Option<SystemTime> {

@@ -3,10 +3,11 @@
 use std::{
     env,
     fs::{self, TryLockError},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
+use patchbay_files::Access;
 use patchbay_protocol::{Error, IoContext, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -62,18 +63,12 @@ impl Home {
 
 /// Creates a folder, and its parents, that only the user can enter.
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).cannot("create", path)
+    patchbay_files::create_private_dir(path).cannot("create", path)
 }
 
 /// Opens a file that only the user can read, creating it if need be.
 pub fn open_private(path: &Path) -> Result<fs::File> {
-    let mut options = fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).read(true).append(true).open(path).cannot("open", path)
+    patchbay_files::open_private(path).cannot("open", path)
 }
 
 /// An exclusive lock on a file, which the system releases if this process dies.
@@ -123,13 +118,7 @@ pub fn write_state(path: &Path, state: &impl Serialize) -> Result<()> {
 
 /// Replaces a file in one step, readable by the user alone.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().cannot("write", path)
+    patchbay_files::replace(path, bytes, Access::Private).cannot("write", path)
 }
 
 /// Reads a state file. One that is missing or damaged is `None`, and will be written afresh.

@@ -23,7 +23,7 @@ pub struct Workspace {
 impl Workspace {
     /// The workspace whose root is exactly `folder`.
     pub fn at(folder: &Path, home: Home) -> Result<Self> {
-        let root = dunce::canonicalize(folder).cannot("open the workspace", folder)?;
+        let root = patchbay_files::canonicalize(folder).cannot("open the workspace", folder)?;
         if let Some(reason) = unfit(&root) {
             return Err(Error::NotAWorkspace { path: root, reason });
         }
@@ -32,7 +32,9 @@ impl Workspace {
 
     /// The workspace at a root that was canonical when it was written down.
     pub fn recorded(root: PathBuf, home: Home) -> Self {
-        let id = ids::sha256(root.as_os_str().as_encoded_bytes(), 8);
+        // A drive letter for a network folder may come and go, and the workspace's state must stay.
+        let resolved = if cfg!(windows) { dunce::canonicalize(&root).ok() } else { None };
+        let id = ids::sha256(resolved.as_ref().unwrap_or(&root).as_os_str().as_encoded_bytes(), 8);
         Self { root, home, id }
     }
 
@@ -45,7 +47,8 @@ impl Workspace {
 
     pub fn is_vacant(&self) -> bool {
         self.root.ends_with(VACANT_FOLDER)
-            && dunce::canonicalize(self.home.path().join(VACANT_FOLDER)).is_ok_and(|it| it == self.root)
+            && patchbay_files::canonicalize(self.home.path().join(VACANT_FOLDER))
+                .is_ok_and(|it| it == self.root)
     }
 
     /// The workspace of a client that starts in `folder`, unless that says nothing about its work:
@@ -58,20 +61,26 @@ impl Workspace {
         };
         match Self::containing(folder, home) {
             Ok(workspace) => Ok((!is_settings(&workspace.root)).then_some(workspace)),
-            Err(Error::NotAWorkspace { path, .. })
-                if path.parent().is_none() || user_home().as_ref() == Some(&path) =>
-            {
-                Ok(None)
-            }
+            Err(Error::NotAWorkspace { path, .. }) if Self::is_nobodys_project(&path) => Ok(None),
             Err(error) => Err(error),
         }
     }
 
+    /// Whether a canonical path is `/` or the home folder, where clients start that have no project.
+    pub fn is_nobodys_project(path: &Path) -> bool {
+        path.parent().is_none() || user_home().is_some_and(|home| home == path)
+    }
+
     /// The nearest folder from `folder` upward that holds `.git` or `.patchbay.json`, else `folder`.
     pub fn containing(folder: &Path, home: Home) -> Result<Self> {
-        let folder = dunce::canonicalize(folder).cannot("open the workspace", folder)?;
+        let folder = patchbay_files::canonicalize(folder).cannot("open the workspace", folder)?;
         let marked = folder.ancestors().find(|path| is_marked(path) && unfit(path).is_none());
         Self::at(marked.unwrap_or(&folder), home)
+    }
+
+    /// Whether it holds `.git` or `.patchbay.json`, and so is surely a project.
+    pub fn is_marked(&self) -> bool {
+        is_marked(&self.root)
     }
 
     pub fn root(&self) -> &Path {
@@ -86,7 +95,7 @@ impl Workspace {
     pub fn locate(&self, file: &str) -> Option<String> {
         let file = Path::new(file);
         // The file itself may have been deleted.
-        let path = dunce::canonicalize(file.parent()?).ok()?.join(file.file_name()?);
+        let path = patchbay_files::canonicalize(file.parent()?).ok()?.join(file.file_name()?);
         path.starts_with(&self.root).then(|| path.into_os_string().into_string().ok())?
     }
 
@@ -97,6 +106,11 @@ impl Workspace {
     /// Where a headless hub writes its log.
     pub fn log_file(&self) -> PathBuf {
         self.state_dir().join("hub.log")
+    }
+
+    /// Where all that one server prints goes, whichever hub runs it.
+    pub fn server_log_file(&self, server: &str) -> PathBuf {
+        self.state_dir().join("servers").join(ids::sha256(server, 8) + ".log")
     }
 
     pub fn state_dir(&self) -> PathBuf {
@@ -118,7 +132,7 @@ fn is_marked(folder: &Path) -> bool {
 }
 
 fn user_home() -> Option<PathBuf> {
-    dunce::canonicalize(env::home_dir()?).ok()
+    patchbay_files::canonicalize(env::home_dir()?).ok()
 }
 
 /// Why a canonical path cannot be a workspace.
@@ -145,7 +159,7 @@ mod tests {
     #[test]
     fn the_nearest_marked_folder_is_the_workspace() {
         let temp = tempfile::tempdir().unwrap();
-        let top = dunce::canonicalize(temp.path()).unwrap();
+        let top = patchbay_files::canonicalize(temp.path()).unwrap();
         for folder in ["repo/.git", "repo/src/deep", "repo/worktree/src", "repo/app/src", "plain/src"] {
             fs::create_dir_all(top.join(folder)).unwrap();
         }

@@ -1,20 +1,16 @@
-//! The code engine: how it is started, and what it asks and tells the hub of its own accord.
+//! What the code engine asks and tells the hub of its own accord.
 
-use std::{
-    ffi::{OsStr, OsString},
-    path::Path,
-    sync::Arc,
-};
+use std::{ffi::OsStr, sync::Arc};
 
 use parking_lot::Mutex;
 use patchbay_client::unsaved;
-use patchbay_config::{Workspace, environment, home::JOURNAL_FOLDER};
+use patchbay_config::{Workspace, environment};
 use patchbay_protocol::wire::{Incoming, Object, Raw, Request, Response, raw};
 use patchbay_tool::{
     edits::{EDITS_CHANGED, UNSAVED_FILES},
     execution::ENVIRONMENT,
 };
-use patchbay_upstream::supervisor::{Event, OnEvent, ServerSpec};
+use patchbay_upstream::supervisor::{Event, OnEvent};
 
 use crate::{
     callers::Clients,
@@ -22,25 +18,6 @@ use crate::{
     router::EngineReports,
     signals::Signals,
 };
-
-/// The code engine inside the `patchbay` binary at `binary`.
-pub fn engine_spec(binary: &Path, workspace: &Workspace) -> ServerSpec {
-    let args: [OsString; 7] = [
-        "engine".into(),
-        "--workspace".into(),
-        workspace.root().into(),
-        "--cache-dir".into(),
-        workspace.home().cache_dir().into(),
-        "--journal-dir".into(),
-        workspace.state_dir().join(JOURNAL_FOLDER).into(),
-    ];
-    ServerSpec {
-        name: "engine".into(),
-        program: binary.into(),
-        args: args.into(),
-        cwd: workspace.root().into(),
-    }
-}
 
 pub(crate) fn engine_events(
     workspace: Workspace,

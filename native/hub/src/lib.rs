@@ -25,6 +25,5 @@ pub mod signals;
 
 pub use editor::{DebugSession, Editor};
 pub use endpoint::tls;
-pub use engine::engine_spec;
 pub use hub::{Hub, HubOptions};
 pub use router::StopReason;

@@ -3,23 +3,17 @@
 use std::{
     collections::VecDeque,
     fmt::{self, Write},
-    fs,
     sync::LazyLock,
 };
 
 use parking_lot::Mutex;
-use patchbay_config::{
-    Workspace,
-    home::{create_private_dir, open_private},
-};
-use patchbay_protocol::{Result, control::LogRecord};
+use patchbay_protocol::control::LogRecord;
 use tokio::sync::broadcast;
 use tracing::{Event, Level, Subscriber, field::Field};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, registry::LookupSpan};
 
 /// How many lines a reader that arrives late still gets.
 const HISTORY: usize = 64;
-const MAX_FILE_BYTES: u64 = 4 << 20;
 
 struct Feed {
     history: VecDeque<LogRecord>,
@@ -57,17 +51,6 @@ pub async fn follow(mut each: impl FnMut(LogRecord)) {
             each(record);
         }
     }
-}
-
-/// Opens a headless hub's log file, first setting a full one aside.
-pub fn open_file(workspace: &Workspace) -> Result<fs::File> {
-    create_private_dir(&workspace.state_dir())?;
-    let path = workspace.log_file();
-    if fs::metadata(&path).is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
-        // If this fails the log only grows longer.
-        let _ = fs::rename(&path, path.with_extension("old.log"));
-    }
-    open_private(&path)
 }
 
 struct FeedLayer;

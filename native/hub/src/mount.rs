@@ -79,6 +79,24 @@ impl Mount {
         self.common.catalogue()
     }
 
+    /// What is on offer to one caller: by its own copy, or else by a fresh one.
+    pub(crate) fn catalogue_for(&self, caller: &Context) -> Option<Arc<Catalogue>> {
+        match (self.existing_for(caller), caller.capabilities()) {
+            (Some(server), _) => server.catalogue(),
+            (None, Some(capabilities)) => self.common.catalogue_for(&capabilities),
+            (None, None) => self.catalogue(),
+        }
+    }
+
+    pub(crate) fn is_starting(&self) -> bool {
+        self.status(None).state == ServerState::Starting
+    }
+
+    /// How many of its copies run.
+    pub(crate) fn copies_running(&self) -> usize {
+        self.copies().iter().filter(|copy| copy.running().is_some()).count()
+    }
+
     /// The server that a caller's calls go to. It starts at the first of them.
     pub fn server_for(&self, caller: &Context) -> Arc<Server> {
         if self.is_shared() || self.is_stopped.load(Relaxed) {
@@ -129,7 +147,7 @@ impl Mount {
             return copy.clone();
         }
         let on_event = self.signals.with_logs_to(caller.logs.clone()).handler();
-        let copy = Arc::new(self.common.copy(caller.variables.clone(), folder, before.cloned(), on_event));
+        let copy = Arc::new(self.common.copy(caller.as_caller(), folder, before.cloned(), on_event));
         own.insert(self.common.name.clone(), copy.clone());
         let mut copies = self.copies.lock();
         copies.retain(|copy| copy.strong_count() > 0);
@@ -146,6 +164,7 @@ impl Mount {
         self.is_stopped.store(true, Relaxed);
         let copies = self.copies();
         join_all(copies.iter().chain([&self.common]).map(|server| server.stop())).await;
+        self.common.until_all_copies_end().await;
     }
 
     /// The state of the copy that matters most to `viewer`: its own, else one that runs, else one in trouble.
@@ -171,9 +190,13 @@ impl Mount {
         status
     }
 
+    pub(crate) fn allow_start(&self) {
+        self.is_stopped.store(false, Relaxed);
+    }
+
     /// Lets calls start the server again, and returns once it runs for `caller`.
     pub async fn resume(&self, caller: &Context) -> Result<(), Failure> {
-        self.is_stopped.store(false, Relaxed);
+        self.allow_start();
         self.server_for(caller).resume().await
     }
 }

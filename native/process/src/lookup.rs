@@ -5,8 +5,10 @@ use std::{
     env,
     ffi::OsString,
     fs,
-    path::{Path, PathBuf},
+    path::{MAIN_SEPARATOR_STR, Path, PathBuf},
 };
+
+use patchbay_files::canonicalize;
 
 /// A child's variables.
 pub type Environment = BTreeMap<OsString, OsString>;
@@ -18,7 +20,11 @@ fn path_variable(environment: &Environment) -> Option<(&OsString, &OsString)> {
 /// The programs of this name on the PATH, leaving out any that the workspace at `root` could supply.
 pub fn programs(name: &str, environment: &Environment, root: &Path) -> Vec<PathBuf> {
     let is_foreign = |path: &PathBuf| {
-        path.is_absolute() && dunce::canonicalize(path).is_ok_and(|real| !real.starts_with(root))
+        // A program from the Microsoft Store is an alias, which cannot be resolved. Its folder can.
+        let by_folder = |error| {
+            path.parent().filter(|_| cfg!(windows) && !path.is_symlink()).map_or(Err(error), canonicalize)
+        };
+        path.is_absolute() && canonicalize(path).or_else(by_folder).is_ok_and(|real| !real.starts_with(root))
     };
     let folders = path_variable(environment).into_iter().flat_map(|(_, path)| env::split_paths(path));
     folders
@@ -46,9 +52,11 @@ impl Python {
             .into_iter()
             .filter_map(|name| environment.get(&OsString::from(name)).map(PathBuf::from));
         nearby.chain(active).find_map(Self::in_prefix).or_else(|| {
-            // On Windows, `python3` is often only a link to the store.
             let names = if cfg!(windows) { ["python", "py"] } else { ["python3", "python"] };
-            let program = names.into_iter().flat_map(|name| programs(name, environment, root)).next()?;
+            let found = names.into_iter().flat_map(|name| programs(name, environment, root));
+            // Windows has an alias there even with no Python installed, which only opens the Store.
+            let program =
+                found.min_by_key(|path| path.parent().is_some_and(|it| it.ends_with("WindowsApps")))?;
             Some(Self { program, prefix: None })
         })
     }
@@ -64,8 +72,18 @@ impl Python {
         let (Some(prefix), Some(folder)) = (&self.prefix, self.program.parent()) else { return };
         let (name, path) = path_variable(environment)
             .map_or(("PATH".into(), OsString::new()), |(name, path)| (name.clone(), path.clone()));
-        if let Ok(path) = env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&path))) {
+        // On Windows, conda keeps the interpreter at the top, and programs and their libraries below it.
+        let below = ["Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin"];
+        let below = below
+            .iter()
+            .filter(|_| folder == prefix)
+            .map(|name| prefix.join(name.replace('/', MAIN_SEPARATOR_STR)));
+        let folders = [folder.to_owned()].into_iter().chain(below.filter(|it| it.is_dir()));
+        if let Ok(path) = env::join_paths(folders.chain(env::split_paths(&path))) {
             environment.insert(name, path);
+        }
+        if prefix.join("conda-meta").is_dir() {
+            environment.insert("CONDA_PREFIX".into(), prefix.into());
         }
         environment.insert("VIRTUAL_ENV".into(), prefix.into());
         environment.remove(&OsString::from("PYTHONHOME"));
@@ -80,4 +98,23 @@ fn environments_in(folder: &Path) -> Vec<PathBuf> {
     let mut found: Vec<_> = entries.map(|entry| entry.path()).filter(is_environment).collect();
     found.sort_by_key(|path| (!path.ends_with(".venv"), !path.ends_with("venv"), path.clone()));
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_conda_environment_of_windows_puts_its_scripts_on_the_path() {
+        let root = tempfile::tempdir().unwrap();
+        let prefix = root.path().join("env");
+        for folder in ["conda-meta", "Scripts"] {
+            fs::create_dir_all(prefix.join(folder)).unwrap();
+        }
+        fs::write(prefix.join("python.exe"), "").unwrap();
+        let mut environment = Environment::from([("PATH".into(), "elsewhere".into())]);
+        Python::of(root.path(), root.path(), &environment).unwrap().activate(&mut environment);
+        let folders: Vec<_> = env::split_paths(&environment[&OsString::from("PATH")]).collect();
+        assert_eq!(folders, [prefix.clone(), prefix.join("Scripts"), "elsewhere".into()]);
+    }
 }

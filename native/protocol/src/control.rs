@@ -19,7 +19,7 @@ pub const ATTACHED: &str = "patchbay/attached";
 pub const STATUS: &str = "patchbay/status";
 /// To the hub: asks for the URL of its HTTP endpoint, with the token.
 pub const URL: &str = "patchbay/url";
-/// To the hub: asks for every tool's whole declaration, listed or not.
+/// To the hub: asks for every tool's whole declaration, listed or not, or for those of one `server`.
 pub const TOOLS: &str = "patchbay/tools";
 /// To the hub: [`Stop`].
 pub const STOP: &str = "patchbay/stop";

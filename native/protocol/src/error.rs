@@ -17,6 +17,8 @@ pub enum Error {
     Owned { owner: String },
     #[error("{owner} holds this workspace but does not answer; end that process and try again")]
     Unresponsive { owner: String },
+    #[error("this command needs Patchbay's hub, and may not connect to {} ({cause}), as happens in an agent's sandbox; use the MCP tools, or run it outside the sandbox", socket.display())]
+    SocketForbidden { socket: PathBuf, cause: String },
     #[error("the hub did not start: {0}")]
     Launch(String),
     #[error("the hub closed the connection before it answered; try again")]

@@ -37,6 +37,7 @@ pub mod method {
     pub const INITIALIZED: &str = "notifications/initialized";
     pub const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 
+    pub const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
     pub const LOG: &str = "notifications/message";
     pub const UPDATED: &str = "notifications/resources/updated";
 
@@ -67,6 +68,9 @@ pub mod method {
         },
     ];
 }
+
+/// The extension by which a client says that it shows MCP Apps.
+pub const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
 
 /// MCP's own HTTP headers.
 pub mod header {

@@ -1,4 +1,5 @@
 // What every runtime gives a script, beside `mcp`.
+declare const args: any;
 declare const console: Record<
   "log" | "info" | "warn" | "error" | "debug" | "dir" | "table",
   (...values: any[]) => void

@@ -37,5 +37,5 @@ createInterface({ input: process.stdin })
     process.on("unhandledRejection", (reason, promise) => script.noteRejection(promise, reason, false));
     process.on("rejectionHandled", (promise) => script.noteRejection(promise, undefined, true));
     process.on("exit", (status) => status === 0 && script.tell({ returned: [] }));
-    return script.start(() => evaluate(message.javascript));
+    return script.start(() => evaluate(message.javascript), message.args);
   });

@@ -5,14 +5,17 @@
   const waiting = new Map();
   const timeouts = new Set();
   const rejections = new Map();
+  const blocksOfText = new Map();
   let lastId = 0;
   let onProgress = () => {};
 
-  /** JSON that keeps what JSON would drop or choke on. */
-  function serialize(value) {
+  /** JSON that keeps what JSON would drop or choke on. `exact` may give the text for a number or a BigInt. */
+  function serialize(value, exact) {
     const ancestors = [];
-    return stringify(value, function (_, item) {
-      if (typeof item === "bigint") return String(item);
+    return stringify(value, function (key, item) {
+      const given = this[key];
+      if (typeof given === "bigint") return exact?.(given) ?? String(given);
+      if (typeof item === "number") return exact?.(item) ?? item;
       if (typeof item === "string") return item.toWellFormed();
       if (typeof item !== "object" || item === null) return item;
       while (ancestors.length > 0 && ancestors.at(-1).shown !== this) ancestors.pop();
@@ -27,6 +30,53 @@
     });
   }
 
+  /** A BigInt goes to a tool as a number, with every digit. */
+  function serializeArguments(args) {
+    const mark = `integer${Math.random().toString(36).slice(2)}:`;
+    const json = serialize(args, (number) => {
+      if (typeof number === "bigint") return mark + number;
+      if (Number.isInteger(number) && !Number.isSafeInteger(number) && Math.abs(number) <= 2 ** 64) {
+        throw new RangeError(`${number} is past the integers that a number holds exactly; pass a BigInt, as in 123n`);
+      }
+      return undefined;
+    });
+    return json?.replace(new RegExp(`"${mark}(-?\\d+)"`, "g"), "$1") ?? "null";
+  }
+
+  /** The hub names the integers that parsing has rounded, and gives the content blocks if the script may read them. */
+  function valueOf({ value, integers = [], content }) {
+    const holder = { value };
+    for (const [path, digits] of integers) {
+      const keys = ["value", ...path];
+      const last = keys.pop();
+      keys.reduce((object, key) => object[key], holder)[last] = BigInt(digits);
+      // Or `JSON.stringify` would throw on the result.
+      BigInt.prototype.toJSON ??= function () {
+        return String(this);
+      };
+    }
+    if (content) addContent(holder.value, content);
+    return holder.value;
+  }
+
+  /** Lets `result.content[0].text` work, as in MCP's own examples, whatever the value is. */
+  function addContent(value, content) {
+    if (typeof value === "string") {
+      // A string can hold no property of its own.
+      if (blocksOfText.size === 0) {
+        const get = function () {
+          return blocksOfText.get(String(this));
+        };
+        Object.defineProperty(String.prototype, "content", { get, configurable: true });
+      }
+      blocksOfText.set(value, content);
+    } else if (typeof value === "object" && value !== null) {
+      for (const [name, field] of [["content", content], ["structuredContent", value]]) {
+        if (!(name in value)) Object.defineProperty(value, name, { value: field, writable: true, configurable: true });
+      }
+    }
+  }
+
   function show(value) {
     return typeof value === "object" && !(value instanceof Error) ? serialize(value) : String(value);
   }
@@ -35,18 +85,26 @@
     // Made now, so that its stack has the script's line.
     const error = new Error();
     return new Promise((resolve, reject) => {
+      const json = serializeArguments(args);
       const request = `{"call":{"id":${++lastId},"server":${serialize(server)},"tool":${serialize(tool)}`;
-      send(`${request},"arguments":${serialize(args) ?? "null"}}}`);
+      send(`${request},"arguments":${json}}}`);
       waiting.set(lastId, (reply) =>
-        reply.error ? reject(Object.assign(error, { name: "ToolError" }, reply.error)) : resolve(reply.value),
+        reply.error ? reject(Object.assign(error, { name: "ToolError" }, reply.error)) : resolve(valueOf(reply)),
       );
     });
   }
 
-  /** Has every name, but those by which the language asks an object what it is. */
-  function anyName(get) {
-    const isName = (name) => typeof name === "string" && name !== "then" && name !== "toJSON";
-    return new Proxy({}, { get: (_, name) => (isName(name) ? get(name) : undefined) });
+  /** Has every name. The language asks an object what it is by two of them, and is not given a tool then. */
+  function anyName(get, isAwaited = false) {
+    const member = (name) => {
+      if (name !== "then" && name !== "toJSON") return typeof name === "string" ? get(name) : undefined;
+      if (name === "then" && isAwaited) return undefined;
+      return (first) => {
+        if (typeof first === "function") return first(anyName(get, true));
+        return typeof first === "string" ? {} : get(name)(first);
+      };
+    };
+    return new Proxy({}, { get: (_, name) => member(name) });
   }
 
   function fail(error) {
@@ -87,8 +145,9 @@
   return {
     tell,
     fail,
-    async start(compile) {
+    async start(compile, args) {
       try {
+        globalThis.args = parse(args);
         const nextTurn = watchTimeouts();
         let value = await compile()();
         if (typeof value === "function") value = await value(mcp);

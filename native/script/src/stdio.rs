@@ -1,9 +1,12 @@
 //! As much of MCP as a child with a tool or two needs. It blocks, since its work does too.
 
-use std::io::{self, Write};
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{json, value::RawValue};
 
 /// A message from the hub.
 #[derive(Deserialize)]
@@ -55,6 +58,11 @@ impl Message {
     }
 }
 
-pub fn send(message: Value) -> io::Result<()> {
+pub fn request(id: u64, method: &str, params: &impl Serialize) -> io::Result<()> {
+    let params = serde_json::to_string(params)?;
+    send(format_args!(r#"{{"jsonrpc":"2.0","id":{id},"method":{},"params":{params}}}"#, json!(method)))
+}
+
+fn send(message: impl Display) -> io::Result<()> {
     io::stdout().write_all(format!("{message}\n").as_bytes())
 }

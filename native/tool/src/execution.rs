@@ -50,6 +50,8 @@ impl fmt::Display for Runtime {
 pub struct RunRequest {
     /// As the caller sent it.
     pub code: String,
+    /// The script's global `args`.
+    pub args: Option<Value>,
     /// What runs it.
     pub runtime: Runtime,
     /// The runtime's program, unless it is the sandbox.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use patchbay_protocol::{
     mcp::LogLevel,
-    wire::{self, Notification, Object, OnProgress, Outcome},
+    wire::{self, Notification, Object, Outcome},
 };
 use serde_json::Value;
 
@@ -21,8 +21,10 @@ pub trait Backchannel: Send + Sync {
     /// The most detailed level that the client wants to hear.
     fn log_level(&self) -> Option<LogLevel>;
 
-    /// `None` if the client did not ask for progress.
-    fn on_progress(self: Arc<Self>) -> Option<OnProgress>;
+    fn wants_progress(&self) -> bool;
+
+    /// Takes the parameters of a `notifications/progress`.
+    fn progress(&self, params: Object);
 
     fn notify(&self, notice: &Notification);
 

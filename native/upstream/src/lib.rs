@@ -9,7 +9,9 @@
 //! This crate knows nothing of other servers or of policy. It knows a client only as a [`backchannel`].
 
 pub mod backchannel;
+pub mod capabilities;
 pub mod catalogue;
+mod network;
 pub mod oauth;
 pub mod session;
 pub mod supervisor;

@@ -6,12 +6,13 @@ use parking_lot::Mutex;
 use patchbay_client::{
     Connection,
     default_route::{DefaultRoute, Presence},
+    engine_spec,
     launcher::HUB_TIMEOUT,
     ownership::{describe_owner, recorded_owner},
     unsaved::UnsavedFiles,
 };
 use patchbay_config::{Workspace, retry::pauses};
-use patchbay_hub::{Editor, Hub, HubOptions, StopReason, engine_spec};
+use patchbay_hub::{Editor, Hub, HubOptions, StopReason};
 use patchbay_protocol::{
     Error, Result,
     control::Stop,

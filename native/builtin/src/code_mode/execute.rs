@@ -11,6 +11,7 @@ use patchbay_tool::{
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::{
     CodeMode,
@@ -35,6 +36,15 @@ pub(super) struct ExecuteCode {
     #[schemars(range(min = 1, max = 3_600_000))]
     timeout: Option<u64>,
     typecheck: Option<Typecheck>,
+    /// The script's global `args`.
+    args: Option<ScriptArguments>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum ScriptArguments {
+    Named(Map<String, Value>),
+    Words(Vec<String>),
 }
 
 impl Tool for ExecuteCode {
@@ -127,13 +137,19 @@ enum Typecheck {
 }
 
 async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> Result<Execution, Failure> {
-    let ExecuteCode { code, runtime, session, timeout, typecheck } = arguments;
+    let ExecuteCode { code, runtime, session, timeout, typecheck, args } = arguments;
     let limit = limit_for(&code, timeout)?;
     if let Some(session) = session.filter(|session| !session.is_empty()) {
         if runtime.is_some_and(Runtime::is_host) {
             return Err(Failure::invalid_argument(
                 "runtime",
                 "a session is its own runtime; give one of the two",
+            ));
+        }
+        if args.is_some() {
+            return Err(Failure::invalid_argument(
+                "args",
+                "only a script takes it; write the values into the code",
             ));
         }
         return in_session(&code_mode.sessions, call, &session, EVALUATE, &code, limit).await;
@@ -146,6 +162,7 @@ async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> R
     let runtime = runtime.unwrap_or_default();
     let typecheck = typecheck.unwrap_or_default();
     let mut execution = Execution { runtime: runtime.to_string(), ..Execution::default() };
+    let session_advice = session_advice(&code_mode.sessions, call, &code);
     if typecheck != Typecheck::Off {
         let strict = typecheck == Typecheck::Strict;
         let request =
@@ -156,7 +173,7 @@ async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> R
             .await?
         {
             Some(Findings { errors, .. }) if !errors.is_empty() => {
-                return Ok(Execution::rejected(errors, python_advice(&code)));
+                return Ok(Execution::rejected(errors, session_advice.or_else(|| python_advice(&code))));
             }
             Some(Findings { warnings, .. }) => execution.warnings = warnings,
             None => {
@@ -166,6 +183,8 @@ async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> R
         }
     }
     let mut script = Code::new(&code, "typescript", runtime.is_host());
+    script.may_read_content = code.contains("content") || code.contains("structuredContent");
+    script.arguments = args.as_ref().map(|args| json!(args).to_string());
     if execution.check_skipped.is_some() {
         script.refuse_write = Some(|tool| refuse_unchecked(&format!("`{tool}` may write")));
     }
@@ -178,8 +197,16 @@ async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> R
 
     let nested = NestedCalls::within(call, SCRIPT, script);
     let setting = Setting { runtime, folder: hub.workspace.root(), variables: &call.context().variables };
-    let evaluation = code_mode.scripts.run(code, setting, limit, |callback| nested.serve(callback)).await;
-    Ok(execution.conclude(evaluation, nested))
+    let evaluation = code_mode
+        .scripts
+        .run(code, args.map(|args| json!(args)), setting, limit, |callback| nested.serve(callback))
+        .await;
+    let mut execution = execution.conclude(evaluation, nested);
+    // Much Python, such as `x = 1`, is JavaScript too.
+    if execution.calls.is_empty() {
+        execution.notices.extend(session_advice);
+    }
+    Ok(execution)
 }
 
 /// The time that `code` gets, unless there is too much of it.
@@ -218,6 +245,18 @@ async fn in_session(
         ..Execution::default()
     };
     Ok(execution.conclude(evaluation, nested))
+}
+
+/// For code that uses no tool, and so may have been meant for the active session.
+fn session_advice(sessions: &Sessions, call: &Call, code: &str) -> Option<String> {
+    if code.contains("mcp") || !call.callers.is_empty() {
+        return None;
+    }
+    let active = sessions.statuses(Some(call.client())).into_iter().find(|session| session.active)?;
+    Some(format!(
+        "Without `session`, code is a TypeScript script. To run it in {}, pass `session: \"active\"`.",
+        active.id
+    ))
 }
 
 fn python_advice(code: &str) -> Option<String> {

@@ -4,6 +4,7 @@ mod execute;
 mod execution;
 mod named_tools;
 mod prompts;
+mod ranking;
 mod resources;
 mod runtimes;
 mod search;

@@ -3,21 +3,20 @@
 use std::fmt;
 
 use patchbay_hub::{
-    registry::{RegisteredTool, Registry},
+    callers::Context,
+    registry::Registry,
     router::{Call, Run},
 };
 use patchbay_tool::{Failure, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::CodeMode;
-use crate::declarations::signatures;
+use super::{CodeMode, ranking::rank};
+use crate::declarations::{one_line, signatures};
 
 const DEFAULT_LIMIT: usize = 5;
+const MAX_INSTRUCTIONS_BYTES: usize = 64 << 10;
 const MAX_DESCRIPTION_CHARS: usize = 240;
-const MAX_QUERY_WORDS: usize = 32;
-/// What a word counts for in a tool's name, its description, and the names of its arguments.
-const WEIGHTS: [f64; 3] = [4.0, 1.5, 1.0];
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchTools {
@@ -36,7 +35,7 @@ impl Tool for SearchTools {
 
 impl Run<CodeMode> for SearchTools {
     async fn run(self, _: &CodeMode, call: &Call) -> Result<Found, Failure> {
-        search(&*call.complete_registry().await, &self)
+        search(&*call.complete_registry().await, call.context(), &self)
     }
 }
 
@@ -48,6 +47,14 @@ pub(super) struct Found {
     tools: Vec<Match>,
     /// The types that their signatures name.
     types: Vec<String>,
+    /// Those of a server that the query names, and of any other here that the client has not had in full.
+    instructions: Vec<Instructions>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Instructions {
+    server: String,
+    text: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -59,80 +66,50 @@ struct Match {
     signature: String,
 }
 
-fn search(registry: &Registry, SearchTools { query, limit }: &SearchTools) -> Result<Found, Failure> {
-    let wanted = words(query);
-    if wanted.is_empty() {
-        return Err(Failure::invalid_argument("query", "it has no word").fix("Say what the tool should do."));
+fn search(
+    registry: &Registry,
+    caller: &Context,
+    SearchTools { query, limit }: &SearchTools,
+) -> Result<Found, Failure> {
+    let ranked = rank(query, registry.allowed().collect()).ok_or_else(|| {
+        Failure::invalid_argument("query", "it has no word").fix("Say what the tool should do.")
+    })?;
+    let best = &ranked[..limit.unwrap_or(DEFAULT_LIMIT).min(ranked.len())];
+    let (signatures, types) = signatures(best.iter().copied());
+    let mut tools = Vec::new();
+    for (registered, signature) in best.iter().zip(signatures) {
+        let description = one_line(&registered.tool.description(), MAX_DESCRIPTION_CHARS);
+        tools.push(Match {
+            name: registered.name.clone(),
+            server: registered.server().to_owned(),
+            description,
+            signature,
+        });
     }
-    let tools: Vec<_> = registry.allowed().map(|registered| (registered, fields(registered))).collect();
-    let mut scores: Vec<_> =
-        tools.iter().map(|(registered, _)| if registered.name == *query { 1e6 } else { 0.0 }).collect();
-    for word in wanted.iter().take(MAX_QUERY_WORDS) {
-        let weights: Vec<f64> = tools.iter().map(|(_, fields)| weight(word, fields)).collect();
-        // A word that most tools have says little about any.
-        let holders = weights.iter().filter(|weight| **weight > 0.0).count().max(1);
-        let rarity = (1.0 + tools.len() as f64 / holders as f64).ln();
-        scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity);
+    let instructions = instructions(registry, caller, query, &tools);
+    Ok(Found { total: ranked.len(), truncated: ranked.len() > best.len(), tools, types, instructions })
+}
+
+fn instructions(registry: &Registry, caller: &Context, query: &str, tools: &[Match]) -> Vec<Instructions> {
+    let mut given = caller.instructed_by.lock();
+    let mut found = Vec::new();
+    for (mount, catalogue) in registry.catalogues().filter(|(mount, _)| !mount.is_own()) {
+        let server = mount.public_name();
+        let text = catalogue.info.instructions.as_deref().unwrap_or_default().trim();
+        let is_named = query
+            .split_whitespace()
+            .chain([query.trim()])
+            .any(|word| word.trim_matches('`').eq_ignore_ascii_case(server));
+        let is_news = tools.iter().any(|tool| tool.server == server) && !given.contains(server);
+        if !text.is_empty() && (is_named || is_news) {
+            given.insert(server.to_owned());
+            found.push(Instructions {
+                server: server.to_owned(),
+                text: text[..text.floor_char_boundary(MAX_INSTRUCTIONS_BYTES)].to_owned(),
+            });
+        }
     }
-    let mut ranked: Vec<_> = scores.into_iter().zip(&tools).filter(|(score, _)| *score > 0.0).collect();
-    ranked.sort_by(|(a, (_, a_words)), (b, (_, b_words))| {
-        b.total_cmp(a).then(a_words[0].len().cmp(&b_words[0].len()))
-    });
-    let limit = limit.unwrap_or(DEFAULT_LIMIT);
-    let best = || ranked.iter().take(limit).map(|(_, (registered, _))| *registered);
-    let (signatures, types) = signatures(best());
-    let tools = best().zip(signatures).map(describe).collect();
-    Ok(Found { total: ranked.len(), truncated: ranked.len() > limit, tools, types })
-}
-
-fn fields(registered: &RegisteredTool) -> [Vec<String>; 3] {
-    let schema = registered.tool.input_schema();
-    let arguments = schema["properties"].as_object().into_iter().flatten().flat_map(|(name, _)| words(name));
-    [
-        words(&format!("{} {}", registered.server(), registered.tool.name)),
-        words(&description(registered)),
-        arguments.collect(),
-    ]
-}
-
-fn weight(wanted: &str, fields: &[Vec<String>; 3]) -> f64 {
-    // Sharing a stem, as `file` does with `files`, counts for a little less.
-    let is_akin = |word: &str| {
-        word.len().min(wanted.len()) >= 3
-            && (word.starts_with(wanted) || word.len() > 3 && wanted.starts_with(word))
-    };
-    let fit = |word: &String| if word == wanted { 1.0 } else { 0.7 * f64::from(u8::from(is_akin(word))) };
-    fields.iter().zip(WEIGHTS).map(|(words, weight)| weight * words.iter().map(fit).fold(0.0, f64::max)).sum()
-}
-
-/// In lower case, split at punctuation and at camel humps.
-fn words(text: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for char in text.chars() {
-        spaced.extend((after_lower && char.is_uppercase()).then_some(' '));
-        spaced.extend(char.to_lowercase());
-        after_lower = char.is_lowercase();
-    }
-    // Both `GitHub` and `github` should find the server of that name.
-    let whole =
-        text.split_whitespace().filter(|word| word.chars().all(char::is_alphanumeric)).map(str::to_lowercase);
-    let parts =
-        spaced.split(|char: char| !char.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from);
-    parts.chain(whole).collect::<indexmap::IndexSet<_>>().into_iter().collect()
-}
-
-fn description(registered: &RegisteredTool) -> String {
-    registered.tool.declaration.get("description").unwrap_or_default()
-}
-
-fn describe((registered, signature): (&RegisteredTool, String)) -> Match {
-    let mut description = description(registered).split_whitespace().collect::<Vec<_>>().join(" ");
-    if let Some((cut, _)) = description.char_indices().nth(MAX_DESCRIPTION_CHARS) {
-        description.replace_range(cut.., "…");
-    }
-
-    Match { name: registered.name.clone(), server: registered.server().to_owned(), description, signature }
+    found
 }
 
 impl fmt::Display for Found {
@@ -141,6 +118,9 @@ impl fmt::Display for Found {
             writeln!(f, "// {}: {}\n{}", tool.name, tool.description, tool.signature)?;
         }
         self.types.iter().try_for_each(|definition| writeln!(f, "{definition}"))?;
+        for Instructions { server, text } in &self.instructions {
+            writeln!(f, "\n# The server {server}\n{text}\n")?;
+        }
         match (self.total, self.truncated) {
             (0, _) => f.write_str("No tool matches. Try other words; `status` lists the servers."),
             (total, true) => write!(f, "{} of {total}; add words, or raise `limit`.", self.tools.len()),

@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use patchbay_upstream::tool::resolve_reference;
 use serde_json::Value;
 
-use super::{comment, key, literal, type_name};
+use super::{comment, key, literal, one_line, type_name};
 
 const MAX_DEPTH: usize = 24;
 /// Bounds the work on a schema whose references multiply.
@@ -18,6 +18,7 @@ const MAX_TYPES: usize = 4000;
 const MAX_SHARED_REFERENCES: usize = 32;
 /// To the compiler, an object that leaves one of these out still has it, as a method.
 const INHERITED: [&str; 4] = ["constructor", "hasOwnProperty", "toString", "valueOf"];
+const MAX_REMARK_CHARS: usize = 200;
 const ANY: &str = "any";
 const UNKNOWN: &str = "unknown";
 
@@ -41,7 +42,9 @@ impl Types {
     pub fn new(is_roomy: bool) -> Self {
         Self {
             is_roomy,
-            named: ["Promise", "Function", "Mcp"].map(|name| (name.into(), None)).into(),
+            named: ["Promise", "Function", "Mcp", "Parameters", "ReturnType", "Awaited", "NonNullable"]
+                .map(|name| (name.into(), None))
+                .into(),
             shared: HashMap::new(),
         }
     }
@@ -206,6 +209,10 @@ impl<'a> Writer<'a> {
         let has = |keyword| schema.get(keyword).is_some();
         let of_kind = |kind: &Value| match kind.as_str() {
             Some(plain @ ("string" | "number" | "boolean" | "null")) => plain.into(),
+            // An id of 64 bits comes to a script as a BigInt, and goes on as one.
+            Some("integer") if self.side == Side::Arguments && self.types.is_roomy => {
+                "(number | bigint)".into()
+            }
             Some("integer") => "number".into(),
             Some("array") => self.array(schema, nesting),
             Some("object") => self.object(schema, nesting),
@@ -246,8 +253,7 @@ impl<'a> Writer<'a> {
     }
 
     fn object(&mut self, schema: &'a Value, nesting: Nesting) -> String {
-        let required: IndexSet<_> =
-            list(&schema["required"]).into_iter().flatten().filter_map(Value::as_str).collect();
+        let required = required_fields(schema, self.side);
         let mut properties: IndexMap<_, _> = schema["properties"]
             .as_object()
             .into_iter()
@@ -277,7 +283,12 @@ impl<'a> Writer<'a> {
             if self.side == Side::Arguments && INHERITED.contains(&name) && !required.contains(name) {
                 alternatives.push("Function".into());
             }
-            fields.push(format!("{doc}{}{mark}: {}", key(name), alternatives.join(" | ")));
+            let remark = if self.types.is_roomy || self.side == Side::Result {
+                String::new()
+            } else {
+                remark_on(property)
+            };
+            fields.push(format!("{doc}{}{mark}: {}{remark}", key(name), alternatives.join(" | ")));
         }
         if is_open {
             let values = if is_map { self.member(others, inner).join(" | ") } else { ANY.into() };
@@ -293,6 +304,21 @@ impl<'a> Writer<'a> {
             false => format!("{{ {} }}", fields.join("; ")),
         }
     }
+}
+
+/// zod calls an argument required that has a default, and takes calls without it.
+pub(super) fn required_fields(schema: &Value, side: Side) -> IndexSet<&str> {
+    let named = list(&schema["required"]).into_iter().flatten().filter_map(Value::as_str);
+    named.filter(|name| side == Side::Result || schema["properties"][name].get("default").is_none()).collect()
+}
+
+/// An argument's description and default, for a signature on one line.
+fn remark_on(property: &Value) -> String {
+    let mut remark = one_line(property["description"].as_str().unwrap_or_default(), MAX_REMARK_CHARS);
+    if let Some(default) = property.get("default").filter(|it| !it.is_null()) {
+        remark += &format!(" Default: {}", one_line(&literal(default), MAX_REMARK_CHARS));
+    }
+    if remark.is_empty() { remark } else { format!(" /* {} */", remark.trim_start().replace("*/", "*\\/")) }
 }
 
 fn list(value: &Value) -> Option<&[Value]> {

@@ -174,10 +174,13 @@ fn server(hub: &HubState, server: &ServerStatus) -> Check {
         }
         (_, Origin::Builtin, OwnerKind::Headless) => format!("Read {log}, then run `patchbay stop`."),
         (_, Origin::User, _) => {
-            format!("Read {log}; its entry is in {}.", hub.workspace.home().config_file().display())
+            format!(
+                "See `patchbay logs {name}`; its entry is in {}.",
+                hub.workspace.home().config_file().display()
+            )
         }
         (_, Origin::Project, _) => {
-            format!("Read {log}; its entry is in {}.", hub.workspace.config_file().display())
+            format!("See `patchbay logs {name}`; its entry is in {}.", hub.workspace.config_file().display())
         }
     };
     let has_failed = server.state == ServerState::Failed

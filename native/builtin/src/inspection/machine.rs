@@ -12,7 +12,11 @@ use super::check::{Check, Verdict};
 pub(super) async fn examine(workspace: &Workspace) -> Vec<Check> {
     let root = workspace.root();
     let environment = environment::of_user().await;
-    [agents(workspace), git(root, &environment), python(root, &environment)].into_iter().flatten().collect()
+    let profile = environment::profile_problem().await.map(|problem| Check::problem("profile", Verdict::Warning, problem, "Have your profile run `exec` or `exit` only in a terminal, as with `[ -t 1 ] &&`. Then run `patchbay stop`, or restart the editor."));
+    [profile, agents(workspace), git(root, &environment), python(root, &environment)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn agents(workspace: &Workspace) -> Option<Check> {

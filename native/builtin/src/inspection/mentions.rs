@@ -4,6 +4,7 @@ use std::{fmt, sync::LazyLock};
 
 use futures_util::{StreamExt, stream};
 use indexmap::IndexSet;
+use patchbay_config::mention::leading_uri;
 use patchbay_hub::router::{Call, Run};
 use patchbay_protocol::{
     mcp::CallError,
@@ -147,24 +148,6 @@ fn find(text: &str) -> IndexSet<Mention> {
         }
     }
     mentions
-}
-
-/// It reads no further than the URI goes, since a text may be nothing but mentions.
-fn leading_uri(text: &str) -> &str {
-    let mut depth = 0_usize;
-    let ends_uri = |&(at, char): &(usize, char)| {
-        // A closing bracket belongs to the URI only if the URI opened it.
-        let closes = matches!(char, ')' | ']' | '}');
-        let is_unopened = closes && depth == 0;
-        depth = (depth + usize::from(matches!(char, '(' | '[' | '{'))).saturating_sub(closes.into());
-        is_unopened
-            || char.is_whitespace()
-            || char.is_control()
-            || "\"<>`“”。，、；）」".contains(char)
-            || text[at..].starts_with(",@")
-    };
-    let end = text.char_indices().find(ends_uri).map_or(text.len(), |(at, _)| at);
-    text[..end].trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*', '’', '…'])
 }
 
 impl fmt::Display for Mention {

@@ -18,6 +18,7 @@ use patchbay_tool::{
     execution::{Evaluation, RunRequest, Runtime, Scan, ScanRequest},
 };
 use patchbay_upstream::supervisor::{Callback, Helper, Helpers, ServerSpec};
+use serde_json::Value;
 use tokio::{sync::Semaphore, time::timeout};
 
 pub(crate) use self::{checker::HOW_TO_GET_A_COMPILER, runtimes::RuntimeReport};
@@ -68,6 +69,7 @@ impl Scripts {
     pub async fn run<F: Future<Output = ()>>(
         &self,
         code: String,
+        args: Option<Value>,
         setting: Setting<'_>,
         limit: Duration,
         serve: impl FnMut(Callback) -> F,
@@ -83,7 +85,7 @@ impl Scripts {
             (self.sandbox_worker().await?, None)
         };
         let serving = worker.callbacks.serve(serve);
-        let request = RunRequest { code, runtime, program, timeout: limit.as_millis() as u64 };
+        let request = RunRequest { code, args, runtime, program, timeout: limit.as_millis() as u64 };
         let evaluation = tokio::select! {
             done = timeout(limit + OVERRUN, worker.call("run", &request)) => done.map_err(|_| overdue("the script was stopped after"))??,
             () = serving => unreachable!("it has no end"),

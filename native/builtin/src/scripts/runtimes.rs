@@ -43,7 +43,7 @@ impl Scripts {
         };
         // In the workspace, a runtime would heed the repository's config, which can name code to run first.
         let setting = Setting { runtime: name, folder: &self.workspace.state_dir(), variables };
-        let outcome = match self.run(PROBE.into(), setting, TIMEOUT, answer).await {
+        let outcome = match self.run(PROBE.into(), None, setting, TIMEOUT, answer).await {
             Ok(Evaluation { error: Some(error), output, .. }) => {
                 Err(format!("{} {:.300}", error.message, output.trim()))
             }

@@ -4,12 +4,11 @@
 //! hands them to the next hub, so that a reload, crash or hand-over is no disconnect for the agent.
 
 mod ledger;
+mod roots;
 mod route;
+mod stdio;
 
-use std::{
-    io::{self, Write},
-    time::Duration,
-};
+use std::{io, time::Duration};
 
 use patchbay_config::{environment, ids::random_id, retry::pauses};
 use patchbay_protocol::{
@@ -20,15 +19,13 @@ use patchbay_protocol::{
     wire::{Frame, FrameReader, Message, Notification, Outbox, Response, cancelled_id, too_large},
 };
 use patchbay_tool::{ErrorCode, Failure, Toolsets};
-use tokio::{
-    sync::mpsc,
-    time::{Instant, sleep, timeout, timeout_at},
-};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 pub use self::route::Route;
 use self::{
     ledger::Ledger,
     route::{Destination, WorkspaceTrail},
+    stdio::{Input, Sent, write_stdout},
 };
 use crate::{launcher::HUB_TIMEOUT, liveness::Alive};
 
@@ -43,6 +40,8 @@ const MOVE_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Options {
     pub route: Route,
+    /// Nothing says that `route` leads to the client's project, so the client is asked for its roots.
+    pub is_guess: bool,
     pub toolsets: Option<Toolsets>,
     /// Is given the hub's log.
     pub on_log: Option<fn(LogRecord)>,
@@ -50,7 +49,7 @@ pub struct Options {
 
 /// Relays until stdin has ended and every request is answered, or stdout is closed.
 pub async fn run(options: Options) -> Result<()> {
-    let Options { route, toolsets, on_log } = options;
+    let Options { route, is_guess, toolsets, on_log } = options;
     let key = random_id();
     let _alive = route.home().and_then(|home| Alive::announce(home, &key).ok());
     let mut proxy = Proxy {
@@ -59,7 +58,7 @@ pub async fn run(options: Options) -> Result<()> {
         key,
         toolsets,
         on_log,
-        input: Some(read_stdin()),
+        input: Input::of_stdin(is_guess),
         ledger: Ledger::default(),
         unanswered_attaches: 0,
     };
@@ -70,23 +69,6 @@ pub async fn run(options: Options) -> Result<()> {
     }
 }
 
-/// tokio's stdin would hand each read to a thread pool and back, which adds to every call.
-fn read_stdin() -> mpsc::Receiver<Frame> {
-    let (frames, received) = mpsc::channel(16);
-    std::thread::spawn(move || {
-        let mut stdin = FrameReader::blocking(io::stdin().lock());
-        while stdin.next_blocking().is_some_and(|frame| frames.blocking_send(frame).is_ok()) {}
-    });
-    received
-}
-
-/// Blocks while the client does not read, which is the back pressure that the hub should feel.
-fn write_stdout(line: impl Into<Vec<u8>>) -> io::Result<()> {
-    let mut line = line.into();
-    line.push(b'\n');
-    io::stdout().lock().write_all(&line)
-}
-
 struct Proxy {
     destination: Destination,
     trail: WorkspaceTrail,
@@ -94,8 +76,7 @@ struct Proxy {
     key: String,
     toolsets: Option<Toolsets>,
     on_log: Option<fn(LogRecord)>,
-    /// `None` once stdin has ended.
-    input: Option<mpsc::Receiver<Frame>>,
+    input: Input,
     ledger: Ledger,
     /// Connections in a row on which no hub spoke.
     unanswered_attaches: u32,
@@ -119,7 +100,7 @@ impl Proxy {
     }
 
     fn is_done(&self) -> bool {
-        self.input.is_none() && !self.ledger.awaits_answers()
+        self.input.has_ended() && !self.ledger.awaits_answers()
     }
 
     /// Relays until the hub goes or the client is done. Returns the hub's last word, if it had one.
@@ -143,8 +124,11 @@ impl Proxy {
         if !matches!(timeout(HUB_TIMEOUT, from_hub.next()).await, Ok(Some(_))) {
             self.unanswered_attaches += 1;
             // Nothing else reads the client meanwhile, and its requests must not wait for ever.
-            if let Ok(frame) = timeout(ATTACH_PAUSE, next_input(&mut self.input)).await {
-                self.accept(frame)?;
+            if let Ok(sent) = timeout(ATTACH_PAUSE, self.input.next()).await {
+                if self.move_on(sent.as_ref()) {
+                    self.announce_move()?;
+                }
+                self.accept(sent)?;
             }
             if self.unanswered_attaches >= MAX_UNANSWERED_ATTACHES {
                 self.give_up("the hub accepts connections but does not answer")?;
@@ -156,7 +140,7 @@ impl Proxy {
 
         while !self.is_done() {
             let sent = tokio::select! {
-                frame = next_input(&mut self.input) => frame,
+                frame = self.input.next() => frame,
                 () = async { sleep(ROUTE_INTERVAL).await }, if self.destination.can_move() => None,
                 frame = from_hub.next() => match frame {
                     Some(frame) => match self.deliver(frame)? {
@@ -166,7 +150,7 @@ impl Proxy {
                     None => break,
                 },
             };
-            if self.destination.follow(&mut self.trail) {
+            if self.move_on(sent.as_ref()) {
                 let deadline = Instant::now() + MOVE_GRACE;
                 while self.ledger.awaits_answers()
                     && let Ok(Some(frame)) = timeout_at(deadline, from_hub.next()).await
@@ -188,7 +172,7 @@ impl Proxy {
         for pause in pauses() {
             // Until then a window may be reloading, and the default route only seems to have moved.
             let is_due = Instant::now() >= start_after;
-            if is_due && self.destination.follow(&mut self.trail) {
+            if (is_due || matches!(sent, Some(Sent::Roots(_)))) && self.move_on(sent.as_ref()) {
                 self.announce_move()?;
             }
             self.accept(sent.take())?;
@@ -203,16 +187,23 @@ impl Proxy {
             } else if let Ok(stream) = socket::connect(self.destination.address()).await {
                 return Ok(Some(stream));
             } else {
-                sent = timeout(pause, next_input(&mut self.input)).await.ok().flatten();
+                sent = timeout(pause, self.input.next()).await.ok().flatten();
             }
         }
         Ok(None)
     }
 
+    /// Goes where the client's roots or the default route lead now. Returns whether that is somewhere else.
+    fn move_on(&mut self, sent: Option<&Sent>) -> bool {
+        match sent {
+            Some(Sent::Roots(roots)) => self.destination.enter(roots, &mut self.trail),
+            _ => self.destination.follow(&mut self.trail),
+        }
+    }
+
     /// A call that was meant for one workspace is never run in another.
     fn announce_move(&mut self) -> io::Result<()> {
-        let message =
-            "the default route moved to another workspace during this call, so its outcome is unknown";
+        let message = "the client moved to another workspace during this call, so its outcome is unknown";
         let failure =
             Failure::new(ErrorCode::ServerUnavailable, message).fix("Call `status` to see the workspace.");
         self.ledger
@@ -230,10 +221,10 @@ impl Proxy {
     }
 
     /// Takes note of what the client sent, and returns the line to pass on.
-    fn accept(&mut self, frame: Option<Frame>) -> io::Result<Option<String>> {
-        let refusal = match frame.map(mcp::admit) {
-            None => return Ok(None),
-            Some(Ok(Message::Request(request))) => {
+    fn accept(&mut self, sent: Option<Sent>) -> io::Result<Option<String>> {
+        let Some(Sent::Message(message)) = sent else { return Ok(None) };
+        let refusal = match message {
+            Ok(Message::Request(request)) => {
                 if matches!(request.method.as_str(), method::CALL_TOOL | method::READ_RESOURCE) {
                     self.trail.note_call();
                 }
@@ -242,17 +233,17 @@ impl Proxy {
                     Err(refusal) => refusal,
                 }
             }
-            Some(Ok(Message::Notification(notice))) => {
+            Ok(Message::Notification(notice)) => {
                 if notice.method == method::CANCELLED {
                     cancelled_id(&notice).iter().for_each(|id| drop(self.ledger.close(id)));
                 }
                 return Ok(Some(notice.line()));
             }
-            Some(Ok(Message::Response(response))) => {
+            Ok(Message::Response(response)) => {
                 let is_awaited = response.id.as_ref().is_some_and(|id| self.ledger.close_question(id));
                 return Ok(is_awaited.then(|| response.line()));
             }
-            Some(Err(refusal)) => refusal,
+            Err(refusal) => refusal,
         };
         write_stdout(refusal.line()).map(|()| None)
     }
@@ -298,14 +289,4 @@ impl Proxy {
         }
         Ok(None)
     }
-}
-
-/// The next frame, then `None` once when stdin ends, and after that nothing.
-async fn next_input(input: &mut Option<mpsc::Receiver<Frame>>) -> Option<Frame> {
-    let Some(frames) = input else { return std::future::pending().await };
-    let frame = frames.recv().await;
-    if frame.is_none() {
-        *input = None;
-    }
-    frame
 }

@@ -95,6 +95,28 @@ impl Destination {
         true
     }
 
+    /// Moves to the workspace of the first of a client's roots, unless it is in one of them. Returns whether it has moved.
+    pub fn enter(&mut self, roots: &[PathBuf], trail: &mut WorkspaceTrail) -> bool {
+        let Some(Launcher { workspace: here, binary }) = self.launcher.clone() else { return false };
+        let workspaces: Vec<_> = roots
+            .iter()
+            .filter_map(|root| Workspace::of_client_in(root, here.home().clone()).ok().flatten())
+            .collect();
+        let Some(chosen) = workspaces.iter().find(|it| it.root() == here.root()).or(workspaces.first())
+        else {
+            return false;
+        };
+        let Ok(next) = Self::of(Route::Workspace(Launcher { workspace: chosen.clone(), binary })) else {
+            return false;
+        };
+        let has_moved = next.address != self.address;
+        if has_moved {
+            trail.leave(&here);
+        }
+        *self = next;
+        has_moved
+    }
+
     /// Where the client last worked, if that is another project than this and it has not been told.
     pub fn moved_from(&self, trail: &WorkspaceTrail) -> Option<PathBuf> {
         let here = &self.launcher.as_ref()?.workspace;

@@ -1,6 +1,7 @@
 //! One entry of `mcpServers`.
 
 mod named_files;
+mod oauth;
 mod variables;
 
 use std::{collections::BTreeMap, path::Path, time::Duration};
@@ -13,6 +14,7 @@ use serde_json::{Value, json};
 
 use self::named_files::NamedFiles;
 pub(crate) use self::named_files::{Stamp, stamps};
+pub use self::oauth::{Grant, OAuth, RedirectHost};
 pub use self::variables::Variables;
 use crate::{
     ids,
@@ -53,7 +55,7 @@ pub struct Entry {
     pub disabled_tools: Vec<String>,
     /// The only tools that are listed and run.
     pub enabled_tools: Option<Vec<String>>,
-    /// The longest that a call may take, in milliseconds.
+    /// The longest that a call may take, in milliseconds. By default a remote server may be silent for 5 minutes.
     #[schemars(range(min = SHORTEST_TIMEOUT_MS))]
     pub timeout: Option<u64>,
     /// With false, its tools are left out of the list, and found by `search_tools`.
@@ -62,8 +64,8 @@ pub struct Entry {
     pub prefix: Option<bool>,
     /// With true, all agents share one copy, and so its state. By default each has its own.
     pub shared: Option<bool>,
-    /// Offer the workspace to the server as its root.
-    pub roots: bool,
+    /// With true its root is the workspace, and with false it has none. By default it gets its agent's roots.
+    pub roots: Option<bool>,
     /// The server is a kind of session: it keeps state, and has an `evaluate` tool.
     pub session: bool,
     #[serde(flatten)]
@@ -78,21 +80,6 @@ pub enum Kind {
     #[serde(alias = "streamable-http", alias = "streamableHttp", alias = "streamable_http")]
     Http,
     Sse,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct OAuth {
-    /// The id of a client that you registered with the authorization server.
-    pub client_id: Option<String>,
-    /// That client's secret. Give it as `${VARIABLE}`.
-    pub client_secret: Option<String>,
-    /// The URL of a client ID metadata document.
-    pub client_metadata_url: Option<String>,
-    /// The scopes to ask for, in place of those that the server names.
-    pub scopes: Vec<String>,
-    /// The port in the redirect URI `http://127.0.0.1:PORT/callback`. The default is any free one.
-    pub callback_port: Option<u16>,
 }
 
 /// An entry as one of the files declares it.
@@ -228,6 +215,11 @@ impl Entry {
         };
         match (self.command.as_deref(), self.url.as_deref(), self.kind) {
             _ if self.disabled => Ok(()),
+            _ if self.oauth.grant == Some(Grant::ClientCredentials)
+                && (self.oauth.client_id.is_none() || self.oauth.client_secret.is_none()) =>
+            {
+                flaw("oauth", "this `grant` needs `clientId` and `clientSecret`")
+            }
             (None, None, _) => flaw("", "it needs a `command` or a `url`"),
             (Some(_), Some(_), _) => flaw("url", "it has both a `command` and a `url`; keep one"),
             (Some(_), _, Some(Kind::Http | Kind::Sse)) => flaw("type", "this `type` needs a `url`"),

@@ -169,7 +169,7 @@ fn path_from_root(file: &Path, root: &Path) -> Option<PathBuf> {
     let as_written = file.strip_prefix(root).ok();
     match as_written.filter(|path| path.components().all(|part| part != Component::ParentDir)) {
         Some(path) => Some(path.components().filter(|part| *part != Component::CurDir).collect()),
-        None => Some(dunce::canonicalize(file).ok()?.strip_prefix(root).ok()?.to_owned()),
+        None => Some(patchbay_files::canonicalize(file).ok()?.strip_prefix(root).ok()?.to_owned()),
     }
 }
 
@@ -182,7 +182,7 @@ mod tests {
     #[test]
     fn an_entry_names_its_code_and_not_its_data() {
         let folder = tempfile::tempdir().unwrap();
-        let root = dunce::canonicalize(folder.path()).unwrap();
+        let root = patchbay_files::canonicalize(folder.path()).unwrap();
         let files =
             ["tools/mcp.js", "my tools/run.sh", "pkg/serve.py", "package.json", "index.js", "a.db", "a.json"];
         for file in files.map(|file| root.join(file)) {

@@ -12,13 +12,19 @@ pub struct Variables<'a> {
 }
 
 impl Variables<'_> {
-    /// Replaces each `${…}` once: a value is never expanded in its turn.
+    /// Replaces each `${…}` once: a value is never expanded in its turn. `$${` stands for `${` itself.
     pub fn expand(&self, text: &str) -> Result<String, String> {
         let mut expanded = String::new();
         let mut rest = text;
         while let Some((before, reference)) = rest.split_once("${")
             && let Some(end) = closing_brace(reference)
         {
+            if let Some(before) = before.strip_suffix('$') {
+                expanded += before;
+                expanded += "${";
+                rest = reference;
+                continue;
+            }
             expanded += before;
             expanded += &self.resolve(&reference[..end])?;
             rest = &reference[end + 1..];
@@ -57,6 +63,8 @@ impl Variables<'_> {
         let name = name.strip_prefix("env:").unwrap_or(name);
         let value = match name {
             "workspaceFolder" => Some(self.workspace.into()),
+            "workspaceFolderBasename" => self.workspace.file_name().map(OsString::from),
+            "/" | "pathSeparator" => Some(std::path::MAIN_SEPARATOR_STR.into()),
             "userHome" => env::home_dir().map(OsString::from),
             _ if name.starts_with("input:") => {
                 return Err(format!("uses `${{{name}}}`, which only VS Code can ask for; use a variable"));

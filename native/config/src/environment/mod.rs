@@ -12,6 +12,8 @@
 
 #[cfg(unix)]
 mod login_shell;
+#[cfg(windows)]
+mod windows_profile;
 
 use std::{
     env,
@@ -193,17 +195,46 @@ fn is_for_hub(name: &OsStr) -> bool {
     is_identity(name) || is_preference || is_among(name, PREFERENCES) || is_among(name, REACH)
 }
 
-/// The login shell runs once, when it is first needed. Windows has none to ask.
+/// Why the variables of the user's profile are not known, if they are not.
+pub async fn profile_problem() -> Option<&'static str> {
+    read_profile().await.problem.as_deref()
+}
+
 async fn profile() -> &'static Environment {
-    static PROFILE: OnceCell<Environment> = OnceCell::const_new();
-    let ask = async || {
-        let mut profile = of_this_process();
-        profile.retain(|name, _| is_identity(name));
-        #[cfg(unix)]
-        profile.extend(login_shell::environment(&profile).await);
-        profile
+    &read_profile().await.variables
+}
+
+struct Profile {
+    variables: Environment,
+    problem: Option<String>,
+}
+
+/// It is read once, when it is first needed.
+async fn read_profile() -> &'static Profile {
+    #[cfg(unix)]
+    use login_shell::environment;
+    #[cfg(windows)]
+    use windows_profile::environment;
+
+    static PROFILE: OnceCell<Profile> = OnceCell::const_new();
+    let read = async || {
+        let mut variables = of_this_process();
+        variables.retain(|name, _| is_identity(name));
+        match environment(&variables).await {
+            Ok(found) => {
+                // On Windows the result does not follow from `variables`, which may name another home folder.
+                let identity = if cfg!(windows) { variables.clone() } else { Environment::new() };
+                variables.extend(found.into_iter().chain(identity));
+                Profile { variables, problem: None }
+            }
+            Err(why) => {
+                let problem = format!("your profile's variables, such as PATH, are not known, because {why}");
+                tracing::warn!("{problem}");
+                Profile { variables, problem: Some(problem) }
+            }
+        }
     };
-    PROFILE.get_or_init(ask).await
+    PROFILE.get_or_init(read).await
 }
 
 /// The values of `top` win. Its PATH keeps what it adds, such as a virtual environment, in front.

@@ -1,8 +1,11 @@
 //! The way back from one call to its client: for progress, logs, sampling and elicitation.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -10,12 +13,15 @@ use parking_lot::Mutex;
 use patchbay_config::ids::random_id;
 use patchbay_protocol::{
     mcp::{Era, LogLevel, meta, method},
-    wire::{Notification, Object, OnProgress, Outbox, Outcome, Raw, RpcError},
+    wire::{Notification, Object, Outbox, Outcome, Raw, RpcError},
 };
 use patchbay_upstream::backchannel::Backchannel;
 use rmcp::model::ErrorCode;
 use serde_json::Value;
-use tokio::sync::{Notify, oneshot, watch};
+use tokio::{
+    sync::{Notify, oneshot, watch},
+    time::{Instant, sleep_until},
+};
 
 use super::clients::Client;
 
@@ -30,6 +36,9 @@ pub struct CallChannel {
     input_requests: Mutex<Vec<InputRequest>>,
     wanted: Notify,
     has_asked: AtomicBool,
+    /// How many of the server's requests the client has yet to answer.
+    open_questions: AtomicUsize,
+    last_activity: Mutex<Instant>,
     is_progress_muted: AtomicBool,
     is_abandoned: watch::Sender<bool>,
 }
@@ -58,6 +67,8 @@ impl CallChannel {
             input_requests: Mutex::default(),
             wanted: Notify::new(),
             has_asked: AtomicBool::new(false),
+            open_questions: AtomicUsize::new(0),
+            last_activity: Mutex::new(Instant::now()),
             is_progress_muted: AtomicBool::new(false),
             is_abandoned: watch::Sender::new(false),
         }
@@ -105,6 +116,27 @@ impl CallChannel {
         }
     }
 
+    /// Resolves once `limit` has passed, from now on, with no word from a server and no question open.
+    pub(crate) async fn silent_for(&self, limit: Duration) {
+        let mut since = Instant::now();
+        loop {
+            sleep_until(since + limit).await;
+            let last = if self.open_questions.load(Relaxed) > 0 {
+                Instant::now()
+            } else {
+                *self.last_activity.lock()
+            };
+            if last <= since {
+                return;
+            }
+            since = last;
+        }
+    }
+
+    fn note_activity(&self) {
+        *self.last_activity.lock() = Instant::now();
+    }
+
     pub fn has_asked(&self) -> bool {
         self.has_asked.load(Relaxed)
     }
@@ -138,23 +170,23 @@ impl Backchannel for CallChannel {
         self.round.lock().as_ref()?.log_level
     }
 
-    fn on_progress(self: Arc<Self>) -> Option<OnProgress> {
-        self.round
-            .lock()
-            .as_ref()?
-            .progress_token
-            .as_ref()
-            .filter(|_| !self.is_progress_muted.load(Relaxed))?;
-        let channel = self.clone();
-        Some(Arc::new(move |progress| {
-            if let Some(Round { outbox, progress_token: Some(token), .. }) = &*channel.round.lock() {
-                let params = progress.with("progressToken", token);
-                outbox.send(Notification { method: method::PROGRESS.to_owned(), params }.line());
-            }
-        }))
+    fn wants_progress(&self) -> bool {
+        let has_token = self.round.lock().as_ref().is_some_and(|round| round.progress_token.is_some());
+        has_token && !self.is_progress_muted.load(Relaxed)
+    }
+
+    fn progress(&self, params: Object) {
+        self.note_activity();
+        if let Some(Round { outbox, progress_token: Some(token), .. }) = &*self.round.lock()
+            && !self.is_progress_muted.load(Relaxed)
+        {
+            let params = params.with("progressToken", token);
+            outbox.notify(&Notification { method: method::PROGRESS.to_owned(), params });
+        }
     }
 
     fn notify(&self, notice: &Notification) {
+        self.note_activity();
         let Some(round) = &*self.round.lock() else { return };
         let is_wanted = notice.method != method::LOG
             || match round.log_level {
@@ -162,7 +194,7 @@ impl Backchannel for CallChannel {
                 None => self.era == Era::Handshake,
             };
         if is_wanted {
-            round.outbox.send(notice.line());
+            round.outbox.notify(notice);
         }
     }
 
@@ -173,6 +205,11 @@ impl Backchannel for CallChannel {
             return Err(RpcError::new(ErrorCode::METHOD_NOT_FOUND, message));
         }
         self.has_asked.store(true, Relaxed);
+        self.open_questions.fetch_add(1, Relaxed);
+        let _answered = scopeguard::guard((), |()| {
+            self.open_questions.fetch_sub(1, Relaxed);
+            self.note_activity();
+        });
         let answered = async {
             if self.era == Era::Stateless {
                 let (reply, replied) = oneshot::channel();
@@ -193,5 +230,26 @@ impl Backchannel for CallChannel {
             _ = abandoned.wait_for(|abandoned| *abandoned) => None,
         };
         answer.unwrap_or_else(|| Err(RpcError::new(ErrorCode::INTERNAL_ERROR, "the client's call has ended")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::callers::{Clients, NewClient};
+
+    #[tokio::test(start_paused = true)]
+    async fn progress_puts_off_the_limit_on_silence() {
+        let client = Clients::new(watch::Sender::new(())).add(NewClient::default());
+        let channel = CallChannel::new(Arc::new(client), Era::Handshake, &Object::default());
+        let began = Instant::now();
+        let report = async {
+            for _ in 0..3 {
+                tokio::time::sleep(Duration::from_secs(200)).await;
+                channel.progress(Object::default());
+            }
+        };
+        tokio::join!(channel.silent_for(Duration::from_secs(300)), report);
+        assert_eq!(began.elapsed().as_secs(), 900);
     }
 }

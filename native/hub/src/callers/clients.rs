@@ -7,6 +7,7 @@ use std::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
+    time::Duration,
 };
 
 use parking_lot::Mutex;
@@ -16,20 +17,31 @@ use patchbay_config::{
     names::printable,
 };
 use patchbay_protocol::{
-    mcp::{Identity, LogLevel},
+    mcp::{Era, Identity, LogLevel, method},
     status::{ClientStatus, Transport},
     subscriptions::Subscription,
-    wire::{Id, Object, Outbox, Outcome, Request, Response, cancellation},
+    wire::{Id, Notification, Object, Outbox, Outcome, Request, Response, cancellation},
 };
 use patchbay_tool::{Caller, Toolsets};
+use patchbay_upstream::capabilities::Capabilities;
 use serde_json::Value;
-use tokio::sync::{oneshot, watch};
+use tokio::{
+    sync::{oneshot, watch},
+    time::Instant,
+};
 
-use super::context::{Context, Terminals};
+use super::{
+    context::{Context, Terminals},
+    roots::AgentRoots,
+};
 use crate::continuity::Move;
 
 /// Stands for the person at the editor or the command line.
 pub const USER: &str = "user";
+
+/// Clients that go on without any of Patchbay's tools unless they are listed within a second of connecting.
+const HURRIED_CLIENTS: [&str; 1] = ["codex-mcp-client"];
+const HURRIED_WAIT: Duration = Duration::from_millis(500);
 
 pub struct Clients {
     connected: Mutex<BTreeMap<u64, Connected>>,
@@ -65,6 +77,7 @@ pub struct Client {
     pub has_lasting_key: bool,
     pub last_move: Move,
     clients: Arc<Clients>,
+    connected_at: Instant,
     /// The CLI or a window: a person, not an agent.
     pub is_operator: bool,
     /// Stands for every stateless HTTP client of one name, as nothing tells them apart.
@@ -114,6 +127,7 @@ impl Clients {
             has_lasting_key,
             last_move: Move::new(moved_from),
             clients: self.clone(),
+            connected_at: Instant::now(),
             is_operator: transport.is_none(),
             is_shared_by_name: false,
             toolsets,
@@ -170,6 +184,11 @@ impl Client {
         }
     }
 
+    /// When its handshake and lists must stop waiting for servers that have never been seen, if they must.
+    pub(crate) fn listing_deadline(&self) -> Option<Instant> {
+        HURRIED_CLIENTS.contains(&self.name().as_str()).then(|| self.connected_at + HURRIED_WAIT)
+    }
+
     /// Who has made an edit or run some code, as the user is shown it.
     pub fn author(&self) -> String {
         match self.name() {
@@ -216,8 +235,25 @@ impl Client {
         self.capabilities.lock().clone()
     }
 
-    pub fn set_capabilities(&self, capabilities: Value) {
-        *self.capabilities.lock() = capabilities;
+    /// Takes what it declares in its handshake, or a stateless one with each request.
+    pub(crate) fn declare(self: &Arc<Self>, capabilities: Value, era: Era) {
+        // Several clients may stand behind one name, and a person's commands behind one context.
+        if !self.is_shared_by_name && !self.is_operator {
+            let roots = Arc::new(AgentRoots { client: Arc::downgrade(self), era });
+            self.context.declare(Capabilities::of_client(&capabilities), roots);
+        }
+        if era == Era::Handshake {
+            *self.capabilities.lock() = capabilities;
+        }
+    }
+
+    /// Passes on the client's word that its roots have changed.
+    pub(crate) fn roots_changed(&self) {
+        for session in self.context.copies.lock().values().filter_map(|copy| copy.running()) {
+            if session.follows_agents_roots() {
+                session.notify(&Notification::new(method::ROOTS_CHANGED, &Object::default()));
+            }
+        }
     }
 
     pub fn log_level(&self) -> Option<LogLevel> {

@@ -3,13 +3,20 @@
 //! An agent's context lasts as long as its connection. A person's commands each connect anew, so
 //! those that come with the same variables, as from one terminal, share a context that outlasts them.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
 use patchbay_config::{environment::Environment, ids};
 use patchbay_protocol::wire::Notification;
-use patchbay_upstream::supervisor::Server;
+use patchbay_upstream::{
+    capabilities::Capabilities,
+    supervisor::{Caller, Roots, Server},
+};
 use tokio::{sync::broadcast, time::Instant};
 
 use crate::continuity::Uses;
@@ -28,6 +35,20 @@ pub struct Context {
     /// Its copies' log messages that belong to no one call.
     pub logs: broadcast::Sender<Notification>,
     pub uses: Uses,
+    /// What its agent has declared. Its copies are told the same.
+    declared: Mutex<Option<Declared>>,
+    /// The server behind each resource that is in no list, but that a result has linked to. Oldest first.
+    pub(crate) links: Mutex<IndexMap<String, String>>,
+    /// The servers whose apps its client has opened, the latest last.
+    pub(crate) open_apps: Mutex<IndexSet<String>>,
+    /// The servers whose instructions it has been given in full.
+    pub instructed_by: Mutex<HashSet<String>>,
+}
+
+#[derive(Clone)]
+struct Declared {
+    capabilities: Capabilities,
+    roots: Option<Arc<dyn Roots>>,
 }
 
 impl Context {
@@ -38,7 +59,30 @@ impl Context {
             copies: Mutex::default(),
             logs: broadcast::Sender::new(64),
             uses: Uses::default(),
+            declared: Mutex::default(),
+            links: Mutex::default(),
+            open_apps: Mutex::default(),
+            instructed_by: Mutex::default(),
         })
+    }
+
+    pub(super) fn declare(&self, capabilities: Capabilities, roots: Arc<dyn Roots>) {
+        let roots = capabilities.has_roots().then_some(roots);
+        *self.declared.lock() = Some(Declared { capabilities, roots });
+    }
+
+    /// `None` for a person, and for an agent that has declared nothing.
+    pub(crate) fn capabilities(&self) -> Option<Capabilities> {
+        self.declared.lock().as_ref().map(|declared| declared.capabilities.clone())
+    }
+
+    /// What a new copy of a server is told of it.
+    pub(crate) fn as_caller(&self) -> Caller {
+        let (capabilities, roots) = match self.declared.lock().clone() {
+            Some(Declared { capabilities, roots }) => (capabilities, roots),
+            None => (Capabilities::of_anyone(), None),
+        };
+        Caller { variables: self.variables.clone(), capabilities, roots }
     }
 }
 

@@ -3,6 +3,7 @@
 mod call_channel;
 mod clients;
 mod context;
+mod roots;
 
 pub(crate) use self::{
     call_channel::{CallChannel, InputRequest},

@@ -113,6 +113,9 @@ impl Endpoint {
                     Message::Notification(notice) if notice.method == method::CANCELLED => {
                         cancelled_id(&notice).into_iter().for_each(|id| session.cancel(id));
                     }
+                    Message::Notification(notice) if notice.method == method::ROOTS_CHANGED => {
+                        session.client.roots_changed()
+                    }
                     Message::Response(response) => session.client.settle(response),
                     _ => {}
                 }

@@ -133,6 +133,7 @@ impl Connection {
         match message {
             Ok(Message::Request(request)) => self.begin(request),
             Ok(Message::Notification(notice)) => match notice.method.as_str() {
+                method::ROOTS_CHANGED => self.client.roots_changed(),
                 method::INITIALIZED => self.announce_changes(),
                 control::BUFFER if self.client.is_operator => {
                     let path: String = notice.params.get("path").unwrap_or_default();

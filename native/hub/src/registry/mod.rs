@@ -1,7 +1,9 @@
 //! Everything on offer at one moment, under the names that clients see, with policy applied.
 
+mod apps;
 mod mounts;
 mod statuses;
+mod uris;
 
 use std::sync::{Arc, OnceLock};
 
@@ -22,6 +24,7 @@ use patchbay_upstream::{
 };
 
 pub use self::mounts::Mounts;
+pub(crate) use self::uris::{alias, split_alias};
 use crate::mount::Mount;
 
 /// A tool under its listed name.
@@ -183,7 +186,9 @@ impl Registry {
         };
         self.allowed()
             .filter(is_chosen)
-            .map(|registered| registered.tool.listing(&registered.name, era))
+            .map(|registered| {
+                self.with_routed_app(registered, registered.tool.listing(&registered.name, era))
+            })
             .collect()
     }
 
@@ -191,23 +196,6 @@ impl Registry {
         let others =
             self.prompts.iter().map(|(name, (_, prompt))| prompt.declaration.clone().with("name", name));
         self.builtin.prompts.iter().map(|prompt| prompt.declaration.clone()).chain(others).collect()
-    }
-
-    pub fn resource_listing(&self) -> Vec<Object> {
-        self.resources(|it| &it.resources).collect()
-    }
-
-    pub fn template_listing(&self) -> Vec<Object> {
-        self.resources(|it| &it.templates).collect()
-    }
-
-    /// Every server's resources or templates. Of two with one URI, the first is listed and read.
-    fn resources(&self, of: fn(&Catalogue) -> &Vec<Entry>) -> impl Iterator<Item = Object> {
-        let mut listed = IndexMap::new();
-        for entry in self.catalogues().flat_map(|(_, catalogue)| of(catalogue)).chain(of(&self.builtin)) {
-            listed.entry(&entry.key).or_insert(&entry.declaration);
-        }
-        listed.into_values().cloned()
     }
 
     pub fn find(&self, name: &str) -> Option<&RegisteredTool> {
@@ -240,6 +228,16 @@ impl Registry {
     }
 
     pub fn unknown_tool(&self, name: &str) -> RpcError {
+        for (mount, catalogue) in self.catalogues() {
+            let is_meant =
+                |tool: &String| tool == name || names::qualified(mount.public_name(), tool) == name;
+            if let Some((_, why)) = catalogue.withheld.iter().find(|(tool, _)| is_meant(tool)) {
+                return RpcError::invalid_params(format!(
+                    "the tool `{}` is withheld: {why}",
+                    printable(name)
+                ));
+            }
+        }
         let mut near: Vec<_> =
             self.allowed().filter(|it| it.tool.name == name).map(|it| &*it.name).take(3).collect();
         if near.is_empty() {

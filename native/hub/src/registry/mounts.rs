@@ -82,10 +82,7 @@ impl Mounts {
     /// What is on offer to one caller, whose copies may have gained or lost tools through its own calls.
     pub fn registry_for(&self, caller: &Arc<Context>) -> Arc<Registry> {
         let common = self.registry();
-        let catalogue_of = |mount: &Mount| match mount.existing_for(caller) {
-            Some(server) => server.catalogue(),
-            None => mount.catalogue(),
-        };
+        let catalogue_of = |mount: &Mount| mount.catalogue_for(caller);
         let mut callers_own = self.callers_own.lock();
         callers_own.retain(|(context, _)| context.strong_count() > 0);
         let at = callers_own.iter().position(|(context, _)| context.as_ptr() == Arc::as_ptr(caller));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use patchbay_config::{Config, entry::DeclaredServer};
+use patchbay_config::{Config, entry::DeclaredServer, mention::mentionable};
 use patchbay_protocol::status::{ServerState, ServerStatus};
 use patchbay_upstream::catalogue::Catalogue;
 
@@ -53,7 +53,7 @@ impl Registry {
         let builtin = mount.is_own().then_some(&*self.builtin);
         for catalogue in catalogue.into_iter().chain(builtin) {
             let entries = catalogue.resources.iter().chain(&catalogue.templates);
-            status.resources.extend(entries.map(|entry| entry.key.clone()));
+            status.resources.extend(entries.map(|entry| mentionable(&entry.key)));
         }
         if let Some(builtin) = builtin {
             status.prompts.extend(builtin.prompts.iter().map(|prompt| prompt.key.clone()));

@@ -48,7 +48,9 @@ impl Call {
         if needed.iter().any(|permission| answers.contains_key(&permission.key())) {
             return Err(self.refusal(&needed, "was not given permission to"));
         }
-        let outcome = self.ask(&needed, &code.text, &code.language).await;
+        let arguments =
+            code.arguments.as_ref().map(|json| format!("const args = {json};\n")).unwrap_or_default();
+        let outcome = self.ask(&needed, &(arguments + &code.text), &code.language).await;
         answers.extend(needed.iter().map(|permission| (permission.key(), outcome.is_ok())));
         outcome
     }

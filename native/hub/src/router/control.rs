@@ -1,15 +1,17 @@
 //! Patchbay's own requests, which are offered on the socket alone.
 
+use std::sync::Arc;
+
 use patchbay_config::{approval, names::printable};
 use patchbay_protocol::{
     control::{self, ServerAction, Stop},
     status::ServerState,
-    wire::{Object, Outcome, Request, RpcError, raw},
+    wire::{Object, Outcome, Raw, Request, RpcError, raw},
 };
 use serde::de::DeserializeOwned;
 
 use super::{HubState, StopReason};
-use crate::{callers::Client, registry::RegisteredTool};
+use crate::{callers::Client, mount::Mount, registry::RegisteredTool};
 
 /// `None` if the request is not one of them.
 pub(crate) async fn answer_control(hub: &HubState, client: &Client, request: &Request) -> Option<Outcome> {
@@ -20,17 +22,7 @@ pub(crate) async fn answer_control(hub: &HubState, client: &Client, request: &Re
     Some(match method.as_str() {
         control::STATUS => Ok(raw(&hub.status(None))),
         control::URL => hub.secret_url.as_ref().map(raw).map_err(RpcError::invalid_params),
-        control::TOOLS => {
-            hub.settled().await;
-            Ok(raw(&hub
-                .mounts
-                .complete_registry(client)
-                .await
-                .tools
-                .values()
-                .map(RegisteredTool::declaration)
-                .collect::<Vec<_>>()))
-        }
+        control::TOOLS => tools(hub, client, params.get("server")).await.map_err(RpcError::invalid_params),
         control::STOP => {
             let Stop { successor } = params.decode().unwrap_or_default();
             hub.stop(if successor { StopReason::HandOver } else { StopReason::Requested });
@@ -54,25 +46,40 @@ pub(crate) async fn answer_control(hub: &HubState, client: &Client, request: &Re
     })
 }
 
+/// Every tool's whole declaration, or one server's.
+async fn tools(hub: &HubState, client: &Client, server: Option<String>) -> Result<Raw, String> {
+    hub.settled().await;
+    let Some(server) = server else {
+        let registry = hub.mounts.complete_registry(client).await;
+        return Ok(raw(&registry.tools.values().map(RegisteredTool::declaration).collect::<Vec<_>>()));
+    };
+    let mount = mount_named(hub, &server).await?;
+    if mount.catalogue_for(&client.context).is_none() {
+        hub.mounts.server_to_look_at(&mount, client).try_out().await.map_err(|failure| failure.message)?;
+    }
+    let registry = hub.mounts.registry_for(&client.context);
+    let own = registry.tools.values().filter(|it| it.server() == mount.public_name());
+    Ok(raw(&own.map(RegisteredTool::declaration).collect::<Vec<_>>()))
+}
+
+/// Fails with the reason why it is not mounted.
+async fn mount_named(hub: &HubState, name: &str) -> Result<Arc<Mount>, String> {
+    let registry = hub.mounts.reload().await;
+    if let Some((mount, _)) = registry.mounts.iter().find(|(mount, _)| mount.is_named(name)) {
+        return Ok(mount.clone());
+    }
+    let statuses = hub.mounts.statuses(None);
+    let why = match statuses.iter().find(|server| server.name == name).map(|server| server.state) {
+        Some(ServerState::NeedsApproval) => "is the repository's, and is not approved; see `patchbay trust`",
+        Some(_) => "is disabled in the config",
+        None => "is not mounted; `patchbay status` lists the servers, and any problem in the config",
+    };
+    Err(format!("the server `{}` {why}", printable(name)))
+}
+
 async fn steer(hub: &HubState, client: &Client, params: &Object) -> Result<(), String> {
     let (name, action): (String, ServerAction) = (field(params, "server")?, field(params, "action")?);
-    let registry = hub.mounts.reload().await;
-    let Some((mount, _)) = registry.mounts.iter().find(|(mount, _)| mount.is_named(&name)) else {
-        let why = match hub
-            .mounts
-            .statuses(None)
-            .iter()
-            .find(|server| server.name == name)
-            .map(|server| server.state)
-        {
-            Some(ServerState::NeedsApproval) => {
-                "is the repository's, and is not approved; see `patchbay trust`"
-            }
-            Some(_) => "is disabled in the config",
-            None => "is not mounted; `patchbay status` lists the servers, and any problem in the config",
-        };
-        return Err(format!("the server `{}` {why}", printable(&name)));
-    };
+    let mount = &mount_named(hub, &name).await?;
     if matches!(action, ServerAction::Stop | ServerAction::Restart) {
         mount.stop().await;
         // Whoever stops a server knows that its state is gone. Agents have yet to be told.
@@ -81,7 +88,10 @@ async fn steer(hub: &HubState, client: &Client, params: &Object) -> Result<(), S
     let started = match action {
         ServerAction::Stop => Ok(()),
         ServerAction::Start | ServerAction::Restart => mount.resume(&client.context).await,
-        ServerAction::Try => hub.mounts.server_to_look_at(mount, client).try_out().await,
+        ServerAction::Try => {
+            mount.allow_start();
+            hub.mounts.server_to_look_at(mount, client).try_out().await
+        }
     };
     started.map_err(|failure| failure.message)
 }

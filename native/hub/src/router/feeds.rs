@@ -17,7 +17,7 @@ use tokio::{
 
 use super::{
     Caller, HubState,
-    resources::{holders, unknown_resource},
+    resources::{Holders, holders, unknown_resource},
 };
 use crate::callers::Client;
 
@@ -34,7 +34,7 @@ pub async fn announce(hub: &HubState, client: &Client, outbox: &Outbox) {
             if let (Ok(notice), Some(least)) = (logs.recv().await, client.log_level())
                 && notice.params.get("level") >= Some(least)
             {
-                outbox.send(notice.line());
+                outbox.notify(&notice);
             }
         }
     };
@@ -65,7 +65,7 @@ impl<'a> Lists<'a> {
         while self.changed.changed().await.is_ok() {
             let before = std::mem::replace(&mut self.known, digests(self.hub, self.client));
             let changed = notices.iter().enumerate().filter(|(at, _)| before[*at] != self.known[*at]);
-            changed.filter_map(|(_, notice)| notice.as_ref()).for_each(|notice| outbox.send(notice.line()));
+            changed.filter_map(|(_, notice)| notice.as_ref()).for_each(|notice| outbox.notify(&notice));
         }
     }
 }
@@ -120,14 +120,22 @@ fn updates_to(feed: Arc<Mutex<Option<Outbox>>>, tag: Object) -> OnUpdate {
         tag.fields().for_each(|(key, value)| meta.set(key, value));
         params.set_meta(&meta);
         let notice = Notification { method: method::UPDATED.to_owned(), params };
-        feed.lock().iter().for_each(|outbox| outbox.send(notice.line()));
+        feed.lock().iter().for_each(|outbox| outbox.notify(&notice));
     })
 }
 
 /// `None` if no server has the resource.
 async fn follow(hub: &HubState, client: &Client, uri: &str, on_update: &OnUpdate) -> Option<Subscription> {
-    let server = holders(hub, client, uri).await.first()?.server_for(&client.context);
-    let subscription = server.subscriptions().add(uri.to_owned(), on_update.clone());
+    let Holders { mounts, uri: own_uri } = holders(hub, client, uri).await;
+    let server = mounts.first()?.server_for(&client.context);
+    // The client hears of a resource by the alias that it subscribed to.
+    let alias_start = uri[..uri.len() - own_uri.len()].to_owned();
+    let on_update = on_update.clone();
+    let by_alias = move |params: &Object| {
+        let updated: String = params.get("uri").unwrap_or_default();
+        on_update(&params.clone().with("uri", &format!("{alias_start}{updated}")));
+    };
+    let subscription = server.subscriptions().add(own_uri, Arc::new(by_alias));
     let take_effect = async {
         if let Ok(session) = server.session().await {
             session.follow_changes().await;

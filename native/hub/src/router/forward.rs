@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use indexmap::IndexMap;
 use patchbay_client::default_route;
+use patchbay_config::names::for_shell;
 use patchbay_protocol::{
     mcp::{self, CallError, Era, meta, method},
     wire::{Object, Raw, RpcError, raw},
@@ -21,6 +22,10 @@ use tokio::time::{sleep, timeout};
 use super::{Call, guard::StateGuard};
 use crate::mount::Mount;
 
+/// How long a remote server may go without progress, if its entry has no `timeout`.
+const REMOTE_SILENCE: Duration = Duration::from_secs(5 * 60);
+const SIGNS_OF_A_CLASH: [&str; 4] = ["already in use", "EADDRINUSE", "is locked", "already running"];
+const MAX_COMPLAINT_BYTES: usize = 16 << 10;
 const MAX_ROUNDS: u32 = 32;
 /// Before a round that brings the server nothing new. It grows with each round.
 const ROUND_PAUSE: Duration = Duration::from_millis(50);
@@ -56,11 +61,39 @@ impl Call {
         request.cause = Some(Cause(self.channel.clone()));
         let server = mount.server_for(self.context());
         let rounds = self.rounds(mount, &server, request, handling);
+        let is_remote = mount.entry().is_some_and(|entry| entry.url.is_some());
         let result = match mount.entry().and_then(|entry| entry.timeout()) {
-            Some(limit) => timeout(limit, rounds).await.map_err(|_| overdue(&server, limit, handling))?,
-            None => rounds.await,
+            Some(limit) => timeout(limit, rounds).await.map_err(|_| overdue(&server, limit, handling))??,
+            // The end of a program is noticed, and that of a remote server may not be.
+            None if is_remote => tokio::select! {
+                biased;
+                result = rounds => result?,
+                () = self.channel.silent_for(REMOTE_SILENCE) => return Err(overdue(&server, REMOTE_SILENCE, handling).into()),
+            },
+            None => rounds.await?,
         };
-        Ok(self.with_known_content(result?))
+        if !is_remote {
+            self.point_out_other_copies(mount, &result);
+        }
+        Ok(self.with_known_content(self.with_routed_links(mount, result)))
+    }
+
+    /// A server that finds its port or profile taken cannot know that another copy of itself has it.
+    fn point_out_other_copies(&self, mount: &Mount, result: &Raw) {
+        let text = result.get();
+        let may_clash =
+            text.len() < MAX_COMPLAINT_BYTES && SIGNS_OF_A_CLASH.iter().any(|sign| text.contains(sign));
+        if may_clash
+            && mount.copies_running() > 1
+            && Object::parse(result).and_then(|it| it.get("isError")) == Some(true)
+        {
+            let name = mount.public_name();
+            self.add_notice(format!(
+                "Another copy of `{name}` runs, for another agent or a terminal, and may hold that. The user can end it with \
+                 `patchbay restart {}`, or give all one copy with `\"shared\": true` in its entry.",
+                for_shell(name)
+            ));
+        }
     }
 
     /// A stateless server may answer that it needs input first, and is then sent the request again.
@@ -71,7 +104,7 @@ impl Call {
         mut request: Outgoing,
         handling: Handling,
     ) -> Result<Raw, CallError> {
-        let offers_roots = mount.entry().is_some_and(|entry| entry.roots);
+        let offers_roots = mount.entry().is_some_and(|entry| entry.roots == Some(true));
         let guard =
             StateGuard { call: self, mount, method: request.method, is_write: !handling.is_repeatable };
         for round in 1..=MAX_ROUNDS {
@@ -166,5 +199,6 @@ fn for_handshake_era(mut result: Object) -> Object {
 fn overdue(server: &Server, limit: Duration, handling: Handling) -> Failure {
     let outcome = if handling.is_repeatable { "" } else { ", so the call's outcome is unknown" };
     let message = format!("the server `{}` did not answer within {limit:?}{outcome}", server.name);
-    Failure::new(ErrorCode::Timeout, message).fix("The user can raise `timeout` in the server's entry.")
+    Failure::new(ErrorCode::Timeout, message)
+        .fix("The user can set a longer `timeout` in the server's entry.")
 }

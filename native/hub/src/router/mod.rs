@@ -1,14 +1,18 @@
 //! The one way in: every MCP request, from any transport, is answered here.
 
 mod admission;
+mod apps;
 mod asking;
 mod call;
+mod code_value;
 mod control;
 mod cut_results;
 mod feeds;
 mod forward;
 mod guard;
 mod handler;
+mod instructions;
+mod links;
 mod nested;
 mod parking;
 mod permission;
@@ -16,7 +20,7 @@ mod resources;
 mod state;
 mod tools;
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
 use patchbay_config::{names::printable, secrets};
@@ -25,7 +29,9 @@ use patchbay_protocol::{
     wire::{Object, Outbox, Outcome, Raw, Request, RpcError, raw},
 };
 use patchbay_tool::{ErrorCode, Failure};
+use tokio::time::{Instant, timeout_at};
 
+use self::instructions::Instructions;
 pub use self::{
     call::Call,
     feeds::announce,
@@ -41,6 +47,9 @@ use crate::{callers::Client, registry::Registry};
 
 /// The requests that one server answers, and during which it may turn to the client.
 const FORWARDED: [&str; 4] = [method::CALL_TOOL, method::READ_RESOURCE, method::GET_PROMPT, method::COMPLETE];
+
+/// How long a handshake waits for the instructions of servers that have never been seen.
+const INSTRUCTIONS_WAIT: Duration = Duration::from_secs(5);
 
 /// Where a request comes from.
 pub struct Caller {
@@ -58,6 +67,7 @@ pub async fn answer(hub: &Arc<HubState>, caller: &Caller, request: Request) -> O
     let meta = request.params.meta();
     let era = Era::of(&method, &meta)?;
     if era == Era::Stateless {
+        caller.client.declare(meta.get(meta::CAPABILITIES).unwrap_or_default(), era);
         caller
             .client
             .introduce(meta.get(meta::CLIENT), &meta.get::<String>(meta::VERSION).unwrap_or_default());
@@ -99,10 +109,10 @@ pub async fn answer(hub: &Arc<HubState>, caller: &Caller, request: Request) -> O
 }
 
 /// Records a client's `initialize`, and returns the revision agreed on.
-pub(crate) fn shake_hands(client: &Client, params: &Object) -> &'static str {
+pub(crate) fn shake_hands(client: &Arc<Client>, params: &Object) -> &'static str {
     let revision = mcp::negotiate(params);
     client.introduce(params.get("clientInfo"), revision);
-    client.set_capabilities(params.get("capabilities").unwrap_or_default());
+    client.declare(params.get("capabilities").unwrap_or_default(), Era::Handshake);
     revision
 }
 
@@ -124,10 +134,14 @@ async fn route(
     }
     let result = match (method.as_str(), era) {
         (method::PING, Era::Handshake) => Object::default(),
-        (method::INITIALIZE, Era::Handshake) => introduction(&hub.mounts.registry())
-            .with("protocolVersion", shake_hands(client, &params))
-            .with("serverInfo", &Identity::patchbay()),
-        (method::DISCOVER, _) => introduction(&hub.mounts.registry()).with("supportedVersions", &REVISIONS),
+        (method::INITIALIZE, Era::Handshake) => {
+            let revision = shake_hands(client, &params);
+            introduction(hub, client)
+                .await
+                .with("protocolVersion", revision)
+                .with("serverInfo", &Identity::patchbay())
+        }
+        (method::DISCOVER, _) => introduction(hub, client).await.with("supportedVersions", &REVISIONS),
         (method::LISTEN, _) => feeds::listen(hub, caller, &id, &params).await,
         (method::SUBSCRIBE, Era::Handshake) => {
             feeds::subscribe(hub, client, required(&params, "uri")?).await?
@@ -143,27 +157,34 @@ async fn route(
                     RpcError::invalid_params("this list has one page; ask for it with no `cursor`").into()
                 );
             }
-            list(hub, &*hub.mounts.complete_registry(client).await, &method, client, era)
+            list(hub, &*registry_to_list(hub, client).await, &method, client, era)
         }
         _ => return Err(RpcError::method_not_found(&method).into()),
     };
     Ok(raw(&result))
 }
 
-/// Waits for no other server, since a client that is kept waiting here falls back or gives up.
-fn introduction(registry: &Registry) -> Object {
-    let instructions =
-        registry.catalogues().filter(|(mount, _)| mount.is_listed()).filter_map(|(mount, catalogue)| {
-            let text = catalogue.info.instructions.as_deref()?.trim();
-            Some(if mount.is_own() {
-                text.to_owned()
-            } else {
-                format!("# The server {}\n{text}", mount.public_name())
-            })
-        });
-    Object::default()
-        .with("capabilities", &mcp::capabilities())
-        .with("instructions", &instructions.collect::<Vec<_>>().join("\n\n"))
+/// Instructions can be given only here. So a server that has never been seen starts now, and not at the
+/// list that follows, which waits for it that much less.
+async fn introduction(hub: &HubState, client: &Client) -> Object {
+    let has_unseen = hub.mounts.registry().mounts.iter().any(|(_, catalogue)| catalogue.is_none());
+    if has_unseen {
+        let deadline = client.listing_deadline().unwrap_or_else(|| Instant::now() + INSTRUCTIONS_WAIT);
+        let _ = timeout_at(deadline, hub.mounts.complete_registry(client)).await;
+    }
+    let Instructions { text, whole } = Instructions::of(&hub.mounts.registry_for(&client.context));
+    client.context.instructed_by.lock().extend(whole);
+    Object::default().with("capabilities", &mcp::capabilities()).with("instructions", &text)
+}
+
+async fn registry_to_list(hub: &HubState, client: &Client) -> Arc<Registry> {
+    let complete = hub.mounts.complete_registry(client);
+    match client.listing_deadline() {
+        Some(deadline) => {
+            timeout_at(deadline, complete).await.unwrap_or_else(|_| hub.mounts.registry_for(&client.context))
+        }
+        None => complete.await,
+    }
 }
 
 /// Always one page, since many clients never ask for a second.
@@ -172,7 +193,11 @@ fn list(hub: &HubState, registry: &Registry, method: &str, client: &Client, era:
     match method {
         method::LIST_TOOLS => {
             let overridden = hub.handlers.overridden_tools(client);
-            page.with("tools", &registry.tool_listing(client.toolsets.as_ref(), &overridden, era))
+            let mut tools = registry.tool_listing(client.toolsets.as_ref(), &overridden, era);
+            if client.context.capabilities().is_some_and(|it| it.shows_apps()) {
+                registry.add_app_names(&mut tools, era);
+            }
+            page.with("tools", &tools)
         }
         method::LIST_RESOURCES => page.with("resources", &registry.resource_listing()),
         method::LIST_TEMPLATES => page.with("resourceTemplates", &registry.template_listing()),

@@ -5,17 +5,15 @@ use std::{sync::Arc, time::Instant};
 use parking_lot::Mutex;
 use patchbay_config::{names, policy::OWN_SERVER};
 use patchbay_protocol::{
-    mcp::{CallError, text_of},
     status::CallOutcome,
-    wire::{Object, Raw, Response, raw},
+    wire::{Object, Response, raw},
 };
-use patchbay_tool::{ErrorCode, execution::Thrown};
+use patchbay_tool::execution::Thrown;
 use patchbay_upstream::supervisor::Callback;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::{Call, Code, cut_results::CutResults, tools::outcome_of};
+use super::{Call, Code, code_value::CodeValue, cut_results::CutResults, tools::outcome_of};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -30,6 +28,8 @@ pub struct NestedCalls<'a> {
     call: Call,
     made: Mutex<Vec<CallMade>>,
     cut: Mutex<CutResults>,
+    /// The code may read a result as MCP's own examples do.
+    reads_content: bool,
 }
 
 impl<'a> NestedCalls<'a> {
@@ -41,8 +41,9 @@ impl<'a> NestedCalls<'a> {
         let mut call = outer.clone();
         call.in_doubt = false;
         call.callers = callers;
+        let reads_content = code.may_read_content;
         call.made_by = Some(Arc::new(code));
-        Self { outer, call, made: Mutex::default(), cut: Mutex::default() }
+        Self { outer, call, reads_content, made: Mutex::default(), cut: Mutex::default() }
     }
 
     /// The call that runs the code.
@@ -74,20 +75,20 @@ impl<'a> NestedCalls<'a> {
         let made = &mut self.made.lock()[at];
         made.outcome = outcome_of(&result);
         made.duration_ms = began.elapsed().as_micros() as f64 / 1e3;
-        if result.as_ref().is_ok_and(has_unseen_media) {
-            self.outer.add_notice(format!(
-                "`{name}` also gave an image or a file, which code does not get beside a text. Call it directly to see that."
-            ));
-        }
-        let reply = match value_of(result) {
+        let reply = match CodeValue::of(result, self.reads_content) {
             Ok(value) => {
-                self.cut.lock().note(&name, &Object::parse(&arguments).unwrap_or_default(), &value);
-                Object::default().with("value", &value)
+                if value.omits_media {
+                    self.outer.add_notice(format!(
+                        "`{name}` also gave an image or a file beside its structured result. A script finds it in the result's `content`, and a direct call shows it."
+                    ));
+                }
+                self.cut.lock().note(&name, &Object::parse(&arguments).unwrap_or_default(), &value.value);
+                raw(&value)
             }
-            Err(error) => Object::default()
-                .with("error", &Thrown { message: format!("{name}: {}", error.message), ..error }),
+            Err(error) => raw(&Object::default()
+                .with("error", &Thrown { message: format!("{name}: {}", error.message), ..error })),
         };
-        outbox.send(Response::to(request.id, Ok(raw(&reply))).line());
+        outbox.send(Response::to(request.id, Ok(reply)).line());
     }
 
     fn listed_name(&self, server: &str, tool: &str) -> String {
@@ -104,37 +105,4 @@ impl<'a> NestedCalls<'a> {
         }
         self.made.into_inner()
     }
-}
-
-/// Whether [`value_of`] leaves out a block that is not text.
-fn has_unseen_media(result: &Raw) -> bool {
-    let has_type = |name: &str| result.get().contains(&format!("\"{name}\""));
-    if !["image", "audio", "resource"].into_iter().any(has_type) {
-        return false;
-    }
-    let blocks: Vec<Object> =
-        Object::parse(result).and_then(|result| result.get("content")).unwrap_or_default();
-    let texts = blocks.iter().filter(|block| block.get_raw("text").is_some()).count();
-    texts > 0 && texts < blocks.len()
-}
-
-/// A tool's structured result, else its text as JSON, else its text, else its content.
-fn value_of(result: Result<Raw, CallError>) -> Result<Raw, Thrown> {
-    let mut result = match result {
-        Ok(result) => Object::parse(&result).unwrap_or_default(),
-        Err(CallError::Failure(failure)) => return Err(failure.into()),
-        Err(CallError::Protocol(error)) => return Err(Thrown::new(ErrorCode::ToolError, error.to_string())),
-    };
-    if result.get("isError") == Some(true) {
-        let reported: Thrown = result.get("structuredContent").unwrap_or_default();
-        let code = if reported.code.is_empty() { ErrorCode::ToolError.to_string() } else { reported.code };
-        let message =
-            if reported.message.is_empty() { text_of(&result).unwrap_or_default() } else { reported.message };
-        return Err(Thrown { code, message, ..reported });
-    }
-    Ok(match (result.remove("structuredContent").filter(|it| it.get() != "null"), text_of(&result)) {
-        (Some(value), _) => value,
-        (None, Some(text)) => serde_json::from_str(&text).unwrap_or_else(|_| raw(&text)),
-        (None, None) => raw(&result.get::<Value>("content").filter(|it| *it != json!([]))),
-    })
 }

@@ -69,6 +69,10 @@ pub struct Code {
     /// As editors name it.
     pub language: String,
     pub is_outside_sandbox: bool,
+    /// It is sent each result's content blocks beside the value.
+    pub may_read_content: bool,
+    /// The values that it is given, which the user is shown with it.
+    pub arguments: Option<String>,
     /// Set if the code may only read. It gives the refusal for a tool that may write.
     pub refuse_write: Option<fn(&str) -> Failure>,
     /// Whether the user said yes, by [`Permission::key`]. Calls wait here while one of them asks.
@@ -81,6 +85,8 @@ impl Code {
             text: text.into(),
             language: language.into(),
             is_outside_sandbox,
+            may_read_content: false,
+            arguments: None,
             refuse_write: None,
             answers: Default::default(),
         }

@@ -1,8 +1,12 @@
 //! Reading resources, getting prompts, and completing their arguments.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::sync::Arc;
 
-use patchbay_config::{names::printable, policy::Rule};
+use patchbay_config::{
+    mention::mentionable,
+    names::{plain, printable},
+    policy::Rule,
+};
 use patchbay_protocol::{
     control::SERVER_KEY,
     mcp::{CallError, Era, method},
@@ -13,29 +17,50 @@ use rmcp::model::{ErrorCode, ErrorData};
 use serde_json::json;
 
 use super::{Call, HubState, forward::Handling, required};
-use crate::{callers::Client, mount::Mount, registry::Registry};
+use crate::{
+    callers::Client,
+    mount::Mount,
+    registry::{Registry, split_alias},
+};
 
-/// The servers that may have a resource, likeliest first.
-pub(super) async fn holders(hub: &HubState, client: &Client, uri: &str) -> Vec<Arc<Mount>> {
-    let claimant = |registry: &Registry| {
-        let claims =
-            registry.catalogues().filter_map(|(mount, catalogue)| Some((catalogue.claim_on(uri)?, mount)));
-        claims.min_by_key(|(claim, _)| Reverse(*claim)).map(|(_, mount)| vec![mount.clone()])
+/// Where a resource may be.
+pub(super) struct Holders {
+    /// Likeliest first.
+    pub mounts: Vec<Arc<Mount>>,
+    /// As they know it, which is not by an alias.
+    pub uri: String,
+}
+
+pub(super) async fn holders(hub: &HubState, client: &Client, uri: &str) -> Holders {
+    let named = |registry: &Registry, server: &str| {
+        let is_allowed = registry.config.policy.for_server(server) != Rule::Deny;
+        registry.mount_named(server).filter(|_| is_allowed).cloned()
     };
-    if let Some(holder) = claimant(&hub.mounts.registry_for(&client.context)) {
-        return holder;
+    let registry = hub.mounts.registry_for(&client.context);
+    if let Some((server, own)) = split_alias(uri) {
+        return Holders { mounts: Vec::from_iter(named(&registry, &server)), uri: own.to_owned() };
     }
+    let linked = || named(&registry, client.context.links.lock().get(uri)?);
+    if let Some(mount) = registry.owner_of(uri).cloned().or_else(linked) {
+        return Holders { mounts: vec![mount], uri: uri.to_owned() };
+    }
+
     let registry = hub.mounts.complete_registry(client).await;
-    // A tool may link to a resource that is in no list. Its server has then been running.
-    let may_have_linked = |mount: &Mount| {
+    // A tool may name a resource in its text. Its server has then been running.
+    let may_have_named = |mount: &Mount| {
         !mount.is_own()
             && mount.existing_for(&client.context).is_some_and(|server| server.running().is_some())
     };
-    claimant(&registry).unwrap_or_else(|| {
-        let others =
-            registry.catalogues().filter(|(mount, it)| it.info.offers("resources") && may_have_linked(mount));
-        others.map(|(mount, _)| mount.clone()).collect()
-    })
+    let mounts = match registry.owner_of(uri) {
+        Some(owner) => vec![owner.clone()],
+        None => {
+            let others = registry
+                .catalogues()
+                .filter(|(mount, it)| it.info.offers("resources") && may_have_named(mount));
+            others.map(|(mount, _)| mount.clone()).collect()
+        }
+    };
+    Holders { mounts, uri: uri.to_owned() }
 }
 
 pub(super) fn unknown_resource(uri: &str, era: Era) -> RpcError {
@@ -70,10 +95,17 @@ impl Call {
                 return Ok(result);
             }
         }
-        let mounts = match meta.get::<String>(SERVER_KEY) {
-            Some(server) => vec![self.server_named(&server).await?],
+        let Holders { mounts, uri: own_uri } = match meta.get::<String>(SERVER_KEY) {
+            Some(server) => self.as_mentioned(self.server_named(&server).await?, &uri).await,
             None => holders(&self.hub, self.client(), &uri).await,
         };
+        if let [mount] = &mounts[..]
+            && own_uri.starts_with("ui://")
+            && handling.is_direct
+        {
+            self.note_open_app(mount.public_name());
+        }
+        params.set("uri", &own_uri);
         meta.remove(SERVER_KEY);
         params.set_meta(&meta);
         for mount in &mounts {
@@ -91,17 +123,35 @@ impl Call {
                     if mount
                         .server_for(self.context())
                         .catalogue()
-                        .is_some_and(|it| it.claim_on(&uri).is_none()) => {}
+                        .is_some_and(|it| it.claim_on(&own_uri).is_none()) => {}
                 result => return result,
             }
         }
         Err(unknown_resource(&uri, self.channel.era).into())
     }
 
+    /// A mention holds a URI with its spaces and the like encoded, and a server may list it without.
+    async fn as_mentioned(&self, mount: Arc<Mount>, uri: &str) -> Holders {
+        let mut own = uri.to_owned();
+        if uri.contains('%') {
+            self.complete_registry().await;
+            let catalogue = mount.catalogue_for(self.context()).unwrap_or_default();
+            let keys = || catalogue.resources.iter().map(|entry| &entry.key);
+            let listed =
+                keys().find(|key| *key == uri).or_else(|| keys().find(|key| mentionable(key) == uri));
+            own = listed.cloned().unwrap_or(own);
+        }
+        Holders { mounts: vec![mount], uri: own }
+    }
+
     async fn server_named(&self, name: &str) -> Result<Arc<Mount>, RpcError> {
         let registry = self.hub.mounts.reload().await;
-        let mut mounts = registry.mounts.iter().map(|(mount, _)| mount);
-        let refusal = match mounts.find(|mount| mount.is_named(name)) {
+        let mounts = || registry.mounts.iter().map(|(mount, _)| mount);
+        // A mention has no room for a space in a server's name.
+        let found = mounts()
+            .find(|mount| mount.is_named(name))
+            .or_else(|| mounts().find(|mount| plain(mount.public_name()) == name));
+        let refusal = match found {
             Some(mount) if registry.config.policy.for_server(mount.public_name()) != Rule::Deny => {
                 return Ok(mount.clone());
             }
@@ -129,7 +179,11 @@ impl Call {
             return Ok(raw(&json!({"completion": {"values": values}})));
         }
         let mount = match reference.get::<String>("uri") {
-            Some(uri) => holders(&self.hub, self.client(), &uri).await.into_iter().next(),
+            Some(uri) => {
+                let Holders { mounts, uri } = holders(&self.hub, self.client(), &uri).await;
+                reference.set("uri", &uri);
+                mounts.into_iter().next()
+            }
             None => Some(self.rename_prompt(&mut reference).await?),
         };
         params.set("ref", &reference);

@@ -22,6 +22,7 @@ use crate::registry::{RegisteredTool, Registry};
 impl Call {
     pub(super) async fn call_tool(&self, params: Object) -> Result<Raw, CallError> {
         let name = required(&params, "name")?;
+        let name = self.app_tool_named(&name)?.unwrap_or(name);
         let registry = self.registry_with(&name, |registry| registry.find(&name).is_some()).await?;
         let registered = registry.find(&name).ok_or_else(|| registry.unknown_tool(&name))?;
         let client = self.client();
@@ -121,6 +122,9 @@ impl Call {
             }
         }
 
+        if registered.tool.app_uri.is_some() && !self.is_nested() {
+            self.note_open_app(mount.public_name());
+        }
         params.set("name", &registered.tool.name);
         if registered.tool.toolset.is_some()
             || params.get_raw("arguments").is_none_or(|sent| sent.get() == "null")

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use rmcp::model::ErrorCode;
 use tokio::task::{AbortHandle, JoinSet};
 
-use super::{Id, Outbox, Outcome, Response};
+use super::{Id, Outbox, Outcome, Response, RpcError, outbox::MAX_UNREAD_BYTES};
 
 /// The requests that one connection is answering. Dropping them cancels them.
 #[derive(Default)]
@@ -56,7 +57,16 @@ impl InFlight {
         if let Ok((id, outcome)) = ended
             && self.running.remove(&id).is_some()
         {
+            let outcome = if outbox.is_backed_up() { Err(discarded()) } else { outcome };
             outbox.send(Response::to(id, outcome).line());
         }
     }
+}
+
+fn discarded() -> RpcError {
+    let message = format!(
+        "TOO_LARGE: the request ran, but its answer was discarded, because the client has left over {} MiB of answers unread",
+        MAX_UNREAD_BYTES >> 20
+    );
+    RpcError::new(ErrorCode::INTERNAL_ERROR, message)
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use rmcp::model::ErrorCode;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     sync::{oneshot, watch},
@@ -17,12 +18,14 @@ use tokio::{
 };
 
 use super::{
-    Frame, FrameReader, Id, MAX_MESSAGE_BYTES, Message, Notification, Object, Outbox, PROGRESS, Raw, Request,
-    Response, RpcError, cancellation,
+    Frame, FrameReader, Id, MAX_MESSAGE_BYTES, Message, Notification, Object, Outbox, Outcome, PROGRESS, Raw,
+    Request, Response, RpcError, cancellation,
+    salvage::{Salvage, salvage},
 };
 
 /// How long a cancelled request may still be behind what the other side sends.
 const CANCELLED_ECHO: Duration = Duration::from_secs(10);
+const MAX_PRINTED_BYTES: usize = 4000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LinkError {
@@ -30,6 +33,8 @@ pub enum LinkError {
     Closed,
     #[error("the {0} is too large")]
     TooLarge(&'static str),
+    #[error("its reply cannot be read, as {0}")]
+    Unreadable(String),
     #[error("{0}")]
     Rpc(RpcError),
 }
@@ -71,6 +76,7 @@ pub struct Inlet<C> {
     /// `None` once the link is closed.
     open: Mutex<Option<Open<C>>>,
     closed: watch::Sender<bool>,
+    messages_heard: AtomicU64,
     on_incoming: Box<dyn Fn(Incoming<C>) + Send + Sync>,
 }
 
@@ -82,6 +88,7 @@ struct Open<C> {
 }
 
 struct Waiter<C> {
+    is_tool_call: bool,
     reply: oneshot::Sender<Result<Raw, LinkError>>,
     on_progress: Option<OnProgress>,
     cause: Option<C>,
@@ -120,8 +127,13 @@ impl<C: Cause> Link<C> {
         on_incoming: impl Fn(Incoming<C>) + Send + Sync + 'static,
     ) -> Self {
         let open = Mutex::new(Some(Open { outbox, waiting: HashMap::new(), cancelled: HashMap::new() }));
-        let inlet =
-            Inlet { peer, open, closed: watch::Sender::new(false), on_incoming: Box::new(on_incoming) };
+        let inlet = Inlet {
+            peer,
+            open,
+            closed: watch::Sender::new(false),
+            messages_heard: AtomicU64::new(0),
+            on_incoming: Box::new(on_incoming),
+        };
         Self { inlet: Arc::new(inlet), last_id: AtomicU64::new(0), reader: None }
     }
 
@@ -158,7 +170,7 @@ impl<C: Cause> Link<C> {
             return Err(LinkError::TooLarge("request"));
         }
         let (reply, replied) = oneshot::channel();
-        let waiter = Waiter { reply, on_progress, cause };
+        let waiter = Waiter { is_tool_call: method == "tools/call", reply, on_progress, cause };
         self.inlet.if_open(|open| open.waiting.insert(id, waiter)).ok_or(LinkError::Closed)?;
         Ok((line, Pending { id, inlet: &self.inlet, replied }))
     }
@@ -179,6 +191,10 @@ impl<C: Cause> Link<C> {
     /// Fails every waiting request, and ends the output once what is queued has been written.
     pub fn close(&self) {
         self.inlet.close();
+    }
+
+    pub fn messages_heard(&self) -> u64 {
+        self.inlet.messages_heard.load(Relaxed)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -213,6 +229,7 @@ impl<C: Cause> Inlet<C> {
 
     /// `about` is the request on whose own stream the frame came, where the transport has such streams.
     pub fn receive(&self, frame: Frame, about: Option<u64>) {
+        self.messages_heard.fetch_add(1, Relaxed);
         if let Some(incoming) = self.sort(frame, about) {
             (self.on_incoming)(incoming);
         }
@@ -225,8 +242,14 @@ impl<C: Cause> Inlet<C> {
             Frame::Line(line) => match Message::parse(&line)
                 .or_else(|_| Message::parse(String::from_utf8_lossy(&line).as_bytes()))
             {
-                Ok(Message::Response(Response { id, outcome })) => self
-                    .settle(id.as_ref().and_then(Id::as_number).or(about), outcome.map_err(LinkError::Rpc)),
+                Ok(Message::Response(Response { id, outcome })) => {
+                    let id = id
+                        .as_ref()
+                        .and_then(Id::as_number)
+                        .or(about)
+                        .or_else(|| self.unparsed_request(&outcome));
+                    self.settle(id, outcome.map_err(LinkError::Rpc));
+                }
                 Ok(Message::Request(request)) => {
                     return self
                         .if_open(|open| Incoming::Request(request, open.outbox.clone(), open.cause(about)));
@@ -239,10 +262,7 @@ impl<C: Cause> Inlet<C> {
                 Ok(Message::Notification(notification)) => {
                     return self.if_open(|open| Incoming::Notification(notification, open.cause(about)));
                 }
-                Err(_) => {
-                    let start = String::from_utf8_lossy(&line[..line.len().min(4000)]);
-                    return Some(Incoming::Printed(start.trim_end().to_owned()));
-                }
+                Err(_) => return self.settle_from_sloppy(&String::from_utf8_lossy(&line)),
             },
             Frame::Oversized(Some(Message::Response(response))) => {
                 self.settle(response.id?.as_number(), Err(LinkError::TooLarge("result")));
@@ -253,6 +273,38 @@ impl<C: Cause> Inlet<C> {
             }
         }
         None
+    }
+
+    /// The request that an error with no id is about, if it says "parse error" and only one is waiting.
+    fn unparsed_request(&self, outcome: &Outcome) -> Option<u64> {
+        outcome.as_ref().err().filter(|error| error.code() == Some(ErrorCode::PARSE_ERROR))?;
+        self.if_open(|open| open.waiting.keys().copied().next().filter(|_| open.waiting.len() == 1))?
+    }
+
+    /// Settles what it can from a line that is no well-formed message, and returns the rest.
+    fn settle_from_sloppy(&self, line: &str) -> Option<Incoming<C>> {
+        let Salvage { responses, damaged, printed } = salvage(line);
+        for Response { id, outcome } in responses {
+            let id = id.as_ref().and_then(Id::as_number);
+            if id.is_some_and(|id| self.could_answer(id, &outcome)) {
+                self.settle(id, outcome.map_err(LinkError::Rpc));
+            }
+        }
+        if let Some((id, why)) = damaged {
+            self.settle(Some(id), Err(LinkError::Unreadable(why)));
+        }
+        let start = printed[..printed.floor_char_boundary(MAX_PRINTED_BYTES)].trim();
+        (!start.is_empty()).then(|| Incoming::Printed(start.to_owned()))
+    }
+
+    /// A server may print the replies that it gets from a JSON-RPC service of its own, with ids like ours.
+    fn could_answer(&self, id: u64, outcome: &Outcome) -> bool {
+        let Ok(result) = outcome else { return true };
+        let Some(result) = Object::parse(result) else { return false };
+        let is_tool_result =
+            ["content", "structuredContent", "resultType"].iter().any(|key| result.get_raw(key).is_some());
+        is_tool_result
+            || self.if_open(|open| open.waiting.get(&id).is_some_and(|it| !it.is_tool_call)) == Some(true)
     }
 
     fn settle(&self, id: Option<u64>, result: Result<Raw, LinkError>) {

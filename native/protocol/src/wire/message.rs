@@ -7,6 +7,8 @@ use rmcp::model::{ErrorCode, ErrorData};
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::{error::Category, value::RawValue};
 
+use super::from_json;
+
 /// JSON that is carried but not interpreted.
 pub type Raw = Box<RawValue>;
 
@@ -31,8 +33,9 @@ impl Id {
         RawValue::from_string(self.0.clone()).unwrap_or_default()
     }
 
+    /// Some servers answer the id `3` with `"3"`.
     pub fn as_number(&self) -> Option<u64> {
-        self.0.parse().ok()
+        self.0.trim_matches('"').parse().ok()
     }
 }
 
@@ -54,11 +57,11 @@ pub struct Object(IndexMap<String, Raw>);
 
 impl Object {
     pub fn parse(json: &RawValue) -> Option<Self> {
-        serde_json::from_str(json.get()).ok()
+        from_json(json.get()).ok()
     }
 
     pub fn decode<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(raw(self).get()).ok()
+        from_json(raw(self).get()).ok()
     }
 
     pub fn get_raw(&self, key: &str) -> Option<&RawValue> {
@@ -67,7 +70,7 @@ impl Object {
 
     /// The field, if it is there and has that type.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.get_raw(key)?.get()).ok()
+        from_json(self.get_raw(key)?.get()).ok()
     }
 
     pub fn set(&mut self, key: &str, value: &(impl Serialize + ?Sized)) {

@@ -8,6 +8,7 @@ mod message;
 mod notices;
 mod outbox;
 mod reader;
+mod salvage;
 
 pub use in_flight::InFlight;
 pub use link::{Cause, Incoming, Inlet, Link, LinkError, OnProgress, Pending};
@@ -16,6 +17,7 @@ pub use notices::{CANCELLED, PROGRESS};
 pub use notices::{cancellation, cancelled_id};
 pub use outbox::{Outbox, Queue};
 pub use reader::{Frame, FrameReader};
+pub use salvage::from_json;
 
 use patchbay_tool::{ErrorCode, Failure};
 

@@ -11,10 +11,12 @@ use tokio::{
     task::JoinHandle,
 };
 
-use super::MAX_MESSAGE_BYTES;
+use super::{MAX_MESSAGE_BYTES, Notification};
 
-/// A peer that is this far behind has stopped reading, and is let go.
-const MAX_BACKLOG_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
+/// A peer that is this far behind gets an error in place of each further answer, and no notifications.
+pub(super) const MAX_UNREAD_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
+/// One that falls this far behind all the same has stopped reading, and is let go.
+const MAX_BACKLOG_BYTES: usize = MAX_UNREAD_BYTES + 2 * MAX_MESSAGE_BYTES;
 
 /// Sending never waits, so a peer that stops reading stalls no other.
 #[derive(Clone)]
@@ -59,6 +61,17 @@ impl Outbox {
             self.backlog.fetch_add(line.len(), Relaxed);
             let _ = self.lines.send(line);
         }
+    }
+
+    /// Sends a notification, unless the peer is too far behind to use it.
+    pub fn notify(&self, notification: &Notification) {
+        if !self.is_backed_up() {
+            self.send(notification.line());
+        }
+    }
+
+    pub(super) fn is_backed_up(&self) -> bool {
+        self.backlog.load(Relaxed) > MAX_UNREAD_BYTES
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

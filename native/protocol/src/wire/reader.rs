@@ -103,6 +103,13 @@ impl Framer {
     }
 }
 
+/// The start of a JSON object with all that is nested in it emptied.
+pub(super) fn top_level(json: &[u8]) -> String {
+    let mut outline = Outline::default();
+    outline.extend(json);
+    String::from_utf8_lossy(&outline.kept).into_owned()
+}
+
 /// Keeps the top level of a JSON object and empties what is nested in it.
 ///
 /// Some SDKs write `id` after the payload, so the start of a line is not enough to answer it.

@@ -12,14 +12,14 @@ use std::{
 use patchbay_tool::{ErrorCode, execution::Runtime};
 use serde_json::json;
 
-use super::{Event, PRELUDE, Progress, next_event, progress::MAX_MESSAGE_BYTES};
+use super::{Event, Job, PRELUDE, Progress, next_event, progress::MAX_MESSAGE_BYTES};
 
 const RUNNER: &str = include_str!("../../js/host.js");
 
-pub fn run(
+pub(super) fn run(
     runtime: Runtime,
     program: &Path,
-    javascript: &str,
+    job: Job,
     progress: &mut Progress,
     events: &Receiver<Event>,
     sender: &Sender<Event>,
@@ -47,7 +47,8 @@ pub fn run(
     let (input, lines) = mpsc::channel();
     let mut stdin = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
     thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(format!("{line}\n").as_bytes())));
-    let _ = input.send(json!({"mark": mark, "prelude": PRELUDE, "javascript": javascript}));
+    let _ =
+        input.send(json!({"mark": mark, "prelude": PRELUDE, "javascript": job.javascript, "args": job.args}));
     let sender = sender.clone();
     thread::spawn(move || read_output(output, &mark, &sender));
 

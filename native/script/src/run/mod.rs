@@ -15,6 +15,7 @@ use patchbay_tool::{
     ErrorCode,
     execution::{Evaluation, Finding, RunRequest, ScanRequest, Thrown},
 };
+use serde_json::Value;
 
 use self::{progress::Progress, sandbox::Sandbox};
 use crate::{compile::compile, scan::scan, script::Script, stdio::Message};
@@ -22,6 +23,13 @@ use crate::{compile::compile, scan::scan, script::Script, stdio::Message};
 const PRELUDE: &str = include_str!("../../js/prelude.js");
 /// The hub is often woken on this core, and would wait there while the next sandbox is made.
 const ANSWER_HEAD_START: Duration = Duration::from_millis(3);
+
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    javascript: &'a str,
+    /// The script's global `args`, as JSON.
+    args: &'a str,
+}
 
 enum Event {
     FromHub(Message),
@@ -77,14 +85,16 @@ fn run(
         }
     };
     let timeout = Duration::from_millis(request.timeout);
+    let args = request.args.as_ref().map_or_else(|| "[]".to_owned(), Value::to_string);
+    let job = Job { javascript: &compiled.javascript, args: &args };
     let progress = match &request.program {
         Some(program) => {
             let mut progress = Progress::new(0);
             progress.begin(timeout);
-            host::run(request.runtime, program, &compiled.javascript, &mut progress, events, sender)?;
+            host::run(request.runtime, program, job, &mut progress, events, sender)?;
             progress
         }
-        None => sandbox.run(&compiled.javascript, timeout, events)?,
+        None => sandbox.run(job, timeout, events)?,
     };
     Ok(progress.finish(|stack| compiled.trace(&script, stack)))
 }

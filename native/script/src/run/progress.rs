@@ -9,8 +9,8 @@ use patchbay_tool::{
     ErrorCode,
     execution::{CALL_BACK, Evaluation, Place, Thrown},
 };
-use serde::Deserialize;
-use serde_json::{Value, json, value::RawValue};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, value::RawValue};
 
 use crate::stdio::{self, Message};
 
@@ -32,7 +32,8 @@ enum Told {
         id: u64,
         server: String,
         tool: String,
-        arguments: Value,
+        /// Raw, so that an integer of any size goes on as it is.
+        arguments: Box<RawValue>,
     },
     Timer {
         id: u64,
@@ -42,6 +43,13 @@ enum Told {
     /// Empty if the script gave no value.
     Returned(Vec<Value>),
     Thrown(Box<RawValue>),
+}
+
+#[derive(Serialize)]
+struct CallBack {
+    server: String,
+    tool: String,
+    arguments: Box<RawValue>,
 }
 
 #[derive(Default)]
@@ -82,11 +90,8 @@ impl Progress {
             }
             Ok(Told::Call { id, server, tool, arguments }) => {
                 self.calls.insert(id);
-                let params = json!({"server": server, "tool": tool, "arguments": arguments});
                 // If the hub has gone, the next event says so.
-                let _ = stdio::send(
-                    json!({"jsonrpc": "2.0", "id": self.first_id + id, "method": CALL_BACK, "params": params}),
-                );
+                let _ = stdio::request(self.first_id + id, CALL_BACK, &CallBack { server, tool, arguments });
             }
             Ok(Told::Timer { .. }) if self.timers.len() == MAX_TIMERS => {
                 self.fail(ErrorCode::TooLarge, format!("the script set more than {MAX_TIMERS} timers"));

@@ -11,7 +11,7 @@ use std::{
 use patchbay_tool::ErrorCode;
 use rquickjs::{Context, Ctx, Function, Object, Persistent, Runtime, context::EvalOptions};
 
-use super::{Event, PRELUDE, Progress, next_event};
+use super::{Event, Job, PRELUDE, Progress, next_event};
 use crate::compile::FILE_NAME;
 
 const TIMERS: &str = include_str!("../../js/timers.js");
@@ -52,12 +52,12 @@ impl Sandbox {
         Ok(Self { prelude, fire_timer, context, progress })
     }
 
-    pub fn run(&self, javascript: &str, timeout: Duration, events: &Receiver<Event>) -> io::Result<Progress> {
+    pub(super) fn run(&self, job: Job, timeout: Duration, events: &Receiver<Event>) -> io::Result<Progress> {
         self.progress.borrow_mut().begin(timeout);
         self.enter(|js| {
-            let source = javascript.to_owned();
+            let source = job.javascript.to_owned();
             let compile = Function::new(js.clone(), move |js| evaluate(js, &source))?;
-            self.prelude.clone().restore(js)?.get::<_, Function>("start")?.call((compile,))
+            self.prelude.clone().restore(js)?.get::<_, Function>("start")?.call((compile, job.args))
         });
         while !self.progress.borrow_mut().is_over() {
             let (timer, deadline, is_stuck) = {

@@ -16,8 +16,18 @@ const EVALUATE = {
 
 /** @param {object} message */
 function send(message) {
+  sendLine(JSON.stringify({ jsonrpc: "2.0", ...message }));
+}
+
+/** @param {unknown} id @param {any} call Its arguments are JSON already, and parsing them would round an integer. */
+function sendCall(id, { argumentsJson, ...names }) {
+  const head = JSON.stringify({ jsonrpc: "2.0", id, method: "patchbay/call", params: names });
+  sendLine(`${head.slice(0, -"}}".length)},"arguments":${argumentsJson}}}`);
+}
+
+/** @param {string} line */
+function sendLine(line) {
   // A lone surrogate is not valid in UTF-8. JSON.stringify escapes only those, and in lower case.
-  const line = JSON.stringify({ jsonrpc: "2.0", ...message });
   process.stdout.write(`${line.replace(/\\\\|\\ud[89a-f]../g, (it) => (it.length > 2 ? "\ufffd" : it))}\n`);
 }
 
@@ -40,7 +50,7 @@ function toolResult(result) {
 
 const supervisor = new Supervisor({
   onResult: (id, result) => send({ id, result: toolResult(result) }),
-  onCall: (id, params) => send({ id, method: "patchbay/call", params }),
+  onCall: sendCall,
 });
 
 /** @param {unknown} id @param {unknown} method @param {any} params */

@@ -1,5 +1,6 @@
 // `await mcp.server.tool({...})` for evaluated code.
 "use strict";
+const { randomUUID } = require("node:crypto");
 
 /** A tool call that failed. */
 class McpError extends Error {
@@ -10,14 +11,52 @@ class McpError extends Error {
 McpError.prototype.name = "McpError";
 
 /**
- * An object that has every name, except those by which `await` and JSON probe an object.
- * @param {(name: string) => unknown} member
+ * An object that has every name. `await` and JSON probe an object by two of them, and are not given a tool then.
+ * @param {(name: string) => any} member
  */
-function everyName(member) {
+function everyName(member, isAwaited = false) {
+  /** @param {string} name */
+  const probed = (name) => (/** @type {unknown} */ first) => {
+    if (typeof first === "function") return first(everyName(member, true));
+    return typeof first === "string" ? {} : member(name)(first);
+  };
   return new Proxy(Object.create(null), {
-    get: (_, name) =>
-      typeof name === "symbol" || name === "then" || name === "toJSON" ? undefined : member(name),
+    get(_, name) {
+      if (typeof name === "symbol" || (name === "then" && isAwaited)) return undefined;
+      return name === "then" || name === "toJSON" ? probed(name) : member(name);
+    },
   });
+}
+
+/**
+ * As JSON text, which passes the threads and the supervisor untouched. A BigInt is a number there, with every digit.
+ * @param {object} args
+ */
+function serialize(args) {
+  const mark = `${randomUUID()}:`;
+  const json = JSON.stringify(args, (_, item) => {
+    if (Number.isInteger(item) && !Number.isSafeInteger(item) && Math.abs(item) <= 2 ** 64) {
+      throw new RangeError(`${item} is past the integers that a number holds exactly; pass a BigInt, as in 123n`);
+    }
+    return typeof item === "bigint" ? mark + item : item;
+  });
+  return json.replace(new RegExp(`"${mark}(-?\\d+)"`, "g"), "$1");
+}
+
+/**
+ * Puts back, as BigInts, the integers that parsing has rounded.
+ * @param {unknown} value
+ * @param {[(string | number)[], string][]} integers The keys that lead to each, and its digits.
+ */
+function withIntegers(value, integers) {
+  /** @type {any} */
+  const holder = { value };
+  for (const [path, digits] of integers) {
+    const keys = ["value", ...path];
+    const last = keys.pop() ?? "";
+    keys.reduce((object, key) => object[key], holder)[last] = BigInt(digits);
+  }
+  return holder.value;
 }
 
 /** @param {(message: object) => void} send */
@@ -34,9 +73,9 @@ function createMcp(send) {
     // Made now, while the stack still shows the caller.
     const failure = new McpError();
     const id = ++lastId;
-    send({ id, call: { server, tool, arguments: JSON.parse(JSON.stringify(args)) } });
-    const { value, error } = await new Promise((resolve) => pending.set(id, resolve));
-    if (!error) return value;
+    send({ id, call: { server, tool, argumentsJson: serialize(args) } });
+    const { value, integers, error } = await new Promise((resolve) => pending.set(id, resolve));
+    if (!error) return withIntegers(value, integers ?? []);
     failure.stack = failure.stack?.replace(/^.*/, () => `McpError: ${error.message}`);
     failure.message = error.message;
     failure.suggestedFixes = error.suggestedFixes ?? [];

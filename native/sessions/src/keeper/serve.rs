@@ -18,8 +18,8 @@ use patchbay_protocol::{
         Request, Response, cancelled_id, raw, too_large,
     },
 };
-use patchbay_tool::{ErrorCode, execution::Thrown};
-use patchbay_upstream::supervisor::{Process, ServerSpec};
+use patchbay_tool::{ErrorCode, Failure, execution::Thrown};
+use patchbay_upstream::supervisor::{Process, ServerLog, ServerSpec};
 use tokio::{
     io::{BufReader, ReadHalf},
     sync::mpsc,
@@ -71,7 +71,11 @@ struct Hub {
 pub async fn keep_session(options: KeeperOptions) -> Result<()> {
     let start = || {
         let listener = Listener::bind(&options.socket).cannot("listen on", &options.socket)?;
-        let spawned = Process::spawn(&options.server, Some(&env::vars_os().collect()));
+        let spawned = Process::spawn(
+            &options.server,
+            Some(&env::vars_os().collect()),
+            ServerLog::new(&options.server.name, None),
+        );
         Ok((listener, spawned.cannot("run", &options.server.program)?))
     };
     let started: Result<_> = start();
@@ -226,6 +230,9 @@ async fn ask(server: Arc<Link>, request: Request) -> Outcome {
         Ok(result) => Ok(result),
         Err(LinkError::Rpc(error)) => Err(error),
         Err(LinkError::TooLarge(what)) => mcp::fail(&request.method, too_large(what)),
+        Err(error @ LinkError::Unreadable(_)) => {
+            mcp::fail(&request.method, Failure::new(ErrorCode::ToolError, error.to_string()))
+        }
         // The hub learns of it when the socket closes.
         Err(LinkError::Closed) => std::future::pending().await,
     }

@@ -10,7 +10,7 @@ use axum::{
 };
 use patchbay_config::{
     Config, Workspace,
-    entry::{OAuth, Variables},
+    entry::{Grant, OAuth, RedirectHost, Variables},
     environment,
     home::write_state,
     names::printable,
@@ -27,7 +27,12 @@ use tokio::{
     time::timeout,
 };
 
-use super::{FORMAT, Stored, Tokens, manager_for, refused, wants_more};
+use super::{
+    FORMAT, Stored, Tokens,
+    discovery::{Discovered, discover},
+    refused, wants_more,
+};
+use crate::network::Network;
 
 const CLIENT_NAME: &str = "Patchbay";
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);
@@ -35,15 +40,25 @@ const LAST_PAGE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Signs in to `server`, and stores its tokens for every hub. `open` is given the page to show.
 pub async fn login(workspace: &Workspace, server: &str, open: impl FnOnce(&str)) -> Result<()> {
-    let (url, client) = settings(workspace, server).await?;
-    let tokens = Tokens::of(workspace, server, &url);
+    let (tokens, client) = settings(workspace, server).await?;
+    if client.grant == Some(Grant::ClientCredentials) {
+        return Err(Error::Refused(format!(
+            "the server `{}` needs no login: check its `clientId` and `clientSecret`",
+            printable(server)
+        )));
+    }
     let before = tokens.read();
     let port = client.callback_port.unwrap_or(0);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
     let listener = listener.cannot("listen on", format!("127.0.0.1:{port}"))?;
-    let redirect = format!("http://{}/callback", listener.local_addr().cannot("listen on", "127.0.0.1")?);
+    let port = listener.local_addr().cannot("listen on", "127.0.0.1")?.port();
+    let redirect = match client.redirect_host {
+        RedirectHost::Address => format!("http://127.0.0.1:{port}/callback"),
+        RedirectHost::Name => format!("http://localhost:{port}/callback"),
+    };
 
-    let (mut manager, store) = manager_for(&url, before.challenge.as_deref()).await.map_err(refused)?;
+    let Discovered { mut manager, store, .. } =
+        discover(&tokens.url, before.challenge.as_deref(), &tokens.network).await.map_err(refused)?;
     let request = identify(&mut manager, client, &redirect, &before).await?;
     let client_secret = request.client_secret.clone();
     let session = AuthorizationSession::new(manager, request).await.map_err(|(_, error)| refused(error))?;
@@ -73,7 +88,7 @@ pub struct SignedOut {
 
 /// Forgets a server's tokens, for every hub.
 pub async fn logout(workspace: &Workspace, server: &str) -> Result<SignedOut> {
-    let tokens = Tokens::of(workspace, server, &settings(workspace, server).await?.0);
+    let (tokens, _) = settings(workspace, server).await?;
     let _lock = tokens.lock().await?;
     let had_tokens = tokens.read().credentials.is_some();
     write_state(&tokens.file, &Stored { format: FORMAT, ..Stored::default() })?;
@@ -81,7 +96,7 @@ pub async fn logout(workspace: &Workspace, server: &str) -> Result<SignedOut> {
     Ok(SignedOut { had_tokens, target })
 }
 
-async fn settings(workspace: &Workspace, server: &str) -> Result<(Url, OAuth)> {
+async fn settings(workspace: &Workspace, server: &str) -> Result<(Tokens, OAuth)> {
     let refuse = |why: &str| Error::Refused(format!("the server `{}` {why}", printable(server)));
     let config = Config::load(workspace);
     let Some(declared) = config.servers.get(server).filter(|declared| !declared.entry.disabled) else {
@@ -95,14 +110,10 @@ async fn settings(workspace: &Workspace, server: &str) -> Result<(Url, OAuth)> {
         declared.entry.url.as_ref().ok_or_else(|| refuse("runs locally, and takes its keys from `env`"))?;
     let environment = environment::of_user().await;
     let variables = Variables { workspace: workspace.root(), environment: &environment };
-    let mut client = declared.entry.oauth.clone();
-    for field in [&mut client.client_id, &mut client.client_secret, &mut client.client_metadata_url]
-        .into_iter()
-        .flatten()
-    {
-        *field = variables.expand(field).map_err(|why| refuse(&why))?;
-    }
-    Ok((variables.expand_url(url).map_err(|why| refuse(&why))?, client))
+    let client = declared.entry.oauth.expanded(&variables).map_err(|why| refuse(&why))?;
+    let url = variables.expand_url(url).map_err(|why| refuse(&why))?;
+    let network = Network::towards(&url, &environment).map_err(|why| refuse(&why))?;
+    Ok((Tokens::of(workspace, server, &url, &client, network), client))
 }
 
 /// Says who is asking, and for what. A client is registered here so that its secret can be kept.
@@ -116,14 +127,18 @@ async fn identify(
     // Without this, rmcp fills an empty list with every scope that the authorization server has.
     request.use_initial_scopes = true;
     request.scopes = client.scopes;
-    if request.scopes.is_empty() {
-        request.scopes = manager.select_initial_scopes(&[]).await;
-        // To widen a grant is to ask for the old scopes as well as the new.
-        let widens = before.challenge.as_deref().is_some_and(wants_more);
-        for scope in before.credentials.iter().filter(|_| widens).flat_map(|old| &old.granted_scopes) {
-            if !request.scopes.contains(scope) {
-                request.scopes.push(scope.clone());
-            }
+    // To widen a grant is to ask for the old scopes as well as the new.
+    let widens = before.challenge.as_deref().is_some_and(wants_more);
+    let mut more = Vec::new();
+    if request.scopes.is_empty() || widens {
+        more = manager.select_initial_scopes(&[]).await;
+    }
+    if widens {
+        more.extend(before.credentials.iter().flat_map(|old| old.granted_scopes.clone()));
+    }
+    for scope in more {
+        if !request.scopes.contains(&scope) {
+            request.scopes.push(scope);
         }
     }
     request.client_id = client.client_id;

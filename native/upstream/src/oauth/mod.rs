@@ -3,6 +3,8 @@
 //! A login belongs to an entry's name and URL together, so `work` and `personal` can be two accounts
 //! at one URL. The file is read for each request, so a logout holds at once in every hub.
 
+mod client_credentials;
+mod discovery;
 mod login;
 
 use std::{
@@ -15,6 +17,7 @@ use std::{
 use parking_lot::Mutex;
 use patchbay_config::{
     Config, Workspace,
+    entry::OAuth,
     home::{Lock, create_private_dir, read_state, write_state},
     ids,
     retry::pauses,
@@ -22,16 +25,18 @@ use patchbay_config::{
 };
 use patchbay_protocol::{Error, Result};
 use reqwest::Url;
-use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, CredentialStore, InMemoryCredentialStore, OAuthClientConfig,
-    StoredCredentials,
-};
+use rmcp::transport::auth::{AuthError, CredentialStore, OAuthClientConfig, StoredCredentials};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 pub use self::login::login;
 pub use self::login::{SignedOut, logout};
+use self::{
+    client_credentials::ClientCredentials,
+    discovery::{Discovered, discover},
+};
+use crate::network::Network;
 
 const FORMAT: u32 = 1;
 const REFRESH_TIMEOUT: Duration = Duration::from_secs(30);
@@ -74,20 +79,40 @@ impl Stored {
 pub struct Tokens {
     url: Url,
     file: PathBuf,
+    network: Network,
+    client_credentials: Option<Arc<ClientCredentials>>,
     /// An expired token that could not be refreshed, and is not tried again.
     failed_refresh: Arc<Mutex<Option<String>>>,
 }
 
 impl Tokens {
-    pub fn of(workspace: &Workspace, server: &str, url: &Url) -> Self {
+    pub(crate) fn of(
+        workspace: &Workspace,
+        server: &str,
+        url: &Url,
+        client: &OAuth,
+        network: Network,
+    ) -> Self {
         let file_for = |key: &str| workspace.home().path().join("oauth").join(ids::sha256(key, 16) + ".json");
         let file = file_for(&format!("{url} {server}"));
         adopt_unnamed_login(workspace, server, &file_for(url.as_str()), &file);
-        Self { url: url.clone(), file, failed_refresh: Arc::default() }
+        Self {
+            url: url.clone(),
+            file,
+            network,
+            client_credentials: ClientCredentials::of(client).map(Arc::new),
+            failed_refresh: Arc::default(),
+        }
     }
 
     /// The token to send, refreshed first if it has expired.
     pub async fn current(&self) -> Option<String> {
+        if let Some(client) = &self.client_credentials {
+            let token = client.current().await;
+            if token.is_some() || client.is_chosen() {
+                return token;
+            }
+        }
         let Access { token, expires_at } = self.read().access()?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         if expires_at.is_none_or(|time| now < time) || self.failed_refresh.lock().as_ref() == Some(&token) {
@@ -101,12 +126,21 @@ impl Tokens {
     }
 
     /// A token to try in place of one that was refused, or `None` if that takes a login.
-    pub async fn replace(
-        &self,
-        refused: Option<String>,
-        challenge: String,
-    ) -> Result<Option<String>, String> {
-        self.renew(refused, Some(challenge)).await
+    pub async fn replace(&self, old: Option<String>, challenge: String) -> Result<Option<String>, String> {
+        if let Some(client) = &self.client_credentials {
+            match client.replace(old.as_deref(), &challenge, &self.url, &self.network).await {
+                Ok(None) => {}
+                Ok(token) => return Ok(token),
+                Err(error) if client.is_chosen() || matches!(error, AuthError::ClientCredentialsError(_)) => {
+                    return Err(format!(
+                        "gives no token for the entry's `clientId` and `clientSecret`: {}",
+                        refused(error)
+                    ));
+                }
+                Err(_) => {}
+            }
+        }
+        self.renew(old, Some(challenge)).await
     }
 
     async fn renew(
@@ -139,19 +173,35 @@ impl Tokens {
         renewed.map_err(|error| format!("has a token that cannot be refreshed now: {error}"))
     }
 
-    /// Returns false if only a login can help.
+    /// Returns false if only a login can help. The refresh token is erased only if the server says that it is no good.
     async fn refresh(&self, stored: &mut Stored) -> Result<bool, AuthError> {
         let can_refresh = stored.granted()["refresh_token"].is_string();
         let Some(credentials) = stored.credentials.clone().filter(|_| can_refresh) else { return Ok(false) };
-        let (mut manager, store) = manager_for(&self.url, stored.challenge.as_deref()).await?;
+        let Discovered { mut manager, store, is_guess, .. } =
+            discover(&self.url, stored.challenge.as_deref(), &self.network).await?;
         let mut client = OAuthClientConfig::new(&credentials.client_id, NO_REDIRECT);
         client.client_secret = stored.client_secret.clone();
         manager.configure_client(client)?;
+
+        // Entra needs `scope` on a refresh, and a few servers refuse it.
+        let has_scopes = !credentials.granted_scopes.is_empty();
+        manager.set_refresh_scopes(credentials.granted_scopes.clone());
         store.save(credentials).await?;
-        match manager.refresh_token().await {
+        let mut refreshed = manager.refresh_token().await;
+        if has_scopes && has_error_code(&refreshed, &["invalid_scope", "invalid_request"]) {
+            manager.set_refresh_scopes(Vec::<String>::new());
+            refreshed = manager.refresh_token().await;
+        }
+        match refreshed {
             Ok(_) => stored.credentials = store.load().await?,
-            Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => {
-                stored.credentials = None
+            Err(AuthError::TokenRefreshRejected(_)) => stored.credentials = None,
+            // The token is from another authorization server than the one that was found.
+            Err(AuthError::AuthorizationRequired) if is_guess => {
+                return Err(AuthError::MetadataError("its authorization server cannot be found".into()));
+            }
+            Err(AuthError::AuthorizationRequired) => return Ok(false),
+            _ if has_error_code(&refreshed, &["invalid_client", "unauthorized_client", "invalid_scope"]) => {
+                return Ok(false);
             }
             Err(error) => return Err(error),
         }
@@ -194,32 +244,16 @@ fn adopt_unnamed_login(workspace: &Workspace, server: &str, unnamed: &Path, own:
     }
 }
 
+/// Whether the authorization server turned a refresh down with one of these OAuth errors. rmcp gives them only as text.
+fn has_error_code<T>(refreshed: &Result<T, AuthError>, codes: &[&str]) -> bool {
+    matches!(refreshed, Err(AuthError::TokenRefreshFailed(text)) if codes.iter().any(|code| text.contains(code)))
+}
+
 /// Whether a challenge is for a wider grant, which no refresh can give.
 pub(crate) fn wants_more(challenge: &str) -> bool {
     challenge.contains("insufficient_scope")
 }
 
-/// A manager that has found the server's authorization server, and the store that it saves to.
-async fn manager_for(
-    url: &Url,
-    challenge: Option<&str>,
-) -> Result<(AuthorizationManager, InMemoryCredentialStore), AuthError> {
-    choose_cryptography();
-    // A company's sign-on is often at a private address.
-    let mut manager = AuthorizationManager::new_allowing_private_addresses(url.clone()).await?;
-    let store = InMemoryCredentialStore::new();
-    manager.set_credential_store(store.clone());
-    let found = manager.resolve_metadata_from_challenge(challenge).await?;
-    manager.set_metadata(found.metadata);
-    Ok((manager, store))
-}
-
 fn refused(error: AuthError) -> Error {
     Error::Refused(secrets::mask(&error.to_string()).into_owned())
-}
-
-/// reqwest takes the process's provider of cryptography, and panics if there is none.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but needs no C toolchain beyond `cc`")]
-pub(crate) fn choose_cryptography() {
-    let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
 }

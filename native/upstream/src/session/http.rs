@@ -11,8 +11,8 @@ use patchbay_config::secrets;
 use patchbay_protocol::{
     mcp::{header, method},
     wire::{
-        Frame, Incoming, Inlet, Link, LinkError, MAX_MESSAGE_BYTES, Message, Object, Outbox, Pending, Queue,
-        Raw, Request,
+        Frame, Incoming, Inlet, Link, LinkError, MAX_MESSAGE_BYTES, Message, Notification, Object, Outbox,
+        Pending, Queue, Raw, Request,
     },
 };
 use reqwest::{
@@ -34,6 +34,11 @@ const NOTICE_TIMEOUT: Duration = Duration::from_secs(30);
 const NOTICES_AT_ONCE: usize = 16;
 /// How long the first requests wait for the stream on which the server may call back.
 const STREAM_WAIT: Duration = Duration::from_millis(500);
+/// How often a stream that holds an answer is asked for again, if the server is briefly unavailable.
+const MAX_RESUMPTIONS: u32 = 5;
+const FIRST_RETRY_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(5 * 60);
+const FORGOTTEN: &str = "has forgotten its session";
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
 pub struct Http {
@@ -112,6 +117,23 @@ impl Http {
 
     /// Posts a request and reads its answer. A stateless one brings its own `headers`.
     pub(super) async fn exchange(
+        &self,
+        line: String,
+        pending: Pending<'_, Cause>,
+        headers: Option<HeaderMap>,
+    ) -> Result<Raw, UpstreamError> {
+        let outcome = self.post_request(line, pending, headers).await;
+        // Some servers say with status 200 that they have forgotten a session.
+        if let Some(error) = outcome.as_ref().err().and_then(UpstreamError::rpc)
+            && mentions_session(&error.to_string())
+            && self.endpoint.has_forgotten_session().await
+        {
+            return Err(self.endpoint.give_up(FORGOTTEN.into()));
+        }
+        outcome
+    }
+
+    async fn post_request(
         &self,
         line: String,
         mut pending: Pending<'_, Cause>,
@@ -233,11 +255,8 @@ impl Endpoint {
         }
     }
 
-    async fn post(&self, line: String, mut headers: HeaderMap) -> Result<Response, UpstreamError> {
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let url = self.message_url.as_ref().unwrap_or(&self.remote.url);
-        let response = self.send(Method::POST, url, headers.clone(), line).await?;
+    async fn post(&self, line: String, headers: HeaderMap) -> Result<Response, UpstreamError> {
+        let response = self.post_unchecked(line, headers).await?;
         if response.status().is_success() {
             return Ok(response);
         }
@@ -245,12 +264,11 @@ impl Endpoint {
         let body = read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
         let text = String::from_utf8_lossy(&body);
         // The specification says 404, and the SDKs' examples, which many servers copy, say 400.
-        let is_forgotten = status == StatusCode::NOT_FOUND
-            || status == StatusCode::BAD_REQUEST
-                && ["session", "Session", "not initialized"].iter().any(|it| text.contains(it));
+        let is_forgotten =
+            status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && mentions_session(&text);
         // A tool that has run may fail in the same words, and its call must not be sent again.
-        if is_forgotten && self.has_session() && self.refuses_a_ping(url, headers).await {
-            return Err(self.give_up("has forgotten its session".into()));
+        if is_forgotten && self.has_forgotten_session().await {
+            return Err(self.give_up(FORGOTTEN.into()));
         }
         if let Ok(Message::Response(patchbay_protocol::wire::Response { id: Some(_), outcome: Err(error) })) =
             Message::parse(&body)
@@ -265,11 +283,29 @@ impl Endpoint {
         ))
     }
 
-    async fn refuses_a_ping(&self, url: &Url, headers: HeaderMap) -> bool {
+    async fn post_unchecked(&self, line: String, mut headers: HeaderMap) -> Result<Response, UpstreamError> {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        self.send(Method::POST, self.message_url.as_ref().unwrap_or(&self.remote.url), headers, line).await
+    }
+
+    /// Finds out with a ping, which no tool has a say in.
+    async fn has_forgotten_session(&self) -> bool {
+        if !self.has_session() {
+            return false;
+        }
         let ping =
             Request { id: "patchbay/alive".into(), method: method::PING.into(), params: Object::default() };
-        let answered = timeout(NOTICE_TIMEOUT, self.send(Method::POST, url, headers, ping.line())).await;
-        matches!(answered, Ok(Ok(response)) if response.status().is_client_error())
+        let is_refused = async {
+            let Ok(response) = self.post_unchecked(ping.line(), HeaderMap::new()).await else { return false };
+            if response.status().is_client_error() {
+                return true;
+            }
+            let body = read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
+            let text = String::from_utf8_lossy(&body);
+            text.contains("\"error\"") && mentions_session(&text)
+        };
+        timeout(NOTICE_TIMEOUT, is_refused).await.unwrap_or(false)
     }
 
     async fn read_answer(
@@ -298,7 +334,7 @@ impl Endpoint {
             }
             sleep(events.retry).await;
             // By now the request may have run, so a failure here must not pass for one to send it.
-            response = self.get(&events).await.ok().filter(is_event_stream).ok_or(LinkError::Closed)?;
+            response = self.resume(&events).await.ok_or(LinkError::Closed)?;
         }
     }
 
@@ -308,33 +344,74 @@ impl Endpoint {
         }
     }
 
+    /// Opens a stream again where it broke off.
+    async fn resume(&self, events: &Events) -> Option<Response> {
+        for attempt in 0..MAX_RESUMPTIONS {
+            match self.get(events).await {
+                Ok(stream) if is_event_stream(&stream) => return Some(stream),
+                Ok(refusal)
+                    if !refusal.status().is_server_error() && refusal.status() != StatusCode::CONFLICT =>
+                {
+                    break;
+                }
+                _ => sleep(FIRST_RETRY_PAUSE * 2_u32.pow(attempt)).await,
+            }
+        }
+        None
+    }
+
+    /// A failure here does not end the session, whose requests may still get through.
     async fn get(&self, events: &Events) -> Result<Response, UpstreamError> {
-        let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(EVENT_STREAM))]);
+        let mut headers = self.headers();
+        headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));
         if let Some(Ok(id)) = events.last_id.as_ref().map(HeaderValue::try_from) {
             headers.insert("last-event-id", id);
         }
-        self.send(Method::GET, &self.remote.url, headers, String::new()).await
+        self.remote.send(Method::GET, &self.remote.url, headers, String::new()).await
     }
 
-    /// Keeps the server's own stream open, if it offers one.
-    async fn listen(self: Arc<Self>, opened: watch::Sender<()>) {
+    /// Keeps the server's own stream open. Only status 405 says that it has none.
+    async fn listen(self: Arc<Self>, tried: watch::Sender<()>) {
         let mut events = Events::new();
+        let mut pause = FIRST_RETRY_PAUSE;
         let mut was_open = false;
-        loop {
-            match self.get(&events).await {
+        let mut has_failed = false;
+        while self.broken.borrow().is_none() {
+            let opened = self.get(&events).await;
+            tried.send_replace(());
+            match opened {
                 Ok(mut stream) if is_event_stream(&stream) => {
+                    if has_failed {
+                        self.assume_lists_changed();
+                    }
                     was_open = true;
-                    opened.send_replace(());
+                    has_failed = false;
+                    pause = FIRST_RETRY_PAUSE;
                     self.read_events(&mut stream, &mut events, None).await;
+                    sleep(events.retry).await;
+                    continue;
                 }
-                Ok(refusal) if was_open && matches!(refusal.status().as_u16(), 400 | 404) => {
-                    return drop(self.give_up("has forgotten its session".into()));
+                Ok(refusal) if refusal.status() == StatusCode::METHOD_NOT_ALLOWED => return,
+                // It may only mean that the server takes the last stream to be still open.
+                Ok(refusal)
+                    if was_open
+                        && matches!(refusal.status().as_u16(), 400 | 404)
+                        && self.has_forgotten_session().await =>
+                {
+                    self.give_up(FORGOTTEN.into());
                 }
-                _ if !was_open || self.broken.borrow().is_some() => return,
-                _ => sleep(NOTICE_TIMEOUT).await,
+                _ => {}
             }
-            sleep(events.retry).await;
+            has_failed = true;
+            sleep(pause).await;
+            pause = (pause * 2).min(LONGEST_RETRY_PAUSE);
         }
+    }
+
+    /// For a time in which the server could not say so.
+    fn assume_lists_changed(&self) {
+        let notice = Notification::new(method::LIST_CHANGES[0].notice, &Object::default());
+        self.inlet.receive(Frame::Line(notice.line().into()), None);
     }
 
     /// Posts notifications and responses. The stateless era has none: there, to hang up is to cancel.
@@ -347,6 +424,11 @@ impl Endpoint {
         };
         lines.for_each_concurrent(NOTICES_AT_ONCE, post).await;
     }
+}
+
+fn mentions_session(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.contains("session") || text.contains("not initialized")
 }
 
 fn is_event_stream(response: &Response) -> bool {

@@ -6,6 +6,7 @@ mod headers;
 mod http;
 mod negotiate;
 mod remote;
+mod throttle;
 
 use std::{
     sync::{Arc, OnceLock},
@@ -15,16 +16,15 @@ use std::{
 use parking_lot::Mutex;
 use patchbay_protocol::{
     mcp::{Era, Identity, LogLevel, STATELESS_REVISION, meta, method},
-    wire::{Link, LinkError, Notification, Object, Raw, RpcError},
+    wire::{Link, LinkError, Notification, Object, OnProgress, Raw, RpcError},
 };
 use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use tokio::time::timeout;
 
 pub use self::{changes::Changes, http::Http};
 pub(crate) use self::{negotiate::ServerInfo, remote::Remote};
-use crate::backchannel::Cause;
+use crate::{backchannel::Cause, capabilities::ClientFeatures};
 
 /// A server that is silent about the hub's own housekeeping must not hold up a call.
 const OWN_REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
@@ -37,6 +37,9 @@ pub enum UpstreamError {
     /// The request certainly did not run, and the connection is of no more use.
     #[error("{0}")]
     Unsent(String),
+    /// The request did not run.
+    #[error("limits its rate, and asks for a wait of {} s", .0.as_secs_f64().ceil())]
+    RateLimited(Duration),
     #[error("needs a login")]
     NeedsLogin,
     #[error("answered HTTP {0}{1}")]
@@ -95,13 +98,17 @@ impl Transport {
         &self,
         mut request: Outgoing,
         era: Era,
-        features: ClientFeatures,
+        features: &ClientFeatures,
     ) -> Result<Raw, UpstreamError> {
         if era == Era::Stateless {
             let mut meta = request.params.meta();
             meta.set(meta::VERSION, STATELESS_REVISION);
             meta.set(meta::CLIENT, &Identity::patchbay());
-            meta.set(meta::CAPABILITIES, &features.on_behalf_of(&request.cause));
+            let capabilities = match &request.cause {
+                Some(cause) => features.on_behalf_of(&cause.capabilities()),
+                None => features.in_general(),
+            };
+            meta.set(meta::CAPABILITIES, &capabilities);
             if let Some(level) = request.cause.as_ref().and_then(|cause| cause.log_level()) {
                 meta.set(meta::LOG_LEVEL, &level);
             }
@@ -111,7 +118,10 @@ impl Transport {
             (Self::Http(_), Era::Stateless) => Some(headers::mirroring(&request)),
             _ => None,
         };
-        let on_progress = request.cause.as_ref().and_then(|cause| cause.0.clone().on_progress());
+        // Progress is the one sign that a remote server is still at work.
+        let is_needed = matches!(self, Self::Http(_)) && request.method == method::CALL_TOOL;
+        let cause = request.cause.clone().filter(|cause| is_needed || cause.wants_progress());
+        let on_progress = cause.map(|cause| Arc::new(move |params| cause.progress(params)) as OnProgress);
         let (line, mut pending) =
             self.link().prepare(request.method, request.params, on_progress, request.cause)?;
         match self {
@@ -121,38 +131,6 @@ impl Transport {
                 Ok(pending.reply().await?)
             }
         }
-    }
-}
-
-/// What the hub offers a server as its client.
-#[derive(Clone, Copy)]
-pub struct ClientFeatures {
-    /// The server is one of Patchbay's own, whose link is pinned to the handshake era.
-    pub is_own: bool,
-    pub roots: bool,
-}
-
-impl ClientFeatures {
-    /// For all clients at once. A request that its own client cannot answer is refused when it comes.
-    fn in_general(self) -> Value {
-        let mut offered = if self.is_own {
-            json!({})
-        } else {
-            json!({"sampling": {}, "elicitation": {"form": {}, "url": {}}})
-        };
-        if self.roots {
-            offered["roots"] = json!({});
-        }
-        offered
-    }
-
-    fn on_behalf_of(self, cause: &Option<Cause>) -> Value {
-        let Some(cause) = cause else { return self.in_general() };
-        let declared = cause.capabilities();
-        let passed =
-            ["sampling", "elicitation", "roots"].into_iter().filter(|name| declared[name].is_object());
-        let roots = self.roots.then(|| ("roots", json!({})));
-        passed.map(|name| (name, declared[name].clone())).chain(roots).collect()
     }
 }
 
@@ -198,7 +176,7 @@ impl UpstreamSession {
         if let Some(level) = request.cause.as_ref().and_then(|cause| cause.log_level()) {
             self.ask_for_logs(level).await;
         }
-        self.transport.send(request, self.era(), self.features).await
+        self.transport.send(request, self.era(), &self.features).await
     }
 
     /// In the handshake era a level holds for all clients, so the hub filters for each.
@@ -211,7 +189,7 @@ impl UpstreamSession {
     }
 
     async fn request_for_hub(&self, method: &'static str, params: Object) -> Option<Raw> {
-        let sent = self.transport.send(Outgoing::new(method, params), self.era(), self.features);
+        let sent = self.transport.send(Outgoing::new(method, params), self.era(), &self.features);
         timeout(OWN_REQUEST_TIMEOUT, sent).await.ok()?.ok()
     }
 
@@ -223,6 +201,13 @@ impl UpstreamSession {
 
     pub fn notify(&self, notification: &Notification) {
         self.transport.link().notify(notification);
+    }
+
+    /// Whether it was told that it has its agent's roots, and can be told when they change.
+    pub fn follows_agents_roots(&self) -> bool {
+        self.era() == Era::Handshake
+            && self.features.roots.is_none()
+            && self.features.capabilities.as_ref().is_some_and(|it| it.has_roots())
     }
 
     pub fn is_remote(&self) -> bool {
@@ -239,6 +224,16 @@ impl UpstreamSession {
 
     pub fn is_busy(&self) -> bool {
         self.transport.link().is_busy()
+    }
+
+    /// Grows with everything that the server sends.
+    pub(crate) fn messages_heard(&self) -> u64 {
+        self.transport.link().messages_heard()
+    }
+
+    /// Fails what is in flight.
+    pub(crate) fn abandon_calls(&self) {
+        self.transport.link().close();
     }
 
     pub fn is_broken(&self) -> bool {

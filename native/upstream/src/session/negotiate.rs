@@ -13,9 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::timeout;
 
-use super::{
-    Changes, ClientFeatures, Dialect, Outgoing, ServerRun, Transport, UpstreamError, UpstreamSession,
-};
+use super::{Changes, Dialect, Outgoing, ServerRun, Transport, UpstreamError, UpstreamSession};
+use crate::capabilities::ClientFeatures;
 
 /// Some old servers ignore a request that they do not know.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -38,11 +37,11 @@ impl ServerInfo {
         result: &Object,
         dialect: Dialect,
         revision: String,
-        features: ClientFeatures,
+        features: &ClientFeatures,
     ) -> Result<Self, UpstreamError> {
         let identity: Option<Identity> = result.get("serverInfo").or_else(|| result.meta().get(meta::SERVER));
         // Behind a wrapper script or a URL, the config gives no sign of it.
-        if !features.is_own && identity.is_some_and(|it| it.name == Identity::patchbay().name) {
+        if !features.is_own() && identity.is_some_and(|it| it.name == Identity::patchbay().name) {
             return Err(UpstreamError::Unusable(
                 "is Patchbay, which never mounts itself; remove the entry".into(),
             ));
@@ -54,16 +53,16 @@ impl ServerInfo {
 
 impl UpstreamSession {
     /// Tries the `expected` dialect's era first, and the other if the server turns that down.
-    pub async fn open(
+    pub(crate) async fn open(
         transport: Transport,
-        features: ClientFeatures,
+        features: &ClientFeatures,
         expected: Dialect,
         changes: Changes,
     ) -> Result<Self, UpstreamError> {
         let info = match expected {
             Dialect::Stateless => probe(&transport, features).await?,
             _ => match shake_hands(&transport, features, expected).await {
-                Err(fault) if is_refusal(&fault) && expected == Dialect::Handshake && !features.is_own => {
+                Err(fault) if is_refusal(&fault) && expected == Dialect::Handshake && !features.is_own() => {
                     discover(&transport, features).await.or(Err(fault))?
                 }
                 info => info?,
@@ -72,7 +71,7 @@ impl UpstreamSession {
         Ok(Self {
             run: ServerRun::default(),
             transport,
-            features,
+            features: features.clone(),
             info,
             log_level: Mutex::default(),
             changes,
@@ -82,10 +81,13 @@ impl UpstreamSession {
 
 /// The server is there, and did not take the request.
 fn is_refusal(fault: &UpstreamError) -> bool {
-    matches!(fault, UpstreamError::Link(LinkError::Rpc(_)) | UpstreamError::Status(..))
+    matches!(
+        fault,
+        UpstreamError::Link(LinkError::Rpc(_) | LinkError::Unreadable(_)) | UpstreamError::Status(..)
+    )
 }
 
-async fn probe(transport: &Transport, features: ClientFeatures) -> Result<ServerInfo, UpstreamError> {
+async fn probe(transport: &Transport, features: &ClientFeatures) -> Result<ServerInfo, UpstreamError> {
     let mut probe = pin!(maybe_done(discover(transport, features)));
     if timeout(PROBE_TIMEOUT, probe.as_mut()).await.is_ok() {
         return match outcome(probe) {
@@ -112,7 +114,7 @@ fn outcome(
     done.take_output().unwrap_or(Err(LinkError::Closed.into()))
 }
 
-async fn discover(transport: &Transport, features: ClientFeatures) -> Result<ServerInfo, UpstreamError> {
+async fn discover(transport: &Transport, features: &ClientFeatures) -> Result<ServerInfo, UpstreamError> {
     let ask = || transport.send(Outgoing::new(method::DISCOVER, Object::default()), Era::Stateless, features);
     let names_ours = |revisions: Option<Vec<String>>| {
         revisions.is_some_and(|all| all.iter().any(|it| it == STATELESS_REVISION))
@@ -136,7 +138,7 @@ async fn discover(transport: &Transport, features: ClientFeatures) -> Result<Ser
 
 async fn shake_hands(
     transport: &Transport,
-    features: ClientFeatures,
+    features: &ClientFeatures,
     dialect: Dialect,
 ) -> Result<ServerInfo, UpstreamError> {
     let hello = hello(&features.in_general());

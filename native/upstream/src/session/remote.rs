@@ -2,51 +2,69 @@
 
 use std::{error::Error, time::Duration};
 
+use axum::body::Bytes;
 use patchbay_config::secrets;
-use patchbay_protocol::{VERSION, wire::LinkError};
+use patchbay_protocol::wire::LinkError;
 use reqwest::{
     Client, Method, Response, StatusCode, Url,
-    header::{AUTHORIZATION, HeaderMap, WWW_AUTHENTICATE},
-    redirect,
+    header::{AUTHORIZATION, HeaderMap, LOCATION, WWW_AUTHENTICATE},
 };
+use tokio::time::Instant;
 
-use super::UpstreamError;
-use crate::oauth::{self, Tokens};
+use super::{UpstreamError, throttle::Throttle};
+use crate::{
+    network::{Network, is_loopback},
+    oauth::{self, Tokens},
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
+/// How long a request waits out a rate limit if its entry has no `timeout`. Many clients give up after a minute.
+const DEFAULT_RATE_WAIT: Duration = Duration::from_secs(45);
 
 pub struct Remote {
     pub url: Url,
     client: Client,
     /// `None` if the entry has an `Authorization` header of its own.
     tokens: Option<Tokens>,
+    throttle: Throttle,
+    longest_rate_wait: Duration,
+}
+
+#[derive(Clone)]
+struct Request {
+    method: Method,
+    url: Url,
+    headers: HeaderMap,
+    body: Bytes,
 }
 
 impl Remote {
-    pub fn new(url: Url, headers: HeaderMap, tokens: Tokens) -> Result<Self, String> {
-        oauth::choose_cryptography();
+    /// `call_limit` is the entry's `timeout`.
+    pub(crate) fn new(
+        url: Url,
+        headers: HeaderMap,
+        network: &Network,
+        tokens: Tokens,
+        call_limit: Option<Duration>,
+    ) -> Result<Self, String> {
         let tokens = (!headers.contains_key(AUTHORIZATION)).then_some(tokens);
-        let origin = url.origin();
-        // The entry's headers would go along to any other site.
-        let within_origin = redirect::Policy::custom(move |next| {
-            let may_follow = next.url().origin() == origin && next.previous().len() <= MAX_REDIRECTS;
-            if may_follow { next.follow() } else { next.stop() }
-        });
-        let mut client = Client::builder()
-            .user_agent(format!("patchbay/{VERSION}"))
-            .default_headers(headers)
-            .redirect(within_origin)
-            .connect_timeout(CONNECT_TIMEOUT);
+        let mut client = network.client().default_headers(headers).connect_timeout(CONNECT_TIMEOUT);
         if url.scheme() == "http" {
             // Spares loading the system's certificates, of which there may be none.
             client = client.tls_certs_only([]);
         }
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        if is_loopback(&url) {
             client = client.no_proxy();
         }
         let client = client.build().map_err(|error| format!("cannot be reached: {}", root_cause(error)))?;
-        Ok(Self { url, client, tokens })
+        Ok(Self {
+            url,
+            client,
+            tokens,
+            throttle: Throttle::default(),
+            longest_rate_wait: call_limit.unwrap_or(DEFAULT_RATE_WAIT),
+        })
     }
 
     /// Sends a request, and once more with a fresh token if the server refuses the first.
@@ -57,33 +75,70 @@ impl Remote {
         headers: HeaderMap,
         body: String,
     ) -> Result<Response, UpstreamError> {
-        let body = axum::body::Bytes::from(body);
-        let attempt = async |token: Option<&str>| {
-            let mut request = self.client.request(method.clone(), url.clone()).headers(headers.clone());
-            if let Some(token) = token {
-                request = request.bearer_auth(token);
-            }
-            if !body.is_empty() {
-                request = request.body(body.clone());
-            }
-            request.send().await.map_err(|error| {
-                if error.is_connect() || error.is_builder() {
-                    UpstreamError::Unsent(format!("cannot be reached: {}", root_cause(error)))
-                } else {
-                    LinkError::Closed.into()
-                }
-            })
-        };
-        let Some(tokens) = &self.tokens else { return attempt(None).await };
+        let request = Request { method, url: url.clone(), headers, body: body.into() };
+        let Some(tokens) = &self.tokens else { return self.deliver(request, None).await };
+
         let token = tokens.current().await;
-        let mut response = attempt(token.as_deref()).await?;
+        let mut response = self.deliver(request.clone(), token.as_deref()).await?;
         if let Some(challenge) = challenge_of(&response)
             && let Some(token) = tokens.replace(token, challenge).await.map_err(UpstreamError::Unusable)?
         {
-            response = attempt(Some(&token)).await?;
+            response = self.deliver(request, Some(&token)).await?;
         }
         challenge_of(&response).map_or(Ok(response), |_| Err(UpstreamError::NeedsLogin))
     }
+
+    /// Waits out a rate limit, and follows redirects within the site. A POST stays a POST.
+    async fn deliver(&self, mut request: Request, token: Option<&str>) -> Result<Response, UpstreamError> {
+        let deadline = Instant::now() + self.longest_rate_wait;
+        let mut redirects = 0;
+        loop {
+            self.throttle.turn(deadline).await.map_err(UpstreamError::RateLimited)?;
+            let response = self.send_once(request.clone(), token).await?;
+            if response.status() == StatusCode::TOO_MANY_REQUESTS {
+                self.throttle.hold_back(&response);
+                continue;
+            }
+            let Some(target) = redirect_of(&response) else { return Ok(response) };
+            // After a 303 the request may have run.
+            let may_repeat = response.status() != StatusCode::SEE_OTHER || request.method == Method::GET;
+            if target.origin() != self.url.origin() || !may_repeat || redirects == MAX_REDIRECTS {
+                return Err(moved_to(&target));
+            }
+            request.url = target;
+            redirects += 1;
+        }
+    }
+
+    async fn send_once(&self, request: Request, token: Option<&str>) -> Result<Response, UpstreamError> {
+        let mut builder = self.client.request(request.method, request.url).headers(request.headers);
+        if let Some(token) = token {
+            builder = builder.bearer_auth(token);
+        }
+        if !request.body.is_empty() {
+            builder = builder.body(request.body);
+        }
+        builder.send().await.map_err(|error| {
+            if error.is_connect() || error.is_builder() {
+                UpstreamError::Unsent(format!("cannot be reached: {}", root_cause(error)))
+            } else {
+                LinkError::Closed.into()
+            }
+        })
+    }
+}
+
+fn redirect_of(response: &Response) -> Option<Url> {
+    let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
+    response.url().join(location.to_str().ok()?).ok()
+}
+
+/// The query is left out, as it may hold a key.
+fn moved_to(target: &Url) -> UpstreamError {
+    let address = format!("{}{}", target.origin().ascii_serialization(), target.path());
+    UpstreamError::Unusable(format!(
+        "redirects to {address}; if you trust that address, make it the entry's `url`"
+    ))
 }
 
 /// What a server that wants a token, or a wider one, says about it.

@@ -11,10 +11,7 @@ use patchbay_tool::{ErrorCode, Failure};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::{oneshot, watch};
 
-use super::{
-    Callbacks, ServerSpec,
-    process::{Process, log_printed},
-};
+use super::{Callbacks, ServerSpec, log::ServerLog, process::Process};
 
 /// Every helper of one hub.
 #[derive(Default)]
@@ -39,18 +36,20 @@ impl Helpers {
         spec: &ServerSpec,
         environment: Option<&Environment>,
     ) -> Result<Helper, Failure> {
-        let (mut process, stdout, stdin) = Process::spawn(spec, environment).map_err(|error| {
-            Failure::new(
-                ErrorCode::ServerUnavailable,
-                format!("cannot run {}: {error}", spec.program.display()),
-            )
-        })?;
+        let log = ServerLog::new(&spec.name, None);
+        let (mut process, stdout, stdin) =
+            Process::spawn(spec, environment, log.clone()).map_err(|error| {
+                Failure::new(
+                    ErrorCode::ServerUnavailable,
+                    format!("cannot run {}: {error}", spec.program.display()),
+                )
+            })?;
         let callbacks = Arc::new(Callbacks::default());
         let receiver = callbacks.clone();
-        let name = spec.name.clone();
+
         let link = Link::over(spec.name.clone(), stdout, stdin, move |incoming| match incoming {
             Incoming::Request(request, outbox, _) => receiver.receive(request, outbox),
-            Incoming::Printed(text) => log_printed(&name, &text),
+            Incoming::Printed(text) => log.stdout(&text),
             Incoming::Notification(..) => {}
         });
         let (held, dropped) = oneshot::channel::<()>();
@@ -100,7 +99,9 @@ impl Helper {
         match self.link.request(method, params, None).await {
             Ok(result) => Ok(Object::parse(&result).unwrap_or_default()),
             Err(LinkError::TooLarge(what)) => Err(too_large(what)),
-            Err(LinkError::Rpc(error)) => Err(Failure::new(ErrorCode::Internal, error.to_string())),
+            Err(error @ (LinkError::Rpc(_) | LinkError::Unreadable(_))) => {
+                Err(Failure::new(ErrorCode::Internal, error.to_string()))
+            }
             Err(LinkError::Closed) => {
                 let how =
                     self.ending.clone().wait_for(Option::is_some).await.ok().and_then(|how| how.clone());

@@ -1,9 +1,9 @@
 //! From a config entry to the program to run or the address to reach.
 
-use std::{env, path::PathBuf, sync::Arc};
+use std::{env, ffi::OsString, path::PathBuf, sync::Arc};
 
 use patchbay_config::{
-    Workspace,
+    LogFile, Workspace,
     entry::{DeclaredServer, Variables},
     environment::{self, Environment},
     secrets, workspace_trust,
@@ -13,10 +13,12 @@ use reqwest::{
     header::{HeaderMap, HeaderName, HeaderValue},
 };
 
-use super::ServerSpec;
+use super::{Caller, ServerSpec, log::ServerLog};
 use crate::{
+    capabilities::{Capabilities, ClientFeatures},
+    network::Network,
     oauth::Tokens,
-    session::{ClientFeatures, Remote},
+    session::Remote,
 };
 
 #[derive(Clone)]
@@ -32,8 +34,7 @@ pub(super) enum Source {
 pub(super) struct Configured {
     pub declared: Arc<DeclaredServer>,
     pub workspace: Workspace,
-    /// The variables of whoever it runs for.
-    pub caller: Arc<Environment>,
+    pub caller: Caller,
     pub folder: Folder,
 }
 
@@ -65,11 +66,23 @@ impl Source {
         self.declared().is_some_and(|declared| declared.entry.url.is_some())
     }
 
+    pub fn configured(&self) -> Option<&Configured> {
+        if let Self::Configured(configured) = self { Some(configured) } else { None }
+    }
+
+    pub fn capabilities(&self) -> Capabilities {
+        self.configured().map_or_else(Capabilities::of_anyone, |it| it.caller.capabilities.clone())
+    }
+
     pub fn features(&self) -> ClientFeatures {
         ClientFeatures {
-            is_own: self.declared().is_none(),
-            roots: self.declared().is_some_and(|it| it.entry.roots),
+            capabilities: self.configured().map(|it| it.caller.capabilities.clone()),
+            roots: self.declared().and_then(|it| it.entry.roots),
         }
+    }
+
+    pub fn log(&self, name: &str) -> ServerLog {
+        ServerLog::new(name, self.configured().map(|it| LogFile::at(it.workspace.server_log_file(name))))
     }
 
     /// Variables are expanded here and nowhere sooner, so an entry that is not approved never sees one.
@@ -84,12 +97,12 @@ impl Source {
             Folder::Empty => workspace_trust::empty_folder(workspace).map_err(|error| error.to_string())?,
         };
         let variables =
-            Variables { workspace: &root, environment: &environment::for_expansion(caller).await };
+            Variables { workspace: &root, environment: &environment::for_expansion(&caller.variables).await };
         declared.check_files()?;
         secrets::remember_entry(&declared.name, &declared.expanded(&variables));
         match &declared.entry.url {
             Some(url) => remote(declared, variables.expand_url(url)?, workspace, &variables),
-            None => program(declared, &variables, environment::for_server(caller).await),
+            None => program(declared, &variables, environment::for_server(&caller.variables).await),
         }
     }
 }
@@ -111,8 +124,15 @@ fn remote(
         value.set_sensitive(true);
         headers.insert(key, value);
     }
-    let tokens = Tokens::of(workspace, &declared.name, &url);
-    Ok(Launch::Remote(Arc::new(Remote::new(url, headers, tokens)?)))
+    let network = Network::towards(&url, variables.environment)?;
+    let tokens = Tokens::of(
+        workspace,
+        &declared.name,
+        &url,
+        &declared.entry.oauth.expanded(variables)?,
+        network.clone(),
+    );
+    Ok(Launch::Remote(Arc::new(Remote::new(url, headers, &network, tokens, declared.entry.timeout())?)))
 }
 
 fn program(
@@ -143,17 +163,34 @@ fn program(
     // A relative folder on the PATH would let a repository supply `npx`.
     let path =
         env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).unwrap_or_default();
-    let program = which::which_in(&command, Some(&path), &cwd).map_err(|_| {
-        let advice = match () {
-            () if command.contains(' ') && entry.args.is_empty() => "put its arguments in `args`".to_owned(),
-            () if command.contains(['/', '\\']) => {
-                format!("there is no such program, seen from {}", cwd.display())
-            }
-            () => format!("install it, or give its full path; it is in none of {}", path.display()),
+    let find = |command: &str| which::which_in(command, Some(&path), &cwd).ok();
+    let (program, mut args) = find_program(&command, find).ok_or_else(|| {
+        let advice = if command.contains(['/', '\\']) {
+            format!("there is no such program, seen from {}", cwd.display())
+        } else {
+            format!("install it, or give its full path; it is in none of {}", path.display())
         };
-        format!("cannot run `{}`: {advice}", secrets::mask(&command))
+        // Whatever follows the program may be a secret.
+        let shown = if command.starts_with(['/', '\\']) {
+            &command
+        } else {
+            command.split(' ').next().unwrap_or_default()
+        };
+        format!("cannot run `{}`: {advice}", secrets::mask(shown))
     })?;
-    let args =
-        entry.args.iter().map(|arg| variables.expand_path(arg).map(Into::into)).collect::<Result<_, _>>()?;
+    for arg in &entry.args {
+        args.push(variables.expand_path(arg)?.into());
+    }
     Ok(Launch::Program(ServerSpec { name: declared.name.clone(), program, args, cwd }, Some(environment)))
+}
+
+/// The program, and the arguments that `command` holds too if it is a whole command line, as Cursor allows.
+fn find_program(command: &str, find: impl Fn(&str) -> Option<PathBuf>) -> Option<(PathBuf, Vec<OsString>)> {
+    if let Some(program) = find(command) {
+        return Some((program, Vec::new()));
+    }
+    // On Windows a backslash is part of a path, and escapes nothing.
+    let words = shlex::split(&if cfg!(windows) { command.replace('\\', r"\\") } else { command.to_owned() })?;
+    let (name, args) = words.split_first()?;
+    Some((find(name)?, args.iter().map(OsString::from).collect()))
 }

@@ -82,6 +82,7 @@ impl Lifecycle {
                 }
                 Ending::Stopped(_done) => {
                     tracing::info!("{} stopped", self.shared.name);
+                    self.shared.log.record("patchbay", "stopped");
                     self.shared.rest(Phase::Stopped);
                     crashes = 0;
                     continue;
@@ -104,6 +105,7 @@ impl Lifecycle {
             }
             if has_started || self.shared.state.borrow().last_error.as_ref() != Some(&error) {
                 tracing::warn!("{} {error}", self.shared.name);
+                self.shared.log.record("patchbay", &error);
             }
             self.shared.update(|state| {
                 state.phase = phase;
@@ -160,7 +162,7 @@ impl Lifecycle {
         let Some(declared) = source.declared() else {
             return self.attempt(&launch, Dialect::Handshake).await;
         };
-        let first = match (self.shared.cache.known(), declared.entry.kind) {
+        let first = match (self.shared.family.cache.known(&self.shared.capabilities), declared.entry.kind) {
             (Some(known), _) => known.info.dialect,
             (None, Some(Kind::Sse)) => Dialect::Sse,
             (None, _) => Dialect::Stateless,
@@ -185,6 +187,7 @@ impl Lifecycle {
 
     async fn attempt(&mut self, launch: &Launch, dialect: Dialect) -> Ending {
         let Self { shared, timing, commands } = self;
+        let _running = shared.family.running.subscribe();
         let relay = Relay::new(shared.clone());
         let (name, on_incoming) = (shared.name.clone(), {
             let relay = relay.clone();
@@ -194,18 +197,20 @@ impl Lifecycle {
         let mut pipes = None;
         let mut opened = None;
         let transport: futures_util::future::BoxFuture<Result<Transport, UpstreamError>> = match launch {
-            Launch::Program(spec, environment) => match Process::spawn(spec, environment.as_ref()) {
-                Ok((spawned, stdout, stdin)) => {
-                    shared.update(|state| state.pid = spawned.pid());
-                    let link = Link::over(name, stdout, stdin, on_incoming);
-                    process = Some(spawned);
-                    pipes = Some(link.inlet());
-                    Box::pin(async { Ok(Transport::Pipes(link)) })
+            Launch::Program(spec, environment) => {
+                match Process::spawn(spec, environment.as_ref(), shared.log.clone()) {
+                    Ok((spawned, stdout, stdin)) => {
+                        shared.update(|state| state.pid = spawned.pid());
+                        let link = Link::over(name, stdout, stdin, on_incoming);
+                        process = Some(spawned);
+                        pipes = Some(link.inlet());
+                        Box::pin(async { Ok(Transport::Pipes(link)) })
+                    }
+                    Err(error) => {
+                        return Ending::Unusable(format!("cannot run {}: {error}", spec.program.display()));
+                    }
                 }
-                Err(error) => {
-                    return Ending::Unusable(format!("cannot run {}: {error}", spec.program.display()));
-                }
-            },
+            }
             Launch::Socket(address) => match socket::connect(address).await {
                 Ok(stream) => {
                     let (input, output) = tokio::io::split(stream);
@@ -227,7 +232,7 @@ impl Lifecycle {
             let on_gap = Arc::new(move || stale.mark_stale());
             let changes = Changes::new(shared.subscriptions.clone(), relay.acknowledged.clone(), on_gap);
             let session =
-                UpstreamSession::open(transport.await?, shared.source.features(), dialect, changes).await?;
+                UpstreamSession::open(transport.await?, &shared.source.features(), dialect, changes).await?;
             let session = opened.insert(Arc::new(session)).clone();
             session.follow_changes().await;
             relist(shared, &session, true).await.map(|()| session)
@@ -296,6 +301,7 @@ fn unstarted(fault: UpstreamError) -> Ending {
 /// Lets calls reach a server that has started, and looks after it until it fails.
 async fn serve(shared: &SharedState, timing: &Timing, session: &Arc<UpstreamSession>) -> Ending {
     tracing::info!("{} is running", shared.name);
+    shared.log.record("patchbay", "is running");
     {
         // Held throughout, so that each is sent either here or by its sender.
         let retained = shared.retained.lock();
@@ -321,7 +327,13 @@ async fn serve(shared: &SharedState, timing: &Timing, session: &Arc<UpstreamSess
     };
     Ending::Crashed(tokio::select! {
         why = session.broken() => why,
-        () = until_unresponsive(shared, session, timing), if !session.is_remote() => "stopped answering".to_owned(),
+        () = until_unresponsive(shared, session, timing) => {
+            // Over HTTP, the calls in flight would otherwise wait on their own streams.
+            if session.is_remote() {
+                session.abandon_calls();
+            }
+            "stopped answering".to_owned()
+        }
         () = until_unused(shared), if shared.is_copy => return Ending::Listed,
         () = shared.subscriptions.on_change(|| session.follow_changes()) => unreachable!("it has no end"),
         never = keep_listed => never,
@@ -359,8 +371,11 @@ async fn relist(
     let before = shared.catalogue.lock().clone();
     // What a copy offers once it has been called may be its caller's doing, and is no other's business.
     let is_callers_own = shared.is_copy && !is_starting && shared.is_used.load(SeqCst);
-    let catalogue =
-        if is_callers_own { shared.cache.read(listing, before.clone()) } else { shared.cache.learn(listing) };
+    let catalogue = if is_callers_own {
+        shared.family.cache.read(listing, before.clone())
+    } else {
+        shared.family.cache.learn(listing, &shared.capabilities)
+    };
     if before.is_none_or(|before| !Arc::ptr_eq(&before, &catalogue)) {
         for warning in &catalogue.warnings {
             tracing::info!("{}: {warning}", shared.name);
@@ -381,11 +396,22 @@ async fn stop_ordered(commands: &mut mpsc::UnboundedReceiver<Command>) -> Option
 }
 
 async fn until_unresponsive(shared: &SharedState, session: &UpstreamSession, timing: &Timing) {
+    let is_excused = || match shared.source.declared() {
+        // Patchbay's own servers always answer.
+        None => false,
+        // Its silence matters only to a call, and an entry's own `timeout` says how long that may wait.
+        Some(declared) if session.is_remote() => !session.is_busy() || declared.entry.timeout().is_some(),
+        // Many programs answer nothing else while a tool runs, and their end would be noticed.
+        Some(_) => session.is_busy(),
+    };
     loop {
         sleep(timing.ping_interval).await;
-        // Many servers answer nothing else while a tool runs. Patchbay's own always do.
-        let is_excused = || shared.source.declared().is_some() && session.is_busy();
-        if !is_excused() && timeout(timing.ping_timeout, session.ping()).await.is_err() && !is_excused() {
+        let heard = session.messages_heard();
+        if !is_excused()
+            && timeout(timing.ping_timeout, session.ping()).await.is_err()
+            && !is_excused()
+            && session.messages_heard() == heard
+        {
             return;
         }
     }

@@ -1,9 +1,11 @@
 //! Keeps one MCP server available: starts it, checks its health, and restarts it when it dies.
 
 mod callbacks;
+mod caller;
 mod helper;
 mod launch;
 mod lifecycle;
+mod log;
 mod process;
 mod relay;
 mod state;
@@ -13,15 +15,11 @@ mod timing;
 
 use std::{
     path::PathBuf,
-    sync::{Arc, OnceLock, atomic::Ordering::SeqCst},
+    sync::{Arc, atomic::Ordering::SeqCst},
     time::Duration,
 };
 
-use patchbay_config::{
-    Workspace,
-    entry::DeclaredServer,
-    environment::{self, Environment},
-};
+use patchbay_config::{Workspace, entry::DeclaredServer, environment::Environment};
 use patchbay_protocol::{
     mcp::{CallError, method},
     status::{ServerState, ServerStatus},
@@ -35,30 +33,35 @@ use tokio::{
 };
 
 pub(crate) use self::callbacks::Callbacks;
-pub use self::process::ServerSpec;
 pub use self::{
     callbacks::Callback,
     helper::{Helper, Helpers},
     launch::Folder,
     process::Process,
-    relay::roots,
+    relay::{roots, roots_at},
     state::{Event, OnEvent},
     timing::Timing,
+};
+pub use self::{
+    caller::{Caller, Roots},
+    log::ServerLog,
+    process::ServerSpec,
 };
 use self::{
     launch::{Configured, Source},
     lifecycle::{Command, Lifecycle, Order},
-    state::{Phase, SharedState, State},
+    state::{Family, Phase, SharedState, State},
 };
 use crate::{
+    capabilities::Capabilities,
     catalogue::{Catalogue, CatalogueCache},
     session::{Outgoing, UpstreamError, UpstreamSession},
 };
 
-/// How long lists wait for a server that has never been seen, counted once from its first start.
-const FIRST_LISTING_WAIT: Duration = Duration::from_secs(5);
 /// How long a request waits for a changed list, or for another try at a server that is down.
 const SHORT_WAIT: Duration = Duration::from_secs(3);
+/// How long copies that are already ending are waited for.
+const ENDING_WAIT: Duration = Duration::from_secs(5);
 /// A list whose changes the server does not announce is read again after this.
 const LIST_LIFETIME: Duration = Duration::from_secs(30);
 
@@ -84,7 +87,6 @@ pub struct Server {
     timing: Timing,
     shared: Arc<SharedState>,
     commands: mpsc::UnboundedSender<Command>,
-    first_listing_deadline: OnceLock<Instant>,
 }
 
 impl Server {
@@ -121,22 +123,23 @@ impl Server {
         replaced: Option<Arc<Self>>,
         on_event: OnEvent,
     ) -> Self {
-        let cache = Arc::new(CatalogueCache::of(declared.clone(), workspace));
+        let family =
+            Arc::new(Family { cache: CatalogueCache::of(declared.clone(), workspace), ..Family::default() });
         let name = declared.name.clone();
         let source = Source::Configured(Configured {
             declared,
             workspace: workspace.clone(),
-            caller: Arc::new(environment::of_nobody()),
+            caller: Caller::anyone(),
             folder: Folder::Workspace,
         });
         let timing = Timing::of(&source);
-        Self::supervise(SharedState::new(name, source, cache, on_event), timing, replaced)
+        Self::supervise(SharedState::new(name, source, family, on_event), timing, replaced)
     }
 
-    /// Another of the same server, for the one caller who has these variables.
+    /// Another of the same server, for one caller alone.
     pub fn copy(
         &self,
-        caller: Arc<Environment>,
+        caller: Caller,
         folder: Folder,
         replaced: Option<Arc<Self>>,
         on_event: OnEvent,
@@ -145,7 +148,7 @@ impl Server {
             Source::Configured(configured) => Source::Configured(Configured { caller, folder, ..configured }),
             own => own,
         };
-        let shared = SharedState::new(self.name.clone(), source, self.shared.cache.clone(), on_event);
+        let shared = SharedState::new(self.name.clone(), source, self.shared.family.clone(), on_event);
         Self::supervise(SharedState { is_copy: true, ..shared }, self.timing.clone(), replaced)
     }
 
@@ -157,11 +160,11 @@ impl Server {
         let (commands, received) = mpsc::unbounded_channel();
         let lifecycle = Lifecycle { shared: shared.clone(), timing: timing.clone(), commands: received };
         tokio::spawn(lifecycle.run(replaced));
-        Self { name: shared.name.clone(), timing, shared, commands, first_listing_deadline: OnceLock::new() }
+        Self { name: shared.name.clone(), timing, shared, commands }
     }
 
     pub fn is_copy_of(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.shared.cache, &other.shared.cache)
+        Arc::ptr_eq(&self.shared.family, &other.shared.family)
     }
 
     pub fn folder(&self) -> Folder {
@@ -171,6 +174,11 @@ impl Server {
     /// Stops the server, and returns once its whole process tree has gone.
     pub async fn stop(&self) {
         let _ = self.order(Order::Stop).await;
+    }
+
+    /// Waits until no copy has a process left, not even one whose caller has gone.
+    pub async fn until_all_copies_end(&self) {
+        let _ = timeout(ENDING_WAIT, self.shared.family.running.closed()).await;
     }
 
     /// Starts the server even if it was stopped, and returns once it runs.
@@ -230,7 +238,16 @@ impl Server {
 
     /// `None` until the server has said what it offers, now or in an earlier run.
     pub fn catalogue(&self) -> Option<Arc<Catalogue>> {
-        self.shared.catalogue.lock().clone().or_else(|| self.shared.cache.known())
+        self.shared
+            .catalogue
+            .lock()
+            .clone()
+            .or_else(|| self.shared.family.cache.known(&self.shared.capabilities))
+    }
+
+    /// What a fresh copy would offer to a client with these capabilities.
+    pub fn catalogue_for(&self, capabilities: &Capabilities) -> Option<Arc<Catalogue>> {
+        self.shared.family.cache.known(capabilities)
     }
 
     pub fn subscriptions(&self) -> &Subscriptions {
@@ -264,11 +281,9 @@ impl Server {
             }
             self.settled().await;
         };
-        let _ = timeout_at(
-            *self.first_listing_deadline.get_or_init(|| Instant::now() + FIRST_LISTING_WAIT),
-            settled,
-        )
-        .await;
+        // Counted once for all callers, so that a server which is stuck holds up only the first.
+        let since = *self.shared.family.first_awaited.get_or_init(Instant::now);
+        let _ = timeout_at(since + self.timing.first_listing_wait, settled).await;
     }
 
     /// Waits until the server has said what it offers, or the first attempt to start it is over.
@@ -308,6 +323,18 @@ impl Server {
         result.map_err(|fault| match fault {
             UpstreamError::Link(LinkError::Rpc(error)) => error.into(),
             UpstreamError::Link(LinkError::TooLarge(what)) => too_large(what).into(),
+            UpstreamError::Link(error @ LinkError::Unreadable(_)) => Failure::new(
+                ErrorCode::ToolError,
+                format!("the server `{}` answered, but {error}", self.name),
+            )
+            .fix("The call has run. Only the server's authors can mend its reply.")
+            .into(),
+            UpstreamError::RateLimited(wait) => Failure::new(
+                ErrorCode::ServerUnavailable,
+                format!("the server `{}` {fault}, so the call was not run", self.name),
+            )
+            .fix(format!("Repeat it after {} s.", wait.as_secs_f64().ceil()))
+            .into(),
             UpstreamError::Link(_) if repeatable => {
                 self.unavailable("ended twice while it ran this call, and starts afresh").into()
             }

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, io, path::PathBuf, process::Stdio, time::Duration};
 
-use patchbay_config::{environment::Environment, secrets};
+use patchbay_config::environment::Environment;
 use patchbay_process::Tree;
 use patchbay_protocol::wire::{Frame, FrameReader};
 use tokio::{
@@ -10,6 +10,8 @@ use tokio::{
     task::JoinHandle,
     time::timeout,
 };
+
+use super::log::ServerLog;
 
 /// How long the rest of stderr may take to arrive once the process has gone.
 const STDERR_TIMEOUT: Duration = Duration::from_millis(200);
@@ -35,6 +37,7 @@ impl Process {
     pub fn spawn(
         spec: &ServerSpec,
         environment: Option<&Environment>,
+        log: ServerLog,
     ) -> io::Result<(Self, ChildStdout, ChildStdin)> {
         let mut command = Command::new(&spec.program);
         command.args(&spec.args).current_dir(&spec.cwd);
@@ -46,7 +49,7 @@ impl Process {
         let (Some(stdin), Some(stdout), Some(stderr)) = (tree.stdin(), tree.stdout(), tree.stderr()) else {
             unreachable!("all three streams are piped");
         };
-        let stderr = tokio::spawn(log_stderr(spec.name.clone(), stderr));
+        let stderr = tokio::spawn(log_stderr(log, stderr));
         Ok((Self { tree, stderr }, stdout, stdin))
     }
 
@@ -69,8 +72,8 @@ impl Process {
     }
 }
 
-/// Copies stderr to the log, at the level that a line starts with. Returns the last telling line.
-async fn log_stderr(name: String, stderr: ChildStderr) -> Option<String> {
+/// Copies stderr to the log. Returns the last telling line.
+async fn log_stderr(log: ServerLog, stderr: ChildStderr) -> Option<String> {
     let mut lines = FrameReader::new(stderr);
     let mut last = None;
     let mut since_error = usize::MAX;
@@ -78,26 +81,13 @@ async fn log_stderr(name: String, stderr: ChildStderr) -> Option<String> {
         let Frame::Line(line) = frame else { continue };
         let line = String::from_utf8_lossy(&line[..line.len().min(8000)]);
         let line = line.trim();
-        // The level is read before masking, as the entry may hold `LOG_LEVEL=DEBUG`.
-        let masked = |text: &str| format!("{:.2000}", secrets::mask_output(&name, text));
-        match line.split_once(' ') {
-            Some(("ERROR", rest)) => tracing::error!("{name}: {}", masked(rest)),
-            Some(("WARN", rest)) => tracing::warn!("{name}: {}", masked(rest)),
-            Some(("INFO", rest)) => tracing::info!("{name}: {}", masked(rest)),
-            Some(("DEBUG", rest)) => tracing::debug!("{name}: {}", masked(rest)),
-            _ => tracing::info!("{name}: {}", masked(line)),
-        }
+        log.stderr(line);
         // A runtime follows its error with a stack and its version, which say less.
         let is_error = line.to_ascii_lowercase().contains("error") && !line.starts_with("at ");
         since_error = if is_error { 0 } else { since_error.saturating_add(1) };
         if is_error || since_error > LONGEST_TRACE {
-            last = Some(masked(line));
+            last = Some(log.masked(line));
         }
     }
     last
-}
-
-/// For what a server prints on stdout that is no message.
-pub(super) fn log_printed(name: &str, text: &str) {
-    tracing::info!("{name} printed: {:.1000}", secrets::mask_output(name, text));
 }

@@ -1,12 +1,16 @@
 //! What a server sends of its own accord, on its way to whom it concerns.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use patchbay_config::Workspace;
+use patchbay_config::{Workspace, names::printable};
 use patchbay_protocol::{
     mcp::{meta, method},
-    wire::{Id, Incoming, Notification, Object, Outbox, Raw, Request, Response, RpcError, cancelled_id, raw},
+    wire::{
+        Id, Incoming, Notification, Object, Outbox, Outcome, Raw, Request, Response, RpcError, cancelled_id,
+        raw,
+    },
 };
 use patchbay_tool::execution::CALL_BACK;
 use reqwest::Url;
@@ -14,7 +18,10 @@ use rmcp::model::ErrorCode;
 use serde_json::json;
 use tokio::{sync::Notify, task::AbortHandle};
 
-use super::{Event, SharedState, launch::Source, process::log_printed};
+use super::{
+    Event, SharedState,
+    launch::{Configured, Source},
+};
 use crate::backchannel::Cause;
 
 /// More questions than this at once are a server gone wrong.
@@ -35,14 +42,13 @@ impl Relay {
 
     pub fn receive(&self, incoming: Incoming<Cause>) {
         match (incoming, &self.shared.source) {
-            (Incoming::Printed(text), _) => log_printed(&self.shared.name, &text),
+            (Incoming::Printed(text), _) => self.shared.log.stdout(&text),
             (Incoming::Notification(notice, cause), _) => self.notice(notice, cause),
             (Incoming::Request(request, outbox, _), _) if request.method == CALL_BACK => {
                 self.shared.callbacks.receive(request, outbox)
             }
             (Incoming::Request(request, outbox, cause), Source::Configured(configured)) => {
-                let root = configured.declared.entry.roots.then_some(&configured.workspace);
-                self.request(request, outbox, cause, root);
+                self.request(request, outbox, cause, configured);
             }
             (request, _) => (self.shared.on_event)(Event::Incoming(request)),
         }
@@ -74,6 +80,13 @@ impl Relay {
                 if other == method::LOG && notice.params.get_raw("logger").is_none() {
                     notice.params.set("logger", &self.shared.name);
                 }
+                if other == method::LOG {
+                    let data = notice.params.get_raw("data").map_or("", |data| data.get());
+                    self.shared.log.record(
+                        &notice.params.get::<String>("level").map(|it| printable(&it)).unwrap_or_default(),
+                        &data[..data.floor_char_boundary(8000)],
+                    );
+                }
                 match cause {
                     Some(cause) => cause.notify(&notice),
                     None => (self.shared.on_event)(Event::Incoming(Incoming::Notification(notice, None))),
@@ -82,26 +95,43 @@ impl Relay {
         }
     }
 
-    fn request(&self, request: Request, outbox: Outbox, cause: Option<Cause>, root: Option<&Workspace>) {
+    fn request(&self, request: Request, outbox: Outbox, cause: Option<Cause>, server: &Configured) {
         let mut open = self.open.lock();
         open.retain(|_, task| !task.is_finished());
-        let outcome = match (request.method.as_str(), cause, root) {
-            (method::PING, ..) => Ok(raw(&Object::default())),
-            (method::LIST_ROOTS, _, Some(workspace)) => Ok(roots(workspace)),
-            (method::ELICIT | method::SAMPLE, Some(cause), _) if open.len() < MAX_OPEN_REQUESTS => {
-                let Request { id, method, mut params } = request;
-                meta::strip(&mut params);
-                let key = id.clone();
-                let task = tokio::spawn(async move {
-                    outbox.send(Response::to(id, cause.ask(&method, params).await).line())
-                });
-                open.insert(key, task.abort_handle());
-                return;
+        let id = request.id.clone();
+        if open.len() >= MAX_OPEN_REQUESTS {
+            let error =
+                RpcError::new(ErrorCode::INTERNAL_ERROR, "too many of this server's requests are unanswered");
+            return outbox.send(Response::to(id, Err(error)).line());
+        }
+        let answer = self.answer(request, cause, server);
+        let key = id.clone();
+        let task = tokio::spawn(async move { outbox.send(Response::to(id, answer.await).line()) });
+        open.insert(key, task.abort_handle());
+    }
+
+    fn answer(
+        &self,
+        request: Request,
+        cause: Option<Cause>,
+        server: &Configured,
+    ) -> BoxFuture<'static, Outcome> {
+        let Request { method, mut params, .. } = request;
+        meta::strip(&mut params);
+        let outcome = match (method.as_str(), cause) {
+            (method::PING, _) => Ok(raw(&Object::default())),
+            (method::LIST_ROOTS, _) => match (server.declared.entry.roots, server.caller.roots.clone()) {
+                (Some(true), _) => Ok(roots(&server.workspace)),
+                (None, Some(agents)) => return Box::pin(async move { agents.list().await }),
+                _ => Err(RpcError::method_not_found(&method)),
+            },
+            (method::ELICIT | method::SAMPLE, Some(cause)) => {
+                return Box::pin(async move { cause.ask(&method, params).await });
             }
-            (method::ELICIT | method::SAMPLE, ..) => Err(self.nobody_to_ask(&request.method)),
-            (other, ..) => Err(RpcError::method_not_found(other)),
+            (method::ELICIT | method::SAMPLE, None) => Err(self.nobody_to_ask(&method)),
+            (other, _) => Err(RpcError::method_not_found(other)),
         };
-        outbox.send(Response::to(request.id, outcome).line());
+        Box::pin(std::future::ready(outcome))
     }
 
     /// An error, and not a `decline`, which the server would take for the user's answer.
@@ -112,11 +142,16 @@ impl Relay {
     }
 }
 
-/// The result of `roots/list`.
+/// The result of `roots/list` that names the workspace.
 pub fn roots(workspace: &Workspace) -> Raw {
-    let root = workspace.root();
-    let uri = Url::from_file_path(root).ok().filter(|_| !workspace.is_vacant());
-    let name = root.file_name().unwrap_or_default().to_string_lossy();
-    let roots: Vec<_> = uri.iter().map(|uri| json!({"uri": uri.as_str(), "name": name})).collect();
-    raw(&json!({"roots": roots}))
+    roots_at((!workspace.is_vacant()).then(|| workspace.root()))
+}
+
+/// The result of `roots/list` that names this folder, or none.
+pub fn roots_at(folder: Option<&Path>) -> Raw {
+    let root = |folder: &Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        Some(json!({"uri": Url::from_file_path(folder).ok()?.as_str(), "name": name}))
+    };
+    raw(&json!({"roots": Vec::from_iter(folder.and_then(root))}))
 }

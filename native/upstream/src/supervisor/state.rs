@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, atomic::AtomicBool},
+    sync::{Arc, OnceLock, atomic::AtomicBool},
 };
 
 use parking_lot::Mutex;
@@ -12,9 +12,10 @@ use patchbay_protocol::{
 };
 use tokio::{sync::watch, time::Instant};
 
-use super::{Callbacks, launch::Source};
+use super::{Callbacks, launch::Source, log::ServerLog};
 use crate::{
     backchannel::Cause,
+    capabilities::Capabilities,
     catalogue::{Catalogue, CatalogueCache},
     session::UpstreamSession,
 };
@@ -59,9 +60,23 @@ pub(super) struct State {
     pub listed_at: Instant,
 }
 
+/// What all copies of one server have in common.
+#[derive(Default)]
+pub(super) struct Family {
+    /// Outlives a crash, so that the tools stay listed while the server comes back.
+    pub cache: CatalogueCache,
+    /// When the first list began to wait for it, if it had never been seen.
+    pub first_awaited: OnceLock<Instant>,
+    /// Each process or connection holds a receiver until it has gone.
+    pub running: watch::Sender<()>,
+}
+
 pub(super) struct SharedState {
     pub name: String,
     pub source: Source,
+    /// Those of whoever it runs for.
+    pub capabilities: Capabilities,
+    pub log: ServerLog,
     /// It serves one client alone.
     pub is_copy: bool,
     /// A client has needed it for more than its lists.
@@ -69,8 +84,7 @@ pub(super) struct SharedState {
     /// It has answered a call since it last ended.
     pub has_served: AtomicBool,
     pub state: watch::Sender<State>,
-    /// Outlives a crash, so that the tools stay listed while the server comes back.
-    pub cache: Arc<CatalogueCache>,
+    pub family: Arc<Family>,
     /// What this very copy last said that it offers.
     pub catalogue: Mutex<Option<Arc<Catalogue>>>,
     pub subscriptions: Subscriptions,
@@ -82,7 +96,7 @@ pub(super) struct SharedState {
 }
 
 impl SharedState {
-    pub fn new(name: String, source: Source, cache: Arc<CatalogueCache>, on_event: OnEvent) -> Self {
+    pub fn new(name: String, source: Source, family: Arc<Family>, on_event: OnEvent) -> Self {
         let state = watch::Sender::new(State {
             phase: if source.declared().is_some() { Phase::Idle } else { Phase::Starting },
             pid: None,
@@ -95,13 +109,15 @@ impl SharedState {
             listed_at: Instant::now(),
         });
         Self {
+            capabilities: source.capabilities(),
+            log: source.log(&name),
             name,
             source,
             is_copy: false,
             is_used: false.into(),
             has_served: false.into(),
             state,
-            cache,
+            family,
             catalogue: Mutex::default(),
             subscriptions: Subscriptions::default(),
             retained: Mutex::default(),

@@ -1,12 +1,17 @@
 //! How patient the supervisor is.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use super::launch::Source;
+
+/// These fetch a server before they start it. On Windows they stand behind `cmd /c`.
+const PACKAGE_RUNNERS: [&str; 9] = ["npx", "bunx", "pnpm", "yarn", "uvx", "uv", "pipx", "docker", "podman"];
 
 #[derive(Clone, Debug)]
 pub struct Timing {
     pub start_timeout: Duration,
+    /// How long lists wait for a server that has never been seen.
+    pub first_listing_wait: Duration,
     pub stop_grace: Duration,
     pub ping_interval: Duration,
     pub ping_timeout: Duration,
@@ -26,6 +31,7 @@ impl Default for Timing {
     fn default() -> Self {
         Self {
             start_timeout: Duration::from_secs(30),
+            first_listing_wait: Duration::from_secs(5),
             stop_grace: Duration::from_secs(2),
             ping_interval: Duration::from_secs(15),
             ping_timeout: Duration::from_secs(60),
@@ -46,7 +52,13 @@ impl Timing {
     }
 
     pub(super) fn of(source: &Source) -> Self {
+        let words =
+            source.declared().into_iter().flat_map(|it| it.entry.command.iter().chain(&it.entry.args));
+        let mut programs = words.take(3).filter_map(|word| Path::new(word.split(' ').next()?).file_stem());
+        let may_download = programs.any(|name| PACKAGE_RUNNERS.iter().any(|runner| name == *runner));
         Self {
+            // Agents give a server about 30 seconds for its first list.
+            first_listing_wait: Duration::from_secs(if may_download { 20 } else { 5 }),
             // `npx` and `uvx` may first have to download the server.
             start_timeout: Duration::from_secs(if source.is_remote() { 30 } else { 120 }),
             rest: Duration::from_secs(if source.is_remote() { 0 } else { 2 }),

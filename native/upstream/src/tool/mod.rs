@@ -1,5 +1,6 @@
 //! One tool: its declaration, and checking a call's arguments against it.
 
+mod lenient;
 mod mirrors;
 mod reference;
 mod repair;
@@ -8,13 +9,18 @@ use std::sync::OnceLock;
 
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
 use patchbay_config::names::{printable, quoted};
-use patchbay_protocol::{mcp::Era, wire::Object};
+use patchbay_protocol::{
+    mcp::Era,
+    wire::{Object, from_json},
+};
 use patchbay_tool::{ALIASES_KEY, ErrorCode, Failure, TOOLSET_KEY, Toolset, near_names};
 use rmcp::model::JsonObject;
 use serde_json::Value;
 
 pub use self::reference::{dereference, resolve_reference};
 use self::{mirrors::Mirrors, repair::repair};
+
+pub const OLD_APP_KEY: &str = "ui/resourceUri";
 
 pub struct Tool {
     /// The name that its server knows it by.
@@ -25,9 +31,13 @@ pub struct Tool {
     pub toolset: Option<Toolset>,
     /// Other names that call it. Only Patchbay's own tools have any.
     pub aliases: Vec<String>,
+    /// The page of the MCP App that shows its result.
+    pub app_uri: Option<String>,
     pub mirrors: Mirrors,
     /// Compiled on the first call. `None` if the schema is invalid, which leaves checking to the server.
     validator: OnceLock<Option<Validator>>,
+    /// The same, of the [`lenient`] schema.
+    lenient_validator: OnceLock<Option<Validator>>,
 }
 
 impl Tool {
@@ -38,8 +48,10 @@ impl Tool {
             read_only: annotations.get("readOnlyHint").unwrap_or(false),
             toolset: declaration.meta().get(TOOLSET_KEY),
             aliases: declaration.meta().get(ALIASES_KEY).unwrap_or_default(),
+            app_uri: app_uri(&declaration.meta()),
             mirrors: Mirrors::default(),
             validator: OnceLock::new(),
+            lenient_validator: OnceLock::new(),
             declaration,
         }
     }
@@ -78,8 +90,19 @@ impl Tool {
         declaration
     }
 
+    /// Whether its server's app may call it, as it may unless the tool says otherwise.
+    pub fn is_for_app(&self) -> bool {
+        let visibility =
+            self.declaration.meta().get::<Object>("ui").and_then(|ui| ui.get::<Vec<String>>("visibility"));
+        visibility.is_none_or(|all| all.iter().any(|it| it == "app"))
+    }
+
     pub fn is_open_world(&self) -> bool {
         self.declaration.get::<Object>("annotations").and_then(|it| it.get("openWorldHint")).unwrap_or(true)
+    }
+
+    pub fn description(&self) -> String {
+        self.declaration.get("description").unwrap_or_default()
     }
 
     pub fn input_schema(&self) -> Value {
@@ -89,9 +112,7 @@ impl Tool {
     /// Checks the `arguments` among a call's parameters, and returns them.
     pub fn check(&self, params: &Object) -> Result<Value, Failure> {
         let sent = params.get_raw("arguments").map_or("null", |arguments| arguments.get());
-        let mut arguments = serde_json::from_str::<Option<JsonObject>>(sent)
-            .map_err(|_| Failure::new(ErrorCode::InvalidArguments, "`arguments` must be a JSON object"))?
-            .unwrap_or_default();
+        let mut arguments = from_json::<Option<JsonObject>>(sent).map_err(unreadable)?.unwrap_or_default();
         // Some models send null for each argument that they mean to leave out.
         if arguments.values().any(Value::is_null) {
             let schema = self.input_schema();
@@ -101,15 +122,19 @@ impl Tool {
             arguments.retain(|name, value| !value.is_null() || self.toolset.is_none() && is_required(name));
         }
         let arguments = Value::Object(arguments);
-        // What `format` allows is for the server to say.
-        let compile =
-            || jsonschema::options().should_validate_formats(false).build(&self.input_schema()).ok();
-        let validator = self.validator.get_or_init(compile);
+        let validator = self.validator.get_or_init(|| compile(&self.input_schema()));
         let Some(validator) = validator.as_ref().filter(|validator| !validator.is_valid(&arguments)) else {
             return Ok(arguments);
         };
         if let Some(listed) = self.with_lists(&arguments).filter(|it| validator.is_valid(it)) {
             return Ok(listed);
+        }
+        if self.toolset.is_none() {
+            let lenient =
+                self.lenient_validator.get_or_init(|| compile(&lenient::relax(self.input_schema())));
+            if lenient.as_ref().is_some_and(|it| it.is_valid(&arguments)) {
+                return Ok(arguments);
+            }
         }
         // A misspelt name also leaves a required argument missing, and is the better explanation.
         let is_unknown = |error: &ValidationError| error.kind().keyword() == "additionalProperties";
@@ -163,5 +188,28 @@ fn remove_own_keys(declaration: &mut Object) {
     let mut meta = declaration.meta();
     if meta.remove(TOOLSET_KEY).or(meta.remove(ALIASES_KEY)).is_some() {
         declaration.set_meta(&meta);
+    }
+}
+
+/// Where a tool's `_meta` names its app's page. The second place is the older one.
+fn app_uri(meta: &Object) -> Option<String> {
+    meta.get::<Object>("ui").and_then(|ui| ui.get("resourceUri")).or_else(|| meta.get(OLD_APP_KEY))
+}
+
+fn compile(schema: &Value) -> Option<Validator> {
+    // What `format` allows is for the server to say.
+    jsonschema::options().should_validate_formats(false).build(schema).ok()
+}
+
+fn unreadable(error: serde_json::Error) -> Failure {
+    if error.is_data() {
+        Failure::new(ErrorCode::InvalidArguments, "`arguments` must be a JSON object")
+    } else if error.to_string().starts_with("recursion limit") {
+        Failure::new(
+            ErrorCode::InvalidArguments,
+            "`arguments` are nested deeper than the limit of 127 levels",
+        )
+    } else {
+        Failure::new(ErrorCode::InvalidArguments, format!("`arguments` cannot be read: {error}"))
     }
 }

@@ -1,21 +1,15 @@
 //! What one server offers, kept as it was sent, and remembered so that it need not run to be listed.
 
+mod cache;
+
 use std::{
     collections::HashSet,
     hash::{DefaultHasher, Hash, Hasher},
-    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
 
-use parking_lot::Mutex;
-use patchbay_config::{
-    Workspace,
-    entry::DeclaredServer,
-    home::{create_private_dir, read_state, write_state},
-    ids,
-    names::printable,
-};
+use patchbay_config::{entry::DeclaredServer, names::printable};
 use patchbay_protocol::{
     mcp::method,
     wire::{MAX_MESSAGE_BYTES, Object, RpcError, raw},
@@ -24,12 +18,12 @@ use rmcp::model::ErrorCode;
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
+pub(crate) use self::cache::CatalogueCache;
 use crate::{
     session::{Dialect, Outgoing, ServerInfo, UpstreamError, UpstreamSession},
     tool::Tool,
 };
 
-const FORMAT: u32 = 1;
 const MAX_PAGES: usize = 1000;
 /// Leaves room in one message for the other servers' lists.
 const MAX_LIST_BYTES: usize = MAX_MESSAGE_BYTES / 4;
@@ -45,6 +39,8 @@ pub struct Catalogue {
     pub prompts: Vec<Entry>,
     /// About the tools that were mended or withheld.
     pub warnings: Vec<String>,
+    /// Why each tool that cannot be offered is left out, by its name.
+    pub withheld: Vec<(String, String)>,
     digest: u64,
 }
 
@@ -118,6 +114,7 @@ impl Catalogue {
     fn new(listing: Listing, digest: u64, declared: Option<&DeclaredServer>) -> Self {
         let mut tools = Vec::new();
         let mut warnings = Vec::new();
+        let mut withheld = Vec::new();
         let over_http =
             listing.info.dialect == Dialect::Stateless && declared.is_some_and(|it| it.entry.url.is_some());
         for Entry { key, declaration } in entries(listing.tools, "name") {
@@ -133,7 +130,10 @@ impl Catalogue {
                     );
                     tools.push(Arc::new(tool));
                 }
-                Err(why) => warnings.push(format!("`{shown}` is withheld: {why}")),
+                Err(why) => {
+                    warnings.push(format!("`{shown}` is withheld: {why}"));
+                    withheld.push((shown, why));
+                }
             }
         }
         Self {
@@ -143,6 +143,7 @@ impl Catalogue {
             templates: named(entries(listing.templates, "uriTemplate")),
             prompts: entries(listing.prompts, "name"),
             warnings,
+            withheld,
             digest,
         }
     }
@@ -159,6 +160,11 @@ impl Catalogue {
 
     pub fn has_prompt(&self, name: &str) -> bool {
         self.prompts.iter().any(|prompt| prompt.key == name)
+    }
+
+    /// Whether it has an MCP App: a page that the client shows, and that calls the server's tools.
+    pub fn has_app(&self) -> bool {
+        self.tools.iter().any(|tool| tool.app_uri.is_some())
     }
 
     /// How surely `uri` is this server's: it is listed, or begins like a template. Higher is surer.
@@ -196,65 +202,4 @@ pub fn digest(value: &impl Serialize) -> u64 {
     let mut hasher = DefaultHasher::new();
     raw(value).get().hash(&mut hasher);
     hasher.finish()
-}
-
-/// What a server offers before any caller has changed it.
-#[derive(Default)]
-pub(crate) struct CatalogueCache {
-    /// Patchbay's own servers have neither: they start at once.
-    kept: Option<(Arc<DeclaredServer>, PathBuf)>,
-    known: Mutex<Option<Arc<Catalogue>>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct CacheFile<L> {
-    format: u32,
-    fingerprint: String,
-    listing: L,
-}
-
-impl CatalogueCache {
-    /// Recalls what was last learnt from this very entry.
-    pub fn of(declared: Arc<DeclaredServer>, workspace: &Workspace) -> Self {
-        let file = workspace.state_dir().join("servers").join(ids::sha256(&declared.name, 8) + ".json");
-        let is_current =
-            |it: &CacheFile<Listing>| it.format == FORMAT && it.fingerprint == declared.fingerprint;
-        let known = read_state(&file).filter(is_current).map(|CacheFile { listing, .. }| {
-            let digest = digest(&listing);
-            Arc::new(Catalogue::new(listing, digest, Some(&declared)))
-        });
-        Self { kept: Some((declared, file)), known: Mutex::new(known) }
-    }
-
-    pub fn known(&self) -> Option<Arc<Catalogue>> {
-        self.known.lock().clone()
-    }
-
-    /// The catalogue of one caller's copy, which is not remembered. It is `before` if nothing has changed.
-    pub fn read(&self, listing: Listing, before: Option<Arc<Catalogue>>) -> Arc<Catalogue> {
-        let digest = digest(&listing);
-        let same = [before, self.known()].into_iter().flatten().find(|known| known.digest == digest);
-        same.unwrap_or_else(|| Arc::new(Catalogue::new(listing, digest, self.declared())))
-    }
-
-    fn declared(&self) -> Option<&DeclaredServer> {
-        self.kept.as_ref().map(|(declared, _)| &**declared)
-    }
-
-    pub fn learn(&self, listing: Listing) -> Arc<Catalogue> {
-        let digest = digest(&listing);
-        if let Some(known) = self.known().filter(|known| known.digest == digest) {
-            return known;
-        }
-        if let Some((declared, file)) = &self.kept {
-            let remembered =
-                CacheFile { format: FORMAT, fingerprint: declared.fingerprint.clone(), listing: &listing };
-            let folder = file.parent().unwrap_or(file);
-            if let Err(error) = create_private_dir(folder).and_then(|()| write_state(file, &remembered)) {
-                tracing::warn!("{error}");
-            }
-        }
-        let catalogue = Arc::new(Catalogue::new(listing, digest, self.declared()));
-        self.known.lock().insert(catalogue).clone()
-    }
 }

@@ -1,0 +1,34 @@
+//! Whom one copy of a server runs for.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use patchbay_config::environment::{self, Environment};
+use patchbay_protocol::wire::Outcome;
+
+use crate::capabilities::Capabilities;
+
+#[derive(Clone)]
+pub struct Caller {
+    pub variables: Arc<Environment>,
+    pub capabilities: Capabilities,
+    /// `None` unless it is an agent that has roots.
+    pub roots: Option<Arc<dyn Roots>>,
+}
+
+/// Answers `roots/list` for an agent. A server asks as it starts, when no call is in flight.
+#[async_trait]
+pub trait Roots: Send + Sync {
+    async fn list(&self) -> Outcome;
+}
+
+impl Caller {
+    /// Stands for all who share a copy.
+    pub(super) fn anyone() -> Self {
+        Self {
+            variables: Arc::new(environment::of_nobody()),
+            capabilities: Capabilities::of_anyone(),
+            roots: None,
+        }
+    }
+}
