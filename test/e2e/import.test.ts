@@ -232,3 +232,57 @@ test("the editor tries servers too, in its own hub or with no folder open", asyn
     );
   }
 });
+
+test("a shell still expands what its agent left to it", { skip: process.platform === "win32" }, async (t) => {
+  const project = Project.for(t);
+  const inShell = (banner: string) => {
+    const { command, args } = labServer({ banner });
+    return {
+      command: "/bin/sh",
+      args: ["-c", 'D=own; SEEN="${D} ${D%n}" exec "$@"', "sh", command, ...args],
+    };
+  };
+  writeServers(project, CLAUDE, { claude: inShell("1") });
+  writeServers(project, CURSOR, { cursor: inShell("2") });
+  project.write({ [CODEX]: codexTable("codex", inShell("3")) });
+  await project.json("import", "--move");
+  const agent = await project.stdio();
+  for (const server of ["claude", "cursor", "codex"])
+    assert.equal(await text(agent, `${server}__variable`, { name: "SEEN" }), "own ow");
+});
+
+test("an editor's variables, and a command that holds its arguments, work after a move", async (t) => {
+  const project = Project.for(t);
+  const { command, args } = labServer();
+  const env = { SEEN: "${workspaceFolderBasename}${/}a${pathSeparator}b" };
+  writeServers(project, CURSOR, { lab: { command: `"${command}" "${args[0]}"`, env } });
+  await project.json("import", "--move");
+  assert.equal(await text(await project.stdio(), "lab__variable", { name: "SEEN" }), join("shop", "a", "b"));
+});
+
+test("a login uses the OAuth client that the agent had", async (t) => {
+  const project = Project.for(t);
+  const guard = guardedLab();
+  const signIns: URLSearchParams[] = [];
+  const { origin } = await listen(project, (request, response) => {
+    const { pathname, searchParams } = new URL(request.url ?? "", "http://127.0.0.1");
+    if (pathname === "/authorize") signIns.push(searchParams);
+    guard.listener(request, response);
+  });
+  const url = `${origin}/mcp`;
+  const { port: callbackPort, close } = await listen(project, () => undefined);
+  close();
+  writeServers(project, CLAUDE, {
+    claude: { url, oauth: { clientId: "claude", callbackPort, scopes: "read" } },
+  });
+  writeServers(project, CURSOR, { cursor: { url, auth: { CLIENT_ID: "cursor", scopes: ["write"] } } });
+  project.write({ [CODEX]: codexTable("codex", { url, scopes: ["admin"], "oauth.client_id": "codex" }) });
+  await project.json("import", "--move");
+  for (const server of ["claude", "cursor", "codex"]) await signIn(project, server);
+  assert.deepEqual(
+    signIns.map((asked) => `${asked.get("client_id")} ${asked.get("scope")}`),
+    ["claude read", "cursor write", "codex admin"],
+  );
+  assert.equal(signIns[0].get("redirect_uri"), `http://localhost:${callbackPort}/callback`);
+  assert.equal((await project.run(["import", "--move"])).stdout.match(/: moved /g)?.length, 3);
+});
