@@ -4,6 +4,10 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+/// The name of Patchbay's own entry. It is the same everywhere, so that an agent which reads
+/// another's file too meets Patchbay once.
+pub(crate) const NAME: &str = "patchbay";
+
 pub(crate) fn is_patchbay(entry: &Value) -> bool {
     let program = entry["command"].as_str().and_then(|command| command.rsplit(['/', '\\']).next());
     program.is_some_and(|program| ["patchbay", "patchbay.exe"].contains(&program.to_lowercase().as_str()))

@@ -3,18 +3,26 @@
 //! These files belong to the user and to programs that may be running. So an edit changes one
 //! entry and keeps every other byte, and a file that does not parse is never written.
 //! This crate knows nothing of MCP or of the hub. All of it blocks.
+//!
+//! Each layer uses only those before it:
+//!
+//! 1. `syntax` and the files beside this one: reading and editing files, and plain types.
+//! 2. `profile`: the types in which an agent is described.
+//! 3. `agents`: one profile for each agent.
+//! 4. `translate` and `denied`: what an agent's entries and file rules mean.
+//! 5. `operations`: registering, importing and handing back.
 
 mod agents;
 mod configured_values;
 mod denied;
 mod entry;
 mod error;
-mod import;
-mod ledger;
-mod outcome;
+mod operations;
 mod places;
-mod registration;
+mod profile;
+mod scope;
 mod server_file;
+mod settings;
 mod shared_file;
 mod syntax;
 mod text_file;
@@ -26,9 +34,8 @@ pub use configured_values::{ConfiguredValue, configured_values, map_strings};
 pub use denied::DeniedFiles;
 pub use entry::{entry_from_text, summary as entry_summary};
 pub use error::{Error, Result};
-pub use import::{Candidate, Import, Scope, Trial};
-pub use outcome::{Effect, Outcome};
+pub use operations::{Candidate, Clients, Effect, Import, Outcome, Standing, Trial};
 pub use places::Places;
-pub use registration::{Clients, Standing};
+pub use scope::Scope;
 pub use server_file::ServerFile;
 pub use tool_limits::{matches_wildcard, normalize_limits};

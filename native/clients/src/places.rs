@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Agent, Error, Result};
+use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub struct Places {
@@ -23,13 +23,11 @@ pub struct Places {
 }
 
 impl Places {
-    pub fn from_env() -> Result<Self> {
-        let places = Self::from_variables(&|name| env::var_os(name))?;
-        Ok(Self { working_folder: env::current_dir().ok(), ..places })
-    }
-
-    /// The folders of a program that has these variables.
-    pub fn from_variables(lookup: &dyn Fn(&str) -> Option<OsString>) -> Result<Self> {
+    /// The folders of a program whose variables `lookup` gives. Those in `path_variables` are kept for [`Self::variable`].
+    pub(crate) fn look_up(
+        lookup: &dyn Fn(&str) -> Option<OsString>,
+        path_variables: &[&'static str],
+    ) -> Result<Self> {
         let variable = |name| lookup(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let home = variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).or_else(env::home_dir);
         let mut places = Self::under(&home.ok_or(Error::NoHome)?);
@@ -38,7 +36,7 @@ impl Places {
             places.applications = folder.clone();
             places.dot_config = folder;
         }
-        for &name in Agent::ALL.iter().flat_map(|agent| agent.profile().path_variables) {
+        for &name in path_variables {
             if let Some(path) = variable(name) {
                 places.variables.insert(name, path);
             }

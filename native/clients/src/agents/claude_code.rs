@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::Profile;
 use crate::{
     Places, Result, Scope,
-    denied::{DeniedTools, claude_settings_files, read_settings, strings},
-    translate::{Draft, Form, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Profile, VariableSyntax},
+    settings::{files_in, read_settings, strings},
+    text_file,
 };
 
 pub(super) const PROFILE: Profile = Profile {
@@ -24,12 +24,60 @@ pub(super) const PROFILE: Profile = Profile {
     ..Profile::usual("Claude Code", |places| vec![state_file(places)])
 };
 
-pub(crate) fn folder(places: &Places) -> PathBuf {
+const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
+
+fn folder(places: &Places) -> PathBuf {
     places.variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| places.home.join(".claude"))
 }
 
 fn state_file(places: &Places) -> PathBuf {
     places.variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| places.home.clone()).join(".claude.json")
+}
+
+pub(crate) struct SettingsFile {
+    pub path: PathBuf,
+    /// What `/path` in its rules is relative to.
+    pub base: PathBuf,
+}
+
+/// Every settings file that Claude Code may read when it is started in `working_folder`.
+pub(crate) fn settings_files(places: &Places, working_folder: &Path) -> Vec<SettingsFile> {
+    let mut files = Vec::new();
+    let mut add = |path: PathBuf, base: &Path| files.push(SettingsFile { path, base: base.to_owned() });
+    let user_folder = folder(places);
+    add(user_folder.join("settings.json"), &user_folder);
+    add(user_folder.join("remote-settings.json"), working_folder);
+    let managed_folder = Path::new(MANAGED_FOLDER);
+    add(managed_folder.join("managed-settings.json"), working_folder);
+    for file in files_in(&managed_folder.join("managed-settings.d"), "json") {
+        add(file, working_folder);
+    }
+    for folder in working_folder.ancestors() {
+        if folder == places.home && folder != working_folder {
+            break;
+        }
+        add(folder.join(".claude/settings.json"), folder);
+        add(folder.join(".claude/settings.local.json"), folder);
+        // A linked worktree uses the local settings of its main checkout.
+        if let Some(checkout) = main_checkout(folder) {
+            add(checkout.join(".claude/settings.local.json"), folder);
+        }
+    }
+    files
+}
+
+/// A linked worktree's `.git` is a file that says `gitdir: CHECKOUT/.git/worktrees/NAME`.
+fn main_checkout(worktree: &Path) -> Option<PathBuf> {
+    let text = text_file::read(&worktree.join(".git")).ok()?;
+    let git_folder = worktree.join(text.strip_prefix("gitdir:")?.trim());
+    let worktrees = git_folder.parent().filter(|folder| folder.ends_with(".git/worktrees"))?;
+    Some(worktrees.parent()?.parent()?.to_owned())
 }
 
 fn reshape(draft: &mut Draft) {
@@ -58,7 +106,8 @@ fn read_denials(denied: &mut DeniedTools, places: &Places, scope: Scope) -> Resu
         }
         folders.push(folder.into());
     }
-    let mut files: Vec<_> = folders.iter().flat_map(|folder| claude_settings_files(places, folder)).collect();
+    let mut files: Vec<_> =
+        folders.iter().flat_map(|folder| settings_files(places, folder)).map(|file| file.path).collect();
     files.sort();
     files.dedup();
     for file in files.iter().filter(|file| file.exists()) {

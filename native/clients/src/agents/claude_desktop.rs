@@ -2,8 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use super::Profile;
-use crate::Places;
+use crate::{Places, profile::Profile};
 
 pub(super) const PROFILE: Profile = Profile {
     path_variables: &["LOCALAPPDATA"],

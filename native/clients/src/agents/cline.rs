@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Launch, Profile};
 use crate::{
     Places, Result, Scope,
-    denied::{DeniedTools, read_settings, strings},
-    translate::{Draft, Form, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Launch, Profile, VariableSyntax},
+    settings::{read_settings, strings},
 };
 
 pub(super) const PROFILE: Profile = Profile {

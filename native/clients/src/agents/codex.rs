@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::Profile;
-use crate::{Places, translate::Draft};
+use crate::{
+    Places,
+    profile::{Draft, Profile},
+};
 
 pub(super) const PROFILE: Profile = Profile {
     path_variables: &["CODEX_HOME"],

@@ -1,10 +1,9 @@
 //! Cursor, the editor and its CLI.
 
-use super::Profile;
 use crate::{
     Places, Result, Scope,
-    denied::{DeniedTools, read_settings, strings},
-    translate::{Draft, Form, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Profile, VariableSyntax},
+    settings::{read_settings, strings},
 };
 
 pub(super) const PROFILE: Profile = Profile {

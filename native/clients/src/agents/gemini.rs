@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Profile;
 use crate::{
     Places, Result, Scope,
-    denied::{DeniedTools, files_in, read_settings, strings},
-    translate::{Draft, Form, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Profile, VariableSyntax},
+    settings::{files_in, read_settings, strings},
 };
 
 pub(super) const PROFILE: Profile = Profile {

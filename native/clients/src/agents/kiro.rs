@@ -1,7 +1,6 @@
 //! Kiro, the editor and its CLI.
 
-use super::Profile;
-use crate::translate::{Draft, Form, VariableSyntax};
+use crate::profile::{Draft, Form, Profile, VariableSyntax};
 
 pub(super) const PROFILE: Profile = Profile {
     own_folder: Some(|places| places.home.join(".kiro")),

@@ -9,10 +9,10 @@ mod cline;
 mod codex;
 mod copilot;
 mod cursor;
+mod environment;
 mod gemini;
 mod kiro;
 pub(crate) mod opencode;
-mod profile;
 mod vscode;
 mod windsurf;
 pub(crate) mod zed;
@@ -23,10 +23,12 @@ use std::{
     str::FromStr,
 };
 
-pub(crate) use profile::{Launch, Profile};
 use serde::{Deserialize, Serialize};
 
-use crate::{Places, ServerFile};
+use crate::{
+    Places, Result, Scope, ServerFile,
+    profile::{DeniedTools, Profile},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -109,6 +111,13 @@ impl Agent {
 
     pub(crate) fn file(self, path: PathBuf) -> ServerFile {
         ServerFile::new(path, &[self.profile().section])
+    }
+
+    /// Fails if a settings file cannot be read.
+    pub(crate) fn denied_tools(self, places: &Places, scope: Scope) -> Result<DeniedTools> {
+        let mut denied = DeniedTools::default();
+        (self.profile().read_denials)(&mut denied, places, scope)?;
+        Ok(denied)
     }
 
     /// An agent that has run has left its folder or its file.

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Launch, Profile};
 use crate::{
     Places, Result, Scope,
-    denied::{DeniedTools, read_settings},
-    registration::NAME,
-    translate::{Draft, Form, VariableSyntax},
+    entry::NAME,
+    profile::{DeniedTools, Draft, Form, Launch, Profile, VariableSyntax},
+    settings::read_settings,
 };
 
 pub(super) const PROFILE: Profile = Profile {

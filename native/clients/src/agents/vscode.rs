@@ -1,7 +1,6 @@
 //! VS Code's own agent. Its servers can be imported, but Patchbay has no entry in its file.
 
-use super::Profile;
-use crate::translate::{Form, VariableSyntax};
+use crate::profile::{Form, Profile, VariableSyntax};
 
 pub(super) const PROFILE: Profile = Profile {
     project_files: &[".vscode/mcp.json"],

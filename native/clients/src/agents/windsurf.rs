@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::Profile;
 use crate::{
     Places,
-    translate::{Form, VariableSyntax},
+    profile::{Form, Profile, VariableSyntax},
 };
 
 pub(super) const PROFILE: Profile = Profile {

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::Profile;
 use crate::{
     Places, Result, Scope,
-    denied::{DeniedTools, read_settings},
-    translate::Draft,
+    profile::{DeniedTools, Draft, Profile},
+    settings::read_settings,
 };
 
 pub(super) const PROFILE: Profile = Profile {

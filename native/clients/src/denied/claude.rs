@@ -14,18 +14,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::{
-    files_in, real_path,
+    real_path,
     rules::{Access, Rules},
     sources::{Format, Source},
 };
-use crate::{Places, agents::claude_code, text_file};
-
-const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/ClaudeCode"
-} else if cfg!(windows) {
-    r"C:\Program Files\ClaudeCode"
-} else {
-    "/etc/claude-code"
+use crate::{
+    Places,
+    agents::claude_code::{SettingsFile, settings_files},
 };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -36,46 +31,16 @@ pub(super) struct Anchors {
     working_folder: PathBuf,
 }
 
-/// Every settings file that Claude Code may read when it is started in `working_folder`.
 pub(super) fn sources(places: &Places, working_folder: &Path) -> Vec<Source> {
-    let source = |file: PathBuf, settings_base: &Path| Source {
-        file,
+    let source = |file: SettingsFile| Source {
+        file: file.path,
         format: Format::Claude(Anchors {
             home: places.home.clone(),
-            settings_base: settings_base.to_owned(),
+            settings_base: file.base,
             working_folder: working_folder.to_owned(),
         }),
     };
-    let user_folder = claude_code::folder(places);
-    let mut sources = vec![
-        source(user_folder.join("settings.json"), &user_folder),
-        source(user_folder.join("remote-settings.json"), working_folder),
-    ];
-    let managed_folder = Path::new(MANAGED_FOLDER);
-    sources.push(source(managed_folder.join("managed-settings.json"), working_folder));
-    for file in files_in(&managed_folder.join("managed-settings.d"), "json") {
-        sources.push(source(file, working_folder));
-    }
-    for folder in working_folder.ancestors() {
-        if folder == places.home && folder != working_folder {
-            break;
-        }
-        sources.push(source(folder.join(".claude/settings.json"), folder));
-        sources.push(source(folder.join(".claude/settings.local.json"), folder));
-        // A linked worktree uses the local settings of its main checkout.
-        if let Some(checkout) = main_checkout(folder) {
-            sources.push(source(checkout.join(".claude/settings.local.json"), folder));
-        }
-    }
-    sources
-}
-
-/// A linked worktree's `.git` is a file that says `gitdir: CHECKOUT/.git/worktrees/NAME`.
-fn main_checkout(worktree: &Path) -> Option<PathBuf> {
-    let text = text_file::read(&worktree.join(".git")).ok()?;
-    let git_folder = worktree.join(text.strip_prefix("gitdir:")?.trim());
-    let worktrees = git_folder.parent().filter(|folder| folder.ends_with(".git/worktrees"))?;
-    Some(worktrees.parent()?.parent()?.to_owned())
+    settings_files(places, working_folder).into_iter().map(source).collect()
 }
 
 pub(super) fn add_rules(

@@ -8,20 +8,17 @@ mod claude;
 mod opencode;
 mod rules;
 mod sources;
-mod tools;
 mod zed;
 
 use std::{
     collections::HashMap,
     ffi::OsString,
-    fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
 };
 
 use rules::{Access, Rules};
 use sources::{Format, Source};
-pub(crate) use tools::{DeniedTools, read_settings, strings};
 
 use crate::Places;
 
@@ -119,20 +116,6 @@ impl DeniedFiles {
         }
         None
     }
-}
-
-/// Every settings file that Claude Code may read when it is started in `working_folder`.
-pub(crate) fn claude_settings_files(places: &Places, working_folder: &Path) -> Vec<PathBuf> {
-    claude::sources(places, working_folder).into_iter().map(|source| source.file).collect()
-}
-
-/// A folder's files with this extension, in the order of their names.
-pub(crate) fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let mut files: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.retain(|file| file.extension().is_some_and(|found| found == extension));
-    files.sort();
-    files
 }
 
 /// The path with its links followed, or as it is if it does not exist.

@@ -1,18 +1,17 @@
 //! An agent's entry in Patchbay's terms, so that the server runs as it did in that agent.
 //!
-//! 1. The agent's profile reshapes the entry: it renames and moves fields (`draft`).
+//! 1. The agent's profile reshapes the entry: it renames and moves fields (`profile::draft`).
 //! 2. The fields that Patchbay has are kept, and the others are noted by name (here, and `oauth`).
-//! 3. References to variables are rewritten from the agent's syntax (`variables`).
+//! 3. References to variables are rewritten from the agent's syntax (`profile::variables`).
 
-mod draft;
 mod oauth;
-mod variables;
 
-pub(crate) use draft::Draft;
 use serde_json::{Map, Value, json};
-pub(crate) use variables::{Form, VariableSyntax};
 
-use crate::{Agent, map_strings, normalize_limits};
+use crate::{
+    Agent, map_strings, normalize_limits,
+    profile::{Draft, set_member, without_fallbacks},
+};
 
 pub(crate) struct Translation {
     pub entry: Value,
@@ -41,7 +40,7 @@ pub(crate) fn translate(agent: Agent, original: &Value) -> Result<Translation, S
         fields.insert(field.clone(), profile.variables.rewrite_field(field, value)?);
     }
     for added in draft.from_variables {
-        draft::set_member(&mut fields, added.field, &added.key, added.text.into());
+        set_member(&mut fields, added.field, &added.key, added.text.into());
         translation.named_variables.push(added.variable);
     }
     if profile.offers_roots {
@@ -108,7 +107,7 @@ pub(crate) fn identity(entry: &Value) -> Option<Value> {
     if has_roots && ["server-filesystem", "mcp/filesystem"].iter().any(|name| command_line.contains(name)) {
         identity["roots"] = true.into();
     }
-    Some(map_strings(&identity, &variables::without_fallbacks))
+    Some(map_strings(&identity, &without_fallbacks))
 }
 
 #[cfg(test)]

@@ -7,31 +7,11 @@ use serde_json::{Map, Value};
 
 use super::copying::Source;
 use crate::{
-    Agent, Clients, Outcome, Places, Result, ServerFile,
-    entry::{is_patchbay, summary},
-    registration::NAME,
+    Agent, Clients, Outcome, Result, Scope, ServerFile,
+    entry::{NAME, is_patchbay, summary},
     syntax::Section,
     translate::in_usual_shape,
 };
-
-/// Which files servers come from. A repository's never reach the user's config, where nobody would approve them.
-#[derive(Clone, Copy)]
-pub enum Scope<'a> {
-    /// The user's files, into `config.json`.
-    User,
-    /// The files in this workspace, into its `.patchbay.json`.
-    Project(&'a Path),
-}
-
-impl<'a> Scope<'a> {
-    /// The project whose settings count besides the user's.
-    pub(crate) fn project_folder(self, places: &'a Places) -> Option<&'a Path> {
-        match self {
-            Self::Project(root) => Some(root),
-            Self::User => places.working_folder.as_deref(),
-        }
-    }
-}
 
 /// A server in an agent's file.
 #[derive(Clone, Debug, Serialize)]

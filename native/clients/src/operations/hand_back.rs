@@ -1,10 +1,10 @@
 //! Putting moved servers back into the agents' files.
 
-use crate::{
-    Agent, Clients, Effect, Outcome, Result, ServerFile,
+use super::{
+    Clients, Effect, Outcome,
     ledger::{Ledger, Moved},
-    server_file::Change,
 };
+use crate::{Agent, Result, ServerFile, server_file::Change};
 
 impl Clients {
     /// Puts the servers that were moved from `agents` back, and deletes the entries that the move made.
@@ -20,7 +20,7 @@ impl Clients {
 }
 
 /// Newest first, so that each finds the neighbour that it stood before. One that fails stays on record.
-pub(crate) fn hand_back(
+pub(super) fn hand_back(
     ledger: &mut Ledger,
     is_meant: impl Fn(&Moved) -> bool,
     delete_copies: bool,

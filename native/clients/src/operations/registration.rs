@@ -5,34 +5,24 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{
-    Agent, Effect, Outcome, Places, Result, Scope, ServerFile,
-    agents::Launch,
-    denied::DeniedTools,
-    entry::is_patchbay,
-    import::hand_back,
+use super::{
+    Clients, Effect, Outcome,
+    hand_back::hand_back,
     ledger::{Ledger, Registered},
+};
+use crate::{
+    Agent, Result, Scope, ServerFile,
+    entry::{NAME, is_patchbay},
     normalize_limits,
+    profile::Launch,
     server_file::Change,
     syntax::Member,
     text_file,
     translate::in_usual_shape,
 };
 
-/// One name everywhere, so that an agent which reads another's file too meets Patchbay once.
-pub(crate) const NAME: &str = "patchbay";
-
 /// With one of these, an entry has said where its workspace is.
 const WORKSPACE_OPTIONS: [&str; 3] = ["--workspace", "--default-route", "--proxy-socket"];
-
-/// The agents of one user.
-pub struct Clients {
-    pub places: Places,
-    /// Patchbay's home folder.
-    pub home: PathBuf,
-    /// The program that entries name.
-    pub binary: PathBuf,
-}
 
 /// Where Patchbay stands with one agent.
 #[derive(Debug, Serialize)]
@@ -163,7 +153,7 @@ impl Clients {
                 return Some(format!("its entry `{NAME}` is switched off"));
             }
         }
-        let denied = DeniedTools::of(agent, &self.places, scope).ok()?;
+        let denied = agent.denied_tools(&self.places, scope).ok()?;
         Some(format!("{} denies `{NAME}` or switches it off", denied.denier_of(NAME)?.display()))
     }
 

@@ -5,15 +5,15 @@ use serde_json::{Map, Value};
 /// A field is named by its key, or as `oauth.clientId` if it is one level down.
 #[derive(Default)]
 pub(crate) struct Draft {
-    pub(super) fields: Map<String, Value>,
+    pub fields: Map<String, Value>,
     /// Kept apart, because they are in Patchbay's syntax already.
-    pub(super) from_variables: Vec<FromVariable>,
+    pub from_variables: Vec<FromVariable>,
     /// Why the entry cannot be imported.
-    pub(super) obstacle: Option<String>,
+    pub obstacle: Option<String>,
 }
 
 /// A header or a variable of the server's, whose value comes from a variable of the agent's.
-pub(super) struct FromVariable {
+pub(crate) struct FromVariable {
     pub field: &'static str,
     pub key: String,
     pub variable: String,
@@ -80,7 +80,7 @@ impl Draft {
     }
 }
 
-pub(super) fn set_member(fields: &mut Map<String, Value>, outer: &str, inner: &str, value: Value) {
+pub(crate) fn set_member(fields: &mut Map<String, Value>, outer: &str, inner: &str, value: Value) {
     let members = fields.entry(outer).or_insert(Value::Null);
     if !members.is_object() {
         *members = Map::new().into();

@@ -1,14 +1,19 @@
-//! What Patchbay has to know about an agent.
+//! What Patchbay has to know about an agent, and the types in which an agent's module says it.
+//!
+//! Nothing here knows which agents there are.
+
+mod denied_tools;
+mod draft;
+mod variables;
 
 use std::path::PathBuf;
 
+pub(crate) use denied_tools::DeniedTools;
+pub(crate) use draft::{Draft, set_member};
 use serde_json::{Value, json};
+pub(crate) use variables::{Form, VariableSyntax, without_fallbacks};
 
-use crate::{
-    Places, Result, Scope,
-    denied::DeniedTools,
-    translate::{Draft, VariableSyntax},
-};
+use crate::{Places, Result, Scope};
 
 /// An agent's module gives the fields in which it differs from [`Profile::usual`].
 pub(crate) struct Profile {

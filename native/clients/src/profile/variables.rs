@@ -55,7 +55,7 @@ impl VariableSyntax {
     }
 
     /// Rewrites every text in one of an entry's fields.
-    pub(super) fn rewrite_field(&self, field: &str, value: &Value) -> Result<Value, String> {
+    pub fn rewrite_field(&self, field: &str, value: &Value) -> Result<Value, String> {
         match value {
             Value::String(text) => self.rewrite(field, text).map(Value::from),
             Value::Array(items) => items.iter().map(|item| self.rewrite_field(field, item)).collect(),
@@ -144,7 +144,7 @@ impl VariableSyntax {
 }
 
 /// A text in Patchbay's syntax, with `${NAME}` for each way in which that variable may have been imported.
-pub(super) fn without_fallbacks(text: &str) -> String {
+pub(crate) fn without_fallbacks(text: &str) -> String {
     let mut plain = text.replace("${env:", "${");
     for after_start in plain.clone().split("${").skip(1) {
         let Some((name, _)) = after_start.split_once(":-") else { continue };

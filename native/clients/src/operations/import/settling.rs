@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Arrival, Copied, Import};
 use crate::{
     Agent, Clients, Effect, Outcome, Result, ServerFile,
-    ledger::{Ledger, Moved},
+    operations::ledger::{Ledger, Moved},
     server_file::Change,
 };
 

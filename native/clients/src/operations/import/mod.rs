@@ -10,20 +10,18 @@
 
 mod candidates;
 mod copying;
-mod hand_back;
 mod settling;
 
 use std::path::PathBuf;
 
-pub use candidates::{Candidate, Scope};
+pub use candidates::Candidate;
 use copying::{Prepared, Source, plan_copy};
-pub(crate) use hand_back::hand_back;
 use serde_json::Value;
 pub use settling::Trial;
 
 use crate::{
-    Clients, Effect, Outcome, Result, ServerFile,
-    ledger::{Copy, Ledger},
+    Clients, Effect, Outcome, Result, Scope, ServerFile,
+    operations::ledger::{Copy, Ledger},
 };
 
 /// An import whose copies have been made, and have yet to be tried.

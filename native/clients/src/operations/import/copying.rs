@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use crate::{
     Agent, Places, Result, Scope, ServerFile,
-    denied::DeniedTools,
-    ledger::Copy,
+    entry::NAME,
     normalize_limits,
-    registration::NAME,
+    operations::ledger::Copy,
+    profile::DeniedTools,
     shared_file::{check_shareable, committed_text, is_config_ignored},
     tool_limits::ToolLimits,
     translate::{Translation, identity, translate},
@@ -57,7 +57,7 @@ impl Source {
             Scope::User => None,
         };
         let exposure = folder.and_then(|folder| exposure(folder, scope));
-        Self { agent, denied: DeniedTools::of(agent, places, scope), committed_text, exposure }
+        Self { agent, denied: agent.denied_tools(places, scope), committed_text, exposure }
     }
 
     /// Fails with the reason why the server cannot be imported.

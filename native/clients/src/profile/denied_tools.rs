@@ -5,9 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use crate::{Agent, Places, Result, Scope, ServerFile, matches_wildcard};
+use crate::matches_wildcard;
 
 pub(crate) struct Denial {
     pub file: PathBuf,
@@ -25,13 +23,6 @@ pub(crate) struct DeniedTools {
 }
 
 impl DeniedTools {
-    /// Fails if a settings file cannot be read.
-    pub fn of(agent: Agent, places: &Places, scope: Scope) -> Result<Self> {
-        let mut denied = Self::default();
-        (agent.profile().read_denials)(&mut denied, places, scope)?;
-        Ok(denied)
-    }
-
     /// The file that denies this server as a whole, if one does.
     pub fn denier_of(&self, server: &str) -> Option<&Path> {
         if let Some(denial) = self.denials_of(server).find(|denial| denial.tool.is_none()) {
@@ -67,13 +58,4 @@ impl DeniedTools {
     pub fn allow_only(&mut self, file: &Path, servers: Vec<String>) {
         self.allowed_servers.push((file.to_owned(), servers));
     }
-}
-
-/// A JSON or TOML file. One that is missing is empty.
-pub(crate) fn read_settings(file: &Path) -> Result<Value> {
-    ServerFile::new(file.to_owned(), &[]).document().map(Value::from)
-}
-
-pub(crate) fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
