@@ -34,7 +34,7 @@ impl ServerFile {
     /// A repository can hold links, by which it would read or write the user's own files.
     pub(crate) fn inside(self, root: &Path) -> Result<Self> {
         let existing = self.path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
-        match (dunce::canonicalize(existing), dunce::canonicalize(root)) {
+        match (patchbay_files::canonicalize(existing), patchbay_files::canonicalize(root)) {
             (Ok(real), Ok(root)) if real.starts_with(&root) => Ok(self),
             _ => {
                 Err(self.refusal("it is a link that leads out of the workspace; make it a plain file".into()))

@@ -1,13 +1,13 @@
 //! Rewriting a text file that another program may be writing too.
 
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
     thread::sleep,
     time::{Duration, Instant},
 };
 
+use patchbay_files::Access;
 use patchbay_text::Decoded;
 
 use crate::{Error, Result};
@@ -60,10 +60,7 @@ pub(crate) fn remove_if_empty(file: &Path) -> Result<()> {
 }
 
 pub(crate) fn create_private_dir(folder: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(Error::cannot("create", folder))
+    patchbay_files::create_private_dir(folder).map_err(Error::cannot("create", folder))
 }
 
 fn bytes_of(file: &Path) -> Result<Vec<u8>> {
@@ -79,7 +76,7 @@ fn bytes_of(file: &Path) -> Result<Vec<u8>> {
 /// A config is often a link into a repository of dotfiles, and must stay one.
 fn through_links(file: &Path) -> Result<PathBuf> {
     match file.is_symlink() {
-        true => dunce::canonicalize(file).map_err(Error::cannot("follow the link", file)),
+        true => patchbay_files::canonicalize(file).map_err(Error::cannot("follow the link", file)),
         false => Ok(file.into()),
     }
 }
@@ -90,8 +87,8 @@ fn stage(target: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
         return Err(io::Error::other("it is read-only; make it writable, or edit it where it is managed"));
     }
-    let mut staged = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
-    staged.write_all(bytes)?;
+    // It may hold secrets, so it is private until it has the old file's owner.
+    let staged = patchbay_files::stage(target, bytes, Access::Private)?;
     if let Some(existing) = existing {
         // Under `sudo`, the file must not become root's.
         #[cfg(unix)]

@@ -120,5 +120,5 @@ impl DeniedFiles {
 
 /// The path with its links followed, or as it is if it does not exist.
 fn real_path(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    patchbay_files::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

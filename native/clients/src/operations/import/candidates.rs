@@ -129,9 +129,9 @@ fn user_lists(agent: Agent, file: &ServerFile, scope: Scope) -> Result<Vec<Serve
     let Some(key) = profile.folders_key else { return Ok(lists) };
     for (folder, settings) in document.get(key).and_then(Value::as_object).into_iter().flatten() {
         let Some(servers) = settings[profile.section].as_object() else { continue };
-        let Ok(real_folder) = dunce::canonicalize(folder) else { continue };
+        let Ok(real_folder) = patchbay_files::canonicalize(folder) else { continue };
         if let Scope::Project(root) = scope
-            && dunce::canonicalize(root).ok().as_ref() != Some(&real_folder)
+            && patchbay_files::canonicalize(root).ok().as_ref() != Some(&real_folder)
         {
             continue;
         }
