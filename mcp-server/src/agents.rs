@@ -8,8 +8,8 @@ use std::{
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
+use patchbay_agents::{Agent, Clients, Effect, Outcome, Places, Scope};
 use patchbay_client::{Connection, installation, served_workspaces};
-use patchbay_clients::{Agent, Clients, Effect, Outcome, Places, Scope};
 use patchbay_config::Home;
 use patchbay_sessions::stop_kept_sessions;
 use patchbay_trial::try_copies;

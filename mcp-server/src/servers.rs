@@ -9,8 +9,8 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
+use patchbay_agents::ServerFile;
 use patchbay_client::{Connection, served_workspaces};
-use patchbay_clients::ServerFile;
 use patchbay_config::{Config, LogFile, Workspace, approval, check_entry};
 use patchbay_protocol::{control::ServerAction, status::ServerState};
 use patchbay_upstream::oauth::SignedOut;
@@ -245,7 +245,7 @@ fn open_browser(page: &str) {
         .spawn();
 }
 
-pub fn config_file(workspace: &Workspace, project: bool) -> patchbay_clients::Result<ServerFile> {
+pub fn config_file(workspace: &Workspace, project: bool) -> patchbay_agents::Result<ServerFile> {
     if project {
         ServerFile::of_project(workspace.root())
     } else {

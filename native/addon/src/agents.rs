@@ -1,11 +1,11 @@
-//! [`patchbay_clients`] as JavaScript functions. Each takes the `patchbay` program that ships with the extension.
+//! [`patchbay_agents`] as JavaScript functions. Each takes the `patchbay` program that ships with the extension.
 
 use std::path::Path;
 
 use napi::Result;
 use napi_derive::napi;
+use patchbay_agents::{self as clients, Agent, Clients, Places, Scope, ServerFile, entry_from_text};
 use patchbay_client::{Launcher, installation};
-use patchbay_clients::{self as clients, Agent, Clients, Places, Scope, ServerFile, entry_from_text};
 use patchbay_config::{Home, Workspace};
 use patchbay_trial::try_copies;
 use serde_json::json;

@@ -5,8 +5,9 @@ use std::{fs, path::Path, sync::Arc, time::Duration};
 use patchbay_config::{
     Workspace, environment, names::snake_case, policy::OWN_SERVER, retry::pauses, socket_address,
 };
+use patchbay_files::IoContext;
 use patchbay_protocol::{
-    Error, IoContext, Result,
+    Error, Result,
     control::{self, Attach, LogRecord, ServerAction, Stop},
     mcp::method,
     socket::ClientStream,

@@ -13,7 +13,8 @@ use patchbay_config::{
     Home,
     home::{Lock, create_private_dir, entries},
 };
-use patchbay_protocol::{IoContext, Result, VERSION};
+use patchbay_files::IoContext;
+use patchbay_protocol::{Result, VERSION};
 use semver::Version;
 
 /// Beside the binary, holds the TypeScript compiler that ships with it.
@@ -69,7 +70,7 @@ pub fn purge(home: &Home) -> Result<Vec<PathBuf>> {
     let user_home = std::env::home_dir().and_then(|folder| canonical(&folder));
     if user_home.zip(canonical(home.path())).is_some_and(|(user_home, home)| user_home.starts_with(home)) {
         let cause = io::Error::other("it is not Patchbay's alone; delete Patchbay's files from it by hand");
-        return Err(cause).cannot("purge", home.path());
+        return Ok(Err(cause).cannot("purge", home.path())?);
     }
     let _ = fs::remove_file(stable_binary(home));
     let _ = fs::remove_dir(home.path().join("bin"));

@@ -10,8 +10,9 @@ use std::{
 use patchbay_config::{
     Home, Workspace, environment, home::create_private_dir, retry::pauses, socket_address,
 };
+use patchbay_files::IoContext;
 use patchbay_protocol::{
-    Error, IoContext, Result,
+    Error, Result,
     socket::{self, ClientStream},
 };
 use serde::{Deserialize, Serialize};

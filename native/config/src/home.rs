@@ -7,8 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use patchbay_files::Access;
-use patchbay_protocol::{Error, IoContext, Result};
+use patchbay_files::{Access, IoContext};
+use patchbay_protocol::{Error, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// In the state folder of a workspace.
@@ -33,7 +33,7 @@ impl Home {
             Some(path) => PathBuf::from(path),
             None => env::home_dir().ok_or(Error::NoHome)?.join(".patchbay"),
         };
-        std::path::absolute(&path).map(Self).cannot("resolve", path)
+        Ok(std::path::absolute(&path).map(Self).cannot("resolve", path)?)
     }
 
     pub fn path(&self) -> &Path {
@@ -63,12 +63,12 @@ impl Home {
 
 /// Creates a folder, and its parents, that only the user can enter.
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    patchbay_files::create_private_dir(path).cannot("create", path)
+    Ok(patchbay_files::create_private_dir(path).cannot("create", path)?)
 }
 
 /// Opens a file that only the user can read, creating it if need be.
 pub fn open_private(path: &Path) -> Result<fs::File> {
-    patchbay_files::open_private(path).cannot("open", path)
+    Ok(patchbay_files::open_private(path).cannot("open", path)?)
 }
 
 /// An exclusive lock on a file, which the system releases if this process dies.
@@ -88,7 +88,7 @@ impl Lock {
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).cannot("lock", path),
+            Err(TryLockError::Error(error)) => Ok(Err(error).cannot("lock", path)?),
         }
     }
 
@@ -118,7 +118,7 @@ pub fn write_state(path: &Path, state: &impl Serialize) -> Result<()> {
 
 /// Replaces a file in one step, readable by the user alone.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    patchbay_files::replace(path, bytes, Access::Private).cannot("write", path)
+    Ok(patchbay_files::replace(path, bytes, Access::Private).cannot("write", path)?)
 }
 
 /// Reads a state file. One that is missing or damaged is `None`, and will be written afresh.

@@ -8,7 +8,7 @@
 use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap, sync::LazyLock};
 
 use parking_lot::RwLock;
-use patchbay_clients::{ConfiguredValue, configured_values};
+use patchbay_agents::{ConfiguredValue, configured_values};
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 use serde_json::Value;

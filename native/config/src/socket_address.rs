@@ -2,7 +2,8 @@
 
 use std::{fs, io, os::unix::fs::MetadataExt, path::PathBuf};
 
-use patchbay_protocol::{IoContext, Result};
+use patchbay_files::IoContext;
+use patchbay_protocol::Result;
 
 use crate::{Workspace, home::create_private_dir};
 
@@ -35,7 +36,7 @@ fn address_of(workspace: &Workspace, name: &str, unique_name: &str) -> Result<Pa
     let found = fs::symlink_metadata(&folder).cannot("read", &folder)?;
     if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
         let cause = io::Error::other("it is not private; remove it, or set PATCHBAY_HOME to a shorter path");
-        return Err(cause).cannot("use", folder);
+        return Ok(Err(cause).cannot("use", folder)?);
     }
     Ok(folder.join(format!("{unique_name}.sock")))
 }

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use patchbay_protocol::{Error, IoContext, Result};
+use patchbay_files::IoContext;
+use patchbay_protocol::{Error, Result};
 
 use crate::{Home, home::create_private_dir, ids};
 

@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use patchbay_clients::DeniedFiles;
+use patchbay_agents::DeniedFiles;
 use patchbay_index::{Denials, Reader};
 use patchbay_process::Environment;
 use patchbay_tool::{Caller, ErrorCode, Failure};

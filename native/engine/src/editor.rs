@@ -1,17 +1,16 @@
 //! Questions for the hub, most of which it passes on to the window that owns the workspace.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use patchbay_index::query::EditorPosition;
 use patchbay_process::Environment;
-use patchbay_tool::edits::UNSAVED_FILES;
-use patchbay_tool::execution::ENVIRONMENT;
-use patchbay_tool::{Caller, ErrorCode, Failure};
-use rmcp::model::{ClientResult, CustomRequest, ServerRequest};
-use rmcp::{Peer, RoleServer};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use patchbay_tool::{Caller, ErrorCode, Failure, edits::UNSAVED_FILES, execution::ENVIRONMENT};
+use rmcp::{
+    Peer, RoleServer,
+    model::{ClientResult, CustomRequest, ServerRequest},
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 /// A language server that is still loading must not hold up an answer that is ready.
@@ -35,11 +34,18 @@ impl From<Place> for EditorPosition {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
 #[derive(Clone, Deserialize)]
 pub struct Diagnostic {
     #[serde(flatten)]
     pub place: Place,
-    pub severity: crate::tools::Severity,
+    pub severity: Severity,
     pub message: String,
     pub source: Option<String>,
     pub code: Option<Value>,

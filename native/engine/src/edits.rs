@@ -1,26 +1,31 @@
 //! The engine's way to the journal, and keeping the hub told of what is pending in it.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, Instant, SystemTime};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard},
+    time::{Duration, Instant, SystemTime},
+};
 
-use patchbay_index::query::ShownLines;
-use patchbay_index::{Reader, SharedText, Workspace};
-use patchbay_tool::edits::{EDITS_CHANGED, PendingEdit};
-use patchbay_tool::{Caller, ErrorCode, Failure};
+use patchbay_index::{Reader, SharedText, Workspace, query::ShownLines};
+use patchbay_tool::{
+    Caller, ErrorCode, Failure,
+    edits::{EDITS_CHANGED, PendingEdit},
+};
 use patchbay_workbench::{Author, Edit, Journal, Surroundings};
-use rmcp::model::{CallToolResult, CustomNotification, ServerNotification};
-use rmcp::{Peer, RoleServer};
+use rmcp::{
+    Peer, RoleServer,
+    model::{CallToolResult, CustomNotification, ServerNotification},
+};
 use serde_json::json;
-use tokio::sync::{OnceCell, watch};
-use tokio::time::timeout;
+use tokio::{
+    sync::{OnceCell, watch},
+    time::timeout,
+};
 
-use crate::commits::HeadWatch;
-use crate::editor::Editor;
-use crate::notices::Notices;
-use crate::sightings::Sightings;
-use crate::worker::Worker;
-use crate::{failures, locked};
+use crate::{
+    commits::HeadWatch, editor::Editor, failures, lock::locked, notices::Notices, sightings::Sightings,
+    worker::Worker,
+};
 
 /// How often git's HEAD is looked at while edits are pending.
 const HEAD_INTERVAL: Duration = Duration::from_secs(2);

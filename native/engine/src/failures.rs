@@ -132,10 +132,10 @@ pub fn edit(error: patchbay_workbench::Error) -> Failure {
         Error::Journal(..) => {
             (ErrorCode::Internal, "update Patchbay; or move that folder away, which gives up undoing".into())
         }
-        Error::Io(_, cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {
+        Error::Io(error) if error.cause.kind() == std::io::ErrorKind::PermissionDenied => {
             (ErrorCode::Denied, "ask the user to make the folder writable".into())
         }
-        Error::Io(..) => (ErrorCode::Internal, "check the disk's free space".into()),
+        Error::Io(_) | Error::HalfMade { .. } => (ErrorCode::Internal, "check the disk's free space".into()),
     };
     Failure::new(code, error.to_string()).fix(fix)
 }

@@ -8,8 +8,8 @@ mod denials;
 mod editor;
 mod edits;
 mod failures;
-mod git;
 mod indexer;
+mod lock;
 mod notices;
 mod page;
 mod progress;
@@ -21,9 +21,7 @@ mod tools;
 mod unread;
 mod worker;
 
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use rmcp::ServiceExt;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -57,11 +55,6 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     // An edit that is being made is finished, and no other begins.
     std::mem::forget(edits.take_turn());
     served
-}
-
-/// A panic in one query must not end all later ones.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Tokio's own stdio hands every read and write to another thread; a pipe needs none.

@@ -1,16 +1,20 @@
 //! The threads that run queries, so that the protocol's thread never blocks and no call waits for another.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
-use std::thread::{self, ThreadId};
-use std::time::Duration;
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc, Mutex,
+        mpsc::{self, Receiver, Sender},
+    },
+    thread::{self, ThreadId},
+    time::Duration,
+};
 
 use patchbay_index::{Denials, Reader, STACK_SIZE, Stopped, Task, Workspace};
 use patchbay_tool::{ErrorCode, Failure};
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::locked;
+use crate::lock::locked;
 
 /// A job that has run this long no longer holds up the next. So a burst of quick calls shares a few threads, and
 /// what those have worked out.

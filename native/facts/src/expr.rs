@@ -1,47 +1,35 @@
 //! The expression language that every front end lowers values and types to.
 
-use std::ops::BitOr;
-
 use zerocopy::{Immutable, IntoBytes, KnownLayout, TryFromBytes};
 
-use crate::layout::laid_out;
-use crate::model::{DefId, InternedName, List, NodeId, ScopeId};
+use crate::{
+    layout::laid_out,
+    model::{DefId, InternedName, List, NodeId, ScopeId},
+};
 
 /// The namespaces that a definition is in, or that a use looks in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
 #[repr(transparent)]
 pub struct Namespaces(u16);
 
-impl Namespaces {
-    pub const VALUE: Self = Self(1);
-    pub const TYPE: Self = Self(1 << 1);
-    /// Apart from values in Java, and after a dot in Rust.
-    pub const METHOD: Self = Self(1 << 2);
-    /// Apart from values in Rust.
-    pub const FIELD: Self = Self(1 << 3);
-    pub const MACRO: Self = Self(1 << 4);
-    /// What follows `struct`, `union` or `enum` in C.
-    pub const TAG: Self = Self(1 << 5);
-    pub const ALL: Self = Self(0b11_1111);
-    /// Cannot be looked up by name.
-    pub const NONE: Self = Self(0);
-
-    /// The same as `|`, for constants.
-    pub const fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+bitflags::bitflags! {
+    impl Namespaces: u16 {
+        const VALUE = 1;
+        const TYPE = 1 << 1;
+        /// Apart from values in Java, and after a dot in Rust.
+        const METHOD = 1 << 2;
+        /// Apart from values in Rust.
+        const FIELD = 1 << 3;
+        const MACRO = 1 << 4;
+        /// What follows `struct`, `union` or `enum` in C.
+        const TAG = 1 << 5;
     }
 }
 
-impl BitOr for Namespaces {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        self.with(other)
-    }
+impl Namespaces {
+    pub const ALL: Self = Self::all();
+    /// Cannot be looked up by name.
+    pub const NONE: Self = Self::empty();
 }
 
 /// What a use does with its name.

@@ -1,7 +1,5 @@
 //! Which front end reads a file, and which rules resolve it.
 
-use crate::by_name::GRAMMARS;
-
 /// A set of resolution rules. Files of one [family](Language::family) can refer to each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Language {
@@ -48,8 +46,17 @@ pub enum Dialect {
     Ruby,
     /// A notebook, whose cells of code are Python.
     Jupyter,
-    /// One of the languages that are resolved by scope and name.
-    ByName(u8),
+    ByName(NamedDialect),
+}
+
+/// The syntax of a language that is resolved by scope and name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NamedDialect {
+    Dart,
+    Lua,
+    Scala,
+    Shell,
+    Swift,
 }
 
 impl Dialect {
@@ -76,7 +83,12 @@ impl Dialect {
             "php" => Self::Php,
             "rb" | "rake" | "ru" | "jbuilder" => Self::Ruby,
             "ipynb" => Self::Jupyter,
-            _ => Self::ByName(GRAMMARS.iter().position(|it| it.extensions.contains(&extension))? as u8),
+            "dart" => Self::ByName(NamedDialect::Dart),
+            "lua" => Self::ByName(NamedDialect::Lua),
+            "scala" | "sc" => Self::ByName(NamedDialect::Scala),
+            "sh" | "bash" | "zsh" => Self::ByName(NamedDialect::Shell),
+            "swift" => Self::ByName(NamedDialect::Swift),
+            _ => return None,
         })
     }
 
@@ -116,7 +128,11 @@ impl Dialect {
             Self::Php => "php",
             Self::Ruby => "ruby",
             Self::Jupyter => "jupyter",
-            Self::ByName(grammar) => GRAMMARS[usize::from(grammar)].name,
+            Self::ByName(NamedDialect::Dart) => "dart",
+            Self::ByName(NamedDialect::Lua) => "lua",
+            Self::ByName(NamedDialect::Scala) => "scala",
+            Self::ByName(NamedDialect::Shell) => "shell",
+            Self::ByName(NamedDialect::Swift) => "swift",
         }
     }
 }

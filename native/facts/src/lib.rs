@@ -21,7 +21,6 @@ mod language;
 mod layout;
 mod mapped;
 mod model;
-mod narrowing;
 mod notebook;
 mod php;
 mod preprocessor;
@@ -35,7 +34,7 @@ mod typescript;
 pub use expr::{Expr, Flow, Namespaces, Node, Role, Test, TypeOperator};
 pub use glance::Glance;
 pub use held::{Held, Mapping, Table};
-pub use language::{Dialect, Language};
+pub use language::{Dialect, Language, NamedDialect};
 pub use mapped::Mapped;
 pub use model::{
     Def, DefId, Facts, Flags, InternedName, Kind, List, Name, NodeId, Scope, ScopeId, ScopeKind, Shorthand,
@@ -64,9 +63,7 @@ pub fn extract(dialect: Dialect, text: &str) -> Facts {
         Dialect::Php => php::lower(&mut builder, text),
         Dialect::Ruby => ruby::lower(&mut builder, text),
         Dialect::Jupyter => notebook::lower(&mut builder, text),
-        Dialect::ByName(grammar) => {
-            by_name::lower(&mut builder, text, by_name::GRAMMARS[usize::from(grammar)])
-        }
+        Dialect::ByName(named) => by_name::lower(&mut builder, text, by_name::grammar(named)),
     }
     builder.finish()
 }

@@ -1,14 +1,16 @@
 //! The facts of one file: flat tables that refer to each other by index. Positions are byte offsets.
 
-use std::ops::{BitOr, BitOrAssign, Index};
+use std::ops::Index;
 
 use bitcode::{Decode, Encode};
 use zerocopy::{Immutable, IntoBytes, KnownLayout, TryFromBytes};
 
-use crate::Language;
-use crate::by_interned::ByName;
-use crate::expr::{Expr, Flow, Namespaces, Node, Role};
-use crate::held::{Held, Table};
+use crate::{
+    Language,
+    by_interned::ByName,
+    expr::{Expr, Flow, Namespaces, Node, Role},
+    held::{Held, Table},
+};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident),*) => {$(
@@ -137,84 +139,71 @@ impl Kind {
 #[repr(transparent)]
 pub struct Flags(u32);
 
+bitflags::bitflags! {
+    impl Flags: u32 {
+        const EXPORTED = 1;
+        const PRIVATE = 1 << 1;
+        const PROTECTED = 1 << 2;
+        const STATIC = 1 << 3;
+        const ASYNC = 1 << 4;
+        const GENERATOR = 1 << 5;
+        /// A function without a body.
+        const SIGNATURE = 1 << 6;
+        const CONSTRUCTOR = 1 << 7;
+        /// A parameter that may be left out.
+        const OPTIONAL = 1 << 8;
+        /// A parameter that takes the remaining arguments; its `ty` is the collection of them.
+        const REST = 1 << 9;
+        const KEYWORD_ONLY = 1 << 10;
+        /// The parameter that a method call fills: `self`, `cls`, `this`.
+        const RECEIVER = 1 << 11;
+        /// A local that is in scope only after its `end`.
+        const SEQUENTIAL = 1 << 12;
+        /// A function whose `ty` is what it proves of an argument, and the parameter that it tests.
+        const PREDICATE = 1 << 13;
+        /// Declared inside a function, or made up by the front end: no symbol of the workspace.
+        const LOCAL = 1 << 14;
+        /// A default export that stands for the whole module, as `module.exports =` makes it.
+        const WHOLE_MODULE = 1 << 15;
+        /// A trait's associated type, or an `impl` block's choice for it.
+        const ASSOCIATED = 1 << 16;
+        /// A test, or a module of tests.
+        const TEST = 1 << 17;
+        /// Has a decorator, attribute or annotation, through which a framework may reach it.
+        const DECORATED = 1 << 18;
+        /// A Go field that lends its members to the struct.
+        const EMBEDDED = 1 << 19;
+        /// On a file: its top-level names are global, as in a script with no imports or exports.
+        const GLOBAL = 1 << 20;
+        /// A field that `self.x = …` declares.
+        const ASSIGNED = 1 << 21;
+        /// On a file: it runs as a program.
+        const MAIN = 1 << 22;
+        /// A member that says `override`, or in C++ `virtual`.
+        const OVERRIDES = 1 << 23;
+        /// A PHP trait or a Ruby module, whose members become those of the classes that use it.
+        const MIXIN = 1 << 24;
+        /// A Kotlin `object`, whose name is its one instance too. A companion is also `STATIC`.
+        const SINGLETON = 1 << 25;
+        /// One of several declarations of a symbol: C#'s `partial`, Kotlin's `expect` and `actual`.
+        const PARTIAL = 1 << 26;
+        /// A C++ method or variable that says `const`.
+        const CONST = 1 << 27;
+        /// On a file: its macros may put names together with `##`.
+        const PASTES = 1 << 28;
+    }
+}
+
 impl Flags {
-    pub const NONE: Self = Self(0);
-    pub const EXPORTED: Self = Self(1);
-    pub const PRIVATE: Self = Self(1 << 1);
-    pub const PROTECTED: Self = Self(1 << 2);
-    pub const STATIC: Self = Self(1 << 3);
-    pub const ASYNC: Self = Self(1 << 4);
-    pub const GENERATOR: Self = Self(1 << 5);
-    /// A function without a body.
-    pub const SIGNATURE: Self = Self(1 << 6);
-    pub const CONSTRUCTOR: Self = Self(1 << 7);
-    /// A parameter that may be left out.
-    pub const OPTIONAL: Self = Self(1 << 8);
-    /// A parameter that takes the remaining arguments; its `ty` is the collection of them.
-    pub const REST: Self = Self(1 << 9);
-    pub const KEYWORD_ONLY: Self = Self(1 << 10);
-    /// The parameter that a method call fills: `self`, `cls`, `this`.
-    pub const RECEIVER: Self = Self(1 << 11);
-    /// A local that is in scope only after its `end`.
-    pub const SEQUENTIAL: Self = Self(1 << 12);
-    /// A function whose `ty` is what it proves of an argument, and the parameter that it tests.
-    pub const PREDICATE: Self = Self(1 << 13);
-    /// Declared inside a function, or made up by the front end: no symbol of the workspace.
-    pub const LOCAL: Self = Self(1 << 14);
-    /// A default export that stands for the whole module, as `module.exports =` makes it.
-    pub const WHOLE_MODULE: Self = Self(1 << 15);
-    /// A trait's associated type, or an `impl` block's choice for it.
-    pub const ASSOCIATED: Self = Self(1 << 16);
-    /// A test, or a module of tests.
-    pub const TEST: Self = Self(1 << 17);
-    /// Has a decorator, attribute or annotation, through which a framework may reach it.
-    pub const DECORATED: Self = Self(1 << 18);
-    /// A Go field that lends its members to the struct.
-    pub const EMBEDDED: Self = Self(1 << 19);
-    /// On a file: its top-level names are global, as in a script with no imports or exports.
-    pub const GLOBAL: Self = Self(1 << 20);
-    /// A field that `self.x = …` declares.
-    pub const ASSIGNED: Self = Self(1 << 21);
-    /// On a file: it runs as a program.
-    pub const MAIN: Self = Self(1 << 22);
-    /// A member that says `override`, or in C++ `virtual`.
-    pub const OVERRIDES: Self = Self(1 << 23);
-    /// A PHP trait or a Ruby module, whose members become those of the classes that use it.
-    pub const MIXIN: Self = Self(1 << 24);
-    /// A Kotlin `object`, whose name is its one instance too. A companion is also `STATIC`.
-    pub const SINGLETON: Self = Self(1 << 25);
-    /// One of several declarations of a symbol: C#'s `partial`, Kotlin's `expect` and `actual`.
-    pub const PARTIAL: Self = Self(1 << 26);
-    /// A C++ method or variable that says `const`.
-    pub const CONST: Self = Self(1 << 27);
-    /// On a file: its macros may put names together with `##`.
-    pub const PASTES: Self = Self(1 << 28);
+    pub const NONE: Self = Self::empty();
 
     /// Whether any of `other` is set.
     pub fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+        self.intersects(other)
     }
 
     pub fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::NONE }
-    }
-
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-}
-
-impl BitOr for Flags {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Flags {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
     }
 }
 

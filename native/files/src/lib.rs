@@ -4,7 +4,11 @@
 #![warn(missing_docs)]
 
 mod canonical;
+mod error;
+mod flush;
 mod write;
 
 pub use canonical::canonicalize;
+pub use error::{FileError, IoContext};
+pub use flush::flush;
 pub use write::{Access, create_private_dir, open_private, replace, stage};

@@ -19,7 +19,7 @@ use std::{
 use chrono::{SecondsFormat, Utc};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
-use patchbay_clients::map_strings;
+use patchbay_agents::map_strings;
 use patchbay_config::{
     Workspace,
     home::{open_private, write_private},
@@ -27,8 +27,9 @@ use patchbay_config::{
     policy::OWN_SERVER,
     secrets,
 };
+use patchbay_files::IoContext;
 use patchbay_protocol::{
-    IoContext, Result,
+    Result,
     status::{CallOutcome, RecentCall},
 };
 use serde::{Deserialize, Serialize};

@@ -1,11 +1,12 @@
 //! Files that an answer rests on, and that no watch covers: they are ignored, or outside the workspace.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
 
-use crate::locked;
-use crate::stamp::Stamp;
+use crate::{lock::locked, stamp::Stamp};
 
 #[derive(Default)]
 pub(crate) struct Consulted(Mutex<BTreeMap<PathBuf, Option<Stamp>>>);

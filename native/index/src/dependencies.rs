@@ -1,18 +1,22 @@
 //! The files of installed packages. Each is read when an import first leads to it, and never run.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
 
 use patchbay_facts::Dialect;
 use rustc_hash::FxHashMap;
 
-use crate::consulted::Consulted;
-use crate::disk::MAX_FILE_SIZE;
-use crate::file::File;
-use crate::file_id::{FileId, Origin};
-use crate::locked;
-use crate::store::Store;
+use crate::{
+    consulted::Consulted,
+    disk::MAX_FILE_SIZE,
+    file::File,
+    file_id::{FileId, Origin},
+    lock::locked,
+    store::Store,
+};
 
 /// Folders that hold nothing but installed packages, wherever they are.
 const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];

@@ -1,18 +1,22 @@
 //! One version of a source file. Its text and facts are fetched when they are first needed.
 
-use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 use patchbay_facts::{Dialect, Facts, Glance, Held};
 
-use crate::disk;
-use crate::query::{Extents, Regions, Terms};
-use crate::stamp::Stamp;
-use crate::store::{Entry, Key, LastRead, Store};
-use crate::summary::Summary;
-use crate::task::Interrupt;
-use crate::text::Text;
-use crate::words::{Slot, Words};
+use crate::{
+    derived::{Extents, Regions, Terms},
+    disk,
+    stamp::Stamp,
+    store::{Entry, Key, LastRead, Store},
+    summary::Summary,
+    task::Interrupt,
+    text::Text,
+    words::{Slot, Words},
+};
 
 pub(crate) struct File {
     pub path: String,

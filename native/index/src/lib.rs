@@ -5,10 +5,13 @@
 
 mod consulted;
 mod dependencies;
+mod derived;
 mod disk;
 mod file;
 mod file_id;
+mod json;
 mod libraries;
+mod lock;
 mod parallel;
 mod paths;
 mod preludes;
@@ -26,8 +29,6 @@ mod text_file;
 mod words;
 mod workspace;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use parallel::STACK_SIZE;
 pub use query::Query;
 pub use reader::{Reader, Stopped};
@@ -36,8 +37,3 @@ pub use store::{CacheStats, Pruned, abandon_parses};
 pub use task::{Progress, Task};
 pub use text::SharedText;
 pub use workspace::{INDEXING, Status, TEXT_CONTENTS, Workspace, Written};
-
-/// A query that is interrupted, or panics, must not end all later ones.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -5,8 +5,7 @@ use std::cell::OnceCell;
 use patchbay_facts::{Expr, Facts, Kind, Language, ScopeId};
 use rustc_hash::FxHashMap;
 
-use crate::resolve::parse_json;
-use crate::sources::Sources;
+use crate::{json::parse_json, sources::Sources};
 
 /// What has been found out so far.
 #[derive(Default)]

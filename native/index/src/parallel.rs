@@ -1,4 +1,7 @@
 //! Spreads work over every core.
+//!
+//! Each call has threads of its own. In a shared pool, such as rayon's, a query would wait behind the
+//! indexing of a whole workspace, and the stack of one deep file would stay in memory.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};

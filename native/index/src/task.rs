@@ -1,10 +1,11 @@
 //! One piece of work for a caller, who can watch it and cancel it.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+};
 
-use crate::locked;
-use crate::store::PackId;
+use crate::{lock::locked, store::PackId};
 
 /// How far some long work is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,14 +1,14 @@
 //! What can go wrong in starting or reaching a hub.
 
-use std::{io, path::PathBuf};
+use std::path::PathBuf;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Each message names the cause and, where there is one, the fix.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Io(#[from] patchbay_files::FileError),
     #[error("cannot find your home folder; set PATCHBAY_HOME to where Patchbay should keep its state")]
     NoHome,
     #[error("{} cannot be a workspace: {reason}; name a project's folder with --workspace", path.display())]
@@ -28,15 +28,4 @@ pub enum Error {
     /// The hub understood a request and turned it down.
     #[error("{0}")]
     Refused(String),
-}
-
-/// Says which path an IO error is about, as `std` does not.
-pub trait IoContext<T> {
-    fn cannot(self, action: &'static str, path: impl Into<PathBuf>) -> Result<T>;
-}
-
-impl<T> IoContext<T> for io::Result<T> {
-    fn cannot(self, action: &'static str, path: impl Into<PathBuf>) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.into(), cause })
-    }
 }

@@ -11,7 +11,7 @@ pub mod status;
 pub mod subscriptions;
 pub mod wire;
 
-pub use error::{Error, IoContext, Result};
+pub use error::{Error, Result};
 
 /// The version of this build.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,10 +9,19 @@ use std::{
 use ignore::{DirEntry, WalkBuilder};
 
 use crate::{
-    Selection,
     job::{Plan, Wanted, distinct, relative},
     text::{pattern, read},
 };
+
+/// Tests to run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    /// A file or folder from the workspace's root, with forward slashes. "" is everything.
+    pub path: String,
+    /// Empty for all in `path`. Else dotted names relative to their file (`TestCart.test_total`,
+    /// `tests.adds_up`), or for JavaScript the title of a test or a `describe` (`Cart > adds up`).
+    pub tests: Vec<String>,
+}
 
 const FOREIGN_FOLDERS: [&str; 5] = ["node_modules", "__pycache__", "site-packages", "testdata", "vendor"];
 const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "spec"];
@@ -64,7 +73,7 @@ impl Found {
 pub fn discover(root: &Path, selections: &[Selection], plan: &mut Plan) -> Found {
     let mut resolved = Vec::new();
     for selection in selections {
-        match dunce::canonicalize(root.join(&selection.path)) {
+        match patchbay_files::canonicalize(root.join(&selection.path)) {
             Ok(path) if path.starts_with(root) => resolved.push((path, &selection.tests)),
             outcome => {
                 let fault = if outcome.is_ok() { "is outside the workspace" } else { "does not exist" };
@@ -150,7 +159,12 @@ pub fn may_hold_tests(file: &Path, root: &Path) -> bool {
                 .is_some_and(|it| ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"].contains(&it));
             stem.split(['.', '-', '_']).any(|word| TEST_FOLDERS.contains(&word))
                 || is_in_test_folder()
-                || is_script && read(file).is_some_and(|source| crate::javascript::calls_tests(&source))
+                || is_script && read(file).is_some_and(|source| calls_tests(&source))
         }
     }
+}
+
+/// Whether a script declares tests, as every runner for JavaScript spells them.
+pub fn calls_tests(source: &str) -> bool {
+    pattern!(r"(?m)^\s*(?:await |void )?(?:test|it|describe|suite)(?:\.\w+)?\(").is_match(source)
 }

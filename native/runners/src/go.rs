@@ -1,17 +1,13 @@
 //! Jobs for `go test`.
 
+mod declarations;
 pub mod output;
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
-use self::output::GoOutput;
+use self::{declarations::declared_in, output::GoOutput};
 use crate::{
     discovery::Candidate,
-    event::Frame,
     job::{Job, Naming, Plan, Wanted, Workspace, batches, distinct, relative},
     text::{escaped, pattern, read},
 };
@@ -100,29 +96,4 @@ fn run_pattern(names: Vec<&String>) -> String {
 fn module_path(module: &Path) -> String {
     let text = read(&module.join("go.mod")).unwrap_or_default();
     pattern!(r#"(?m)^\s*module\s+"?([^\s"]+)"#).captures(&text).map(|it| it[1].to_owned()).unwrap_or_default()
-}
-
-/// The tests of a file, with their lines.
-fn declared_in(file: &Path) -> Vec<(String, u32)> {
-    let source = read(file).unwrap_or_default();
-    let declaration = pattern!(r"^func ((?:Test|Example|Fuzz)\w*)\(");
-    source
-        .lines()
-        .zip(1..)
-        .filter_map(|(text, line)| Some((declaration.captures(text)?[1].to_owned(), line)))
-        .collect()
-}
-
-/// Where each test of a package is declared. Files for different platforms may share a name.
-fn declarations(package: &Path) -> HashMap<String, Vec<Frame>> {
-    let files = fs::read_dir(package).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<PathBuf> = files.filter(|file| file.to_string_lossy().ends_with("_test.go")).collect();
-    files.sort();
-    let mut found: HashMap<_, Vec<_>> = HashMap::new();
-    for file in files {
-        for (name, line) in declared_in(&file) {
-            found.entry(name).or_default().push(Frame(file.clone(), line, 1));
-        }
-    }
-    found
 }

@@ -16,7 +16,7 @@ use serde_json::json;
 
 use self::package::{Package, Runner, installed, package_manager};
 use crate::{
-    discovery::Candidate,
+    discovery::{Candidate, calls_tests},
     job::{Job, Naming, Plan, SCRATCH, Workspace, batches, distinct, relative},
     text::{escaped, pattern, read},
 };
@@ -246,8 +246,4 @@ fn choose(file: &Path, above: &[&Package], nearest: &Path) -> Option<(Runner, Pa
     let chosen = declared.or_else(|| Some((imported?, nearest.to_owned())))?;
     // Node runs whatever it is given, and calls it a test.
     (chosen.0 != Runner::Node || !is_helper()).then_some(chosen)
-}
-
-pub fn calls_tests(source: &str) -> bool {
-    pattern!(r"(?m)^\s*(?:await |void )?(?:test|it|describe|suite)(?:\.\w+)?\(").is_match(source)
 }

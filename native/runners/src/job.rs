@@ -215,8 +215,10 @@ pub fn relative(path: &Path, folder: &Path) -> String {
 pub fn command_line(words: &[String]) -> String {
     let quoted = |word: &String| {
         let word = crate::text::capped(word, 400);
-        let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_-./:=@,+…".contains(c));
-        if is_plain && !word.is_empty() { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        // shlex also quotes `=` and `…`, which most commands have and a shell leaves alone.
+        let is_plain =
+            !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:=@,+…".contains(c));
+        if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
     };
     let shown: Vec<_> = words.iter().take(SHOWN_WORDS).map(quoted).collect();
     match words.len() - shown.len() {

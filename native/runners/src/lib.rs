@@ -25,7 +25,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use patchbay_process::Environment;
 use tokio::time::{Instant, timeout_at};
 
-pub use discovery::has_no_runner;
+pub use discovery::{Selection, has_no_runner};
 pub use projects::projects_touched_by;
 pub use report::{Error, Location, Progress, Report, Run, TestFailure};
 
@@ -33,16 +33,6 @@ use crate::{
     job::{Plan, Workspace},
     tally::Tally,
 };
-
-/// Tests to run.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Selection {
-    /// A file or folder from the workspace's root, with forward slashes. "" is everything.
-    pub path: String,
-    /// Empty for all in `path`. Else dotted names relative to their file (`TestCart.test_total`,
-    /// `tests.adds_up`), or for JavaScript the title of a test or a `describe` (`Cart > adds up`).
-    pub tests: Vec<String>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -58,7 +48,7 @@ pub async fn run(request: Request, on_progress: impl Fn(Progress) + Send + Sync)
     const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
     let started = Instant::now();
     let deadline = started + request.timeout.min(YEAR);
-    let root = dunce::canonicalize(&request.root).unwrap_or(request.root);
+    let root = patchbay_files::canonicalize(&request.root).unwrap_or(request.root);
     let workspace = Arc::new(Workspace { root, environment: request.environment });
 
     let mut tally = Tally::new(&workspace.root);

@@ -244,7 +244,7 @@ impl Tally {
     /// The frame's place, if that is in the workspace's own code.
     fn locate(&self, Frame(path, line, column): Frame, folder: &Path) -> Option<Location> {
         const INSTALLED: [&str; 5] = ["node_modules", "site-packages", "vendor", ".cargo", ".conda"];
-        let file = dunce::canonicalize(folder.join(path)).ok().filter(|file| file.is_file())?;
+        let file = patchbay_files::canonicalize(folder.join(path)).ok().filter(|file| file.is_file())?;
         let is_own = file.strip_prefix(&self.root).ok()?.iter().all(|it| INSTALLED.iter().all(|x| it != *x));
         let file_id = relative(&file, &self.root);
         is_own.then_some(Location { file_id, start_line: line.max(1), start_column: column.max(1) })

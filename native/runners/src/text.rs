@@ -7,6 +7,7 @@ use std::{
 };
 
 use regex::Regex;
+use url::Url;
 
 use crate::event::Frame;
 
@@ -85,16 +86,8 @@ pub fn frames(text: &str) -> Vec<Frame> {
 }
 
 fn path_of(text: &str) -> PathBuf {
-    let Some(url) = text.strip_prefix("file://") else { return text.into() };
-    let url = url.split('?').next().unwrap_or(url);
-    let mut pieces = url.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(url).split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let byte = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.push(byte.unwrap_or(b'%'));
-        bytes.extend(piece[if byte.is_some() { 2 } else { 0 }..].bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned().into()
+    let from_url = Url::parse(text).ok().filter(|url| url.scheme() == "file");
+    from_url.and_then(|url| url.to_file_path().ok()).unwrap_or_else(|| text.into())
 }
 
 /// The expected and the actual value, from the wordings that are customary.

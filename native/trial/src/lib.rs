@@ -1,11 +1,11 @@
 //! Starting an import's copies behind a hub, to see which of them work.
 //!
-//! The command line and the editor both do this. It is apart from `patchbay-clients`, which knows no hub.
+//! The command line and the editor both do this. It is apart from `patchbay-agents`, which knows no hub.
 
 use std::{collections::HashMap, sync::Arc};
 
+use patchbay_agents::{Import, Trial};
 use patchbay_client::{Connection, Launcher};
-use patchbay_clients::{Import, Trial};
 use patchbay_protocol::{
     Result,
     control::ServerAction,

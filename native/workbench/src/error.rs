@@ -1,7 +1,5 @@
 //! Why an edit was not made. In every case nothing has changed, unless the message says otherwise.
 
-use std::io;
-
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -31,16 +29,8 @@ pub enum Error {
     Full(usize),
     #[error("the journal {0} cannot be read: {1}")]
     Journal(String, String),
-    #[error("cannot {0}: {1}")]
-    Io(String, io::Error),
-}
-
-pub(crate) trait IoContext<T> {
-    fn cannot(self, verb: &str, path: impl AsRef<std::path::Path>) -> Result<T>;
-}
-
-impl<T> IoContext<T> for io::Result<T> {
-    fn cannot(self, verb: &str, path: impl AsRef<std::path::Path>) -> Result<T> {
-        self.map_err(|error| Error::Io(format!("{verb} {}", path.as_ref().display()), error))
-    }
+    #[error(transparent)]
+    Io(#[from] patchbay_files::FileError),
+    #[error("cannot take back a half-made edit, which is tried again at the next call ({first}): {second}")]
+    HalfMade { first: Box<Error>, second: Box<Error> },
 }

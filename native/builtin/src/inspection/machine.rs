@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use patchbay_agents::{Clients, Places};
 use patchbay_client::installation::stable_binary;
-use patchbay_clients::{Clients, Places};
 use patchbay_config::{Workspace, environment, home::entries};
 use patchbay_process::{Environment, Python, programs};
 
@@ -26,7 +26,7 @@ fn agents(workspace: &Workspace) -> Option<Check> {
         .survey();
     let installed = all.iter().filter(|it| it.installed);
     let (registered, others): (Vec<_>, Vec<_>) = installed.partition(|it| it.registered);
-    let titles = |list: &[&patchbay_clients::Standing]| {
+    let titles = |list: &[&patchbay_agents::Standing]| {
         list.iter().map(|it| it.agent.title()).collect::<Vec<_>>().join(", ")
     };
     let warning = |detail| Check::problem("agents", Verdict::Warning, detail, "Run `patchbay register`.");

@@ -11,8 +11,9 @@ mod stdio;
 use std::{io, time::Duration};
 
 use patchbay_config::{environment, ids::random_id, retry::pauses};
+use patchbay_files::IoContext;
 use patchbay_protocol::{
-    IoContext, Result,
+    Result,
     control::{self, Attach, Goodbye, LogRecord},
     mcp::{self, method},
     socket::{self, ClientStream},
@@ -64,7 +65,9 @@ pub async fn run(options: Options) -> Result<()> {
     };
     let first = proxy.destination.connect().await?;
     match proxy.serve(first).await {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).cannot("write to", "stdout"),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Ok(Err(error).cannot("write to", "stdout")?)
+        }
         _ => Ok(()),
     }
 }

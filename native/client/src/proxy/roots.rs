@@ -2,8 +2,7 @@
 //!
 //! Editors start their servers in the home folder, or in their own. A client of the handshake era is
 //! asked once its handshake is over, and again when it says that its roots have changed. A stateless
-//! one is asked within its first tool call. What it sends meanwhile waits, so that no call is answered
-//! from the wrong folder.
+//! one is asked within each call until it has answered. So no call is answered from the wrong folder.
 
 use std::{path::PathBuf, time::Duration};
 
@@ -23,7 +22,7 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 #[derive(Default)]
 pub(super) struct RootsInquiry {
     has_roots: bool,
-    has_asked: bool,
+    has_answered: bool,
     /// While a request is unanswered: until when it is waited for, and what has been held back.
     waiting: Option<(Instant, Vec<Message>)>,
 }
@@ -89,14 +88,14 @@ impl RootsInquiry {
     fn take_stateless(&mut self, mut request: Request) -> Step {
         let mut roots = Vec::new();
         if request.params.get::<String>("requestState").is_some_and(|state| state == KEY) {
+            self.has_answered = true;
             let answers: Object = request.params.get("inputResponses").unwrap_or_default();
             roots = answers.get_raw("roots").map(|answer| folders_in(answer.get())).unwrap_or_default();
             request.params.retain(|key| !matches!(key, "requestState" | "inputResponses"));
-        } else if !self.has_asked
-            && request.method == method::CALL_TOOL
+        } else if !self.has_answered
+            && matches!(request.method.as_str(), method::CALL_TOOL | method::READ_RESOURCE)
             && declares_roots(request.params.meta().get(meta::CAPABILITIES))
         {
-            self.has_asked = true;
             let question = json!({"resultType": INPUT_REQUIRED, "inputRequests": {"roots": {"method": method::LIST_ROOTS, "params": {}}}, "requestState": KEY});
             let result = Era::Stateless.finish(&request.method, raw(&question));
             return Step { reply: Some(Response::to(request.id, Ok(result)).line()), ..Step::default() };

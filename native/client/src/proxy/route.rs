@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use patchbay_config::{Home, Workspace, socket_address};
+use patchbay_files::IoContext;
 use patchbay_protocol::{
-    IoContext, Result,
+    Result,
     socket::{self, ClientStream},
 };
 
@@ -127,7 +128,7 @@ impl Destination {
     pub async fn connect(&self) -> Result<ClientStream> {
         match &self.launcher {
             Some(launcher) => launcher.connect().await,
-            None => socket::connect(&self.address).await.cannot("connect to", &self.address),
+            None => Ok(socket::connect(&self.address).await.cannot("connect to", &self.address)?),
         }
     }
 }

@@ -6,7 +6,7 @@ mod variables;
 
 use std::{collections::BTreeMap, path::Path, time::Duration};
 
-use patchbay_clients::{entry_summary, map_strings, matches_wildcard, normalize_limits};
+use patchbay_agents::{entry_summary, map_strings, matches_wildcard, normalize_limits};
 use patchbay_protocol::status::{Approval, Origin};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -21,8 +21,6 @@ use crate::{
     names::{for_shell, plain},
 };
 
-/// These mean something else in mentions, in the status or in `policy`.
-const RESERVED_NAMES: [&str; 3] = ["patchbay", "engine", "host"];
 const MAX_NAME_CHARS: usize = 64;
 /// Some agents count seconds, and an entry pasted from one must not get 60 ms.
 const SHORTEST_TIMEOUT_MS: u64 = 1000;
@@ -243,7 +241,7 @@ fn is_patchbay(command: &str) -> bool {
 }
 
 fn check_name(name: &str) -> Result<(), String> {
-    if RESERVED_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {
+    if patchbay_agents::is_reserved_name(name) {
         return Err(format!("the name `{name}` is Patchbay's own; choose another"));
     }
     if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {

@@ -16,15 +16,14 @@ impl Variables<'_> {
     pub fn expand(&self, text: &str) -> Result<String, String> {
         let mut expanded = String::new();
         let mut rest = text;
-        while let Some((before, reference)) = rest.split_once("${")
-            && let Some(end) = closing_brace(reference)
-        {
+        while let Some((before, reference)) = rest.split_once("${") {
             if let Some(before) = before.strip_suffix('$') {
                 expanded += before;
                 expanded += "${";
                 rest = reference;
                 continue;
             }
+            let Some(end) = closing_brace(reference) else { break };
             expanded += before;
             expanded += &self.resolve(&reference[..end])?;
             rest = &reference[end + 1..];

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Run};
 use crate::{
-    editor, failures,
+    editor::{self, Severity},
+    failures,
     page::Page,
     render::{ByFile, Count, Word, files_by_language},
 };
@@ -23,13 +24,6 @@ pub struct Diagnostics {
     #[schemars(range(min = 1, max = 10_000))]
     limit: Option<usize>,
     cursor: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
 }
 
 #[derive(Serialize, JsonSchema)]

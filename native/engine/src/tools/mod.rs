@@ -43,6 +43,7 @@ mod cache;
 mod context;
 mod diagnostics;
 mod edit;
+mod git;
 mod impact;
 mod journal;
 mod mentions;
@@ -71,7 +72,6 @@ use rmcp::{
     service::RequestContext,
 };
 
-pub use self::diagnostics::Severity;
 use crate::{
     editor::Editor,
     edits::{Bench, Edits},

@@ -51,7 +51,7 @@ fn merge_declarations(facts: &mut Facts, group: impl Iterator<Item = DefId>) {
             // A namespace adds to a class or a function, but only shares its name with an alias.
             let kinds = [a.kind, b.kind];
             !(kinds.contains(&Kind::Module) && kinds.contains(&Kind::Alias))
-                && a.namespaces.meets(b.namespaces)
+                && a.namespaces.intersects(b.namespaces)
                 && a.flags.has(Flags::STATIC) == b.flags.has(Flags::STATIC)
         };
         match primaries.iter().copied().find(same) {

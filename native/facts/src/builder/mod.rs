@@ -2,15 +2,15 @@
 
 mod expressions;
 mod finish;
+pub mod narrowing;
 
 use std::ops::{Index, IndexMut, Range};
 
 use rustc_hash::FxHashMap;
 
-use crate::narrowing::Block;
 use crate::{
     Def, DefId, Expr, Facts, Flags, InternedName, Kind, Language, List, Name, Namespaces, Node, NodeId,
-    Scope, ScopeId, ScopeKind, SyntaxError,
+    Scope, ScopeId, ScopeKind, SyntaxError, builder::narrowing::Block,
 };
 
 /// Deeper syntax is left out, which bounds the stack that a front end needs.

@@ -7,8 +7,6 @@ use crate::cst::{Syntax, parts_of};
 use crate::{Flags, Kind};
 
 pub static GRAMMAR: Grammar = Grammar {
-    name: "dart",
-    extensions: &["dart"],
     language: || tree_sitter_dart::LANGUAGE.into(),
     definitions,
     blocks: &["block", "function_expression", "for_statement", "try_statement"],

@@ -7,8 +7,6 @@ use crate::cst::{Syntax, parts_of};
 use crate::{Flags, Kind};
 
 pub static GRAMMAR: Grammar = Grammar {
-    name: "lua",
-    extensions: &["lua"],
     language: || tree_sitter_lua::LANGUAGE.into(),
     definitions,
     blocks: &["block", "function_definition", "for_statement"],

@@ -12,16 +12,24 @@ mod swift;
 use rustc_hash::FxHashSet;
 use tree_sitter::{Language, Node, TreeCursor};
 
-use crate::builder::Builder;
-use crate::cst::{self, Syntax};
-use crate::{DefId, Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
+use crate::{
+    DefId, Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind,
+    builder::Builder,
+    cst::{self, Syntax},
+    language::NamedDialect,
+};
 
-pub static GRAMMARS: [&Grammar; 5] =
-    [&dart::GRAMMAR, &lua::GRAMMAR, &scala::GRAMMAR, &shell::GRAMMAR, &swift::GRAMMAR];
+pub fn grammar(dialect: NamedDialect) -> &'static Grammar {
+    match dialect {
+        NamedDialect::Dart => &dart::GRAMMAR,
+        NamedDialect::Lua => &lua::GRAMMAR,
+        NamedDialect::Scala => &scala::GRAMMAR,
+        NamedDialect::Shell => &shell::GRAMMAR,
+        NamedDialect::Swift => &swift::GRAMMAR,
+    }
+}
 
 pub struct Grammar {
-    pub name: &'static str,
-    pub extensions: &'static [&'static str],
     language: fn() -> Language,
     /// What a node defines. Inside a function, a variable is a local one.
     definitions: for<'t> fn(Node<'t>, &str) -> Vec<Definition<'t>>,
@@ -165,7 +173,7 @@ impl<'t> Lowering<'_, 't> {
         if let Some(owner) = it.owner {
             let block = self.b.declare(self.source, Some(owner), Kind::Impl, whole, Flags::NONE);
             // It adds to a table that others see, even from inside an `if`.
-            self.b[block].flags = self.b[block].flags.without(Flags::LOCAL);
+            self.b[block].flags = self.b[block].flags.difference(Flags::LOCAL);
             self.b.open_body(block, ScopeKind::Members);
         }
         let kind = match it.kind {
@@ -176,7 +184,7 @@ impl<'t> Lowering<'_, 't> {
         let modifiers = self.source.get(whole.start_byte()..it.name.start_byte()).unwrap_or_default();
         let is_private =
             modifiers.split_whitespace().any(|word| matches!(word, "private" | "fileprivate" | "local"));
-        let flags = it.flags.without(Flags::ASSIGNED)
+        let flags = it.flags.difference(Flags::ASSIGNED)
             | if is_private || it.flags.has(Flags::PRIVATE) { Flags::PRIVATE } else { Flags::EXPORTED }
             | Flags::DECORATED.when(modifiers.contains('@'))
             | Flags::OVERRIDES.when(modifiers.contains("override"))

@@ -7,8 +7,6 @@ use crate::cst::Syntax;
 use crate::{Flags, Kind};
 
 pub static GRAMMAR: Grammar = Grammar {
-    name: "scala",
-    extensions: &["scala", "sc"],
     language: || tree_sitter_scala::LANGUAGE.into(),
     definitions,
     blocks: &["block", "indented_block", "lambda_expression", "case_clause", "for_expression"],

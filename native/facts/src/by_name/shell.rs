@@ -7,8 +7,6 @@ use crate::cst::Syntax;
 use crate::{Flags, Kind};
 
 pub static GRAMMAR: Grammar = Grammar {
-    name: "shell",
-    extensions: &["sh", "bash", "zsh"],
     language: || tree_sitter_bash::LANGUAGE.into(),
     definitions,
     blocks: &[],

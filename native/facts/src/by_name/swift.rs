@@ -7,8 +7,6 @@ use crate::cst::Syntax;
 use crate::{Flags, Kind};
 
 pub static GRAMMAR: Grammar = Grammar {
-    name: "swift",
-    extensions: &["swift"],
     language: || tree_sitter_swift::LANGUAGE.into(),
     definitions,
     blocks: &[

@@ -27,7 +27,7 @@ impl<'a> Lowering<'a, '_> {
         for part in declaration.parts().into_iter().filter(|it| it.kind().ends_with("ifier")) {
             match part.text(self.source) {
                 "static" if self.declaring_scope_kind() == ScopeKind::Members => flags |= Flags::STATIC,
-                "static" => flags = flags.without(Flags::EXPORTED) | Flags::PRIVATE,
+                "static" => flags = flags.difference(Flags::EXPORTED) | Flags::PRIVATE,
                 "extern" => flags |= Flags::SIGNATURE,
                 "const" | "constexpr" => flags |= Flags::CONST,
                 _ => {}

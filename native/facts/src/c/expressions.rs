@@ -8,7 +8,7 @@ use crate::builder::Builder;
 use crate::cst::{Lower, Syntax, parts_of};
 use crate::{Dialect, Expr, Flags, Namespaces, NodeId, Role};
 
-const MEMBER_NAME: Namespaces = Namespaces::VALUE.with(Namespaces::MACRO);
+const MEMBER_NAME: Namespaces = Namespaces::VALUE.union(Namespaces::MACRO);
 
 impl Lower for Lowering<'_, '_> {
     fn lower(&mut self, node: Node) -> NodeId {

@@ -39,7 +39,7 @@ impl Lowering<'_, '_> {
         let Some(function) = declarator.function else { return };
         let outer_scope = self.b.scope;
         let says = |word| function.parts().iter().any(|part| part.text(self.source) == word);
-        let flags = flags.without(Flags::SIGNATURE | Flags::CONST)
+        let flags = flags.difference(Flags::SIGNATURE | Flags::CONST)
             | Flags::SIGNATURE.when(whole.kind() != "function_definition")
             | Flags::CONST.when(says("const"))
             | Flags::OVERRIDES.when(whole.has_token("virtual") || says("override") || says("final"));

@@ -10,8 +10,8 @@ use crate::cst::{Lower, Syntax, parts_of};
 use crate::{Expr, Flags, Kind, Namespaces, NodeId, Role};
 
 /// Where the grammar cannot tell a type from a value, as in `sizeof(a)` or `f(a)`.
-pub const ANY_NAME: Namespaces = Namespaces::VALUE.with(Namespaces::TYPE).with(Namespaces::MACRO);
-pub const TYPE_NAME: Namespaces = Namespaces::TYPE.with(Namespaces::MACRO);
+pub const ANY_NAME: Namespaces = Namespaces::VALUE.union(Namespaces::TYPE).union(Namespaces::MACRO);
+pub const TYPE_NAME: Namespaces = Namespaces::TYPE.union(Namespaces::MACRO);
 
 /// The parts of `a::b::c`. One that begins with `::` has no first part.
 pub fn path_of(mut name: Node) -> Vec<Option<Node>> {

@@ -31,7 +31,7 @@ fn lower_scripts<'t>(builder: &mut Builder, text: &str, tokens: &'t [Token]) -> 
         _ => Dialect::JavaScript,
     };
     typescript::lower(builder, &code, dialect);
-    builder[DefId::NONE].flags = builder[DefId::NONE].flags.without(Flags::GLOBAL);
+    builder[DefId::NONE].flags = builder[DefId::NONE].flags.difference(Flags::GLOBAL);
     tags
 }
 

@@ -154,7 +154,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn lambda(&mut self, node: Node) -> NodeId {
-        let flags = self.modifiers(node).without(Flags::STATIC);
+        let flags = self.modifiers(node).difference(Flags::STATIC);
         let def = self.b.anonymous(Kind::Function, node.span());
         self.b[def].flags |= flags | Flags::LOCAL;
         let outer = self.b.open_function(def);

@@ -18,7 +18,7 @@ use crate::preprocessor::{self, Blanked};
 use crate::{Flags, Namespaces, NodeId, Role, ScopeId};
 
 /// A name in an expression may be a variable, a group of methods, a type or a namespace.
-const ANY_NAME: Namespaces = Namespaces::VALUE.with(Namespaces::METHOD).with(Namespaces::TYPE);
+const ANY_NAME: Namespaces = Namespaces::VALUE.union(Namespaces::METHOD).union(Namespaces::TYPE);
 
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -109,7 +109,7 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        if flags.has(Flags::PROTECTED) { flags.without(Flags::PRIVATE) } else { flags }
+        if flags.has(Flags::PROTECTED) { flags.difference(Flags::PRIVATE) } else { flags }
     }
 
     /// An attribute is a call of its class, whose name may lack the ending `Attribute`.

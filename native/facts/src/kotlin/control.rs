@@ -3,10 +3,11 @@
 use tree_sitter::Node;
 
 use super::Lowering;
-use crate::builder::Builder;
-use crate::cst::{Lower, Syntax};
-use crate::narrowing::Condition;
-use crate::{Expr, Namespaces, NodeId, Role, Test};
+use crate::{
+    Expr, Namespaces, NodeId, Role, Test,
+    builder::{Builder, narrowing::Condition},
+    cst::{Lower, Syntax},
+};
 
 /// Whether the branch ends in `return`, `throw`, `break` or `continue`.
 fn exits(branch: Node) -> bool {

@@ -73,7 +73,7 @@ impl Lowering<'_> {
         let mut flags = Flags::NONE;
         for part in parts_of(list) {
             match (part.kind(), ids.last()) {
-                ("parameter_modifiers", _) => flags = self.modifiers(Some(part)).without(Flags::EXPORTED),
+                ("parameter_modifiers", _) => flags = self.modifiers(Some(part)).difference(Flags::EXPORTED),
                 ("parameter", _) => {
                     let ty = self.parameter_type(part, flags);
                     let (name, pos) = self.identifier(part.first_part().unwrap_or(part));

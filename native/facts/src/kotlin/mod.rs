@@ -14,8 +14,8 @@ use crate::cst::{Lower, Syntax, parts_of};
 use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
 
 /// A name that is not called may be a variable, or a class or object.
-const VALUE_NAME: Namespaces = Namespaces::VALUE.with(Namespaces::TYPE);
-const CALLED_NAME: Namespaces = VALUE_NAME.with(Namespaces::METHOD);
+const VALUE_NAME: Namespaces = Namespaces::VALUE.union(Namespaces::TYPE);
+const CALLED_NAME: Namespaces = VALUE_NAME.union(Namespaces::METHOD);
 
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -82,9 +82,9 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             flags = match modifier.text(self.source) {
-                "private" => flags.without(Flags::EXPORTED) | Flags::PRIVATE,
-                "protected" => flags.without(Flags::EXPORTED) | Flags::PROTECTED,
-                "internal" => flags.without(Flags::EXPORTED),
+                "private" => flags.difference(Flags::EXPORTED) | Flags::PRIVATE,
+                "protected" => flags.difference(Flags::EXPORTED) | Flags::PROTECTED,
+                "internal" => flags.difference(Flags::EXPORTED),
                 "override" => flags | Flags::OVERRIDES,
                 "const" => flags | Flags::CONST,
                 "vararg" => flags | Flags::REST,

@@ -19,8 +19,8 @@ impl<'a> Lowering<'a> {
                     .for_each(|attribute| flags |= self.attribute(attribute));
             } else if part.kind().ends_with("_modifier") {
                 flags = match part.text(self.source) {
-                    "private" => flags.without(Flags::EXPORTED) | Flags::PRIVATE,
-                    "protected" => flags.without(Flags::EXPORTED) | Flags::PROTECTED,
+                    "private" => flags.difference(Flags::EXPORTED) | Flags::PRIVATE,
+                    "protected" => flags.difference(Flags::EXPORTED) | Flags::PROTECTED,
                     "static" => flags | Flags::STATIC,
                     _ => flags,
                 };

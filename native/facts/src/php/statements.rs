@@ -3,10 +3,11 @@
 use tree_sitter::Node;
 
 use super::Lowering;
-use crate::builder::Builder;
-use crate::cst::{Lower, Syntax, parts_of};
-use crate::narrowing::Condition;
-use crate::{Expr, Kind, NodeId, Test};
+use crate::{
+    Expr, Kind, NodeId, Test,
+    builder::{Builder, narrowing::Condition},
+    cst::{Lower, Syntax, parts_of},
+};
 
 /// The kind of the last statement of a branch, or of the expression that this is.
 fn last_statement(branch: Node<'_>) -> &str {

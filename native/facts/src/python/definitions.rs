@@ -114,7 +114,7 @@ impl<'a> Lowering<'a> {
         };
         let ty = self.b.node(Expr::TypeOf(yielded));
         self.b[def].ty = self.b.builtin_of("ContextManager", &[ty]);
-        self.b[def].flags = self.b[def].flags.without(Flags::ASYNC);
+        self.b[def].flags = self.b[def].flags.difference(Flags::ASYNC);
     }
 
     /// Defaults are evaluated outside the function.
@@ -209,7 +209,7 @@ impl<'a> Lowering<'a> {
         {
             self.expression(&call.func);
             let def = self.declare(self.b.scope, &target.id, start(target), Kind::TypeParameter, span(it));
-            self.b[def].flags = self.b[def].flags.without(Flags::LOCAL.when(self.b.scope == ScopeId::TOP));
+            self.b[def].flags = self.b[def].flags.difference(Flags::LOCAL.when(self.b.scope == ScopeId::TOP));
             let bound = call.arguments.find_keyword("bound").map(|keyword| &keyword.value);
             let options: Vec<_> =
                 call.arguments.args.iter().skip(1).chain(bound).map(|it| self.annotation(it)).collect();
@@ -324,7 +324,7 @@ impl<'a> Lowering<'a> {
             let declared = &mut self.b[def];
             (declared.pos, declared.start, declared.end, declared.header_end) =
                 (pos, span.start, span.end, span.end);
-            declared.flags = declared.flags.without(Flags::ASSIGNED);
+            declared.flags = declared.flags.difference(Flags::ASSIGNED);
         }
         self.b.add_value(def, value);
         Some(def)

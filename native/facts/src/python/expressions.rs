@@ -2,11 +2,15 @@
 
 use ruff_python_ast::{self as ast, Expr as E};
 
-use super::annotations::{is_typing_form, last_name};
-use super::{Lowering, end, span, start};
-use crate::builder::Builder;
-use crate::narrowing::Condition;
-use crate::{Expr, Kind, Namespaces, NodeId, Role, Test};
+use super::{
+    Lowering,
+    annotations::{is_typing_form, last_name},
+    end, span, start,
+};
+use crate::{
+    Expr, Kind, Namespaces, NodeId, Role, Test,
+    builder::{Builder, narrowing::Condition},
+};
 
 impl<'a> Lowering<'a> {
     pub(super) fn optional(&mut self, expression: Option<&'a E>) -> NodeId {

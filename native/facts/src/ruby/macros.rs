@@ -11,7 +11,7 @@ const VISIBILITIES: [(&str, Flags); 3] =
     [("public", Flags::EXPORTED), ("protected", Flags::PROTECTED), ("private", Flags::PRIVATE)];
 
 fn with_visibility(flags: Flags, visibility: Flags) -> Flags {
-    flags.without(Flags::EXPORTED | Flags::PROTECTED | Flags::PRIVATE) | visibility
+    flags.difference(Flags::EXPORTED | Flags::PROTECTED | Flags::PRIVATE) | visibility
 }
 
 impl Lowering<'_> {

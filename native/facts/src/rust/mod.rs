@@ -272,7 +272,7 @@ impl Lowering<'_> {
         if self.b[scope.owner].kind == Kind::Interface && scope.kind == ScopeKind::Members {
             // To its trait, an associated type is one more parameter.
             let def = self.declare(it.syntax(), Kind::TypeParameter);
-            self.b[def].flags = self.b[def].flags.without(Flags::LOCAL) | associated;
+            self.b[def].flags = self.b[def].flags.difference(Flags::LOCAL) | associated;
             let bounds = self.bounds(child(it.syntax()));
             self.b[def].ty = self.b.intersection(&bounds);
             return;

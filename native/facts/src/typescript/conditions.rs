@@ -4,8 +4,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::{Lowering, span};
-use crate::narrowing::Condition;
-use crate::{Expr, NodeId, Test};
+use crate::{Expr, NodeId, Test, builder::narrowing::Condition};
 
 impl Lowering<'_> {
     pub(super) fn condition(&mut self, expression: &Expression) -> Condition {

@@ -8,7 +8,10 @@ use patchbay_protocol::{
     mcp::{Era, method},
     wire::{Object, Outcome, RpcError},
 };
-use patchbay_upstream::supervisor::{Roots, roots_at};
+use patchbay_upstream::{
+    backchannel::Cause,
+    supervisor::{Roots, roots_at},
+};
 use rmcp::model::ErrorCode;
 use tokio::time::{sleep, timeout};
 
@@ -23,8 +26,8 @@ pub(super) struct AgentRoots {
 
 #[async_trait]
 impl Roots for AgentRoots {
-    async fn list(&self) -> Outcome {
-        let answer = timeout(TIMEOUT, self.ask()).await.ok().flatten();
+    async fn list(&self, workspace: &Path, cause: Option<Cause>) -> Outcome {
+        let answer = timeout(TIMEOUT, self.ask(workspace, cause)).await.ok().flatten();
         answer.unwrap_or_else(|| {
             Err(RpcError::new(ErrorCode::INTERNAL_ERROR, "the client did not give its roots"))
         })
@@ -32,11 +35,14 @@ impl Roots for AgentRoots {
 }
 
 impl AgentRoots {
-    async fn ask(&self) -> Option<Outcome> {
+    async fn ask(&self, workspace: &Path, cause: Option<Cause>) -> Option<Outcome> {
         // A stateless client can be asked only within a call. Claude Code's root is the folder that it started in.
         if self.era == Era::Stateless {
             let client = self.client.upgrade()?;
-            return Some(Ok(roots_at(client.context.variables.get(OsStr::new("PWD")).map(Path::new))));
+            let started_in = client.context.variables.get(OsStr::new("PWD")).map(Path::new);
+            // An editor starts its servers in the home folder, which is no root of its.
+            let root = started_in.filter(|folder| folder.starts_with(workspace)).unwrap_or(workspace);
+            return Some(Ok(roots_at(Some(root))));
         }
         // The server may have started during the client's handshake.
         for pause in pauses() {
@@ -46,6 +52,10 @@ impl AgentRoots {
                 return client.request(outbox, method::LIST_ROOTS, Object::default()).await;
             }
             drop(client);
+            // An agent on HTTP need not open a stream of its own.
+            if let Some(cause) = &cause {
+                return Some(cause.ask(method::LIST_ROOTS, Object::default()).await);
+            }
             sleep(pause).await;
         }
         None

@@ -18,7 +18,8 @@ use patchbay_config::{
     home::{entries, read_state, write_state},
     ids::random_id,
 };
-use patchbay_protocol::{IoContext, Result};
+use patchbay_files::IoContext;
+use patchbay_protocol::Result;
 use serde::{Deserialize, Serialize};
 use tokio::{
     io::{AsyncRead, AsyncWrite},

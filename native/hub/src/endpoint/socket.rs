@@ -7,7 +7,8 @@ use std::{
 };
 
 use patchbay_config::{Workspace, socket_address};
-use patchbay_protocol::{IoContext, Result, socket, status::Transport};
+use patchbay_files::IoContext;
+use patchbay_protocol::{Result, socket, status::Transport};
 use tokio::task::JoinSet;
 
 use super::stream;

@@ -11,7 +11,8 @@ use patchbay_config::{
     Home,
     home::{Lock, create_private_dir, read_state, write_private, write_state},
 };
-use patchbay_protocol::{IoContext, Result};
+use patchbay_files::IoContext;
+use patchbay_protocol::Result;
 use rcgen::{CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair};
 use serde::{Deserialize, Serialize};
 use tokio_rustls::{
@@ -94,7 +95,9 @@ impl Certificate {
             Ok(builder.with_single_cert(chain, PrivateKeyDer::from_pem_slice(self.key.as_bytes())?)?)
         };
         let advice = "supply a PEM certificate and its unencrypted key, or delete both files";
-        build().map_err(|error| io::Error::other(format!("{error}; {advice}"))).cannot("use", &self.file)
+        Ok(build()
+            .map_err(|error| io::Error::other(format!("{error}; {advice}")))
+            .cannot("use", &self.file)?)
     }
 
     /// The command that makes this system trust the certificate, for PowerShell on Windows and else `sh`.

@@ -8,6 +8,9 @@ use crate::registry::RegisteredTool;
 
 impl Call {
     pub(super) fn note_open_app(&self, server: &str) {
+        if !self.context().capabilities().is_some_and(|it| it.shows_apps()) {
+            return;
+        }
         let mut open = self.context().open_apps.lock();
         open.shift_remove(server);
         open.insert(server.to_owned());
@@ -32,7 +35,7 @@ impl Call {
 
         let open = self.context().open_apps.lock();
         let opened_at = |it: &RegisteredTool| open.get_index_of(it.server());
-        let has_open = candidates.iter().any(|it| opened_at(it).is_some());
+        let has_open = !open.is_empty();
         if has_open || namesake.is_some() {
             candidates.retain(|it| opened_at(it).is_some());
         }

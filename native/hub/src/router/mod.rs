@@ -168,7 +168,8 @@ async fn route(
 /// list that follows, which waits for it that much less.
 async fn introduction(hub: &HubState, client: &Client) -> Object {
     let has_unseen = hub.mounts.registry().mounts.iter().any(|(_, catalogue)| catalogue.is_none());
-    if has_unseen {
+    // An entry that is Patchbay behind a wrapper must get its answer, and so its refusal, before it starts the next.
+    if has_unseen && client.name() != Identity::patchbay().name {
         let deadline = client.listing_deadline().unwrap_or_else(|| Instant::now() + INSTRUCTIONS_WAIT);
         let _ = timeout_at(deadline, hub.mounts.complete_registry(client)).await;
     }

@@ -9,22 +9,16 @@ use std::ops::Range;
 use patchbay_facts::Language;
 
 use super::languages::rules;
+use crate::{
+    derived::{Region, Regions},
+    sources::{FileId, Sources},
+};
 
-/// What a piece of text is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Region {
-    Code,
-    /// A string that may span lines, in which even a blank line matters.
-    String,
-    /// A comment, or documentation in a file of prose.
-    Comment,
-    Docstring,
-    /// An example in documentation, which a test runner may run.
-    DocTest,
+/// Worked out once for each text.
+pub(super) fn regions(sources: &Sources, file: FileId) -> &Regions {
+    let text = sources.text(file).as_str();
+    sources.file(file).regions.get_or_init(|| Regions::of(text, sources.language(file)))
 }
-
-/// The parts of one file that are not plain code, in order.
-pub(crate) struct Regions(Box<[(Range<u32>, Region)]>);
 
 impl Regions {
     pub fn of(text: &str, language: Language) -> Self {

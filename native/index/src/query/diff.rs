@@ -1,24 +1,29 @@
 //! What a diff does to symbols: which it changes, and which it removes from under their users.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use patchbay_facts::{DefId, Dialect, Expr, Flags, Kind, Language, Name, Role, ScopeKind};
 use patchbay_git::{Changes, Content, Wanted};
 use similar::{Algorithm, DiffTag};
 
-use super::comments::Region;
-use super::effects::gap_of_other_file;
-use super::mentions::Subject;
-use super::{Effects, Gap, GapReason, Query, QueryCache, Symbol, Use};
-use crate::disk::MAX_FILE_SIZE;
-use crate::file::File;
-use crate::parallel;
-use crate::resolve::Memo;
-use crate::sources::{DefRef, FileId, Sources};
-use crate::workspace::is_in_foreign_folder;
+use super::{
+    Effects, Gap, GapReason, Query, QueryCache, Symbol, Use, comments, effects::gap_of_other_file,
+    mentions::Subject,
+};
+use crate::{
+    derived::Region,
+    disk::MAX_FILE_SIZE,
+    file::File,
+    parallel,
+    resolve::Memo,
+    sources::{DefRef, FileId, Sources},
+    workspace::is_in_foreign_folder,
+};
 
 /// The earlier contents that a comparison needs.
 pub const SOURCE_CONTENTS: Wanted =
@@ -179,7 +184,7 @@ impl<'a> Query<'a> {
     /// The innermost symbols that hold these lines. Code outside all of them is the file's.
     fn symbols_on(&self, file: FileId, lines: Lines, gaps: &mut Vec<Gap>) -> BTreeSet<DefRef> {
         let text = self.sources.text(file);
-        let regions = self.sources.regions(file);
+        let regions = comments::regions(self.sources, file);
         let mut symbols = BTreeSet::new();
         for index in lines.into_iter().flatten() {
             let start = text.line_start(index as u32 + 1);
@@ -256,7 +261,7 @@ fn lines_of(sources: &Sources, file: FileId) -> Vec<Line<'_>> {
     let mut start = 0;
     for line in sources.text(file).as_str().split_inclusive('\n') {
         let code = line.trim_end_matches(['\r', '\n']);
-        lines.push((code, sources.regions(file).of_line(start, code) == Region::Comment));
+        lines.push((code, comments::regions(sources, file).of_line(start, code) == Region::Comment));
         start += line.len();
     }
     lines

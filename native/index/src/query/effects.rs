@@ -2,20 +2,15 @@
 //!
 //! The tests are all that a change can affect only if there are no gaps.
 
-use std::collections::BTreeSet;
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use patchbay_facts::{Flags, Kind};
 use patchbay_git::Changes;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Bounds;
-use super::comments::Region;
-use super::impact::Followed;
-use super::{Impact, Mention, Query, Removed, Uses};
-use crate::paths;
-use crate::sources::DefRef;
+use super::{Bounds, Impact, Mention, Query, Removed, Uses, impact::Followed};
+use crate::{derived::Region, paths, sources::DefRef};
 
 pub enum Change<'a> {
     Symbols(Vec<DefRef>),

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use patchbay_facts::{DefId, Facts, Flags};
 
 use super::Query;
-use crate::sources::{DefRef, FileId};
+use crate::{
+    derived::Extents,
+    sources::{DefRef, FileId},
+};
 
 /// With fewer definitions, looking at them all is quicker than arranging them.
 const MANY_DEFINITIONS: usize = 300;
-
-/// Each offset from which on another definition is the innermost, in order.
-pub(crate) struct Extents(Vec<(u32, DefId)>);
 
 /// The declarations that code can be in.
 fn containers(facts: &Facts) -> impl Iterator<Item = DefId> {

@@ -19,7 +19,7 @@ impl Query<'_> {
             // Only a macro's tokens leave a bare name unknown, and the macro may put it anywhere.
             Expr::Name { namespaces, .. }
                 if rules.macros_move_names
-                    && namespaces.meets(Namespaces::MACRO)
+                    && namespaces.intersects(Namespaces::MACRO)
                     && namespaces != Namespaces::MACRO =>
             {
                 (true, Namespaces::ALL)
@@ -62,7 +62,8 @@ impl Query<'_> {
             .bound(it.scope, it.name)
             .iter()
             .filter(|&&id| facts[id].primary == def.id && facts[id].kind == it.kind);
-        it.namespaces.meets(namespaces) || accessors.any(|&id| facts[id].namespaces.meets(namespaces))
+        it.namespaces.intersects(namespaces)
+            || accessors.any(|&id| facts[id].namespaces.intersects(namespaces))
     }
 
     /// Modules are values in JavaScript and Python. An unknown receiver may be one, if no class has the name.

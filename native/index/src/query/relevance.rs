@@ -1,13 +1,18 @@
 //! Ranks definitions for a question in plain words: BM25F over names, docs, paths and bodies,
 //! then the reference graph among the best.
 
-use patchbay_facts::{DefId, Kind};
+use patchbay_facts::Kind;
 use rustc_hash::FxHashMap;
 
-use super::words::{LANGUAGES, Term, Trigrams, Vocabulary, split_identifier};
-use super::{Query, Scope, Visibility};
-use crate::paths;
-use crate::sources::{DefRef, FileId};
+use super::{
+    Query, Scope, Visibility,
+    words::{LANGUAGES, Trigrams, Vocabulary, split_identifier},
+};
+use crate::{
+    derived::{Term, Terms},
+    paths,
+    sources::{DefRef, FileId},
+};
 
 /// How much a word counts in each part of a definition, and the usual length of that part.
 const NAME: (f32, f32) = (3.0, 3.0);
@@ -26,12 +31,6 @@ const SPELLING_BONUS: f32 = 0.7;
 /// How many of the best matches vote for what they call.
 const VOTERS: usize = 12;
 const MAX_QUESTION_TERMS: usize = 64;
-
-/// The weighted terms of every symbol in one file, sorted by term.
-pub(crate) struct Terms {
-    postings: Box<[(Term, DefId, f32)]>,
-    symbols: usize,
-}
 
 impl<'a> Query<'a> {
     /// The best matches first, with scores from 0 to 1.

@@ -4,8 +4,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// A stemmed word, hashed.
-pub(super) type Term = u32;
+use crate::derived::Term;
 
 /// Words that say nothing about which code is meant.
 const FILLER: [&str; 38] = [

@@ -278,7 +278,7 @@ impl Resolver<'_> {
             };
             if it.kind == Kind::Import {
                 found.add(self.through_import(def, wanted.namespaces));
-            } else if is_member && it.namespaces.meets(wanted.namespaces) {
+            } else if is_member && it.namespaces.intersects(wanted.namespaces) {
                 let env = self.extended(env, [(Env::SELF, wanted.receiver)]);
                 found.targets.push(Target::Def { def, env, on_instance: wanted.on_instance });
             }

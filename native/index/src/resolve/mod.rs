@@ -37,7 +37,6 @@ use patchbay_facts::{Def, Expr, Facts, InternedName, Language, Name, NodeId};
 use self::languages::rules;
 use self::rules::Rules;
 pub(crate) use hierarchy::MAX_INHERITANCE_DEPTH;
-pub(crate) use languages::parse_json;
 pub(crate) use memo::Memo;
 pub(crate) use resolution::{Resolution, Target};
 pub(crate) use types::{Ty, Type};

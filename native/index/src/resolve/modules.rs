@@ -145,8 +145,9 @@ impl Resolver<'_> {
     fn declared_in_files(&self, files: &[FileId], name: Ident, namespaces: Namespaces) -> Resolution {
         let files = self.sources.defining_among(files, name.text);
         let all = files.iter().flat_map(|&file| self.sources.bound(file, ScopeId::TOP, name.name));
-        let declares =
-            |def: &DefRef| self.def(*def).kind != Kind::Import && self.def(*def).namespaces.meets(namespaces);
+        let declares = |def: &DefRef| {
+            self.def(*def).kind != Kind::Import && self.def(*def).namespaces.intersects(namespaces)
+        };
         all.filter(declares).map(Target::plain).collect()
     }
 

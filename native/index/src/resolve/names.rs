@@ -59,7 +59,7 @@ impl Resolver<'_> {
         let mut found = Resolution::default();
         for &id in facts.bound(scope, interned) {
             let def = used.node.file.def(id);
-            if !facts[id].namespaces.meets(used.namespaces) || !self.is_visible(def, used) {
+            if !facts[id].namespaces.intersects(used.namespaces) || !self.is_visible(def, used) {
                 continue;
             }
             let resolution = self.through_import(def, used.namespaces);
@@ -171,7 +171,7 @@ impl Resolver<'_> {
         for def in self
             .sources
             .bound(file, scope, name.name)
-            .filter(|&def| self.sources.def(def).namespaces.meets(namespaces))
+            .filter(|&def| self.sources.def(def).namespaces.intersects(namespaces))
         {
             found.add(self.through_import(def, namespaces));
         }

@@ -77,7 +77,7 @@ impl<'a> Resolver<'a> {
             self.memo.namespaces.in_namespaces.insert(key, by_path);
         }
         let there = self.memo.namespaces.in_namespaces[&key].get(&Name::new(path)).into_iter().flatten();
-        there.filter(|(_, own)| own.meets(namespaces)).map(|&(def, _)| def).collect()
+        there.filter(|(_, own)| own.intersects(namespaces)).map(|&(def, _)| def).collect()
     }
 
     /// The namespaces that are searched at `scope`: for `namespace A.B`, `A.B` and then `A`.

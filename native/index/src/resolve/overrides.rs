@@ -254,7 +254,7 @@ impl Resolver<'_> {
             let bodies = [(class.file, self.def(class).body)].into_iter().chain(self.merged_scopes(class));
             for other in bodies.flat_map(|(file, body)| sources.bound(file, body, name)) {
                 let primary = self.sources.primary(other);
-                if self.def(other).namespaces.meets(self.def(member).namespaces)
+                if self.def(other).namespaces.intersects(self.def(member).namespaces)
                     && overrides(self, primary, env)
                     && !found.contains(&primary)
                 {

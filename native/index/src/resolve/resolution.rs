@@ -150,7 +150,7 @@ impl Resolver<'_> {
         resolution.targets.retain(|target| match *target {
             Target::Def { def, .. } => {
                 def.id == DefId::NONE
-                    || self.def(def).namespaces.meets(namespaces)
+                    || self.def(def).namespaces.intersects(namespaces)
                     || !self.def(def).name.is_some()
             }
             _ => true,

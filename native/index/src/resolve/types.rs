@@ -255,7 +255,7 @@ impl Resolver<'_> {
     pub(super) fn standard_def(&self, language: Language, name: Name) -> Option<DefRef> {
         let files = crate::preludes::standard_libraries(language);
         let mut namesakes = files.flat_map(|file| self.sources.bound(file, ScopeId::TOP, name));
-        namesakes.find(|&def| self.def(def).namespaces.meets(Namespaces::TYPE))
+        namesakes.find(|&def| self.def(def).namespaces.intersects(Namespaces::TYPE))
     }
 
     pub(super) fn is_standard_class(&self, class: DefRef, name: &str) -> bool {

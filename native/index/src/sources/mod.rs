@@ -3,23 +3,25 @@
 mod lookup;
 mod snapshot;
 
-use std::ops::Deref;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::{
+    ops::Deref,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
 use patchbay_facts::{Def, DefId, Facts, Kind, Language, Name, ScopeId};
 
 pub use self::snapshot::Skipped;
 pub(crate) use self::snapshot::Snapshot;
-use crate::file::File;
 pub use crate::file_id::{DefRef, FileId};
 pub(crate) use crate::file_id::{NodeRef, Origin};
-use crate::query::Regions;
-use crate::store::Entry;
-use crate::summary::Summary;
-use crate::task::{Interrupt, Task};
-use crate::text::Text;
-use crate::{parallel, paths, preludes};
+use crate::{
+    file::File,
+    parallel, paths, preludes,
+    store::Entry,
+    summary::Summary,
+    task::{Interrupt, Task},
+    text::Text,
+};
 
 /// A query that has to parse more than this waits for the index, which keeps what it parses out of memory.
 const MAX_BYTES_PARSED: u64 = 32 << 20;
@@ -160,11 +162,6 @@ impl Sources {
     /// The package that the file declares.
     pub fn package(&self, file: FileId) -> &str {
         self.file(file).glance.package.as_deref().unwrap_or_else(|| &self.summary(file).package)
-    }
-
-    pub fn regions(&self, file: FileId) -> &Regions {
-        let text = self.text(file).as_str();
-        self.file(file).regions.get_or_init(|| Regions::of(text, self.language(file)))
     }
 
     pub fn is_denied(&self, path: &str) -> bool {

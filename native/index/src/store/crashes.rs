@@ -1,17 +1,19 @@
 //! Sets aside a text that crashes its parser, so that one file cannot keep the engine from starting.
 
-use std::fs;
-use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
-use std::time::Duration;
+use std::{
+    fs,
+    io::Write,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::PathBuf,
+    sync::{Mutex, MutexGuard, PoisonError, RwLock},
+    time::Duration,
+};
 
 use patchbay_facts::{Dialect, Facts};
 use rustc_hash::FxHashSet;
 
 use super::Key;
-use crate::locked;
+use crate::lock::locked;
 
 /// A smaller text cannot nest deeply enough to overflow a parser's stack.
 const RISKY_SIZE: usize = 48 << 10;

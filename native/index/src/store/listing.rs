@@ -2,22 +2,28 @@
 //!
 //! The file is a checksum of the rest, then sections: the contents, and the tables of the postings.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use bitcode::{Decode, Encode};
 use memmap2::Mmap;
 use patchbay_facts::{Mapping, sections};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::mappings::{give_back_pages, map};
-use super::{Entry, Store, create_private};
-use crate::locked;
-use crate::stamp::Stamp;
-use crate::summary::Summary;
-use crate::words::{Postings, Slot};
+use super::{
+    Entry, Store, create_private,
+    mappings::{give_back_pages, map},
+};
+use crate::{
+    lock::locked,
+    stamp::Stamp,
+    summary::Summary,
+    words::{Postings, Slot},
+};
 
 /// The one that the postings were last mapped from.
 pub(super) struct MappedListing {

@@ -4,16 +4,20 @@
 //! query over a large workspace, the engine would seem to hold gigabytes. So what is read is counted, and each time
 //! that passes a limit all pages are given back, and a new *epoch* begins.
 
-use std::fs::File;
-use std::ops::Range;
-use std::path::Path;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::{
+    fs::File,
+    ops::Range,
+    path::Path,
+    sync::{
+        Arc, Mutex, OnceLock, Weak,
+        atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use memmap2::Mmap;
 
 use super::{Entry, PackId};
-use crate::locked;
+use crate::lock::locked;
 
 /// The limit is this share of the largest pack, within these bounds.
 const SHARE: usize = 5;

@@ -16,11 +16,13 @@ pub(crate) mod listing;
 mod mappings;
 mod prune;
 
-use std::fs;
-use std::io::{self, BufWriter, IoSlice, Write};
-use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::{
+    fs,
+    io::{self, BufWriter, IoSlice, Write},
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
 
 use bitcode::{Decode, Encode};
 use memmap2::Mmap;
@@ -29,14 +31,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128_with_seed};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use self::crashes::Crashes;
 pub use self::crashes::abandon_parses;
-use self::listing::MappedListing;
 pub(crate) use self::mappings::LastRead;
-use self::mappings::Mappings;
 pub use self::prune::{CacheStats, Pruned};
-use crate::locked;
-use crate::stamp::Stamp;
+use self::{crashes::Crashes, listing::MappedListing, mappings::Mappings};
+use crate::{lock::locked, stamp::Stamp};
 
 /// A disk that damages this many of a process's own packs is not written to any more.
 const MAX_OWN_PACKS_DAMAGED: usize = 3;

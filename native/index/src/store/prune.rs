@@ -3,16 +3,18 @@
 //! A workspace that is open marks the files that it uses, by setting their time. What has gone unmarked for two
 //! weeks is removed. A pack cannot shrink, so a workspace that uses little of one copies its entries out of it.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Entry, PackId, Store};
-use crate::locked;
+use crate::lock::locked;
 
 const KEEP_UNUSED_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 const MARK_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);

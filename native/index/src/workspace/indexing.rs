@@ -3,25 +3,28 @@
 //! Queries do not need this. It makes them cheap: a file that has been indexed is found through the postings,
 //! and its text and facts are mapped from the store and not held in memory.
 
-use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::{
+    borrow::Cow,
+    cmp::Reverse,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::{Duration, Instant},
+};
 
 use patchbay_facts::Facts;
 use rustc_hash::FxHashSet;
 
-use super::Workspace;
-use super::state::State;
-use crate::file::File;
-use crate::sources::Snapshot;
-use crate::store::{Entry, PackId};
-use crate::summary::Summary;
-use crate::task::Interrupt;
-use crate::text_file::TextFile;
-use crate::words::{self, Postings, Slot, Words};
-use crate::{locked, parallel};
+use super::{Workspace, state::State};
+use crate::{
+    file::File,
+    lock::locked,
+    parallel,
+    sources::Snapshot,
+    store::{Entry, PackId},
+    summary::Summary,
+    task::Interrupt,
+    text_file::TextFile,
+    words::{self, Postings, Slot, Words},
+};
 
 /// What [`crate::Progress`] calls this work.
 pub const INDEXING: &str = "indexing";

@@ -11,22 +11,25 @@ mod state;
 mod status;
 mod watch;
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, atomic::AtomicUsize},
+    time::{Duration, Instant},
+};
 
 pub use self::indexing::INDEXING;
 pub use self::revision::TEXT_CONTENTS;
 pub(crate) use self::scan::is_in_foreign_folder;
 use self::state::{CHANGES_WORTH_INDEXING, State};
 pub use self::status::Status;
-use crate::locked;
-use crate::sources::Snapshot;
-use crate::stamp::Stamp;
-use crate::store::{CacheStats, PackId, Pruned, Store};
-use crate::task::{Progress, Task};
+use crate::{
+    lock::locked,
+    sources::Snapshot,
+    stamp::Stamp,
+    store::{CacheStats, PackId, Pruned, Store},
+    task::{Progress, Task},
+};
 
 const PRUNE_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
 

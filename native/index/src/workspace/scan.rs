@@ -1,18 +1,20 @@
 //! Finds the files to index. Git and ignore files decide, not the names of folders.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::{
+    borrow::Cow,
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
 
-use ignore::gitignore::{Gitignore, gitconfig_excludes_path};
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use ignore::{
+    DirEntry, WalkBuilder, WalkState,
+    gitignore::{Gitignore, gitconfig_excludes_path},
+};
 use patchbay_facts::Dialect;
 
 use super::watch::Watcher;
-use crate::consulted::Consulted;
-use crate::stamp::Stamp;
-use crate::{locked, paths};
+use crate::{consulted::Consulted, lock::locked, paths, stamp::Stamp};
 
 /// Installed packages and version control's own data, which are left out even with no ignore file.
 const NEVER_SOURCE: [&str; 8] =

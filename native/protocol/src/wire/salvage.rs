@@ -29,6 +29,12 @@ pub(super) struct Salvage {
 
 pub(super) fn salvage(line: &str) -> Salvage {
     let mut found = Salvage::default();
+    // A structured log may quote a whole reply.
+    if next_start(line).is_some_and(|start| !line[..start].trim().is_empty())
+        && serde_json::from_str::<IgnoredAny>(line).is_ok()
+    {
+        return Salvage { printed: line.to_owned(), ..found };
+    }
     let mut rest = Cow::Borrowed(line);
     for _ in 0..MAX_STARTS_TRIED {
         let Some(start) = next_start(&rest) else { break };
@@ -164,6 +170,7 @@ mod tests {
             (r#"{"jsonrpc":"2.0","id":4,"result":{"conLoading"#, Some(4)),
             (r#"{"jsonrpc":"2.0","id":4}"#, Some(4)),
             (r#"got {"jsonrpc":"2.0","id":4,"method":"tools/call"}"#, None),
+            (r#"{"level":30,"res":{"jsonrpc":"2.0","id":4,"result":{"content":[]}}}"#, None),
             (r#"saved {"id":4,"result":"fine"}"#, None),
         ] {
             let found = salvage(line);

@@ -7,6 +7,7 @@ use std::{
 
 use serde::Deserialize;
 
+use super::declarations::declarations;
 use crate::{
     event::{Event, Failure, Frame, Parser, Test},
     text::{Transcript, comparison, frames, pattern},
@@ -94,7 +95,7 @@ impl Parser for GoOutput {
         let package = self.packages.entry(record.package.clone()).or_insert_with(|| {
             let rest = record.package.strip_prefix(&self.module_path).unwrap_or_default();
             let folder = self.module.join(rest.trim_start_matches('/'));
-            Package { declarations: super::declarations(&folder), folder, ..Package::default() }
+            Package { declarations: declarations(&folder), folder, ..Package::default() }
         });
         match (record.action.as_str(), record.test) {
             ("run", Some(name)) => {

@@ -9,8 +9,9 @@ use std::{
 };
 
 use patchbay_config::home::write_private;
+use patchbay_files::IoContext;
 use patchbay_protocol::{
-    IoContext, Result,
+    Result,
     mcp::{self, method},
     socket::{Listener, ServerStream},
     wire::{

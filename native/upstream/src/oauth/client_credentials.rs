@@ -15,7 +15,7 @@ use super::{
     discovery::{Discovered, discover},
     wants_more,
 };
-use crate::network::Network;
+use crate::network::{Network, is_loopback};
 
 pub(super) struct ClientCredentials {
     client_id: String,
@@ -61,12 +61,20 @@ impl ClientCredentials {
         if state.token.is_some() && state.token.as_deref() != refused {
             return Ok(state.token.clone());
         }
-        let Discovered { mut manager, metadata, .. } = discover(url, Some(challenge), network).await?;
+        let Discovered { mut manager, metadata, is_guess, .. } =
+            discover(url, Some(challenge), network).await?;
         let grants = metadata.additional_fields.get("grant_types_supported").and_then(|it| it.as_array());
         let has = |grant: &str| grants.is_some_and(|all| all.iter().any(|it| it == grant));
         let is_only_grant = has("client_credentials") && !has("authorization_code");
         if !self.is_chosen && !is_only_grant {
             return Ok(None);
+        }
+
+        // Nobody watches where the secret goes.
+        let endpoint = Url::parse(&metadata.token_endpoint).ok().filter(|_| !is_guess);
+        if !endpoint.is_some_and(|it| it.scheme() == "https" || is_loopback(&it)) {
+            let why = "it publishes no token endpoint on https, so the secret was not sent";
+            return Err(AuthError::ClientCredentialsError(why.into()));
         }
 
         if state.scopes.is_empty() || wants_more(challenge) {

@@ -15,7 +15,8 @@ use patchbay_config::{
     home::write_state,
     names::printable,
 };
-use patchbay_protocol::{Error, IoContext, Result};
+use patchbay_files::IoContext;
+use patchbay_protocol::{Error, Result};
 use reqwest::Url;
 use rmcp::transport::auth::{
     AuthorizationManager, AuthorizationRequest, AuthorizationSession, CredentialStore,

@@ -127,7 +127,10 @@ impl Tokens {
 
     /// A token to try in place of one that was refused, or `None` if that takes a login.
     pub async fn replace(&self, old: Option<String>, challenge: String) -> Result<Option<String>, String> {
-        if let Some(client) = &self.client_credentials {
+        // The secret of a login belongs to that login's authorization server, whichever one is named now.
+        let is_signed_in = || self.read().credentials.is_some();
+        if let Some(client) = self.client_credentials.as_ref().filter(|it| it.is_chosen() || !is_signed_in())
+        {
             match client.replace(old.as_deref(), &challenge, &self.url, &self.network).await {
                 Ok(None) => {}
                 Ok(token) => return Ok(token),

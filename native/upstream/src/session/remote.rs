@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use super::{UpstreamError, throttle::Throttle};
 use crate::{
     network::{Network, is_loopback},
-    oauth::{self, Tokens},
+    oauth::{self, Tokens, wants_more},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -67,7 +67,7 @@ impl Remote {
         })
     }
 
-    /// Sends a request, and once more with a fresh token if the server refuses the first.
+    /// Sends a request, and again with a fresh token if the server refuses the first.
     pub async fn send(
         &self,
         method: Method,
@@ -78,12 +78,18 @@ impl Remote {
         let request = Request { method, url: url.clone(), headers, body: body.into() };
         let Some(tokens) = &self.tokens else { return self.deliver(request, None).await };
 
-        let token = tokens.current().await;
+        let mut token = tokens.current().await;
         let mut response = self.deliver(request.clone(), token.as_deref()).await?;
-        if let Some(challenge) = challenge_of(&response)
-            && let Some(token) = tokens.replace(token, challenge).await.map_err(UpstreamError::Unusable)?
-        {
-            response = self.deliver(request, Some(&token)).await?;
+        // A server may name the scope that it needs only once it has seen a token.
+        for is_fresh in [false, true] {
+            let Some(challenge) = challenge_of(&response).filter(|it| !is_fresh || wants_more(it)) else {
+                break;
+            };
+            token = tokens.replace(token, challenge).await.map_err(UpstreamError::Unusable)?;
+            if token.is_none() {
+                break;
+            }
+            response = self.deliver(request.clone(), token.as_deref()).await?;
         }
         challenge_of(&response).map_or(Ok(response), |_| Err(UpstreamError::NeedsLogin))
     }

@@ -1,12 +1,12 @@
 //! Whom one copy of a server runs for.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use patchbay_config::environment::{self, Environment};
 use patchbay_protocol::wire::Outcome;
 
-use crate::capabilities::Capabilities;
+use crate::{backchannel::Cause, capabilities::Capabilities};
 
 #[derive(Clone)]
 pub struct Caller {
@@ -19,7 +19,8 @@ pub struct Caller {
 /// Answers `roots/list` for an agent. A server asks as it starts, when no call is in flight.
 #[async_trait]
 pub trait Roots: Send + Sync {
-    async fn list(&self) -> Outcome;
+    /// `cause` is the agent's call that the server asks within, if any.
+    async fn list(&self, workspace: &Path, cause: Option<Cause>) -> Outcome;
 }
 
 impl Caller {

@@ -4,7 +4,7 @@ use std::{env, ffi::OsString, path::PathBuf, sync::Arc};
 
 use patchbay_config::{
     LogFile, Workspace,
-    entry::{DeclaredServer, Variables},
+    entry::{DeclaredServer, Grant, OAuth, Variables},
     environment::{self, Environment},
     secrets, workspace_trust,
 };
@@ -125,13 +125,13 @@ fn remote(
         headers.insert(key, value);
     }
     let network = Network::towards(&url, variables.environment)?;
-    let tokens = Tokens::of(
-        workspace,
-        &declared.name,
-        &url,
-        &declared.entry.oauth.expanded(variables)?,
-        network.clone(),
-    );
+    let client = match declared.entry.oauth.expanded(variables) {
+        Ok(client) => client,
+        Err(error) if declared.entry.oauth.grant == Some(Grant::ClientCredentials) => return Err(error),
+        // A login has stored what it needs of them.
+        Err(_) => OAuth::default(),
+    };
+    let tokens = Tokens::of(workspace, &declared.name, &url, &client, network.clone());
     Ok(Launch::Remote(Arc::new(Remote::new(url, headers, &network, tokens, declared.entry.timeout())?)))
 }
 

@@ -19,7 +19,7 @@ use std::{
     time::Duration,
 };
 
-use patchbay_config::{Workspace, entry::DeclaredServer, environment::Environment};
+use patchbay_config::{Workspace, entry::DeclaredServer, environment::Environment, secrets};
 use patchbay_protocol::{
     mcp::{CallError, method},
     status::{ServerState, ServerStatus},
@@ -347,7 +347,7 @@ impl Server {
             UpstreamError::Status(status, _) if status.is_server_error() && !repeatable => {
                 self.unavailable(&format!("{fault}, so the call's outcome is unknown")).into()
             }
-            fault => self.unavailable(&fault.to_string()).into(),
+            fault => self.unavailable(&secrets::mask_output(&self.name, &fault.to_string())).into(),
         })
     }
 

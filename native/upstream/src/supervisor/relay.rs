@@ -120,9 +120,12 @@ impl Relay {
         meta::strip(&mut params);
         let outcome = match (method.as_str(), cause) {
             (method::PING, _) => Ok(raw(&Object::default())),
-            (method::LIST_ROOTS, _) => match (server.declared.entry.roots, server.caller.roots.clone()) {
+            (method::LIST_ROOTS, cause) => match (server.declared.entry.roots, server.caller.roots.clone()) {
                 (Some(true), _) => Ok(roots(&server.workspace)),
-                (None, Some(agents)) => return Box::pin(async move { agents.list().await }),
+                (None, Some(agents)) => {
+                    let workspace = server.workspace.root().to_owned();
+                    return Box::pin(async move { agents.list(&workspace, cause).await });
+                }
                 _ => Err(RpcError::method_not_found(&method)),
             },
             (method::ELICIT | method::SAMPLE, Some(cause)) => {

@@ -63,6 +63,8 @@ impl Timing {
             start_timeout: Duration::from_secs(if source.is_remote() { 30 } else { 120 }),
             rest: Duration::from_secs(if source.is_remote() { 0 } else { 2 }),
             starts_awaited: 1,
+            // Only a remote server is asked while it runs a call, and one with a single thread answers after it.
+            ping_timeout: Duration::from_secs(if source.is_remote() { 300 } else { 60 }),
             ..Self::default()
         }
     }

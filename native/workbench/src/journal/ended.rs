@@ -2,15 +2,17 @@
 //!
 //! Each has a folder of its own in `ended/`, so a week of them makes no other operation slower.
 
-use std::fs;
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::{
+    fs,
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
 
+use patchbay_files::IoContext;
 use serde::{Deserialize, Serialize};
 
-use super::store::write_json;
-use super::{Edit, Journal, now};
-use crate::error::{Error, IoContext, Result};
+use super::{Edit, Journal, now, store::write_json};
+use crate::error::{Error, Result};
 
 const RETENTION: Duration = Duration::from_secs(7 * 24 * 3600);
 const RECORD: &str = "edit.json";

@@ -1,12 +1,15 @@
 //! The workspace's files: which may be touched, and writing one.
 
-use std::fs;
-use std::io::{self, Seek, Write as _};
-use std::path::{Component, Path, PathBuf};
+use std::{
+    fs,
+    io::{self, Seek, Write as _},
+    path::{Component, Path, PathBuf},
+};
 
-use super::attributes;
-use super::store::Step;
-use crate::error::{Error, IoContext, Result};
+use patchbay_files::IoContext;
+
+use super::{attributes, store::Step};
+use crate::error::{Error, Result};
 
 /// The place of a file that lies in `root`, is reached through no link, and is not git's.
 pub(super) fn locate(root: &Path, path: &str) -> Result<PathBuf> {
@@ -29,7 +32,7 @@ pub(super) fn locate(root: &Path, path: &str) -> Result<PathBuf> {
 pub(super) fn read(file: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).cannot("read", file),
+        read => Ok(read.map(Some).cannot("read", file)?),
     }
 }
 
@@ -45,7 +48,7 @@ pub(super) fn mode(file: &Path) -> Option<u32> {
     return file.exists().then_some(0o666);
 }
 
-/// Writes the bytes beside `file`, with `mode`, ready to take its place.
+/// Writes the bytes beside `file`, with `mode`, ready to take its place once it is flushed.
 pub(super) fn stage(file: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<PathBuf> {
     let staged = staging_place(file);
     let _ = fs::remove_file(&staged);
@@ -60,7 +63,6 @@ pub(super) fn stage(file: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<
     }
     #[cfg(not(unix))]
     let _ = mode;
-    handle.sync_all()?;
     Ok(staged)
 }
 
@@ -86,6 +88,15 @@ impl Write {
             return Ok(Self::InPlace(bytes));
         }
         Ok(Self::Rename(staged))
+    }
+
+    /// Must come before [`finish`](Self::finish), or a power cut could leave an empty file in the old one's place.
+    pub fn flush_all<'a>(writes: impl IntoIterator<Item = &'a Self>) -> io::Result<()> {
+        let staged = writes.into_iter().filter_map(|write| match write {
+            Self::Rename(staged) => Some(staged.clone()),
+            Self::InPlace(_) => None,
+        });
+        patchbay_files::flush(&staged.collect::<Vec<_>>())
     }
 
     pub fn finish(self, file: &Path) -> io::Result<()> {
@@ -115,7 +126,10 @@ pub(super) fn is_torn(now: &[u8], old: &[u8], new: &[u8]) -> bool {
     now != old && now != new && now[written..] == *old.get(written..).unwrap_or_default()
 }
 
-/// Makes the renames in a folder outlast a power cut. Windows has no way to, and no need.
-pub(super) fn sync_folder(folder: &Path) {
-    let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
+/// Makes the renames in these folders outlast a power cut. Windows has no way to, and no need.
+pub(super) fn sync_folders(folders: impl IntoIterator<Item = PathBuf>) {
+    if cfg!(unix) {
+        let existing: Vec<_> = folders.into_iter().filter(|folder| folder.is_dir()).collect();
+        let _ = patchbay_files::flush(&existing);
+    }
 }

@@ -2,17 +2,20 @@
 //!
 //! A field that an earlier release did not write has a default.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::{
+    cell::RefCell,
+    collections::BTreeSet,
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
 
+use patchbay_files::IoContext;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::attributes::Attributes;
-use super::{Edit, Note, files};
-use crate::error::{Error, IoContext, Result};
+use super::{Edit, Note, attributes::Attributes, files};
+use crate::error::{Error, Result};
 
 const FORMAT: u32 = 1;
 
@@ -79,7 +82,7 @@ pub(super) struct Progress(fs::File);
 
 impl Progress {
     pub fn count_step(&mut self) -> Result<()> {
-        self.0.write_all(b".").cannot("write", "the journal")
+        Ok(self.0.write_all(b".").cannot("write", "the journal")?)
     }
 }
 
@@ -87,18 +90,17 @@ impl Progress {
 pub(super) struct Store {
     folder: PathBuf,
     lock: fs::File,
+    /// The contents that were put since the last save. They are flushed together, before anything names them.
+    unflushed: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder.join("contents")).cannot("create", folder)?;
+        patchbay_files::create_private_dir(&folder.join("contents")).cannot("create", folder)?;
         let file = folder.join("lock");
         let lock =
             fs::File::create(&file).and_then(|lock| lock.lock().map(|()| lock)).cannot("lock", file)?;
-        Ok(Self { folder: folder.to_owned(), lock })
+        Ok(Self { folder: folder.to_owned(), lock, unflushed: RefCell::default() })
     }
 
     /// One that cannot be read is never overwritten: it may be the only way back to the user's code.
@@ -117,13 +119,18 @@ impl Store {
     }
 
     pub fn save(&self, state: &State) -> Result<()> {
-        files::sync_folder(&self.folder.join("contents"));
+        let contents = self.folder.join("contents");
+        let unflushed: Vec<_> = self.unflushed.take().into_iter().collect();
+        if !unflushed.is_empty() {
+            patchbay_files::flush(&unflushed).cannot("write", &contents)?;
+            files::sync_folders([contents]);
+        }
         write_json(&self.folder.join("journal.json"), state)
     }
 
     pub fn start_progress(&self) -> Result<Progress> {
         let file = self.folder.join("progress");
-        fs::File::create(&file).map(Progress).cannot("write", file)
+        Ok(fs::File::create(&file).map(Progress).cannot("write", file)?)
     }
 
     pub fn steps_begun(&self) -> usize {
@@ -140,10 +147,14 @@ impl Store {
 
     pub fn put(&self, bytes: Option<&[u8]>) -> Result<Content> {
         let content = content_of(bytes);
-        if let (Some(hash), Some(bytes)) = (&content, bytes)
-            && self.get(&content).is_err()
-        {
-            write(&self.place_of(hash), bytes)?;
+        if let (Some(hash), Some(bytes)) = (&content, bytes) {
+            let file = self.place_of(hash);
+            if self.get(&content).is_err() {
+                let staged = files::stage(&file, bytes, Some(0o600));
+                staged.and_then(|staged| fs::rename(staged, &file)).cannot("write", &file)?;
+            }
+            // One that was there may come from a process that ended before its flush.
+            self.unflushed.borrow_mut().insert(file);
         }
         Ok(content)
     }
@@ -184,11 +195,12 @@ pub(super) fn read_checked(file: &Path, hash: &str) -> Result<Vec<u8>> {
 }
 
 pub(super) fn write_json(file: &Path, value: &impl Serialize) -> Result<()> {
-    write(file, &serde_json::to_vec(value).map_err(std::io::Error::from).cannot("write", file)?)?;
-    files::sync_folder(file.parent().unwrap_or(file));
+    let write = || {
+        let staged = files::stage(file, &serde_json::to_vec(value)?, Some(0o600))?;
+        patchbay_files::flush(std::slice::from_ref(&staged))?;
+        fs::rename(staged, file)
+    };
+    write().cannot("write", file)?;
+    files::sync_folders(file.parent().map(Path::to_owned));
     Ok(())
-}
-
-fn write(file: &Path, bytes: &[u8]) -> Result<()> {
-    files::stage(file, bytes, Some(0o600)).and_then(|staged| fs::rename(staged, file)).cannot("write", file)
 }

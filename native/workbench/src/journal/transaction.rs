@@ -1,16 +1,23 @@
 //! Writing several files whole or not at all.
 //!
-//! The contents, old and new, are stored first. Then the steps are recorded as in flight, the files
-//! are written one by one, and a last write of the journal settles it. A failure before that takes
-//! every step back. After a crash, `recovery` decides.
+//! The contents, old and new, are stored first. Then the steps are recorded as in flight, the new
+//! files are staged beside the old, they take their places one by one, and a last write of the journal
+//! settles it. A failure before that takes every step back. After a crash, `recovery` decides.
 
-use std::collections::BTreeSet;
-use std::sync::PoisonError;
-use std::{fs, io};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+    sync::PoisonError,
+};
 
-use super::store::{Content, Intent, Step, content_of};
-use super::{Ending, Journal, attributes, files};
-use crate::error::{Error, IoContext, Result};
+use patchbay_files::IoContext;
+
+use super::{
+    Ending, Journal, attributes, files,
+    store::{Content, Intent, Step, content_of},
+};
+use crate::error::{Error, Result};
 
 impl Journal {
     pub(super) fn content(&self, path: &str) -> Result<Content> {
@@ -38,10 +45,10 @@ impl Journal {
         let mut begun = 0;
         let write = || {
             self.save()?;
-            for step in &steps {
+            for (step, write) in steps.iter().zip(self.prepare_overwrites(&steps)?) {
                 progress.count_step()?;
                 begun += 1;
-                self.take(step)?;
+                self.take_prepared(step, write)?;
             }
             self.sync_folders(&steps);
             let id = self.carry_out(intent, steps.clone())?;
@@ -53,11 +60,7 @@ impl Journal {
         self.state = self.store.load()?;
         match self.take_back(&steps[..begun]).and_then(|()| self.settle()) {
             Ok(()) => Err(error),
-            Err(second) => {
-                let what =
-                    format!("take back a half-made edit, which is tried again at the next call ({error})");
-                Err(Error::Io(what, io::Error::other(second.to_string())))
-            }
+            Err(second) => Err(Error::HalfMade { first: error.into(), second: second.into() }),
         }
     }
 
@@ -78,7 +81,12 @@ impl Journal {
 
     /// Records that nothing is in flight.
     pub(super) fn settle(&mut self) -> Result<()> {
-        self.state.in_flight.clear();
+        for step in std::mem::take(&mut self.state.in_flight) {
+            if let Ok(file) = files::locate(&self.root, &step.path) {
+                // Left by a step that was prepared and never taken.
+                let _ = fs::remove_file(files::staging_place(&file));
+            }
+        }
         self.state.intent = None;
         self.save()?;
         self.store.sweep(&self.state);
@@ -94,18 +102,45 @@ impl Journal {
     pub(super) fn sync_folders(&self, steps: &[Step]) {
         let folders: BTreeSet<_> =
             steps.iter().filter_map(|step| Some(self.root.join(&step.path).parent()?.to_owned())).collect();
-        for folder in folders {
-            files::sync_folder(&folder);
+        files::sync_folders(folders);
+    }
+
+    /// Prepares the steps that give a file other bytes, and flushes them in one batch.
+    ///
+    /// Any other step may depend on an earlier one, such as a file that takes the name of a folder.
+    fn prepare_overwrites(&self, steps: &[Step]) -> Result<Vec<Option<files::Write>>> {
+        let mut staging_places = BTreeMap::<_, usize>::new();
+        for step in steps {
+            *staging_places.entry(files::staging_place(Path::new(&step.path))).or_default() += 1;
         }
+        let mut writes = Vec::new();
+        for step in steps {
+            let is_alone = staging_places[&files::staging_place(Path::new(&step.path))] == 1;
+            let is_overwrite = step.from.is_some() && files::locate(&self.root, &step.path)?.is_file();
+            writes.push(if is_alone && is_overwrite { self.prepare_write(step)? } else { None });
+        }
+        files::Write::flush_all(writes.iter().flatten()).cannot("write", &self.root)?;
+        Ok(writes)
+    }
+
+    /// `None` for a step that deletes its file.
+    fn prepare_write(&self, step: &Step) -> Result<Option<files::Write>> {
+        let file = files::locate(&self.root, &step.path)?;
+        let Some(bytes) = self.store.get(&step.to)? else { return Ok(None) };
+        Ok(files::Write::prepare(&file, bytes, step).map(Some).cannot("write", &step.path)?)
     }
 
     pub(super) fn take(&mut self, step: &Step) -> Result<()> {
+        self.take_prepared(step, None)
+    }
+
+    fn take_prepared(&mut self, step: &Step, mut write: Option<files::Write>) -> Result<()> {
         let file = files::locate(&self.root, &step.path)?;
         (self.checkpoint)().cannot("write", &step.path)?;
-        let write = match self.store.get(&step.to)? {
-            Some(bytes) => Some(files::Write::prepare(&file, bytes, step).cannot("write", &step.path)?),
-            None => None,
-        };
+        if write.is_none() {
+            write = self.prepare_write(step)?;
+            files::Write::flush_all(&write).cannot("write", &step.path)?;
+        }
         (self.checkpoint)().cannot("write", &step.path)?;
         self.written.push(step.path.clone());
         // As late as can be, since no lock keeps other programs out.
@@ -118,8 +153,8 @@ impl Journal {
             return Err(Error::Stale(step.path.clone()));
         }
         match write {
-            Some(write) => write.finish(&file).cannot("write", &step.path),
-            None => fs::remove_file(&file).cannot("delete", &step.path).map(|()| self.tidy(step)),
+            Some(write) => Ok(write.finish(&file).cannot("write", &step.path)?),
+            None => Ok(fs::remove_file(&file).cannot("delete", &step.path).map(|()| self.tidy(step))?),
         }
     }
 

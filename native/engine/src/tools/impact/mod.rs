@@ -21,9 +21,10 @@ use serde::{Deserialize, Serialize};
 use self::risk::Risk;
 use super::{Context, Run, mentions::Mentions};
 use crate::{
-    failures, git,
+    failures,
     page::Page,
     render::{ByFile, Heading, Word, joined},
+    tools::git,
 };
 
 const MAX_SYMBOLS: usize = 1000;

@@ -1,16 +1,19 @@
 //! Which tests a caller means. What cannot be followed runs more tests, never none.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
-use patchbay_index::query::{Bounds, Change, Gap, GapReason};
-use patchbay_index::{DefRef, Query};
+use patchbay_index::{
+    DefRef, Query,
+    query::{Bounds, Change, Gap, GapReason},
+};
 use patchbay_runners::{Selection, has_no_runner, projects_touched_by};
 use patchbay_tool::{ErrorCode, Failure};
 
-use crate::render::{Count, joined};
-use crate::tools::Context;
-use crate::{failures, git};
+use crate::{
+    failures,
+    render::{Count, joined},
+    tools::{Context, git},
+};
 
 const FOLDERS_SHOWN: usize = 5;
 

@@ -188,8 +188,8 @@ fn side_effect(query: &Query, def: DefRef, _: (FileId, u32), new_name: &str) -> 
         return Some("has the wrong case: a constant begins with a capital, and nothing else does");
     }
     let mut namesakes = query.sources.bound(def.file, it.scope, query.sources.facts(def.file).name(it.name));
-    let has_writer =
-        namesakes.any(|other| query.sources.def(other).namespaces.meets(patchbay_facts::Namespaces::FIELD));
+    let has_writer = namesakes
+        .any(|other| query.sources.def(other).namespaces.intersects(patchbay_facts::Namespaces::FIELD));
     ((!it.kind.is_callable() || has_writer) && new_name.ends_with(['?', '!']))
         .then_some("can only be the name of a method that has no writer")
 }

@@ -3,10 +3,12 @@
 use patchbay_facts::{Dialect, Flags, Kind, Language, Namespaces};
 
 use super::{LIKE_C, RenameRules, Rules, StructuralTyping, Syntax, Twins, is_among, leading_parts};
-use crate::paths;
-use crate::query::{Package, Query, Visibility};
-use crate::resolve::parse_json;
-use crate::sources::{DefRef, FileId};
+use crate::{
+    json::parse_json,
+    paths,
+    query::{Package, Query, Visibility},
+    sources::{DefRef, FileId},
+};
 
 pub(super) static RULES: Rules = Rules {
     is_resolved_by_type: true,
@@ -107,7 +109,7 @@ fn side_effect(
         query.sources.file(file).dialect,
         Dialect::Tsx | Dialect::JavaScript | Dialect::Vue | Dialect::Svelte
     ) && query.sources.text(file).line_before(pos).ends_with('<')
-        && query.sources.def(def).namespaces.meets(Namespaces::VALUE);
+        && query.sources.def(def).namespaces.intersects(Namespaces::VALUE);
     let loses_capital =
         query.name(def).starts_with(char::is_uppercase) && new_name.starts_with(char::is_lowercase);
     (is_tag && loses_capital).then_some("would be taken for an HTML tag here")

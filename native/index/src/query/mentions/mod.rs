@@ -8,22 +8,25 @@ mod in_code;
 mod occurrences;
 mod spellings;
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use patchbay_facts::{Flags, Kind, Language, ScopeKind};
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::in_code::Lookups;
 pub(super) use self::occurrences::Cache;
-use self::spellings::Spellings;
-use super::comments::Region;
-use super::excerpt::{DENIED_TEXT, line_excerpt};
-use super::{Location, Query, Uses};
-use crate::sources::{DefRef, FileId};
-use crate::{Skipped, parallel, paths};
+use self::{in_code::Lookups, spellings::Spellings};
+use super::{
+    Location, Query, Uses, comments,
+    excerpt::{DENIED_TEXT, line_excerpt},
+};
+use crate::{
+    Skipped,
+    derived::Region,
+    parallel, paths,
+    sources::{DefRef, FileId},
+};
 
 /// Fewer files than this are not worth a thread.
 const FILES_PER_THREAD: usize = 24;
@@ -185,7 +188,7 @@ impl<'a> Query<'a> {
     }
 
     fn mention_at(&self, file: FileId, offset: usize) -> Mention<'a> {
-        let region = match self.sources.regions(file).at(offset) {
+        let region = match comments::regions(self.sources, file).at(offset) {
             Region::Docstring if is_example(self.sources.text(file).as_str(), offset) => Region::DocTest,
             region => region,
         };

@@ -1,20 +1,21 @@
 //! Where a name stands in any text, before it is known whose mentions those are.
 
-use std::borrow::Cow;
-use std::ops::Range;
-use std::rc::Rc;
-use std::sync::{Arc, Mutex};
+use std::{
+    borrow::Cow,
+    ops::Range,
+    rc::Rc,
+    sync::{Arc, Mutex},
+};
 
 use rustc_hash::FxHashMap;
 
-use super::concordance::Concordance;
-use super::spellings::Spellings;
-use super::{FILES_PER_THREAD, Mention, Subject, has_template_tag, is_example};
-use crate::query::Query;
-use crate::query::comments::Region;
-use crate::sources::FileId;
-use crate::text_file::TextFile;
-use crate::{locked, parallel, paths};
+use super::{
+    FILES_PER_THREAD, Mention, Subject, concordance::Concordance, has_template_tag, is_example,
+    spellings::Spellings,
+};
+use crate::{
+    derived::Region, lock::locked, parallel, paths, query::Query, sources::FileId, text_file::TextFile,
+};
 
 const LONG_TEXT: usize = 64 << 10;
 /// Making one takes about as long as this many searches.

@@ -50,7 +50,7 @@ impl Query<'_> {
         let it = sources.def(def);
         let taken = sources.def(other);
         let can_coexist = [it.kind, taken.kind].contains(&Kind::Impl)
-            || !it.namespaces.meets(taken.namespaces)
+            || !it.namespaces.intersects(taken.namespaces)
             || (rules.can_coexist)(self, def, other);
         if can_coexist {
             return false;

@@ -59,7 +59,7 @@ impl Query<'_> {
             let is_beside = |def: &DefRef| {
                 def.file == other.file
                     && sources.def(*def).scope == it.scope
-                    && sources.def(*def).namespaces.meets(it.namespaces)
+                    && sources.def(*def).namespaces.intersects(it.namespaces)
             };
             match it.kind {
                 _ if family.sites.contains_key(&place(other)) => {}

@@ -326,7 +326,9 @@ impl Resolver<'_> {
         for entry in self.nodes(record.file, entries) {
             let Some((name, _)) = self.expr(entry).spelling() else { continue };
             let fields = self.sources.bound(def.file, self.def(def).body, self.facts(record.file).name(name));
-            for field in fields.filter(|&field| self.sources.def(field).namespaces.meets(Namespaces::FIELD)) {
+            for field in
+                fields.filter(|&field| self.sources.def(field).namespaces.intersects(Namespaces::FIELD))
+            {
                 let declared = self.declared_type(field);
                 if self.can_teach(declared, &inference) {
                     let value = self.value(entry);

@@ -14,7 +14,6 @@ mod typescript;
 
 use patchbay_facts::Language;
 
-pub(crate) use self::typescript::parse_json;
 use super::rules::Rules;
 
 pub(super) fn rules(language: Language) -> &'static Rules {

@@ -44,7 +44,8 @@ impl Resolver<'_> {
         let are_functions = mine.kind.is_callable() && theirs.kind.is_callable();
         if !(are_functions || is_value(mine.kind) && is_value(theirs.kind)) {
             let is_beside = def.file == other.file && mine.scope == theirs.scope && mine.kind == theirs.kind;
-            return is_beside && mine.namespaces.meets(theirs.namespaces) || self.is_typedef_pair(def, other);
+            return is_beside && mine.namespaces.intersects(theirs.namespaces)
+                || self.is_typedef_pair(def, other);
         }
         let is_file_private = |it: DefRef| {
             self.def(it).flags.has(Flags::PRIVATE) && self.scope_kind_of(it) == ScopeKind::Module

@@ -26,7 +26,7 @@ impl Resolver<'_> {
             });
         }
         let found = self.accessed_member(node);
-        if found.has_defs() || !namespaces.meets(Namespaces::MACRO) {
+        if found.has_defs() || !namespaces.intersects(Namespaces::MACRO) {
             return found;
         }
         let mut macros = self.in_c_namespace("", NameUse { namespaces: Namespaces::MACRO, ..used });
@@ -47,7 +47,7 @@ impl Resolver<'_> {
             let it = self.def(def);
             let block = self.sources.owner(def);
             if it.kind.has_members()
-                && it.namespaces.meets(wanted.namespaces)
+                && it.namespaces.intersects(wanted.namespaces)
                 && self.def(block).kind == Kind::Impl
             {
                 let owner = self.c_receiver(block);

@@ -68,7 +68,7 @@ impl Resolver<'_> {
     pub(super) fn in_c_namespace(&mut self, path: &str, used: NameUse) -> Resolution {
         let defs = self.declared_in_namespace(LANGUAGE, path, used.name, used.namespaces);
         self.visible_among(defs, used).or_else(|| {
-            let may_be_namespace = used.namespaces.meets(Namespaces::TYPE);
+            let may_be_namespace = used.namespaces.intersects(Namespaces::TYPE);
             may_be_namespace
                 .then(|| self.own_namespace(LANGUAGE, &join(path, used.name.text)))
                 .flatten()
@@ -142,7 +142,7 @@ impl Resolver<'_> {
     /// What no scope around the use has.
     pub(super) fn c_global(&mut self, used: NameUse) -> Resolution {
         let mut namesakes = self.workspace_namesakes(LANGUAGE, used.name.text).to_vec();
-        namesakes.retain(|&it| self.def(it).namespaces.meets(used.namespaces));
+        namesakes.retain(|&it| self.def(it).namespaces.intersects(used.namespaces));
         // In C, a type or an enum's constant that is declared inside a struct belongs to the file.
         let is_lifted = |&def: &DefRef| {
             let it = self.def(def);
@@ -191,7 +191,7 @@ impl Resolver<'_> {
             return Target::Unknown;
         }
         // A macro may have declared it as a variable, of any type.
-        let may_be_variable = used.namespaces.meets(Namespaces::VALUE)
+        let may_be_variable = used.namespaces.intersects(Namespaces::VALUE)
             && used.name.text.starts_with(char::is_lowercase)
             && self.call_of(used.node).is_none();
         if may_be_variable && !is_standard {

@@ -38,7 +38,7 @@ impl Resolver<'_> {
         let found = self.accessed_member(node);
         let found = self.fitting_the_use(node, found);
         let is_on_value = !matches!(self.kind(receiver), Type::Static(_) | Type::Unknown);
-        if !is_on_value || !namespaces.meets(Namespaces::METHOD) {
+        if !is_on_value || !namespaces.intersects(Namespaces::METHOD) {
             return found.or(Target::Unknown);
         }
         // An extension counts only where no method of the type itself does.
@@ -61,8 +61,8 @@ impl Resolver<'_> {
     /// Methods add up along the hierarchy, and any other member hides those above it.
     pub(super) fn csharp_member(&mut self, ty: Ty, wanted: MemberQuery) -> Resolution {
         let nearest = self.nearest_member(ty, wanted);
-        let is_called =
-            !wanted.namespaces.meets(Namespaces::TYPE) && wanted.namespaces.meets(Namespaces::METHOD);
+        let is_called = !wanted.namespaces.intersects(Namespaces::TYPE)
+            && wanted.namespaces.intersects(Namespaces::METHOD);
         if is_called || nearest.defs().any(|def| self.def(def).kind.is_callable()) {
             self.overloaded_member(ty, wanted)
         } else {

@@ -67,8 +67,8 @@ impl Resolver<'_> {
 
     pub(super) fn in_csharp_namespace(&mut self, path: &str, used: NameUse) -> Resolution {
         self.types_in_namespace(path, used).or_else(|| {
-            let may_be_namespace =
-                used.namespaces.meets(Namespaces::TYPE) && !used.namespaces.meets(Namespaces::MACRO);
+            let may_be_namespace = used.namespaces.intersects(Namespaces::TYPE)
+                && !used.namespaces.intersects(Namespaces::MACRO);
             may_be_namespace
                 .then(|| self.own_namespace(LANGUAGE, &join(path, used.name.text)))
                 .flatten()
@@ -80,7 +80,7 @@ impl Resolver<'_> {
     fn types_in_namespace(&mut self, path: &str, used: NameUse) -> Resolution {
         // `[Route]` is short for `[RouteAttribute]`.
         let long_name =
-            used.namespaces.meets(Namespaces::MACRO).then(|| format!("{}Attribute", used.name.text));
+            used.namespaces.intersects(Namespaces::MACRO).then(|| format!("{}Attribute", used.name.text));
         let wanted_arity = self.type_argument_count(used.node);
         for name in long_name.as_deref().map(Ident::new).into_iter().chain([used.name]) {
             let mut defs = self.declared_in_namespace(LANGUAGE, path, name, used.namespaces);
@@ -126,7 +126,7 @@ impl Resolver<'_> {
 
     fn through_usings(&mut self, used: NameUse, scope: ScopeId) -> Resolution {
         let namesakes = self.workspace_namesakes(LANGUAGE, used.name.text);
-        if namesakes.is_empty() && !used.namespaces.meets(Namespaces::MACRO) {
+        if namesakes.is_empty() && !used.namespaces.intersects(Namespaces::MACRO) {
             return Resolution::default();
         }
         let mut found = Resolution::default();

@@ -67,7 +67,7 @@ impl Resolver<'_> {
         name: Ident,
         namespaces: Namespaces,
     ) -> Resolution {
-        if !namespaces.meets(Namespaces::TYPE) {
+        if !namespaces.intersects(Namespaces::TYPE) {
             return Resolution::default();
         }
         let own = self.facts(file).text(self.facts(file).package);

@@ -37,8 +37,9 @@ impl Resolver<'_> {
         let companion = self.companion_of(class);
         let mut found =
             companion.map(|companion| self.overloaded_member(companion, wanted)).unwrap_or_default();
-        for name in
-            property_names(wanted.name.text).iter().filter(|_| wanted.namespaces.meets(Namespaces::METHOD))
+        for name in property_names(wanted.name.text)
+            .iter()
+            .filter(|_| wanted.namespaces.intersects(Namespaces::METHOD))
         {
             for holder in [ty].into_iter().chain(companion) {
                 found = found.or_else(|| {

@@ -35,7 +35,7 @@ impl Resolver<'_> {
         let scope = self.facts(node.file).scope_of_member(node.id);
         let used = NameUse { node, name: self.ident(node.file, name), scope, namespaces };
         // `Cart::total` may name an extension of `Cart`.
-        let is_reference = namespaces.meets(Namespaces::METHOD) && role == Role::Read;
+        let is_reference = namespaces.intersects(Namespaces::METHOD) && role == Role::Read;
         let receiver = if is_reference { self.as_type(receiver) } else { self.singleton_instance(receiver) };
         let mut extensions = self.kotlin_extensions(used, receiver);
         if extensions.is_empty() && !found.is_declared() && role == Role::Call {
@@ -78,7 +78,7 @@ impl Resolver<'_> {
                 && it.kind == Kind::Field
                 && !it.flags.has(Flags::EXPORTED | Flags::PROTECTED)
         };
-        if wanted.namespaces.meets(Namespaces::VALUE) && found.defs().all(is_hidden_field) {
+        if wanted.namespaces.intersects(Namespaces::VALUE) && found.defs().all(is_hidden_field) {
             found = self.synthetic_property(ty, wanted).or_else(|| found);
         }
         let mut of_companions = Resolution::default();

@@ -256,7 +256,7 @@ impl Resolver<'_> {
 
     /// If the workspace has the name at all, a library's lambda or a type that is not known may be what leads there.
     pub(super) fn kotlin_undeclared_name(&mut self, used: NameUse) -> Target {
-        if used.namespaces.meets(Namespaces::TYPE)
+        if used.namespaces.intersects(Namespaces::TYPE)
             && self.expr(self.sources.follower(used.node)).spelling().is_some()
             && let Some(package) = self.own_java_package(used.name.text)
         {

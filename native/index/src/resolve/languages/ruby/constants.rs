@@ -192,8 +192,9 @@ impl Resolver<'_> {
     /// A method outside any class is a private one of every object.
     pub(super) fn top_level_methods(&mut self, name: Ident, namespaces: Namespaces) -> Resolution {
         let namesakes = self.workspace_namesakes(LANGUAGE, name.text);
-        let is_top_level =
-            |&def: &DefRef| self.def(def).scope == ScopeId::TOP && self.def(def).namespaces.meets(namespaces);
+        let is_top_level = |&def: &DefRef| {
+            self.def(def).scope == ScopeId::TOP && self.def(def).namespaces.intersects(namespaces)
+        };
         let found: Resolution = namesakes.iter().copied().filter(is_top_level).map(Target::plain).collect();
         Resolution { undecided: found.targets.len() > 1, ..found }
     }
@@ -298,7 +299,7 @@ impl Resolver<'_> {
         {
             let theirs = sources.def(other);
             let is_same = theirs.flags.has(Flags::STATIC) == it.flags.has(Flags::STATIC)
-                && (theirs.namespaces.meets(it.namespaces) || !is_variable(def) && !is_variable(other));
+                && (theirs.namespaces.intersects(it.namespaces) || !is_variable(def) && !is_variable(other));
             if is_same && !all.contains(&sources.primary(other)) {
                 all.push(sources.primary(other));
             }

@@ -134,7 +134,8 @@ impl Resolver<'_> {
                     .map(|value| self.value(part.file.node(value))),
             );
             types.extend(
-                (it.kind == Kind::Field && it.namespaces.meets(Namespaces::FIELD)).then_some(Ty::UNKNOWN),
+                (it.kind == Kind::Field && it.namespaces.intersects(Namespaces::FIELD))
+                    .then_some(Ty::UNKNOWN),
             );
         }
         if self.is_overridden(def) || !self.overridden(def).is_empty() {

@@ -148,12 +148,12 @@ impl Resolver<'_> {
     }
 
     pub(super) fn rust_global(&mut self, file: FileId, name: Ident, namespaces: Namespaces) -> Resolution {
-        if namespaces.meets(Namespaces::TYPE)
+        if namespaces.intersects(Namespaces::TYPE)
             && let Some(library) = self.rust_crate(file, name)
         {
             return library.into();
         }
-        if namespaces.meets(Namespaces::MACRO) {
+        if namespaces.intersects(Namespaces::MACRO) {
             return self.rust_macro(file, name);
         }
         // The 2015 edition starts the paths of imports at the crate's root.

@@ -70,7 +70,7 @@ impl Resolver<'_> {
             .or_else(|| self.in_stars((file, scope), name, namespaces, visited));
         // `#[macro_export]` puts a macro at its crate's root.
         if found.is_empty()
-            && namespaces.meets(Namespaces::MACRO)
+            && namespaces.intersects(Namespaces::MACRO)
             && scope == ScopeId::TOP
             && self.rust_crate_root(file) == file
         {

@@ -7,10 +7,12 @@ use std::rc::Rc;
 
 use patchbay_facts::{Expr, Name, Role};
 
-use super::tsconfig::parse_json;
-use crate::paths::{self, ancestors, join};
-use crate::resolve::Resolver;
-use crate::sources::{FileId, NodeRef, Sources};
+use crate::{
+    json::parse_json,
+    paths::{self, ancestors, join},
+    resolve::Resolver,
+    sources::{FileId, NodeRef, Sources},
+};
 
 /// What a specifier starts with, and the path that stands for that.
 pub(super) type Aliases = [(String, String)];

@@ -14,7 +14,6 @@ use std::rc::Rc;
 use patchbay_facts::{Kind, Language, Name};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::tsconfig::parse_json;
 use crate::resolve::Resolver;
 use crate::resolve::context::type_of_default;
 use crate::resolve::operators::ENTRY;

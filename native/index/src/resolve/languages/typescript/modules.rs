@@ -5,11 +5,16 @@ use std::rc::Rc;
 use patchbay_facts::{DefId, Flags, Kind, Language, Namespaces, ScopeId};
 use serde_json::Value;
 
-use super::tsconfig::{parse_json, strings_in, substitutions};
-use crate::paths::{self, ancestors, join};
-use crate::resolve::modules::{Visited, module_target};
-use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
-use crate::sources::{DefRef, FileId};
+use super::tsconfig::{strings_in, substitutions};
+use crate::{
+    json::parse_json,
+    paths::{self, ancestors, join},
+    resolve::{
+        Ident, Resolution, Resolver, Target, Ty, Type,
+        modules::{Visited, module_target},
+    },
+    sources::{DefRef, FileId},
+};
 
 const EXTENSIONS: [&str; 11] =
     ["ts", "tsx", "js", "jsx", "mts", "cts", "mjs", "cjs", "d.ts", "vue", "svelte"];
@@ -264,7 +269,7 @@ impl Resolver<'_> {
             && [".d.ts", ".d.mts", ".d.cts"].iter().any(|it| self.sources.path(file).ends_with(it));
         for def in self.sources.bound(file, ScopeId::TOP, name.name) {
             let it = self.def(def);
-            if it.namespaces.meets(namespaces)
+            if it.namespaces.intersects(namespaces)
                 && (it.flags.has(Flags::EXPORTED) || is_ambient && it.kind != Kind::Import)
             {
                 found.add(self.through_import(def, namespaces));
@@ -322,7 +327,8 @@ impl Resolver<'_> {
                 .unwrap_or_default();
         }
         let globals = self.memo.languages.typescript.globals.entry(name.name).or_insert_with(collect).clone();
-        let declared = globals.iter().copied().filter(|&def| sources.def(def).namespaces.meets(namespaces));
+        let declared =
+            globals.iter().copied().filter(|&def| sources.def(def).namespaces.intersects(namespaces));
         let nearest =
             declared.max_by_key(|def| paths::shared_length(sources.path(def.file), sources.path(from)));
         nearest.map(|def| self.through_import(sources.primary(def), namespaces)).unwrap_or_default()

@@ -5,8 +5,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use crate::paths::{self, ancestors, join};
-use crate::resolve::Resolver;
+use crate::{
+    json::parse_json,
+    paths::{self, ancestors, join},
+    resolve::Resolver,
+};
 
 /// Stands for the folder of the project that extends the file in which it is written.
 const CONFIG_DIR: &str = "${configDir}";
@@ -75,10 +78,6 @@ pub(super) fn strings_in(value: &Value) -> Vec<&str> {
         Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
         _ => Vec::new(),
     }
-}
-
-pub(crate) fn parse_json(text: &str) -> Option<Value> {
-    jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()
 }
 
 impl Resolver<'_> {

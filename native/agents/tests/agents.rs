@@ -4,7 +4,7 @@ mod support;
 
 use std::fs;
 
-use patchbay_clients::{Agent, Effect, Places, Scope};
+use patchbay_agents::{Agent, Effect, Places, Scope};
 use serde_json::json;
 use support::{User, effects, names, read_json};
 

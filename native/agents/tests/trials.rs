@@ -2,7 +2,7 @@
 
 mod support;
 
-use patchbay_clients::{Agent, Effect, Scope, Trial};
+use patchbay_agents::{Agent, Effect, Scope, Trial};
 use serde_json::json;
 use support::{User, effects, names, read_json};
 

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, fs, path::PathBuf};
 
-use patchbay_clients::DeniedFiles;
+use patchbay_agents::DeniedFiles;
 use serde_json::json;
 
 /// A home folder, with the workspace at `code/app` in it.

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use patchbay_clients::{Agent, Clients, Effect, Import, Outcome, Places, Scope, ServerFile, Trial};
+use patchbay_agents::{Agent, Clients, Effect, Import, Outcome, Places, Scope, ServerFile, Trial};
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -4,7 +4,7 @@ mod support;
 
 use std::fs;
 
-use patchbay_clients::{Agent, Effect, Scope, ServerFile};
+use patchbay_agents::{Agent, Effect, Scope, ServerFile};
 use serde_json::{Value, json};
 use support::{User, names};
 use tempfile::TempDir;

@@ -32,7 +32,7 @@ mod translate;
 pub use agents::Agent;
 pub use configured_values::{ConfiguredValue, configured_values, map_strings};
 pub use denied::DeniedFiles;
-pub use entry::{entry_from_text, summary as entry_summary};
+pub use entry::{entry_from_text, is_reserved_name, summary as entry_summary};
 pub use error::{Error, Result};
 pub use operations::{Candidate, Clients, Effect, Import, Outcome, Standing, Trial};
 pub use places::Places;

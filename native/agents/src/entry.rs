@@ -59,6 +59,11 @@ pub fn entry_from_text(text: &str) -> Result<Value, String> {
     Ok(entry)
 }
 
+/// Whether the hub keeps this name for a server of its own.
+pub fn is_reserved_name(name: &str) -> bool {
+    ["patchbay", "engine", "host"].iter().any(|reserved| reserved.eq_ignore_ascii_case(name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     Agent, Places, Result, Scope, ServerFile,
-    entry::NAME,
+    entry::is_reserved_name,
     normalize_limits,
     operations::ledger::Copy,
     profile::DeniedTools,
@@ -14,9 +14,6 @@ use crate::{
     tool_limits::ToolLimits,
     translate::{Translation, identity, translate},
 };
-
-/// Names that mean something else in Patchbay's config.
-const RESERVED: [&str; 3] = [NAME, "engine", "host"];
 
 /// An agent's file, with what decides whether its servers may be copied.
 pub(super) struct Source {
@@ -185,9 +182,7 @@ pub(super) fn plan_copy(
     }
     let numbered = (2..).map(|number| format!("{own_alias}-{number}"));
     let mut names = [name.clone(), own_alias.clone()].into_iter().chain(numbered);
-    let name = names
-        .find(|name| !servers.contains_key(name) && !RESERVED.contains(&name.to_lowercase().as_str()))
-        .unwrap_or_default();
+    let name = names.find(|name| !servers.contains_key(name) && !is_reserved_name(name)).unwrap_or_default();
     let mut entry = prepared.entry.clone();
     if let Some(fields) = entry.as_object_mut() {
         prepared.limits.write_into(fields);
