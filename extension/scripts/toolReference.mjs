@@ -8,7 +8,7 @@
  * @property {Schema} inputSchema
  * @property {Schema} outputSchema
  * @property {{ readOnlyHint?: boolean }} annotations
- * @property {{ "patchbay/toolset": string }} _meta
+ * @property {{ "patchbay/toolset": string, "patchbay/aliases"?: string[] }} _meta
  */
 
 const INTRODUCTION = `# Tools
@@ -32,7 +32,7 @@ export function toolReference(tools) {
 }
 
 /** @param {Tool} tool */
-function section({ name, description, inputSchema, outputSchema, annotations }) {
+function section({ name, description, inputSchema, outputSchema, annotations, _meta }) {
   const row = (/** @type {[string, Schema]} */ [argument, schema]) => {
     const fallback = schema.default === undefined ? "" : `Default: \`${JSON.stringify(schema.default)}\`.`;
     const cells = [
@@ -46,7 +46,8 @@ function section({ name, description, inputSchema, outputSchema, annotations }) 
   const table = rows.length > 0 ? ["| Argument | Type | |", "|-|-|-|", ...rows.map(row)].join("\n") : "";
   const fields = Object.keys(outputSchema.properties ?? {}).map((name) => `\`${field(outputSchema, name)}\``);
   const gives = `${annotations.readOnlyHint ? "Read-only. " : ""}Gives ${fields.join(", ")}.`;
-  return [`### \`${name}\``, description, table, gives].join("\n\n");
+  const aliases = (_meta["patchbay/aliases"] ?? []).map((alias) => ` Also answers to \`${alias}\`.`).join("");
+  return [`### \`${name}\``, description + aliases, table, gives].join("\n\n");
 }
 
 /**

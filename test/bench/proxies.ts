@@ -102,15 +102,14 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
       value,
       unit: "ms",
       baseline: added(name),
-      target: 0.25,
+      target: 0.15,
     })),
     {
-      what: "`patchbay mcp`, peak memory",
-      value: (await processMemory(project, proxy, "VmHWM")).proxy,
+      what: "`patchbay mcp`, private memory",
+      value: megabytes(proxy.child.pid, "RssAnon"),
       unit: "MB",
-      target: 10,
+      target: 3,
     },
-    { what: "the part not shared with the hub", value: megabytes(proxy.child.pid, "RssAnon"), unit: "MB" },
     { what: "an idle hub, peak memory", value: idle.hub, unit: "MB", target: 25 },
   ];
 }

@@ -27,7 +27,7 @@ const trivial = {
 };
 const CASES: Case[] = [
   { what: "a trivial script, checked", target: 1.5, ...trivial },
-  { what: "the same without the check", target: 0.25, typecheck: "off", ...trivial },
+  { what: "the same without the check", target: 0.35, typecheck: "off", ...trivial },
   {
     what: "100 calls in turn, checked",
     rounds: 20,

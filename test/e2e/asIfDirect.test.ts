@@ -15,7 +15,10 @@ const APPS = { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/h
 
 function withNotebooks(t: TestContext, ...names: string[]) {
   const project = Project.for(t);
-  const entry = (name: string) => ({ command: process.execPath, args: [join(root, "test/servers/notebook.mjs"), name] });
+  const entry = (name: string) => ({
+    command: process.execPath,
+    args: [join(root, "test/servers/notebook.mjs"), name],
+  });
   project.configure({ mcpServers: Object.fromEntries(names.map((name) => [name, entry(name)])) });
   return project;
 }
@@ -40,12 +43,18 @@ for (const stateless of [false, true]) {
     const agent = await project.stdio({ stateless });
     const given = agent.getInstructions() ?? "";
     assert.ok(given.length <= 4096 && given.length > 3000);
-    assert.match(given, /^Patchbay[^]*Wipe your feet[^]*Start of wordy[^]*Start of windy[^]*search_tools.*`hidden`, `wordy`, `windy`$/);
+    assert.match(
+      given,
+      /^Patchbay[^]*Wipe your feet[^]*Start of wordy[^]*Start of windy[^]*search_tools.*`hidden`, `wordy`, `windy`$/,
+    );
 
     assert.ok((await text(agent, "search_tools", { query: "wordy" })).includes(long("wordy")));
     const instructing = async () =>
-      (await value(agent, "search_tools", { query: "keep a note", limit: 4 })).instructions.map(({ server }) => server);
-    assert.deepEqual(await instructing(), ["windy", "hidden"]);
+      (await value(agent, "search_tools", { query: "keep a note", limit: 4 })).instructions.map(
+        ({ server }) => server,
+      );
+    // A new client asks for the instructions on a connection of its own, so the hub cannot know that it has them.
+    assert.deepEqual(await instructing(), [...(stateless ? ["brief"] : []), "windy", "hidden"]);
     assert.deepEqual(await instructing(), []);
   });
 }
@@ -69,10 +78,15 @@ test("search_tools finds a tool by what it does, with its arguments' description
   const tools = {
     git_commit: { description: "Records changes to the repository" },
     git_show: { description: "Shows the contents of a commit" },
-    git_log: { description: "Shows the commit logs", inputSchema: { type: "object", properties: { max_count } } },
+    git_log: {
+      description: "Shows the commit logs",
+      inputSchema: { type: "object", properties: { max_count } },
+    },
     git_branch: { description: "List Git branches" },
   };
-  project.configure({ mcpServers: { git: labServer({ tools }), files: referenceServer("filesystem", project.root) } });
+  project.configure({
+    mcpServers: { git: labServer({ tools }), files: referenceServer("filesystem", project.root) },
+  });
   const agent = await project.stdio();
   const found = await text(agent, "search_tools", { query: "list commits", limit: 2 });
   assert.match(found, /git_log\(args\?: \{ max_count\?: number \/\* How many to show Default: 10 \*\//);
@@ -81,23 +95,31 @@ test("search_tools finds a tool by what it does, with its arguments' description
 
 test("two servers with the same URIs can both be read, and a link leads to its own server", async (t) => {
   const agent = await withNotebooks(t, "work", "home").stdio();
-  const listed = (await agent.listResources()).resources.map(({ uri }) => uri).filter((uri) => uri.endsWith("today"));
+  const listed = (await agent.listResources()).resources
+    .map(({ uri }) => uri)
+    .filter((uri) => uri.endsWith("today"));
   assert.deepEqual(await Promise.all(listed.map((uri) => read(agent, uri))), ["work today", "home today"]);
   assert.equal(listed[0], "notes://today");
-  const templates = (await agent.listResourceTemplates()).resourceTemplates.filter(({ name }) => name === "day");
+  const templates = (await agent.listResourceTemplates()).resourceTemplates.filter(
+    ({ name }) => name === "day",
+  );
   assert.equal(await read(agent, templates[1].uriTemplate.replace("{date}", "1")), "home notes://day/1");
 
   for (const uri of ["notes://today", "notes://day/2", "draft:3"]) {
     for (const server of ["home", "work"]) {
       const [link]: any[] = (await agent.callTool({ name: `${server}__link`, arguments: { uri } })).content;
-      const [embedded]: any[] = (await agent.callTool({ name: `${server}__embed`, arguments: { uri } })).content;
+      const [embedded]: any[] = (await agent.callTool({ name: `${server}__embed`, arguments: { uri } }))
+        .content;
       assert.match(await read(agent, link.uri), new RegExp(`^${server} `));
       assert.equal(embedded.resource.uri, link.uri);
     }
   }
 
   const updated: string[] = [];
-  agent.setNotificationHandler("notifications/resources/updated", ({ params }) => void updated.push(params.uri));
+  agent.setNotificationHandler(
+    "notifications/resources/updated",
+    ({ params }) => void updated.push(params.uri),
+  );
   await agent.subscribeResource({ uri: listed[1] });
   await text(agent, "work__touch");
   await text(agent, "home__touch");
@@ -137,14 +159,32 @@ test("an app reaches its own server's tools by their bare names", async (t) => {
   assert.ok((await toolNames(await project.stdio({ capabilities: APPS }))).includes("home__open"));
 });
 
+test("an app's denied tool does not fall through to another server's of that name", async (t) => {
+  const project = withNotebooks(t, "work", "home");
+  project.write({ ".patchbay.json": JSON.stringify({ policy: { home__save: "deny" } }) });
+  const agent = await project.stdio({ capabilities: APPS });
+  await text(agent, "home__open");
+  await assert.rejects(text(agent, "save"));
+});
+
+test("a client that shows no apps keeps Patchbay's own tools of the same names", async (t) => {
+  const project = withNotebooks(t, "home");
+  await project.run(["call", "home__open"]);
+  assert.doesNotMatch((await project.run(["call", "abort"])).stdout, /home aborted/);
+});
+
 test("a server gets its agent's roots, and follows them, unless its entry says otherwise", async (t) => {
   const project = Project.for(t, { ".patchbay.json": "{}", "src/a.txt": "", "docs/b.txt": "" });
   const files = referenceServer("filesystem", project.scratch);
-  project.configure({ mcpServers: { files, fixed: { ...files, roots: false }, whole: { ...files, roots: true } } });
+  project.configure({
+    mcpServers: { files, fixed: { ...files, roots: false }, whole: { ...files, roots: true } },
+  });
   let folder = join(project.root, "src");
   const agent = await project.stdio({ roots: () => [pathToFileURL(folder).href] });
   const allows = (server: string, expected: string) =>
-    eventually(async () => assert.equal((await text(agent, `${server}__list_allowed_directories`)).split("\n").at(-1), expected));
+    eventually(async () =>
+      assert.equal((await text(agent, `${server}__list_allowed_directories`)).split("\n").at(-1), expected),
+    );
   await allows("files", folder);
   await allows("fixed", project.scratch);
   await allows("whole", project.root);
@@ -159,7 +199,11 @@ for (const stateless of [false, true]) {
     const installation = join(project.scratch, "editor");
     mkdirSync(installation);
     const roots = () => [pathToFileURL(project.root).href];
-    for (const [cwd, ...flags] of [[installation], [project.home], [project.home, "--workspace", "${workspaceFolder}"]]) {
+    for (const [cwd, ...flags] of [
+      [installation],
+      [project.home],
+      [project.home, "--workspace", "${workspaceFolder}"],
+    ]) {
       const agent = await project.stdio({ stateless, roots, cwd }, ...flags);
       assert.match(await text(agent, "find_references", { symbolId: "tax" }), /^(?!\[Patchbay).*tax/);
       assert.equal((await value(agent, "getStatus")).workspace, project.root);

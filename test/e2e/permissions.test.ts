@@ -143,9 +143,9 @@ test("a script's answer says which result was cut", async (t) => {
   assert.deepEqual([all.value, all.notices ?? []], [120, []]);
 });
 
-test("a script's answer says that an image was left out", async (t) => {
+test("a script gets an image with the text around it", async (t) => {
   const project = Project.for(t);
   project.configure({ mcpServers: { all: referenceServer("everything") }, policy: { all: "allow" } });
-  const code = `return mcp.all["get-tiny-image"]({});`;
-  assert.match(await text(await project.stdio(), "execute_code", { code }), /also gave an image/);
+  const code = `return (await mcp.all["get-tiny-image"]({})).map((block) => block.type).join();`;
+  assert.match(await text(await project.stdio(), "execute_code", { code }), /text,image,text/);
 });

@@ -118,7 +118,9 @@ test("a login asks for the scopes that the server names, and for none if it name
 
 test("an entry's scopes are widened by a challenge, and are sent with a refresh", async (t) => {
   const { project, guard, url } = await withGuardedLab(t);
-  project.configure({ mcpServers: { lab: { url, oauth: { scopes: "read admin", redirectHost: "localhost" } } } });
+  project.configure({
+    mcpServers: { lab: { url, oauth: { scopes: "read admin", redirectHost: "localhost" } } },
+  });
   await signIn(project, "lab");
   assert.match(guard.tokenRequests[0].redirect_uri, /^http:\/\/localhost:\d+\/callback$/);
   guard.neededScope = "write";

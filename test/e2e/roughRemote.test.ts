@@ -52,7 +52,10 @@ test("a server that allows a few requests a second starts and answers, and a lon
 
   nextAllowed = Infinity;
   retryAfter = new Date(Date.now() + 600_000).toUTCString();
-  assert.match((await failure(agent, "lab__note", { title: "x" })).message, /wait of [56]\d\d s, so the call was not run/);
+  assert.match(
+    (await failure(agent, "lab__note", { title: "x" })).message,
+    /wait of [56]\d\d s, so the call was not run/,
+  );
 });
 
 test("a stream that is refused is tried again, and its session is kept", async (t) => {
@@ -84,7 +87,10 @@ test("an answer on a stream that broke off arrives despite a 503", async (t) => 
       return response.writeHead(200, STREAM).end("id: 1\nretry: 10\ndata:\n\n");
     }
     if (request.headers["last-event-id"] !== "1") return false;
-    if (hasRefused) return response.writeHead(200, STREAM).end(event({ id, result: { content: [], structuredContent: { count: 7 } } }));
+    if (hasRefused)
+      return response
+        .writeHead(200, STREAM)
+        .end(event({ id, result: { content: [], structuredContent: { count: 7 } } }));
     hasRefused = true;
     return response.writeHead(503).end();
   });
@@ -97,7 +103,9 @@ test("a session that is said to be gone with status 200 is made anew", async (t)
     const session = request.headers["mcp-session-id"];
     if (!session || sessions.has(session)) return false;
     const error = { code: -32001, message: "Session not found" };
-    return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id: message.id ?? null, error }));
+    return response
+      .writeHead(200, { "content-type": "application/json" })
+      .end(JSON.stringify({ jsonrpc: "2.0", id: message.id ?? null, error }));
   });
   const agent = await project.stdio();
   await text(agent, "lab__pid");
@@ -134,20 +142,27 @@ async function socksProxy(project: Project, port: number): Promise<string> {
     client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
     client.pipe(connect(port, "127.0.0.1").on("error", () => client.destroy())).pipe(client);
   };
-  const server = createServer((client) => void serve(client.on("error", () => undefined))).listen(0, "127.0.0.1");
+  const server = createServer((client) => void serve(client.on("error", () => undefined))).listen(
+    0,
+    "127.0.0.1",
+  );
   await once(project.closing(server), "listening");
   return `socks5h://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-test("a proxy in the login profile is used, and so is an agent's SOCKS proxy", { skip: process.platform === "win32" && "Windows has no login shell" }, async (t) => {
-  const asked: string[] = [];
-  // A request to an HTTP proxy names the whole URL, and this one answers it by itself.
-  const { project, port } = await withRemote(t, ({ request }) => void asked.push(request.url ?? ""));
-  project.configure({ mcpServers: { lab: { url: "http://lab.invalid/mcp" } } });
-  project.write({ "../home/.profile": `export http_proxy=http://127.0.0.1:${port}\n` });
-  await text(await project.stdio(), "lab__pid");
-  assert.equal(asked.at(-1), "http://lab.invalid/mcp");
+test(
+  "a proxy in the login profile is used, and so is an agent's SOCKS proxy",
+  { skip: process.platform === "win32" && "Windows has no login shell" },
+  async (t) => {
+    const asked: string[] = [];
+    // A request to an HTTP proxy names the whole URL, and this one answers it by itself.
+    const { project, port } = await withRemote(t, ({ request }) => void asked.push(request.url ?? ""));
+    project.configure({ mcpServers: { lab: { url: "http://lab.invalid/mcp" } } });
+    project.write({ "../home/.profile": `export http_proxy=http://127.0.0.1:${port}\n` });
+    await text(await project.stdio(), "lab__pid");
+    assert.equal(asked.at(-1), "http://lab.invalid/mcp");
 
-  await text(await project.stdio({ env: { http_proxy: await socksProxy(project, port) } }), "lab__pid");
-  assert.equal(asked.at(-1), "/mcp");
-});
+    await text(await project.stdio({ env: { http_proxy: await socksProxy(project, port) } }), "lab__pid");
+    assert.equal(asked.at(-1), "/mcp");
+  },
+);

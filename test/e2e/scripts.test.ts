@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { root } from "../../extension/scripts/common.mjs";
 import { parsed, text, value } from "../support/agents";
+import { Project } from "../support/project";
 import { scriptsOf, withLab } from "../support/scripts";
+import { referenceServer } from "../support/servers";
 import { eventually } from "../support/waiting";
 
 const FENCE = "```";
@@ -241,4 +243,13 @@ test("the manual's example runs", async (t) => {
   await (
     await withLab(t)
   ).gives(/```ts[^]*?```/.exec(manual)?.[0] ?? "", ["Cart.total"], { typecheck: "strict" });
+});
+
+test("the manual's way to sift a large result runs", async (t) => {
+  const project = Project.for(t, { "build.log": `${"all is well\n".repeat(100_000)}error: at last` });
+  project.configure({ mcpServers: { files: referenceServer("filesystem", project.root) } });
+  const code = /## Large results[^]*?(```js[^]*?```)/.exec(
+    readFileSync(join(root, "docs/code-mode.md"), "utf8"),
+  )?.[1];
+  await scriptsOf(await project.stdio()).gives(code ?? "", { count: 1, first: ["error: at last"] });
 });

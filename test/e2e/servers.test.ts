@@ -1,6 +1,6 @@
 /** Other servers behind the hub: starting, sharing, failing and changing. */
 import assert from "node:assert/strict";
-import { rmSync, statSync, writeFileSync } from "node:fs";
+import { rmSync, statSync, writeFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { binary } from "../../extension/scripts/common.mjs";
@@ -267,5 +267,18 @@ test("an entry may hold a whole command line, and VS Code's variables", async (t
   const { command, args } = labServer();
   const env = { PLACE: "${workspaceFolderBasename}${/}a${pathSeparator}$${HOME}" };
   project.configure({ mcpServers: { lab: { command: `"${command}" "${args[0]}"`, env } } });
-  assert.equal(await text(await project.stdio(), "lab__variable", { name: "PLACE" }), join("shop", "a", "${HOME}"));
+  assert.equal(
+    await text(await project.stdio(), "lab__variable", { name: "PLACE" }),
+    join("shop", "a", "${HOME}"),
+  );
+});
+
+test("an entry that is Patchbay behind a wrapper starts no chain of copies", async (t) => {
+  const project = Project.for(t);
+  const log = join(project.scratch, "starts");
+  const wrapper = `fs.appendFileSync(${JSON.stringify(log)}, "."); child_process.spawn(${JSON.stringify(binary)}, ["mcp"], { stdio: "inherit" })`;
+  project.configure({ mcpServers: { itself: { command: process.execPath, args: ["-e", wrapper] } } });
+  const agent = await project.stdio();
+  assert.match((await failure(agent, "itself__anything")).message, /never mounts itself/);
+  assert.ok(readFileSync(log, "utf8").length <= 6);
 });

@@ -12,7 +12,10 @@ import { eventually } from "../support/waiting";
 async function withSloppy(t: TestContext) {
   const project = Project.for(t);
   const sloppy = { command: process.execPath, args: [join(root, "test/servers/sloppy.mjs")] };
-  project.configure({ mcpServers: { sloppy, "auto-mem": labServer() }, policy: { host: "allow", "auto-mem": "allow" } });
+  project.configure({
+    mcpServers: { sloppy, "auto-mem": labServer() },
+    policy: { host: "allow", "auto-mem": "allow" },
+  });
   project.env.PATH = join(process.execPath, "..");
   const agent = await project.stdio();
   return { project, agent, ...scriptsOf(agent) };
@@ -20,7 +23,10 @@ async function withSloppy(t: TestContext) {
 
 test("a reply that is not clean JSON ends its call, with the reply or with the cause", async (t) => {
   const { project, agent } = await withSloppy(t);
-  assert.deepEqual((await agent.callTool({ name: "sloppy__nan" })).structuredContent, { mean: null, label: "NaN" });
+  assert.deepEqual((await agent.callTool({ name: "sloppy__nan" })).structuredContent, {
+    mean: null,
+    label: "NaN",
+  });
   assert.equal(await text(agent, "sloppy__glued"), "ready");
   assert.equal(await text(agent, "sloppy__relaying"), "mine");
   assert.match((await failure(agent, "sloppy__torn")).message, /`sloppy` answered, but .*not valid JSON/);
@@ -55,12 +61,18 @@ for (const where of [{ runtime: "sandbox" }, { runtime: "node" }, { session: "no
       await shows(`await mcp.sloppy.say({ text: ${JSON.stringify(said)} })`, said);
     }
     await shows("await mcp.sloppy.say({ text: ' [1]' })", [1]);
-    await shows("(await mcp.sloppy.screenshot()).map((block) => block.text ?? block.data)", ["Took it.", "AAAA"]);
+    await shows("(await mcp.sloppy.screenshot()).map((block) => block.text ?? block.data)", [
+      "Took it.",
+      "AAAA",
+    ]);
     await shows("[await mcp.sloppy.then({}), await (await mcp.sloppy).glued()]", ["and then", "ready"]);
 
     const id = "(await mcp.sloppy.tweet()).posts[0].id";
     await shows(`await mcp.sloppy.received({ id: ${id} })`, 'got {"id":1234567890123456789}');
-    assert.match((await fails("await mcp.sloppy.received({ id: 1234567890123456789 })")).message, /pass a BigInt/);
+    assert.match(
+      (await fails("await mcp.sloppy.received({ id: 1234567890123456789 })")).message,
+      /pass a BigInt/,
+    );
   });
 }
 
@@ -71,7 +83,10 @@ test("a script can read a result as MCP's examples do, and name its types", asyn
   await gives("return JSON.parse((await mcp.sloppy.say({ text: '{\"a\":1}' })).content[0].text)", { a: 1 });
   await gives("const r = await mcp.sloppy.chart(); return [r, r.content[0].data]", [{ points: 2 }, "AAAA"]);
   assert.match((await run("mcp.sloppy.chart()")).notices.join(), /also gave an image/);
-  await gives("JSON.stringify(await mcp.sloppy.tweet())", '{"posts":[{"id":"1234567890123456789","likes":3}]}');
+  await gives(
+    "JSON.stringify(await mcp.sloppy.tweet())",
+    '{"posts":[{"id":"1234567890123456789","likes":3}]}',
+  );
 
   const typed = `const args: AutoMemNoteArgs = { title: "a" };
     const result: MCPToolResult = await mcp["auto-mem"].note(args);
@@ -87,7 +102,12 @@ test("a script gets all of a megabyte of text, and `patchbay run` gives it argum
   const sift = `const log: string = await mcp.sloppy.log();
     return [log.length > 1e6, log.split("\\n").filter((line) => line.startsWith(args.level ?? args[0]))];`;
   project.write({ "sift.ts": sift, "latin.ts": Buffer.from("return 'caf\xE9'", "latin1") });
-  for (const words of [["level=ERROR"], ['{"level":"ERROR"}'], ["ERROR"], ["--runtime", "node", "--", "ERROR", "-v"]]) {
+  for (const words of [
+    ["level=ERROR"],
+    ['{"level":"ERROR"}'],
+    ["ERROR"],
+    ["--runtime", "node", "--", "ERROR", "-v"],
+  ]) {
     assert.deepEqual((await project.json("run", "sift.ts", ...words)).value, [true, ["ERROR the last line"]]);
   }
   assert.match((await project.run(["run", "latin.ts"])).stderr, /line 1 is not valid UTF-8/);
@@ -109,7 +129,8 @@ test("a client that leaves too much unread is told so, and stays connected", asy
   const count = 130;
   client.child.stdout.pause();
   // One write, since a proxy that cannot answer forwards no more.
-  const call = (id: number) => JSON.stringify({ jsonrpc: "2.0", id: `c${id}`, method: "tools/call", params: { name: "sloppy__log" } });
+  const call = (id: number) =>
+    JSON.stringify({ jsonrpc: "2.0", id: `c${id}`, method: "tools/call", params: { name: "sloppy__log" } });
   client.send(Array.from({ length: count }, (_, id) => call(id)).join("\n"));
   await eventually(async () => assert.equal((await project.json("audit", "-n", "999")).calls.length, count));
   client.child.stdout.resume();

@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { binary } from "../../extension/scripts/common.mjs";
 import { AGENT_CLIS, converse } from "../support/agentClis";
-import { program } from "../support/programs";
+import { FULL_PATH, program } from "../support/programs";
 import { Project } from "../support/project";
 import { referenceServer } from "../support/servers";
 
@@ -29,3 +30,18 @@ for (const agent of AGENT_CLIS) {
     assert.match(file, /return amount \+ tax\(amount\)/);
   });
 }
+
+test("in Codex's sandbox, which forbids sockets, the command line reads and says why it cannot write", async (t) => {
+  const codex = program(t, "codex");
+  if (!codex) return;
+  const project = Project.for(t);
+  await project.json("search", "Cart");
+  const inSandbox = (...args: string[]) =>
+    project.run(["sandbox", "--", binary, ...args], { program: codex, env: { PATH: FULL_PATH } });
+
+  const read = await inSandbox("references", "Cart.total");
+  assert.match(read.stdout, /2 references/, read.stderr);
+  const write = await inSandbox("rename", "Cart.total", "sum");
+  assert.notEqual(write.code, 0);
+  assert.match(write.stderr, /sandbox/);
+});

@@ -134,13 +134,13 @@ async function compareCalls(t: TestContext, setup: Setup, direct: DirectRun): Pr
   await eventually(async () => assert.notDeepEqual((await listsOf(agent, prefix)).tools, []));
   const { tools, ...others } = await listsOf(agent, prefix);
   const { tools: directTools, ...directOthers } = direct.lists;
-  await t.test("lists the same tools", { todo: server.toolListFault }, () =>
-    assert.deepEqual(tools, directTools),
-  );
+  // Patchbay offers no tasks, so it lists no tool that runs only as one.
+  const callable = directTools.filter((tool) => tool.execution?.taskSupport !== "required");
+  await t.test("lists the same tools", () => assert.deepEqual(tools, callable));
   await t.test("lists the same prompts and resources", () => assert.deepEqual(others, directOthers));
 
-  for (const [index, { tool, args, fails, fault }] of example.calls.entries()) {
-    await t.test(`${tool} ${fails ? "fails" : "answers"} alike`, { todo: fault }, async () => {
+  for (const [index, { tool, args, fails }] of example.calls.entries()) {
+    await t.test(`${tool} ${fails ? "fails" : "answers"} alike`, async () => {
       const result = await agent.callTool({ name: prefix + tool, arguments: args });
       assertSame(example, result, direct.results[index]);
     });
@@ -163,8 +163,7 @@ function scriptFor(server: string, { tool, args }: Call, result: CallToolResult)
     return { code: `try { ${call}; } catch (error) { return (error as Error).message; }`, expected };
   }
   if (result.content.some(({ type }) => type !== "text")) {
-    const todo = "a script is not given images, links or embedded resources";
-    return { code: `return (${call}).content;`, expected: result.content, todo };
+    return { code: `return (${call}).content;`, expected: result.content };
   }
   const expected = result.structuredContent ?? (/^[[{]/.test(text) ? JSON.parse(text) : text);
   return { code: `return ${call};`, expected };
@@ -178,8 +177,8 @@ async function compareScripts(t: TestContext, setup: Setup, direct: DirectRun): 
 
   for (const [index, call] of example.calls.entries()) {
     if (call.breaksSchema) continue;
-    const { code, expected, todo = call.fault } = scriptFor(server.name, call, direct.results[index]);
-    await t.test(`${call.tool} ${call.fails ? "fails" : "answers"} alike in a script`, { todo }, async () => {
+    const { code, expected } = scriptFor(server.name, call, direct.results[index]);
+    await t.test(`${call.tool} ${call.fails ? "fails" : "answers"} alike in a script`, async () => {
       const { value, checkSkipped } = await scripts.run(code);
       assert.ok(!checkSkipped, checkSkipped);
       assertSame(example, value, expected);

@@ -25,7 +25,10 @@ const tools = {
 };
 const STRICT = {
   type: "object",
-  properties: { level: { type: "string", default: "info" }, count: { type: "integer", description: "How many" } },
+  properties: {
+    level: { type: "string", default: "info" },
+    count: { type: "integer", description: "How many" },
+  },
   required: ["level"],
 };
 
@@ -38,7 +41,8 @@ for await (const line of createInterface({ input: process.stdin })) {
   }));
   const serverInfo = { name: "sloppy", version: "1" };
   const answers = {
-    initialize: () => reply(id, JSON.stringify({ protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo })),
+    initialize: () =>
+      reply(id, JSON.stringify({ protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo })),
     // It gives the id back as a string.
     "tools/list": () => reply(`"${id}"`, JSON.stringify({ tools: listed })),
     "tools/call": () => tools[params.name](id, line),

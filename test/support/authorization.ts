@@ -25,7 +25,8 @@ export function guardedLab() {
     const { origin, pathname, searchParams } = new URL(request.url ?? "", `http://${request.headers.host}`);
     const reply = (value: object, status = 200) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
-    if (pathname.includes(".well-known") && guard.discoveryStatus !== 200) return reply({}, guard.discoveryStatus);
+    if (pathname.includes(".well-known") && guard.discoveryStatus !== 200)
+      return reply({}, guard.discoveryStatus);
     if (pathname.includes("protected-resource"))
       return reply({ resource: `${origin}/mcp`, authorization_servers: [origin] });
     if (pathname.includes("authorization-server")) {

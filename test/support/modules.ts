@@ -39,7 +39,9 @@ export function cycles(graph: Map<string, Set<string>>): string[][] {
     for (const file of reached) graph.get(file)?.forEach((next) => reached.add(next));
     reach.set(start, reached);
   }
-  const groups = [...reach].map(([file, reached]) => [...reached].filter((it) => reach.get(it)?.has(file)).sort());
+  const groups = [...reach].map(([file, reached]) =>
+    [...reached].filter((it) => reach.get(it)?.has(file)).sort(),
+  );
   return [...new Map(groups.map((group) => [group[0], group])).values()].filter((group) => group.length > 1);
 }
 

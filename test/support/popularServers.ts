@@ -30,8 +30,6 @@ export interface Call {
   fails?: true;
   /** The server forgives these arguments, as a model often needs. The type check rightly keeps them out of a script. */
   breaksSchema?: true;
-  /** How Patchbay is known to get this call wrong. It is still checked, as a `todo`. */
-  fault?: string;
 }
 
 export interface Example {
@@ -46,8 +44,6 @@ export interface Example {
 export interface PopularServer {
   name: string;
   needsBrowser?: true;
-  /** How Patchbay is known to get the list of tools wrong. It is still checked, as a `todo`. */
-  toolListFault?: string;
   example(surroundings: Surroundings): Example;
 }
 
@@ -70,8 +66,6 @@ const browserFlags = [...BROWSER_FLAGS, ...(process.getuid?.() === 0 ? ["--no-sa
 export const POPULAR_SERVERS: PopularServer[] = [
   {
     name: "everything",
-    toolListFault:
-      "the server is told of capabilities that the client lacks, and a tool that is a task is withheld",
     example: () => ({
       entry: { command: "npx", args: ["-y", npm("@modelcontextprotocol/server-everything")] },
       calls: [
@@ -143,7 +137,6 @@ export const POPULAR_SERVERS: PopularServer[] = [
           tool: "browser_console_messages",
           args: {},
           shows: /Total messages: 0/,
-          fault: "an argument that has a default cannot be left out if the schema also requires it",
         },
         { tool: "browser_take_screenshot", args: { scale: "css" }, shows: /image\/png/ },
       ],
@@ -181,7 +174,6 @@ export const POPULAR_SERVERS: PopularServer[] = [
           tool: "git_log",
           args: { repo_path: root, max_count: "1" },
           shows: /Message: Change/,
-          fault: "a number in a string is refused, though the server takes it",
           breaksSchema: true,
         },
         { tool: "git_show", args: { repo_path: root, revision: "HEAD" }, shows: /class Cart/ },

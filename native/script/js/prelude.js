@@ -36,7 +36,9 @@
     const json = serialize(args, (number) => {
       if (typeof number === "bigint") return mark + number;
       if (Number.isInteger(number) && !Number.isSafeInteger(number) && Math.abs(number) <= 2 ** 64) {
-        throw new RangeError(`${number} is past the integers that a number holds exactly; pass a BigInt, as in 123n`);
+        throw new RangeError(
+          `${number} is past the integers that a number holds exactly; pass a BigInt, as in 123n`,
+        );
       }
       return undefined;
     });
@@ -71,8 +73,12 @@
       }
       blocksOfText.set(value, content);
     } else if (typeof value === "object" && value !== null) {
-      for (const [name, field] of [["content", content], ["structuredContent", value]]) {
-        if (!(name in value)) Object.defineProperty(value, name, { value: field, writable: true, configurable: true });
+      for (const [name, field] of [
+        ["content", content],
+        ["structuredContent", value],
+      ]) {
+        if (!(name in value))
+          Object.defineProperty(value, name, { value: field, writable: true, configurable: true });
       }
     }
   }
@@ -89,7 +95,9 @@
       const request = `{"call":{"id":${++lastId},"server":${serialize(server)},"tool":${serialize(tool)}`;
       send(`${request},"arguments":${json}}}`);
       waiting.set(lastId, (reply) =>
-        reply.error ? reject(Object.assign(error, { name: "ToolError" }, reply.error)) : resolve(valueOf(reply)),
+        reply.error
+          ? reject(Object.assign(error, { name: "ToolError" }, reply.error))
+          : resolve(valueOf(reply)),
       );
     });
   }

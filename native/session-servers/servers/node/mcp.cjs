@@ -36,7 +36,9 @@ function serialize(args) {
   const mark = `${randomUUID()}:`;
   const json = JSON.stringify(args, (_, item) => {
     if (Number.isInteger(item) && !Number.isSafeInteger(item) && Math.abs(item) <= 2 ** 64) {
-      throw new RangeError(`${item} is past the integers that a number holds exactly; pass a BigInt, as in 123n`);
+      throw new RangeError(
+        `${item} is past the integers that a number holds exactly; pass a BigInt, as in 123n`,
+      );
     }
     return typeof item === "bigint" ? mark + item : item;
   });
