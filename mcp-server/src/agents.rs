@@ -104,7 +104,18 @@ async fn import(options: &Options, home: &Home, clients: &Clients, arguments: Im
     if undo {
         let outcomes = clients.undo_moves(or_all(&from), &names)?;
         reload_hubs(home).await;
-        return report(options, &outcomes, "", json!({}));
+        if outcomes.is_empty() && !names.is_empty() {
+            bail!(
+                "no server named `{}` has been moved; `patchbay import --undo` hands back all that have",
+                names.join("` or `")
+            );
+        }
+        let advice = if outcomes.is_empty() {
+            ""
+        } else {
+            "Patchbay stays registered; `patchbay unregister` removes it."
+        };
+        return report(options, &outcomes, advice, json!({}));
     }
     let workspace = project.then(|| options.workspace()).transpose()?;
     let scope = workspace.as_ref().map_or(Scope::User, |workspace| Scope::Project(workspace.root()));

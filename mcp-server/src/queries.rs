@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use patchbay_client::{Connection, LoneEngine, ToolReply, arguments_from_text};
-use patchbay_protocol::Error;
+use patchbay_protocol::{Error, control::DENIED_KEY};
 use patchbay_tool::TOOLSET_KEY;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -23,7 +23,8 @@ pub async fn tools(options: &Options, server: Option<String>) -> Result<ExitCode
     let width = tools.iter().map(|tool| text(&tool["name"]).len()).max().unwrap_or_default();
     let row = |tool: &Value| {
         let name = text(&tool["name"]);
-        let toolset = text(&tool["_meta"][TOOLSET_KEY]);
+        let is_denied = tool["_meta"][DENIED_KEY] == true;
+        let toolset = if is_denied { "denied".into() } else { text(&tool["_meta"][TOOLSET_KEY]) };
         let description = text(&tool["description"]);
         let summary = description
             .trim()

@@ -79,9 +79,25 @@ fn script_arguments(words: &[String]) -> Result<Option<Value>> {
     Ok(match words {
         [] => None,
         [object] if object.trim_start().starts_with('{') => Some(queries::arguments_in(words, &Value::Null)?),
-        _ if words.iter().all(is_pair) => Some(queries::arguments_in(words, &Value::Null)?),
+        _ if words.iter().all(is_pair) => {
+            let pairs = words.iter().filter_map(|word| word.split_once('='));
+            Some(pairs.map(|(key, text)| (key, value_of(text))).collect())
+        }
         _ => Some(words.into()),
     })
+}
+
+/// A script has no schema to say what `3` or `false` is. Text that would not read back the same, as `1.10`, stays text.
+fn value_of(text: &str) -> Value {
+    const MAX_SAFE_INTEGER: f64 = (1_u64 << 53) as f64;
+    match serde_json::from_str(text) {
+        Ok(Value::Number(number)) => match number.as_f64() {
+            Some(read) if read.to_string() == text && read.abs() < MAX_SAFE_INTEGER => number.into(),
+            _ => text.into(),
+        },
+        Ok(value) => value,
+        Err(_) => text.into(),
+    }
 }
 
 /// Code from a file, or for `-` from standard input.

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use patchbay_agents::ServerFile;
 use patchbay_client::{Connection, served_workspaces};
-use patchbay_config::{Config, LogFile, Workspace, approval, check_entry};
+use patchbay_config::{Config, LogFile, Workspace, approval, check_entry, policy::OWN_SERVER};
 use patchbay_protocol::{control::ServerAction, status::ServerState};
 use patchbay_upstream::oauth::SignedOut;
 use serde_json::{Map, Value, json};
@@ -164,6 +164,11 @@ async fn remove(options: &Options, name: &str, project: bool) -> Result<ExitCode
 }
 
 async fn restart(options: &Options, name: &str) -> Result<ExitCode> {
+    if name == OWN_SERVER {
+        bail!(
+            "to restart the hub, run `patchbay stop`, and the next call starts it; for its index alone, `patchbay restart engine`"
+        );
+    }
     let hub = Connection::open(&options.launcher_anywhere()?, options.on_log()).await?;
     // Unlike `Restart`, this leaves no copy for the terminal, which could hold a lock that agents need.
     hub.steer(name, ServerAction::Stop).await?;

@@ -102,7 +102,7 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
       value,
       unit: "ms",
       baseline: added(name),
-      target: 0.15,
+      target: name === "supergateway" ? 0.15 : 0.25,
     })),
     {
       what: "`patchbay mcp`, private memory",

@@ -286,3 +286,13 @@ test("a login uses the OAuth client that the agent had", async (t) => {
   assert.equal(signIns[0].get("redirect_uri"), `http://localhost:${callbackPort}/callback`);
   assert.equal((await project.run(["import", "--move"])).stdout.match(/: moved /g)?.length, 3);
 });
+
+test("a server is handed back by the name that it has in Patchbay", async (t) => {
+  const project = Project.for(t);
+  project.configure({ mcpServers: { lab: labServer({ instructions: "Another server." }) } });
+  writeServers(project, CURSOR, { lab: labServer() });
+  await project.json("import", "--move");
+  assert.equal((await project.run(["import", "--undo", "lob"])).code, 1);
+  await project.json("import", "--undo", "lab-cursor");
+  assert.deepEqual(JSON.parse(read(project, CURSOR)).mcpServers.lab, labServer());
+});

@@ -282,3 +282,17 @@ test("an entry that is Patchbay behind a wrapper starts no chain of copies", asy
   assert.match((await failure(agent, "itself__anything")).message, /never mounts itself/);
   assert.ok(readFileSync(log, "utf8").length <= 6);
 });
+
+test("a tool that its entry switches off is shown so, and a misspelt one is pointed out", async (t) => {
+  const project = Project.for(t);
+  project.configure({ mcpServers: { lab: { ...labServer(), disabledTools: ["echo", "pdi"] } } });
+  const { stdout } = await project.run(["tools", "lab"]);
+  assert.deepEqual(stdout.match(/^\S+(?= +denied)/gm), ["lab__echo"]);
+  assert.match(
+    (await project.run(["call", "lab__echo", "text=a"])).stderr,
+    /switched off by `disabledTools`/,
+  );
+  const doctor = await project.run(["doctor"]);
+  assert.deepEqual(doctor.stdout.match(/`\w+`(?= in `disabledTools`)/g), ["`pdi`"]);
+  assert.match((await project.run(["restart", "patchbay"])).stderr, /patchbay stop/);
+});

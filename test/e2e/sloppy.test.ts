@@ -97,6 +97,12 @@ test("a script can read a result as MCP's examples do, and name its types", asyn
   assert.deepEqual([stopped.code, stopped.calls], ["CHECK_FAILED", []]);
 });
 
+test("a call that lacks several arguments is told of them all", async (t) => {
+  const { agent } = await withSloppy(t);
+  const { suggestedFixes } = await failure(agent, "rename_symbol", {});
+  assert.match(suggestedFixes.join(), /Give all of `symbolId`, `newName`/);
+});
+
 test("a script gets all of a megabyte of text, and `patchbay run` gives it arguments", async (t) => {
   const { project } = await withSloppy(t);
   const sift = `const log: string = await mcp.sloppy.log();
@@ -110,6 +116,17 @@ test("a script gets all of a megabyte of text, and `patchbay run` gives it argum
   ]) {
     assert.deepEqual((await project.json("run", "sift.ts", ...words)).value, [true, ["ERROR the last line"]]);
   }
+  project.write({ "args.ts": "return args" });
+  const { value } = await project.json(
+    "run",
+    "args.ts",
+    "n=3",
+    "dry=false",
+    "v=1.10",
+    "id=12345678901234567",
+    'q="3"',
+  );
+  assert.deepEqual(value, { n: 3, dry: false, v: "1.10", id: "12345678901234567", q: "3" });
   assert.match((await project.run(["run", "latin.ts"])).stderr, /line 1 is not valid UTF-8/);
 });
 

@@ -1,11 +1,10 @@
 //! Where a workspace's hub and its sessions listen.
 
-use std::{fs, io, os::unix::fs::MetadataExt, path::PathBuf};
+use std::path::PathBuf;
 
-use patchbay_files::IoContext;
 use patchbay_protocol::Result;
 
-use crate::{Workspace, home::create_private_dir};
+use crate::Workspace;
 
 /// Where the workspace's hub listens.
 pub fn of_hub(workspace: &Workspace) -> Result<PathBuf> {
@@ -20,6 +19,12 @@ pub fn of_session(workspace: &Workspace, id: &str) -> Result<PathBuf> {
 /// `unique_name` is used where the folder is not the workspace's own.
 #[cfg(unix)]
 fn address_of(workspace: &Workspace, name: &str, unique_name: &str) -> Result<PathBuf> {
+    use std::{fs, io, os::unix::fs::MetadataExt};
+
+    use patchbay_files::IoContext;
+
+    use crate::home::create_private_dir;
+
     /// macOS has room for 104 bytes, the terminator included.
     const MAX_PATH_BYTES: usize = 103;
 

@@ -21,6 +21,8 @@ pub const STATUS: &str = "patchbay/status";
 pub const URL: &str = "patchbay/url";
 /// To the hub: asks for every tool's whole declaration, listed or not, or for those of one `server`.
 pub const TOOLS: &str = "patchbay/tools";
+/// In the `_meta` of a tool that [`TOOLS`] gives and nobody may call.
+pub const DENIED_KEY: &str = "patchbay/denied";
 /// To the hub: [`Stop`].
 pub const STOP: &str = "patchbay/stop";
 /// To the hub: applies the config files now.

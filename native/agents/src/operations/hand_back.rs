@@ -8,11 +8,11 @@ use crate::{Agent, Result, ServerFile, server_file::Change};
 
 impl Clients {
     /// Puts the servers that were moved from `agents` back, and deletes the entries that the move made.
-    /// With no `names`, that is all of them.
+    /// With no `names`, that is all of them. A name may be the agent's for the server, or Patchbay's.
     pub fn undo_moves(&self, agents: &[Agent], names: &[String]) -> Result<Vec<Outcome>> {
         let mut ledger = Ledger::open(&self.home)?;
-        let is_meant =
-            |it: &Moved| agents.contains(&it.agent) && (names.is_empty() || names.contains(&it.name));
+        let is_named = |it: &Moved| names.contains(&it.name) || names.contains(&it.copy.name);
+        let is_meant = |it: &Moved| agents.contains(&it.agent) && (names.is_empty() || is_named(it));
         let outcomes = hand_back(&mut ledger, is_meant, true);
         ledger.save()?;
         Ok(outcomes)

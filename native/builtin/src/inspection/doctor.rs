@@ -58,6 +58,7 @@ async fn examine(call: &Call, scripts: &Scripts) -> Report {
     let registry = call.complete_registry().await;
     checks.extend(config(&registry));
     checks.extend(unmatched_rules(&registry));
+    checks.extend(unmatched_limits(&registry));
     for status in hub.mounts.statuses(Some(call.context())) {
         checks.push(server(hub, &status));
         let fix = "The server's other tools work. Its authors may want to know.";
@@ -154,6 +155,22 @@ fn unmatched_rules(registry: &Registry) -> impl Iterator<Item = Check> {
             "Use a name from `patchbay tools` or `patchbay status`.",
         )
     })
+}
+
+/// The same for `disabledTools`. In `enabledTools`, a misspelt name switches its tool off.
+fn unmatched_limits(registry: &Registry) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for (mount, catalogue) in registry.catalogues() {
+        let tools: Vec<_> = catalogue.tools.iter().map(|tool| tool.name.as_str()).collect();
+        let server = mount.public_name();
+        for pattern in mount.entry().map(|entry| entry.unmatched_limits(&tools)).unwrap_or_default() {
+            let detail =
+                format!("{server}: `{pattern}` in `disabledTools` or `enabledTools` names none of its tools");
+            let fix = format!("Use a name from `patchbay tools {server}`, without `{server}__`.");
+            checks.push(Check::problem("policy", Verdict::Warning, detail, &fix));
+        }
+    }
+    checks
 }
 
 fn server(hub: &HubState, server: &ServerStatus) -> Check {

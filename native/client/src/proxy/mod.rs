@@ -6,6 +6,7 @@
 mod ledger;
 mod roots;
 mod route;
+mod stdin;
 mod stdio;
 
 use std::{io, time::Duration};

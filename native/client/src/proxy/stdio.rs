@@ -8,11 +8,14 @@ use std::{
 
 use patchbay_protocol::{
     mcp,
-    wire::{Frame, FrameReader, Message, Response},
+    wire::{Frame, Message, Response},
 };
 use tokio::{sync::mpsc, time::timeout_at};
 
-use super::roots::{RootsInquiry, Step};
+use super::{
+    roots::{RootsInquiry, Step},
+    stdin,
+};
 
 /// What the client has sent.
 pub(super) enum Sent {
@@ -32,7 +35,7 @@ pub(super) struct Input {
 impl Input {
     pub fn of_stdin(asks_for_roots: bool) -> Self {
         Self {
-            frames: Some(read_stdin()),
+            frames: Some(stdin::frames()),
             inquiry: asks_for_roots.then(RootsInquiry::default),
             ready: VecDeque::new(),
         }
@@ -83,16 +86,6 @@ impl Input {
         let held = self.inquiry.as_mut().map(RootsInquiry::stop_waiting).unwrap_or_default();
         self.ready.extend(held.into_iter().map(|message| Sent::Message(Ok(message))));
     }
-}
-
-/// tokio's stdin would hand each read to a thread pool and back, which adds to every call.
-fn read_stdin() -> mpsc::Receiver<Frame> {
-    let (frames, received) = mpsc::channel(16);
-    std::thread::spawn(move || {
-        let mut stdin = FrameReader::blocking(io::stdin().lock());
-        while stdin.next_blocking().is_some_and(|frame| frames.blocking_send(frame).is_ok()) {}
-    });
-    received
 }
 
 /// Blocks while the client does not read, which is the back pressure that the hub should feel.

@@ -193,11 +193,15 @@ impl Entry {
 
     /// Whether `disabledTools` or `enabledTools` keeps this tool from being used.
     pub fn excludes(&self, tool: &str) -> bool {
-        // An agent's rule spells a tool as the agent lists it.
-        let fits =
-            |pattern: &String| matches_wildcard(pattern, tool) || matches_wildcard(pattern, &plain(tool));
+        let fits = |pattern: &String| names_tool(pattern, tool);
         self.disabled_tools.iter().any(fits)
             || self.enabled_tools.as_ref().is_some_and(|tools| !tools.iter().any(fits))
+    }
+
+    /// The patterns in those two fields that name none of the server's `tools`.
+    pub fn unmatched_limits(&self, tools: &[&str]) -> Vec<&String> {
+        let patterns = self.disabled_tools.iter().chain(self.enabled_tools.iter().flatten());
+        patterns.filter(|pattern| !tools.iter().any(|tool| names_tool(pattern, tool))).collect()
     }
 
     /// The fields that have no effect, and why.
@@ -275,4 +279,9 @@ fn without_value(error: &serde_json::Error) -> String {
         Some((_, expected)) => format!("expected {expected}"),
         None => message,
     }
+}
+
+/// An agent's rule spells a tool as the agent lists it.
+fn names_tool(pattern: &str, tool: &str) -> bool {
+    matches_wildcard(pattern, tool) || matches_wildcard(pattern, &plain(tool))
 }

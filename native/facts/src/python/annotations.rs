@@ -36,9 +36,9 @@ pub(super) fn is_typing_form(expression: &E) -> bool {
             | "list"
             | "dict"
             | "tuple"
-    ) && !expression
+    ) && expression
         .as_attribute_expr()
-        .is_some_and(|it| !matches!(last_name(&it.value), "typing" | "t" | "abc"))
+        .is_none_or(|it| matches!(last_name(&it.value), "typing" | "t" | "abc"))
 }
 
 impl Lowering<'_> {

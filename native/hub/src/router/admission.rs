@@ -91,7 +91,10 @@ impl Call {
 
 fn denial(policy: &Policy, registered: &RegisteredTool) -> Failure {
     let name = &registered.name;
-    let message = if policy.read_only && !registered.tool.read_only {
+    let entry = registered.mount().and_then(|mount| mount.entry());
+    let message = if entry.is_some_and(|entry| entry.excludes(&registered.tool.name)) {
+        format!("`{name}` is switched off by `disabledTools` or `enabledTools` in its server's entry")
+    } else if policy.read_only && !registered.tool.read_only {
         format!("this workspace is read-only, and `{name}` does not say that it only reads")
     } else {
         format!("policy denies `{name}`")

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use patchbay_config::{approval, names::printable};
+use patchbay_config::{approval, names::printable, policy::Rule};
 use patchbay_protocol::{
     control::{self, ServerAction, Stop},
     status::ServerState,
@@ -51,7 +51,7 @@ async fn tools(hub: &HubState, client: &Client, server: Option<String>) -> Resul
     hub.settled().await;
     let Some(server) = server else {
         let registry = hub.mounts.complete_registry(client).await;
-        return Ok(raw(&registry.tools.values().map(RegisteredTool::declaration).collect::<Vec<_>>()));
+        return Ok(raw(&registry.tools.values().map(marked_declaration).collect::<Vec<_>>()));
     };
     let mount = mount_named(hub, &server).await?;
     if mount.catalogue_for(&client.context).is_none() {
@@ -59,7 +59,15 @@ async fn tools(hub: &HubState, client: &Client, server: Option<String>) -> Resul
     }
     let registry = hub.mounts.registry_for(&client.context);
     let own = registry.tools.values().filter(|it| it.server() == mount.public_name());
-    Ok(raw(&own.map(RegisteredTool::declaration).collect::<Vec<_>>()))
+    Ok(raw(&own.map(marked_declaration).collect::<Vec<_>>()))
+}
+
+fn marked_declaration(registered: &RegisteredTool) -> Object {
+    let mut declaration = registered.declaration();
+    if registered.rule == Rule::Deny {
+        declaration.set_meta(&declaration.meta().with(control::DENIED_KEY, &true));
+    }
+    declaration
 }
 
 /// Fails with the reason why it is not mounted.

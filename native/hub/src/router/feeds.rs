@@ -65,7 +65,7 @@ impl<'a> Lists<'a> {
         while self.changed.changed().await.is_ok() {
             let before = std::mem::replace(&mut self.known, digests(self.hub, self.client));
             let changed = notices.iter().enumerate().filter(|(at, _)| before[*at] != self.known[*at]);
-            changed.filter_map(|(_, notice)| notice.as_ref()).for_each(|notice| outbox.notify(&notice));
+            changed.filter_map(|(_, notice)| notice.as_ref()).for_each(|notice| outbox.notify(notice));
         }
     }
 }

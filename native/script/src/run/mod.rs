@@ -22,7 +22,8 @@ use crate::{compile::compile, scan::scan, script::Script, stdio::Message};
 
 const PRELUDE: &str = include_str!("../../js/prelude.js");
 /// The hub is often woken on this core, and would wait there while the next sandbox is made.
-const ANSWER_HEAD_START: Duration = Duration::from_millis(3);
+/// Much longer, and the next script would have to wait for its sandbox.
+const ANSWER_HEAD_START: Duration = Duration::from_micros(400);
 
 #[derive(Clone, Copy)]
 struct Job<'a> {

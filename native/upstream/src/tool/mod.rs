@@ -140,9 +140,20 @@ impl Tool {
         let is_unknown = |error: &ValidationError| error.kind().keyword() == "additionalProperties";
         let cause = validator.iter_errors(&arguments).take(16).min_by_key(|error| !is_unknown(error));
         match cause.map(|error| self.explain(&error)) {
-            Some(failure) => Err(failure),
+            Some(failure) => Err(failure.fixes(self.all_missing(&arguments))),
             None => Ok(arguments),
         }
+    }
+
+    /// Names the required arguments that were left out, if there are several, to spare a call for each.
+    fn all_missing(&self, arguments: &Value) -> Option<String> {
+        let schema = self.input_schema();
+        let required = schema["required"].as_array()?.iter().filter_map(Value::as_str);
+        let is_missing = |name: &&str| {
+            arguments.get(name).is_none() && schema["properties"][name].get("default").is_none()
+        };
+        let missing: Vec<_> = required.filter(is_missing).collect();
+        (missing.len() > 1).then(|| format!("Give all of {}.", quoted(missing.into_iter(), ", ")))
     }
 
     /// Patchbay's own tools take one string for a list of one.
