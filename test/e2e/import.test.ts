@@ -141,7 +141,28 @@ test("a workspace's server cannot pass the trial for the user's own of that name
   assert.deepEqual(namesIn(project, CURSOR), ["db"]);
 });
 
-test("Claude Code's private server of one project reaches no other project and no commit", async (t) => {
+test("Claude Code's private servers are each imported for their own project alone", async (t) => {
+  const project = Project.for(t, { "../blog/index.md": "", "../notes/index.md": "" });
+  const [blog, notes] = [join(project.scratch, "blog"), join(project.scratch, "notes")];
+  const projects = {
+    [project.root]: { mcpServers: { db: labServer(), broken: CRASHING } },
+    [blog]: { mcpServers: { db: labServer() } },
+  };
+  const original = JSON.stringify({ projects }, undefined, 2);
+  project.write({ [CLAUDE]: original });
+  await project.run(["import", "--move"]);
+  assert.deepEqual(JSON.parse(read(project, CLAUDE)).projects[project.root].mcpServers, { broken: CRASHING });
+
+  const echoesIn = async (cwd: string) =>
+    (await toolNames(await project.stdio({ cwd }))).filter((name) => name.endsWith("__echo"));
+  assert.deepEqual(await echoesIn(project.root), ["db__echo"]);
+  assert.deepEqual(await echoesIn(blog), ["db-claude-code__echo"]);
+  assert.deepEqual(await echoesIn(notes), []);
+  await project.json("uninstall");
+  assert.equal(read(project, CLAUDE), original);
+});
+
+test("with --project, Claude Code's private server reaches no commit", async (t) => {
   const repository = Repository.for(t, { "README.md": "" });
   if (!repository) return;
   const { project } = repository;
@@ -149,7 +170,6 @@ test("Claude Code's private server of one project reaches no other project and n
   const projects = { [project.root]: { mcpServers }, [project.scratch]: { mcpServers: { other: CRASHING } } };
   const original = JSON.stringify({ projects }, undefined, 2);
   project.write({ [CLAUDE]: original });
-  assert.match((await project.run(["import", "--move"])).stdout, /skipped mine: it is for .*shop alone/);
   assert.match((await project.run(["import", "--project"])).stdout, /skipped mine: .*git does not ignore/);
   assert.ok(![CONFIG, ".patchbay.json"].some((file) => existsSync(join(project.root, file))));
 

@@ -74,9 +74,13 @@ impl Workspace {
 
     /// The nearest folder from `folder` upward that holds `.git` or `.patchbay.json`, else `folder`.
     pub fn containing(folder: &Path, home: Home) -> Result<Self> {
+        Self::at(&Self::root_for(folder)?, home)
+    }
+
+    pub(crate) fn root_for(folder: &Path) -> Result<PathBuf> {
         let folder = patchbay_files::canonicalize(folder).cannot("open the workspace", folder)?;
         let marked = folder.ancestors().find(|path| is_marked(path) && unfit(path).is_none());
-        Self::at(marked.unwrap_or(&folder), home)
+        Ok(marked.unwrap_or(&folder).to_owned())
     }
 
     /// Whether it holds `.git` or `.patchbay.json`, and so is surely a project.

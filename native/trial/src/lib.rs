@@ -2,10 +2,15 @@
 //!
 //! The command line and the editor both do this. It is apart from `patchbay-agents`, which knows no hub.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+    sync::Arc,
+};
 
 use patchbay_agents::{Import, Trial};
 use patchbay_client::{Connection, Launcher};
+use patchbay_config::Workspace;
 use patchbay_protocol::{
     Result,
     control::ServerAction,
@@ -16,17 +21,31 @@ use tokio::task::JoinSet;
 /// More would slow each other's downloads past the time that a server has to start.
 const AT_ONCE: usize = 6;
 
-/// Gives a trial for each of the import's names. If the hub cannot be used, that is each one's cause.
+/// Gives a trial for each of the import's names. If a hub cannot be used, that is the cause for each of its servers.
 pub async fn try_copies(launcher: &Launcher, import: &Import) -> HashMap<String, Trial> {
-    let names = import.names_to_try();
-    if names.is_empty() {
-        return HashMap::new();
+    let mut by_workspace: BTreeMap<Option<&Path>, Vec<String>> = BTreeMap::new();
+    for name in import.names_to_try() {
+        by_workspace.entry(import.workspace_of(&name)).or_default().push(name);
     }
     let origin = if import.is_into_project() { Origin::Project } else { Origin::User };
-    match try_in_hub(launcher, &names, origin).await {
-        Ok(trials) => trials,
-        Err(error) => names.into_iter().map(|name| (name, Trial::Failed(error.to_string()))).collect(),
+    let mut trials = HashMap::new();
+    for (folder, names) in by_workspace {
+        let tried = async { try_in_hub(&launcher_for(folder, launcher)?, &names, origin).await };
+        match tried.await {
+            Ok(tried) => trials.extend(tried),
+            Err(error) => {
+                trials.extend(names.into_iter().map(|name| (name, Trial::Failed(error.to_string()))))
+            }
+        }
     }
+    trials
+}
+
+/// A server of one workspace can be tried only in that workspace's hub.
+fn launcher_for(folder: Option<&Path>, usual: &Launcher) -> Result<Launcher> {
+    let Some(folder) = folder else { return Ok(usual.clone()) };
+    let workspace = Workspace::containing(folder, usual.workspace.home().clone())?;
+    Ok(Launcher { workspace, binary: usual.binary.clone() })
 }
 
 async fn try_in_hub(launcher: &Launcher, names: &[String], origin: Origin) -> Result<HashMap<String, Trial>> {

@@ -99,9 +99,13 @@ fn keep_known_fields(
 pub(crate) fn identity(entry: &Value) -> Option<Value> {
     let mut fields = entry.as_object()?.clone();
     let has_roots = fields.get("roots") == Some(&true.into());
+    let workspace = fields.remove("workspace");
     fields.retain(|key, _| key != "timeout");
     let mut identity = keep_known_fields(fields, None).ok()?.entry;
     identity.as_object_mut()?.retain(|key, _| key != "disabledTools" && key != "enabledTools");
+    if let Some(workspace) = workspace {
+        identity["workspace"] = workspace;
+    }
     // Given roots, this server ignores the folders in its arguments, and so is another server.
     let command_line = format!("{} {}", identity["command"], identity["args"]);
     if has_roots && ["server-filesystem", "mcp/filesystem"].iter().any(|name| command_line.contains(name)) {

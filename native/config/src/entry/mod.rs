@@ -4,7 +4,11 @@ mod named_files;
 mod oauth;
 mod variables;
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use patchbay_agents::{entry_summary, map_strings, matches_wildcard, normalize_limits};
 use patchbay_protocol::status::{Approval, Origin};
@@ -64,6 +68,8 @@ pub struct Entry {
     pub shared: Option<bool>,
     /// With true its root is the workspace, and with false it has none. By default it gets its agent's roots.
     pub roots: Option<bool>,
+    /// An absolute path. Only the workspace that holds this folder has the server.
+    pub workspace: Option<PathBuf>,
     /// The server is a kind of session: it keeps state, and has an `evaluate` tool.
     pub session: bool,
     #[serde(flatten)]
@@ -221,6 +227,9 @@ impl Entry {
                 && (self.oauth.client_id.is_none() || self.oauth.client_secret.is_none()) =>
             {
                 flaw("oauth", "this `grant` needs `clientId` and `clientSecret`")
+            }
+            _ if self.workspace.as_ref().is_some_and(|folder| folder.is_relative()) => {
+                flaw("workspace", "`workspace` must be a folder's absolute path")
             }
             (None, None, _) => flaw("", "it needs a `command` or a `url`"),
             (Some(_), Some(_), _) => flaw("url", "it has both a `command` and a `url`; keep one"),

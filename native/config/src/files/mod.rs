@@ -128,7 +128,8 @@ impl Config {
         if origin == Origin::User {
             self.policy.users_rules = settings.policy.clone();
         }
-        for declared in &settings.servers {
+        let is_here = |folder: &PathBuf| Workspace::root_for(folder).is_ok_and(|root| root == snapshot.root);
+        for declared in settings.servers.iter().filter(|it| it.entry.workspace.as_ref().is_none_or(is_here)) {
             let declared = match origin {
                 Origin::Project => &Arc::new(declared.with_files(&snapshot.root)),
                 _ => declared,

@@ -1,6 +1,6 @@
 //! The copy of an agent's server in Patchbay's config, with all that limited it and with no secret let out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -23,6 +23,8 @@ pub(super) struct Source {
     committed_text: Option<String>,
     /// Why the copies of its servers would be less private than they are.
     exposure: Option<String>,
+    /// The one folder that its servers are for, if they go into the config that all workspaces read.
+    workspace: Option<PathBuf>,
 }
 
 /// A server that is ready to be copied.
@@ -53,8 +55,12 @@ impl Source {
             Scope::Project(root) => Some(committed_text(root, file.path())),
             Scope::User => None,
         };
-        let exposure = folder.and_then(|folder| exposure(folder, scope));
-        Self { agent, denied: agent.denied_tools(places, scope), committed_text, exposure }
+        let (exposure, workspace) = match scope {
+            Scope::Project(root) => (folder.and_then(|_| exposure(root)), None),
+            Scope::User => (None, folder.map(Path::to_owned)),
+        };
+        let denied = agent.denied_tools(places, folder.map_or(scope, Scope::Project));
+        Self { agent, denied, committed_text, exposure, workspace }
     }
 
     /// Fails with the reason why the server cannot be imported.
@@ -77,6 +83,9 @@ impl Source {
         if let Some(committed_text) = &self.committed_text {
             check_shareable(&entry, committed_text)?;
         }
+        if let Some(folder) = &self.workspace {
+            entry["workspace"] = folder.to_string_lossy().into();
+        }
         let mut limits = entry.as_object_mut().map(ToolLimits::take_from).unwrap_or_default();
         let disabled = denied.denials_of(name).filter_map(|denial| denial.tool.clone()).collect();
         limits.tighten(&ToolLimits { disabled, enabled: None });
@@ -92,20 +101,10 @@ impl Source {
     }
 }
 
-/// The only config that is both the user's alone and for one folder is a `.patchbay.json` that git ignores.
-fn exposure(folder: &Path, scope: Scope) -> Option<String> {
-    let ignoring = "add .patchbay.json to .git/info/exclude";
-    match scope {
-        Scope::User => Some(format!(
-            "it is for {} alone, and your config is for every project; there, {ignoring} and run \
-             `patchbay import --project`",
-            folder.display()
-        )),
-        Scope::Project(root) if is_config_ignored(root) => None,
-        Scope::Project(_) => Some(format!(
-            "it is yours alone, and git does not ignore .patchbay.json; if that is not committed yet, {ignoring}"
-        )),
-    }
+/// A server that is the user's alone may go into a `.patchbay.json` only if git ignores that.
+fn exposure(root: &Path) -> Option<String> {
+    let why = "it is yours alone, and git does not ignore .patchbay.json; import it without --project";
+    (!is_config_ignored(root)).then(|| why.into())
 }
 
 impl Prepared {

@@ -12,17 +12,17 @@ mod candidates;
 mod copying;
 mod settling;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-pub use candidates::Candidate;
 use copying::{Prepared, Source, plan_copy};
 use serde_json::Value;
-pub use settling::Trial;
 
 use crate::{
     Clients, Effect, Outcome, Result, Scope, ServerFile,
     operations::ledger::{Copy, Ledger},
 };
+pub use candidates::Candidate;
+pub use settling::Trial;
 
 /// An import whose copies have been made, and have yet to be tried.
 #[must_use = "its copies stay untried until it is finished"]
@@ -56,6 +56,12 @@ impl Import {
         names.sort();
         names.dedup();
         names
+    }
+
+    /// The folder of the one workspace that has the copy of this name, unless all have it.
+    pub fn workspace_of(&self, name: &str) -> Option<&Path> {
+        let copied = self.copied.iter().find(|it| it.copy.name == name)?;
+        copied.copy.entry["workspace"].as_str().map(Path::new)
     }
 
     pub fn is_into_project(&self) -> bool {
