@@ -48,6 +48,11 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
   const routes: Record<string, Echo> = {
     direct: await overStdio(start(server.command, server.args), "echo"),
     patchbay: await overStdio(proxy, "everything__echo"),
+    // The least that two processes on the way can cost.
+    relays: await overStdio(
+      start("sh", ["-c", 'cat | cat | "$@" | cat | cat', "sh", server.command, ...server.args]),
+      "echo",
+    ),
     supergateway: await onPort((port) =>
       start(process.execPath, [
         ...supergateway,
@@ -96,6 +101,12 @@ export async function benchmarkProxies(project: Project): Promise<Row[]> {
       value: value + direct,
       unit: "ms",
       baseline: { name: "direct", value: direct },
+    },
+    {
+      what: "added to a call",
+      value,
+      unit: "ms",
+      baseline: { ...added("relays"), name: "two `cat` each way" },
     },
     ...["supergateway", "mcp-proxy", "fastmcp"].map((name) => ({
       what: "added to a call",

@@ -1,8 +1,9 @@
 //! Makes many files outlast a power cut, for about the price of one.
 //!
 //! A full sync hands a file to the drive, and then waits until the drive has emptied its cache. The wait
-//! is the costly part, and it covers all that the drive was handed before. So each file is only handed
-//! over, and one full sync ends the batch. Linux has no such half step, but can sync a whole file system.
+//! is the costly part, and it covers all that the drive was handed before. So on macOS each file is only
+//! handed over, and one full sync ends the batch. Linux syncs the whole file system instead. Windows has
+//! neither, so there the syncs run side by side, and share their waits.
 
 use std::{
     collections::BTreeMap,
@@ -30,37 +31,26 @@ fn flush_device(paths: &[&Path]) -> io::Result<()> {
     paths.iter().try_for_each(|path| open(path)?.sync_all())
 }
 
-#[cfg(not(target_os = "linux"))]
+/// On macOS, `fsync` stops at the drive's cache.
+#[cfg(all(unix, not(target_os = "linux")))]
 fn flush_device(paths: &[&Path]) -> io::Result<()> {
     let Some((last, others)) = paths.split_last() else { return Ok(()) };
     for path in others {
-        hand_to_drive(&open(path)?)?;
+        rustix::fs::fsync(open(path)?)?;
     }
     open(last)?.sync_all()
 }
 
-/// On macOS, `fsync` stops at the drive's cache.
-#[cfg(all(unix, not(target_os = "linux")))]
-fn hand_to_drive(file: &File) -> io::Result<()> {
-    Ok(rustix::fs::fsync(file)?)
-}
-
 #[cfg(windows)]
-#[expect(unsafe_code, reason = "the standard library has only the full sync")]
-fn hand_to_drive(file: &File) -> io::Result<()> {
-    use std::os::windows::io::AsRawHandle;
-
-    use windows_sys::Wdk::Storage::FileSystem::NtFlushBuffersFileEx;
-    use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
-
-    const FLUSH_FLAGS_NO_SYNC: u32 = 2;
-    let mut outcome = IO_STATUS_BLOCK::default();
-    // SAFETY: the handle is open, and the call takes no parameters beside its flags.
-    let status = unsafe {
-        NtFlushBuffersFileEx(file.as_raw_handle(), FLUSH_FLAGS_NO_SYNC, std::ptr::null(), 0, &mut outcome)
-    };
-    // Not every file system offers it.
-    if status == 0 { Ok(()) } else { file.sync_all() }
+fn flush_device(paths: &[&Path]) -> io::Result<()> {
+    const AT_ONCE: usize = 16;
+    std::thread::scope(|scope| {
+        let shares = paths.chunks(paths.len().div_ceil(AT_ONCE));
+        let threads: Vec<_> = shares
+            .map(|share| scope.spawn(move || share.iter().try_for_each(|path| open(path)?.sync_all())))
+            .collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("syncing does not panic"))
+    })
 }
 
 /// Windows syncs only what is open for writing.
