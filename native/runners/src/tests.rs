@@ -217,7 +217,7 @@ fn a_name_covers_whole_parts_only() {
 #[test]
 fn names_stay_text() {
     assert_eq!(escaped("a.b (c)|$"), r"a\.b \(c\)\|\$");
-    assert_eq!(command_line(&["go".to_owned(), "it's $x".to_owned()]), r"go 'it'\''s $x'");
+    assert_eq!(command_line(&["go".to_owned(), "it's $x".to_owned()]), r#"go "it's "'$x'"#);
 }
 
 #[test]

@@ -32,9 +32,12 @@
 
   /** A BigInt goes to a tool as a number, with every digit. */
   function serializeArguments(args) {
-    const mark = `integer${Math.random().toString(36).slice(2)}:`;
+    let mark;
     const json = serialize(args, (number) => {
-      if (typeof number === "bigint") return mark + number;
+      if (typeof number === "bigint") {
+        mark ??= `integer${Math.random().toString(36).slice(2)}:`;
+        return mark + number;
+      }
       if (Number.isInteger(number) && !Number.isSafeInteger(number) && Math.abs(number) <= 2 ** 64) {
         throw new RangeError(
           `${number} is past the integers that a number holds exactly; pass a BigInt, as in 123n`,
@@ -42,7 +45,7 @@
       }
       return undefined;
     });
-    return json?.replace(new RegExp(`"${mark}(-?\\d+)"`, "g"), "$1") ?? "null";
+    return mark ? json.replace(new RegExp(`"${mark}(-?\\d+)"`, "g"), "$1") : (json ?? "null");
   }
 
   /** The hub names the integers that parsing has rounded, and gives the content blocks if the script may read them. */

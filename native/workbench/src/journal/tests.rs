@@ -145,7 +145,9 @@ fn recovery_writes_nothing_once_someone_has_adopted_the_files() {
             ["a", "b", "c", "d"].map(|name| bench.change(&format!("{name}.py"), Some(&name.to_uppercase())));
         assert!(bench.interrupt(5, true, |journal| journal.make(&changes).map(drop)));
         writes.iter().for_each(|(path, text)| bench.write(path, text));
-        let before = bench.tree();
+        // Only the files that were staged for the steps not taken are removed.
+        let mut before = bench.tree();
+        before.retain(|path, _| !path.ends_with(".patchbay"));
         let mut journal = bench.open_at(head);
         assert_eq!(bench.tree(), before);
         assert!(journal.notices()[0].contains("as e1"), "{:?}", journal.notices());
