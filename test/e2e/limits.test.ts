@@ -31,7 +31,7 @@ test("an entry's own limits hold as any agent spells them, or the entry is refus
       assert.ok(!(await toolNames(agent)).includes(`${server}__${tool}`));
     }
     const script = await scriptsOf(agent).fails(`return mcp.${server}.pid({})`, { typecheck: "off" });
-    assert.match(JSON.stringify(script), /denies/);
+    assert.match(JSON.stringify(script), /switched off by `disabledTools`/);
   }
   assert.match((await failure(agent, "off__pid")).message, /disabled/);
   assert.match((await project.status()).problems[0].message, /`unclear` is left out: `toolFilter`/);
