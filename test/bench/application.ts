@@ -49,7 +49,7 @@ export async function benchmarkApplication(project: Project): Promise<Row[]> {
   return rows;
 }
 
-function installDashboard(project: Project): void {
+export function installDashboard(project: Project): void {
   const folder = join(downloads, "medusa");
   const modules = join(folder, "node_modules");
   if (!existsSync(modules)) {

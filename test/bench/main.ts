@@ -1,7 +1,13 @@
 /**
  * npm run bench -- [NAME…] [--no-codegraph]
  *
- * On a folder of your own: --ruby GEM, --parsing FOLDER EXTENSION…, or --renames FOLDER -- COMPILER…
+ * On a folder of your own:
+ *   --ruby GEM
+ *   --parsing FOLDER EXTENSION…
+ *   --renames FOLDER -- COMPILER…
+ *   --moves FOLDER -- COMMAND…
+ *   --breakage FOLDER LANGUAGE
+ *   --replay REPOSITORY [COUNT]
  */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -9,13 +15,17 @@ import { fail } from "../../extension/scripts/common.mjs";
 import { Project } from "../support/project";
 import { benchmarkActivation } from "./activation";
 import { benchmarkApplication } from "./application";
+import { benchmarkBreakage, SUBJECTS } from "./breakage/main";
 import { DJANGO, OPENJDK } from "./corpora";
 import { benchmarkGrowth } from "./growth";
+import { benchmarkCheck, benchmarkHook } from "./hook";
 import { benchmarkLinux } from "./linux";
+import { moveInFolder, moveInRxjs, moveInSqlparse } from "./moves";
 import { benchmarkParsing } from "./parsing";
 import { benchmarkProxies } from "./proxies";
 import { benchmarkQuestions } from "./questions";
 import { renameInFolder, renameInGoldmark, renameInRxjs } from "./renames";
+import { replayCommits } from "./replay";
 import { printTable, type Row } from "./report";
 import { judgeRuby } from "./ruby";
 import { benchmarkScale } from "./scale";
@@ -39,13 +49,20 @@ async function main(): Promise<void> {
       ruby: { type: "string" },
       parsing: { type: "string" },
       renames: { type: "string" },
+      moves: { type: "string" },
+      breakage: { type: "string" },
+      replay: { type: "string" },
     },
   });
-  const { ruby, parsing, renames } = values;
+  const { ruby, parsing, renames, moves, breakage, replay } = values;
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}`);
   if (ruby) return suite("Calls in a gem's tests", (project) => judgeRuby(project, ruby));
   if (parsing) return suite("Cold index", (project) => benchmarkParsing(project, parsing, positionals));
   if (renames) return suite("Renames", (project) => renameInFolder(project, renames, positionals));
+  if (moves) return suite("Moves", (project) => moveInFolder(project, moves, positionals));
+  if (replay)
+    return suite("Commits", (project) => replayCommits(project, replay, Number(positionals[0] ?? 100)));
+  if (breakage) return suite("Breakage", (project) => benchmarkBreakage(project, positionals[0], breakage));
   const suites: Record<string, () => Promise<void>> = {
     questions: () => suite("Three questions", benchmarkQuestions),
     django: () => suite("Django 5.2", (project) => benchmarkScale(project, DJANGO, !values["no-codegraph"])),
@@ -59,12 +76,24 @@ async function main(): Promise<void> {
       await suite("Renames in rxjs", renameInRxjs);
       await suite("Renames in goldmark", renameInGoldmark);
     },
+    "moves-typescript": () => suite("Moves in rxjs", moveInRxjs),
+    "moves-python": () => suite("Moves in sqlparse", moveInSqlparse),
+    "hook-django": () => suite("The hook in Django 5.2", benchmarkHook),
+    "hook-medusa": () => suite("A check of medusa-dashboard 2.4", benchmarkCheck),
+    ...Object.fromEntries(
+      Object.entries(SUBJECTS).map(([language, { name }]) => [
+        `breakage-${language}`,
+        () => suite(`Breakage in ${name}`, (project) => benchmarkBreakage(project, language)),
+      ]),
+    ),
     activation: () => suite("Activation", benchmarkActivation),
   };
-  for (const name of positionals.length > 0 ? positionals : Object.keys(suites)) {
-    await (
-      suites[name] ?? fail(`There is no benchmark ${name}. Choose among: ${Object.keys(suites).join(", ")}`)
-    )();
+  const names = Object.keys(suites);
+  for (const wanted of positionals.length > 0 ? positionals : names) {
+    // `breakage` stands for `breakage-go` and all its neighbours.
+    const chosen = names.filter((name) => name === wanted || name.startsWith(`${wanted}-`));
+    if (chosen.length === 0) fail(`There is no benchmark ${wanted}. Choose among: ${names.join(", ")}`);
+    for (const name of chosen) await suites[name]?.();
   }
 }
 

@@ -8,6 +8,9 @@ import { milliseconds, output } from "./measure";
 
 const CODEGRAPH = "@colbymchenry/codegraph@1.6.1";
 
+/** TypeScript 7, as a script for Node. */
+export const TSC = join(root, "node_modules/typescript-native/bin/tsc");
+
 /** Where what is downloaded is kept between runs. */
 export const downloads = join(root, "target/bench");
 

@@ -1,42 +1,25 @@
 /** Renames seeded symbols one at a time, and lets the real compiler judge each. */
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { root } from "../../extension/scripts/common.mjs";
+import { cpSync } from "node:fs";
 import { text, value } from "../support/agents";
-import { FULL_PATH } from "../support/programs";
 import type { Project } from "../support/project";
 import { seeded } from "../support/random";
 import { snapshot } from "../support/tree";
-import { output } from "./measure";
-import { downloads, npmPeer } from "./peers";
+import { judgeWith } from "./compiler";
+import { goldmark, rxjs } from "./packages";
+import { TSC } from "./peers";
 import type { Row } from "./report";
 
 const COUNT = Number(process.env.RENAMES ?? 50);
 const SEED = Number(process.env.SEED ?? 1);
-const GOLDMARK = "golang-github-yuin-goldmark-dev";
 
 export function renameInRxjs(project: Project): Promise<Row[]> {
-  cpSync(join(npmPeer("rxjs@7.8.2"), "src"), project.root, {
-    recursive: true,
-    filter: (path) => !/\.(json|js)$/.test(path),
-  });
-  const compilerOptions = { strict: true, noEmit: true, target: "es2020", module: "preserve", types: [] };
-  project.write({ "tsconfig.json": JSON.stringify({ compilerOptions }) });
-  return renameIn(project, [process.execPath, join(root, "node_modules/typescript-native/bin/tsc")]);
+  return renameInFolder(project, rxjs(), [process.execPath, TSC]);
 }
 
 export function renameInGoldmark(project: Project): Promise<Row[]> {
-  const folder = join(downloads, GOLDMARK);
-  if (!existsSync(join(folder, "usr"))) {
-    mkdirSync(folder, { recursive: true });
-    output("apt-get", ["download", GOLDMARK], { cwd: folder });
-    output("dpkg-deb", ["--extract", readdirSync(folder)[0] ?? "", "."], { cwd: folder });
-  }
-  cpSync(join(folder, "usr/share/gocode/src/github.com/yuin/goldmark"), project.root, { recursive: true });
   // With one analyser named, vet is the type checker, for tests too.
-  return renameIn(project, ["go", "vet", "-bools", "./..."]);
+  return renameInFolder(project, goldmark(), ["go", "vet", "-bools", "./..."]);
 }
 
 export function renameInFolder(project: Project, folder: string, compiler: string[]): Promise<Row[]> {
@@ -45,29 +28,8 @@ export function renameInFolder(project: Project, folder: string, compiler: strin
 }
 
 /** A refused rename counts as a failure too. */
-async function renameIn(project: Project, [compiler = "", ...args]: string[]): Promise<Row[]> {
-  const compile = () => {
-    const env = { ...process.env, PATH: FULL_PATH, CGO_ENABLED: "0" };
-    const { status, stdout, stderr } = spawnSync(compiler, args, {
-      cwd: project.root,
-      env,
-      encoding: "utf8",
-    });
-    assert.ok(status === 0 || `${stdout}${stderr}`, `${compiler} cannot be run`);
-    return status === 0 ? [] : `${stdout}${stderr}`.split("\n").filter((line) => /^[^\s#]/.test(line));
-  };
-  // A newer compiler's library may fault a project as it is published.
-  const known = compile();
-  assert.ok(known.length <= 1, known.join("\n"));
-  const complaint = () => {
-    const errors = compile();
-    return errors.length > known.length
-      ? errors
-          .filter((it) => !known.includes(it))
-          .slice(0, 3)
-          .join("\n    ")
-      : "";
-  };
+async function renameIn(project: Project, compiler: string[]): Promise<Row[]> {
+  const complaint = judgeWith(project, compiler);
   const [agent, before] = [await project.stdio(), snapshot(project.root)];
   const random = seeded(SEED);
   const draw = async (kinds: string[], count: number) => {
