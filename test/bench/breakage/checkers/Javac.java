@@ -34,14 +34,21 @@ public class Javac {
         while (input.readLine() != null) {
             DiagnosticCollector<JavaFileObject> found = new DiagnosticCollector<>();
             var sources = files.getJavaFileObjectsFromStrings(find(".java"));
-            ((JavacTask) compiler.getTask(null, files, found, options, null, sources)).analyze();
+            JavacTask task = (JavacTask) compiler.getTask(null, files, found, options, null, sources);
+            task.parse();
+            // The later phases can crash on a tree that has syntax errors.
+            if (found.getDiagnostics().stream().noneMatch(Javac::isError)) task.analyze();
             for (var diagnostic : found.getDiagnostics()) {
-                if (diagnostic.getKind() == Diagnostic.Kind.ERROR) report(diagnostic);
+                if (isError(diagnostic)) report(diagnostic);
             }
             // The file manager would otherwise keep the texts that it has read.
             files.flush();
             System.out.println();
         }
+    }
+
+    private static boolean isError(Diagnostic<?> diagnostic) {
+        return diagnostic.getKind() == Diagnostic.Kind.ERROR;
     }
 
     private static List<String> find(String extension) throws IOException {
