@@ -21,6 +21,7 @@ const TYPED_TOOLS = [
   "query_ast_context",
   "expand_mentions",
   "list_runtimes",
+  "diagnostics",
 ];
 
 const { values } = parseArgs({

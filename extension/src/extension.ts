@@ -5,8 +5,10 @@ import { watchForDecisions } from "./attention";
 import { chatParticipant } from "./chat";
 import { registerCommands } from "./commands";
 import { registerOnActivation } from "./commands/agents";
+import { offerHooks } from "./commands/hooks";
 import { DebugSessions } from "./debug/sessions";
 import { editorAgent } from "./editorAgent";
+import { Findings } from "./findings";
 import { languageFeatures } from "./languageFeatures";
 import { followLog } from "./log";
 import { reportError } from "./notices";
@@ -52,11 +54,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<Api> {
     editorAgent(workspaces, native.binary),
     chatParticipant(workspaces),
     followScripts(workspaces, log),
+    new Findings(workspaces, log),
   );
   await workspaces.followFolders();
-  registerOnActivation(native, context.environmentVariableCollection, log).catch((error: unknown) =>
-    log.error(error as Error),
-  );
+  registerOnActivation(native, context.environmentVariableCollection, log)
+    .then(() => offerHooks(native, log))
+    .catch((error: unknown) => log.error(error as Error));
   return { sidebar };
 }
 

@@ -25,12 +25,18 @@ pub enum Command {
         /// zed [default: those installed]
         #[arg(value_name = "CLIENT")]
         agents: Vec<Agent>,
+        /// Also add hooks, which tell an agent what each of its edits broke, and a short skill
+        #[arg(long)]
+        hooks: bool,
     },
     /// Remove Patchbay from agents' config files, and hand their moved servers back
     Unregister {
         /// [default: all]
         #[arg(value_name = "CLIENT")]
         agents: Vec<Agent>,
+        /// Remove only the hooks and the skill
+        #[arg(long)]
+        hooks: bool,
     },
     /// Take the MCP servers in agents' config files into Patchbay's
     Import(Import),
@@ -72,17 +78,26 @@ pub async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         binary: installation::stable_binary(&home),
     };
     match command {
-        Command::Register { mut agents } => {
-            if agents.is_empty() {
+        Command::Register { mut agents, hooks } => {
+            let are_named = !agents.is_empty();
+            if !are_named {
                 agents = clients.survey().iter().filter(|it| it.installed).map(|it| it.agent).collect();
             }
             if agents.is_empty() {
                 bail!("found no agent's config; name one, as in `patchbay register claude-code`");
             }
             install(&home)?;
-            report(options, &clients.register(&agents)?, "Restart an agent that is running.", json!({}))
+            let mut outcomes = clients.register(&agents)?;
+            if hooks {
+                agents.retain(|agent| are_named || agent.has_hooks());
+                outcomes.extend(clients.register_hooks(&agents)?);
+            }
+            report(options, &outcomes, "Restart an agent that is running.", json!({}))
         }
-        Command::Unregister { agents } => {
+        Command::Unregister { agents, hooks: true } => {
+            report(options, &clients.unregister_hooks(or_all(&agents))?, "", json!({}))
+        }
+        Command::Unregister { agents, hooks: false } => {
             report(options, &clients.unregister(or_all(&agents))?, "", json!({}))
         }
         Command::Import(arguments) => import(options, &home, &clients, arguments).await,

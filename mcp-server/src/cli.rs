@@ -7,8 +7,9 @@ use patchbay_tool::Toolsets;
 
 use crate::{
     agents,
+    hook::Hook,
     options::Options,
-    query_flags::{Architecture, Cache, Impact, References, Rename, Search},
+    query_flags::{Architecture, Cache, Check, Impact, Move, References, Rename, Search},
     services::Keeper,
 };
 
@@ -52,6 +53,12 @@ pub enum Command {
     Architecture(Architecture),
     /// Rename a symbol with its uses
     Rename(Rename),
+    /// Move a definition, file or folder, with its imports
+    Move(Move),
+    /// List what is newly broken since a git revision; exits with 1 if anything is
+    Check(Check),
+    /// Tell an agent what its last step broke; this is the command that its hooks run
+    Hook(Hook),
     /// List the edits made through Patchbay, or keep or undo them
     Edits(crate::edits::Edits),
     /// Start, select and use live sessions

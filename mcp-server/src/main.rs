@@ -1,8 +1,10 @@
 //! The `patchbay` binary: the CLI, the stdio proxy, the headless hub and the hub's children.
 
 mod agents;
+mod check;
 mod cli;
 mod edits;
+mod hook;
 mod mentions;
 mod options;
 mod output;
@@ -38,11 +40,20 @@ fn main() -> ExitCode {
         Ok(true) => return ExitCode::SUCCESS,
         Err(_) => return ExitCode::FAILURE,
     }
-    let Cli { options, command } = Cli::parse();
+    let Cli { options, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // To an agent, the status of a usage error means that its tool's result is to be replaced.
+        Err(error) if hook::is_invoked() => {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
     let result = match command {
         Command::Engine { cache_dir, journal_dir } => services::engine(&options, cache_dir, journal_dir),
         Command::Checker { compiler, folder } => ended(patchbay_script::serve_checks(&compiler, &folder)),
         Command::Worker => ended(patchbay_script::serve_runs()),
+        Command::Hook(hook) => Ok(hook::run(hook, &options)),
         command => block_on(run(command, &options)),
     };
     result.unwrap_or_else(|error| match error.downcast_ref::<io::Error>() {
@@ -89,15 +100,16 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Impact(arguments) => queries::ask(options, "analyze_impact", arguments).await,
         Command::Architecture(arguments) => queries::ask(options, "get_architecture", arguments).await,
         Command::Rename(arguments) => queries::ask(options, "rename_symbol", arguments).await,
-
+        Command::Move(arguments) => queries::ask(options, "move_symbol", arguments).await,
+        Command::Check(arguments) => check::run(options, arguments).await,
         Command::Edits(edits) => edits::run(options, edits).await,
         Command::Session { command } => sessions::run(options, command).await,
         Command::Servers(command) => servers::run(options, command).await,
         Command::Permissions(command) => permissions::run(options, command).await,
         Command::Cache(action) => queries::cache(options, action).await,
         Command::Scripts(command) => scripts::run(options, command).await,
-        Command::Engine { .. } | Command::Checker { .. } | Command::Worker => {
-            unreachable!("a hub's children need no runtime")
+        Command::Engine { .. } | Command::Checker { .. } | Command::Worker | Command::Hook(_) => {
+            unreachable!("these need no runtime")
         }
     }
 }

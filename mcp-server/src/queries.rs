@@ -44,7 +44,10 @@ pub async fn call(options: &Options, tool: &str, words: &[String]) -> Result<Exi
     let hub = match options.connect().await {
         Ok(hub) => hub,
         Err(error) => {
-            return ask_without_hub(options, tool, |schema| arguments_in(words, schema), error).await;
+            return output::reply(
+                options,
+                ask_without_hub(options, tool, |schema| arguments_in(words, schema), error).await?,
+            );
         }
     };
     let arguments = arguments_in(words, &hub.input_schema(tool).await?)?;
@@ -80,8 +83,12 @@ pub async fn cache(options: &Options, action: Cache) -> Result<ExitCode> {
 
 /// Calls a tool with the flags that were given.
 pub async fn ask(options: &Options, tool: &str, flags: impl Serialize) -> Result<ExitCode> {
+    output::reply(options, reply_of(options, tool, flags).await?)
+}
+
+pub async fn reply_of(options: &Options, tool: &str, flags: impl Serialize) -> Result<ToolReply> {
     match options.connect().await {
-        Ok(hub) => output::reply(options, call_tool(&hub, tool, given(flags), options.json).await?),
+        Ok(hub) => call_tool(&hub, tool, given(flags), options.json).await,
         Err(error) => ask_without_hub(options, tool, |_| Ok(given(flags)), error).await,
     }
 }
@@ -92,7 +99,7 @@ async fn ask_without_hub(
     tool: &str,
     arguments: impl FnOnce(&Value) -> Result<Value>,
     unreached: anyhow::Error,
-) -> Result<ExitCode> {
+) -> Result<ToolReply> {
     if !matches!(unreached.downcast_ref(), Some(Error::SocketForbidden { .. })) {
         return Err(unreached);
     }
@@ -107,7 +114,7 @@ async fn ask_without_hub(
     };
     let reply = answer.await;
     engine.stop().await;
-    output::reply(options, reply?)
+    reply
 }
 
 /// Leaves what was not given to the tool's defaults.

@@ -114,3 +114,29 @@ pub struct Rename {
     #[arg(long)]
     dry_run: bool,
 }
+
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Move {
+    /// A top-level symbol such as src/util.ts#parse, a file or a folder
+    #[arg(value_name = "WHAT")]
+    symbol_id: String,
+    /// The file that gets the symbol, or the new path, from the workspace's root
+    to: String,
+    /// Show the changes, and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Args, Serialize)]
+pub struct Check {
+    /// The git revision to compare with
+    #[arg(long, value_name = "REVISION", default_value = "HEAD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    since: String,
+    /// Also run the project's own compiler or type checker
+    #[arg(long)]
+    deep: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    listing: Listing,
+}

@@ -123,7 +123,7 @@ export async function importServers(
   }
 }
 
-function record(outcomes: Outcome[], log: vscode.LogOutputChannel): void {
+export function record(outcomes: Outcome[], log: vscode.LogOutputChannel): void {
   for (const { effect, text } of outcomes) {
     if (effect === "failed") reportError(log, new Error(text));
     else log.info(text);

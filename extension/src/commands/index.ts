@@ -16,6 +16,7 @@ import { queryAstContext } from "./context";
 import { answer, endOwner, reviewServers } from "./decisions";
 import { keepEdits, showDiff, undoEdits } from "./edits";
 import { installCertificate, openInBrowser, openInspector } from "./endpoints";
+import { setUpHooks } from "./hooks";
 import { restartServer, startServer, stopServer, takeOwnership } from "./ownership";
 import { Reports } from "./reports";
 import { insertMention, openResource } from "./resources";
@@ -47,6 +48,7 @@ export function registerCommands(
     showLog: () => log.show(),
     getStarted: () => openWalkthrough(`${context.extension.id}#start`),
     registerWithAgents: () => registerWithAgents(native, log),
+    setUpHooks: () => setUpHooks(native, log),
     importServers: () =>
       importServers(native, vscode.workspace.isTrusted ? workspaces.all.map(({ root }) => root) : [], log),
     installCertificate: () => installCertificate(native.addon),

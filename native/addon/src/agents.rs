@@ -20,6 +20,8 @@ pub struct Standing {
     pub file: String,
     pub installed: bool,
     pub registered: bool,
+    /// Whether it has Patchbay's hooks. Absent if it can have none.
+    pub hooked: Option<bool>,
 }
 
 /// What was done to one entry.
@@ -29,7 +31,7 @@ pub struct Outcome {
     pub title: String,
     pub server: String,
     #[napi(
-        ts_type = "'registered' | 'updated' | 'unchanged' | 'unregistered' | 'imported' | 'moved' | 'waiting' | 'handedBack' | 'skipped' | 'failed'"
+        ts_type = "'registered' | 'updated' | 'unchanged' | 'unregistered' | 'hooked' | 'unhooked' | 'imported' | 'moved' | 'waiting' | 'handedBack' | 'skipped' | 'failed'"
     )]
     pub effect: serde_json::Value,
     /// All of it, in a line.
@@ -75,12 +77,13 @@ pub struct Candidates {
 
 #[napi]
 pub async fn survey_agents() -> Result<Vec<Standing>> {
-    let convert = |clients::Standing { agent, file, installed, registered }| Standing {
+    let convert = |clients::Standing { agent, file, installed, registered, hooked }| Standing {
         agent: agent.to_string(),
         title: agent.title().into(),
         file: file.to_string_lossy().into(),
         installed,
         registered,
+        hooked,
     };
     Ok(with_clients(None, |clients| Ok(clients.survey())).await?.into_iter().map(convert).collect())
 }
@@ -105,6 +108,24 @@ pub async fn register(agents: Vec<String>, binary: String) -> Result<Vec<Outcome
 pub async fn unregister(agents: Vec<String>) -> Result<Vec<Outcome>> {
     let agents = parse(&agents)?;
     with_clients(None, move |clients| clients.unregister(&agents)).await.map(outcomes)
+}
+
+#[napi]
+pub async fn register_hooks(agents: Vec<String>, binary: String) -> Result<Vec<Outcome>> {
+    let agents = parse(&agents)?;
+    with_clients(Some(binary), move |clients| clients.register_hooks(&agents)).await.map(outcomes)
+}
+
+#[napi]
+pub async fn unregister_hooks(agents: Vec<String>) -> Result<Vec<Outcome>> {
+    let agents = parse(&agents)?;
+    with_clients(None, move |clients| clients.unregister_hooks(&agents)).await.map(outcomes)
+}
+
+/// The registered agents to offer hooks for. Once it has named any, it names none again.
+#[napi]
+pub async fn take_hooks_offer() -> Result<Vec<String>> {
+    Ok(with_clients(None, Clients::take_hooks_offer).await?.iter().map(Agent::to_string).collect())
 }
 
 /// The servers in the files of the workspace at `root`, or with none in the user's.

@@ -9,7 +9,7 @@
 //! 1. `syntax` and the files beside this one: reading and editing files, and plain types.
 //! 2. `profile`: the types in which an agent is described.
 //! 3. `agents`: one profile for each agent.
-//! 4. `translate` and `denied`: what an agent's entries and file rules mean.
+//! 4. `translate`, `denied`, `step` and `hook_file`: what an agent's entries, file rules and hooks mean.
 //! 5. `operations`: registering, importing and handing back.
 
 mod agents;
@@ -17,6 +17,7 @@ mod configured_values;
 mod denied;
 mod entry;
 mod error;
+mod hook_file;
 mod operations;
 mod places;
 mod profile;
@@ -24,6 +25,7 @@ mod scope;
 mod server_file;
 mod settings;
 mod shared_file;
+mod step;
 mod syntax;
 mod text_file;
 mod tool_limits;
@@ -38,4 +40,5 @@ pub use operations::{Candidate, Clients, Effect, Import, Outcome, Standing, Tria
 pub use places::Places;
 pub use scope::Scope;
 pub use server_file::ServerFile;
+pub use step::Step;
 pub use tool_limits::{matches_wildcard, normalize_limits};

@@ -74,15 +74,25 @@ impl Connection {
     /// Connects to the workspace's hub, if one is listening.
     pub async fn to_running(workspace: &Workspace) -> Result<Option<Self>> {
         let stream = connect_if_listening(&socket_address::of_hub(workspace)?).await?;
-        Ok(stream.map(|stream| Self::over(stream, workspace, None)))
+        Ok(stream.map(|stream| Self::over(stream, workspace, None, None)))
     }
 
     /// Connects to the workspace's hub, starting one if need be. `on_log` is given the hub's log.
     pub async fn open(launcher: &Launcher, on_log: Option<fn(LogRecord)>) -> Result<Self> {
-        Ok(Self::over(launcher.connect().await?, &launcher.workspace, on_log))
+        Ok(Self::over(launcher.connect().await?, &launcher.workspace, on_log, None))
     }
 
-    fn over(stream: ClientStream, workspace: &Workspace, on_log: Option<fn(LogRecord)>) -> Self {
+    /// Connects for answers that an agent will read, starting a hub if need be.
+    pub async fn open_for(launcher: &Launcher, agent: String) -> Result<Self> {
+        Ok(Self::over(launcher.connect().await?, &launcher.workspace, None, Some(agent)))
+    }
+
+    fn over(
+        stream: ClientStream,
+        workspace: &Workspace,
+        on_log: Option<fn(LogRecord)>,
+        reader: Option<String>,
+    ) -> Self {
         let (input, output) = tokio::io::split(stream);
         let link = Link::over("the hub".into(), input, output, move |incoming| {
             if let (Incoming::Notification(notice, _), Some(on_log)) = (incoming, on_log)
@@ -94,6 +104,7 @@ impl Connection {
         let attach = Attach {
             version: control::VERSION,
             operator: true,
+            reader,
             logs: on_log.is_some(),
             variables: Some(environment::to_pairs(environment::of_this_process())),
             ..Attach::default()

@@ -92,3 +92,40 @@ pub fn require_changeable<'p>(
     }
     Ok(())
 }
+
+/// Files and folders that say what agents, editors and git may run. Agents guard these from their own edit tools too.
+const SETTINGS: [&str; 17] = [
+    ".patchbay.json",
+    ".mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".kiro",
+    ".opencode",
+    ".vscode",
+    ".zed",
+    ".idea",
+    ".husky",
+    ".github/hooks",
+    ".github/copilot",
+    ".github/mcp.json",
+];
+
+/// Fails if an agent would change its own permissions, or what runs unasked, by writing one of these files.
+pub fn require_no_settings(is_user: bool, paths: &[String]) -> Result<(), Failure> {
+    let is_settings = |path: &&String| {
+        let path = format!("/{}/", path.to_lowercase());
+        SETTINGS.iter().any(|name| path.contains(&format!("/{name}/")))
+    };
+    match paths.iter().find(is_settings).filter(|_| !is_user) {
+        Some(path) => Err(Failure::new(
+            ErrorCode::Denied,
+            format!("`{path}` is among the settings of agents and editors"),
+        )
+        .fix("nothing was changed; use your own edit tool, which asks the user")),
+        None => Ok(()),
+    }
+}

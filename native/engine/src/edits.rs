@@ -23,8 +23,8 @@ use tokio::{
 };
 
 use crate::{
-    commits::HeadWatch, editor::Editor, failures, lock::locked, notices::Notices, sightings::Sightings,
-    worker::Worker,
+    baselines::Baselines, commits::HeadWatch, editor::Editor, failures, lock::locked, notices::Notices,
+    sightings::Sightings, worker::Worker,
 };
 
 /// How often git's HEAD is looked at while edits are pending.
@@ -42,6 +42,7 @@ pub struct Edits {
     notices: Mutex<Notices>,
     sightings: Mutex<Sightings>,
     last_expiry: Mutex<Option<Instant>>,
+    pub baselines: Mutex<Baselines>,
 }
 
 /// What a job with the journal can reach.
@@ -91,6 +92,7 @@ impl Edits {
             notices: Mutex::default(),
             sightings: Mutex::default(),
             last_expiry: Mutex::default(),
+            baselines: Mutex::default(),
         })
     }
 
@@ -143,6 +145,14 @@ impl Edits {
             journal.expire(SystemTime::now());
         }
         Ok(journal)
+    }
+
+    /// Keeps hooks from repeating what the answer to an edit of these files has said.
+    pub fn note_told(&self, reader: &mut Reader, paths: &[String]) {
+        if !locked(&self.baselines).is_empty() {
+            let now = reader.query().baseline();
+            locked(&self.baselines).settle(&now, paths);
+        }
     }
 
     /// Remembers the line numbers that an answer has given to a caller.

@@ -3,11 +3,13 @@
 //! This crate declares the tools and renders their answers. What is true of source code is for
 //! `patchbay-index` to know.
 
+mod baselines;
 mod commits;
 mod denials;
 mod editor;
 mod edits;
 mod failures;
+mod findings;
 mod indexer;
 mod lock;
 mod notices;
@@ -27,6 +29,8 @@ use rmcp::ServiceExt;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use edits::unsettled_edits;
+pub use findings::Broken;
+pub use tools::{NOTHING_BROKEN, reports_problems};
 
 /// At the end, an index that is nearly whole is given this long. Any other keeps what it has stored so far.
 const LAST_WAIT_FOR_INDEX: Duration = Duration::from_millis(200);

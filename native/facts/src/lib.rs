@@ -37,8 +37,8 @@ pub use held::{Held, Mapping, Table};
 pub use language::{Dialect, Language, NamedDialect};
 pub use mapped::Mapped;
 pub use model::{
-    Def, DefId, Facts, Flags, InternedName, Kind, List, Name, NodeId, Scope, ScopeId, ScopeKind, Shorthand,
-    Star, SyntaxError,
+    Def, DefId, Facts, Flags, InternedName, Kind, List, Name, NodeId, Passage, PassageKind, Scope, ScopeId,
+    ScopeKind, Shorthand, Star, SyntaxError,
 };
 
 /// Changes whenever the same text could give different facts.

@@ -1,6 +1,6 @@
 //! The facts of one file: flat tables that refer to each other by index. Positions are byte offsets.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use bitcode::{Decode, Encode};
 use zerocopy::{Immutable, IntoBytes, KnownLayout, TryFromBytes};
@@ -277,6 +277,26 @@ pub enum Shorthand {
     Colon,
 }
 
+/// A stretch of the text that must be known as a whole.
+#[derive(Clone, Copy, Debug, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(C)]
+pub struct Passage {
+    pub kind: PassageKind,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoBytes, TryFromBytes, KnownLayout, Immutable)]
+#[repr(u32)]
+pub enum PassageKind {
+    /// A statement that imports, or exports from another module. In Go, one path of such a statement.
+    Import,
+    /// Code that may be at fault without harm, since the error is caught or the code is only quoted.
+    Guarded,
+    /// The arguments or the rules of a macro, which may give a name any meaning.
+    MacroInput,
+}
+
 #[derive(Clone, Debug, Encode, Decode)]
 pub struct SyntaxError {
     pub pos: u32,
@@ -298,6 +318,8 @@ pub struct Facts {
     pub public_names: Vec<InternedName>,
     /// Each with the position of its name.
     pub shorthands: Vec<(u32, Shorthand)>,
+    /// Recorded for TypeScript, Python, Go, Rust and Java.
+    pub passages: Table<Passage>,
     /// Where extensions make a member depend on what is in scope: each node from which on another scope holds.
     pub(crate) scope_changes: Vec<(NodeId, ScopeId)>,
     /// Sorted by name, then start.
@@ -425,6 +447,14 @@ impl Facts {
     /// `scope`, and each scope around it up to the top of the file.
     pub fn scopes_outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(Some(scope), |scope| scope.some().map(|scope| self[scope].parent))
+    }
+
+    pub fn passages(&self, kind: PassageKind) -> impl Iterator<Item = Range<u32>> {
+        self.passages.iter().filter(move |it| it.kind == kind).map(|it| it.start..it.end)
+    }
+
+    pub fn passage_at(&self, kind: PassageKind, pos: u32) -> Option<Range<u32>> {
+        self.passages(kind).find(|range| range.contains(&pos))
     }
 
     /// Whether `def` is something that a user would search for.

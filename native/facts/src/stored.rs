@@ -39,6 +39,7 @@ impl Facts {
             self.defs_by_name.ids.as_bytes(),
             self.defs_by_name.ends.as_bytes(),
             self.defs_by_value.as_bytes(),
+            self.passages.as_bytes(),
         ] {
             sections::write(out, table);
         }
@@ -72,6 +73,7 @@ impl Facts {
             nodes_by_name: ByName { ids: reader.table()?, ends: reader.table()? },
             defs_by_name: ByName { ids: reader.table()?, ends: reader.table()? },
             defs_by_value: reader.table()?,
+            passages: reader.table()?,
         })
     }
 }

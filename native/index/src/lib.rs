@@ -36,4 +36,4 @@ pub use sources::{DefRef, Denials, Skipped};
 pub use store::{CacheStats, Pruned, abandon_parses};
 pub use task::{Progress, Task};
 pub use text::SharedText;
-pub use workspace::{INDEXING, Status, TEXT_CONTENTS, Workspace, Written};
+pub use workspace::{INDEXING, Status, TEXT_CONTENTS, Texts, Workspace, Written};

@@ -1,5 +1,12 @@
 //! Paths from the workspace's root, with forward slashes. The root itself is the empty path.
 
+/// Files with these extensions are never text, so they need not be opened to find that out.
+const BINARY_EXTENSIONS: [&str; 40] = [
+    "7z", "a", "avif", "bmp", "bz2", "class", "dll", "dylib", "eot", "exe", "gif", "gz", "ico", "jar",
+    "jpeg", "jpg", "mo", "mov", "mp3", "mp4", "o", "ogg", "otf", "pdf", "png", "pyc", "rlib", "scip", "so",
+    "tgz", "tiff", "ttf", "wasm", "wav", "webm", "webp", "whl", "woff", "woff2", "zip",
+];
+
 /// Joins two paths, and resolves the `.` and `..` in the second.
 pub fn join(base: &str, relative: &str) -> String {
     let mut path = base.to_owned();
@@ -11,6 +18,13 @@ pub fn join(base: &str, relative: &str) -> String {
         }
     }
     path
+}
+
+/// The way from `folder` to `path`, which is empty if they are the same.
+pub fn relative(folder: &str, path: &str) -> String {
+    let shared = if folder.is_empty() || path.is_empty() { 0 } else { shared_length(folder, path) };
+    let parts = |path| str::split(path, '/').filter(|part| !part.is_empty()).skip(shared);
+    parts(folder).map(|_| "..").chain(parts(path)).collect::<Vec<_>>().join("/")
 }
 
 pub fn parent(path: &str) -> &str {
@@ -43,6 +57,10 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 /// How many leading parts two paths share.
 pub fn shared_length(a: &str, b: &str) -> usize {
     a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+}
+
+pub fn is_binary(path: &str) -> bool {
+    file_name(path).rsplit_once('.').is_some_and(|(_, extension)| BINARY_EXTENSIONS.contains(&extension))
 }
 
 /// Whether the file is written for people to read: documentation, a licence, translations.

@@ -10,7 +10,7 @@ use std::time::Duration;
 use patchbay_git::Changes;
 
 use crate::STACK_SIZE;
-use crate::query::{Query, QueryCache};
+use crate::query::{Breakage, Query, QueryCache};
 use crate::resolve::Memo;
 use crate::sources::{Denials, Sources};
 use crate::task::{Interrupt, Task};
@@ -140,6 +140,12 @@ impl Reader {
     pub fn query_at<T>(&mut self, differences: &Changes, ask: impl FnOnce(&mut Query) -> T) -> T {
         let sources = self.current_sources();
         Query::apart(&self.workspace.revision(&sources, differences), ask)
+    }
+
+    /// What is broken now and was not at a revision, given what that holds wherever it differs from the working tree.
+    pub fn broken_since(&mut self, differences: &Changes) -> Breakage {
+        let workspace = self.workspace.clone();
+        self.query().broken_since(|sources| workspace.revision(sources, differences))
     }
 
     /// Waits until the store has every saved file. Call it within [`Self::run`].

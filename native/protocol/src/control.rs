@@ -74,6 +74,8 @@ pub struct Attach {
     pub version: u32,
     /// The connection is the CLI's or a window's, and is not shown among the agents.
     pub operator: bool,
+    /// The agent that will read what this operator is told, and whose denied files therefore stay unread.
+    pub reader: Option<String>,
     /// Replaces the configured toolsets for this connection.
     pub toolsets: Option<Toolsets>,
     /// Asks for [`LOG`] notifications.

@@ -1,10 +1,11 @@
 //! Finds a workspace's test runners, runs them, and reports the outcome as data.
 //!
 //! `discovery` sorts the selected files into projects, a module for each language turns those into jobs,
-//! `execution` runs a job, and `tally` makes a report of its events. The crate knows nothing of MCP or of
-//! the code index.
+//! `execution` runs a job, and `tally` makes a report of its events. `checkers` runs compilers and type checkers.
+//! The crate knows nothing of MCP or of the code index.
 
 mod cargo;
+pub mod checkers;
 mod discovery;
 mod event;
 mod execution;

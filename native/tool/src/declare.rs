@@ -15,6 +15,12 @@ pub const TOOLSET_KEY: &str = "patchbay/toolset";
 /// The key in a tool's `_meta` that holds its other names.
 pub const ALIASES_KEY: &str = "patchbay/aliases";
 
+/// The key in a tool's `_meta` that holds its [`Tool::ACTS_AS`].
+pub const ACTS_AS_KEY: &str = "patchbay/actsAs";
+
+/// Has Claude Code give a tool to its model at the start, where it would otherwise show only the name.
+const ALWAYS_LOAD_KEY: &str = "anthropic/alwaysLoad";
+
 /// A group of tools that is listed or left out as one. Unlisted tools can still be called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,6 +61,10 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     const TOOLSET: Toolset = Toolset::Core;
     /// Decides its annotations.
     const EFFECT: Effect = Effect::ReadOnly;
+    /// Whether it is one of the few that an agent should have at hand, even if it defers the others.
+    const IS_FOREMOST: bool = false;
+    /// An argument, and the tool that a call with that argument set to `true` counts as under policy.
+    const ACTS_AS: Option<(&str, &str)> = None;
     /// Its `Display` text is what a model reads, and its JSON is what a script gets.
     type Answer: Serialize + Display + JsonSchema;
 
@@ -78,6 +88,10 @@ pub fn declare<T: Tool>() -> model::Tool {
     if !T::ALIASES.is_empty() {
         meta.insert(ALIASES_KEY.to_owned(), json!(T::ALIASES));
     }
+    if T::IS_FOREMOST {
+        meta.insert(ALWAYS_LOAD_KEY.to_owned(), true.into());
+    }
+    meta.extend(T::ACTS_AS.map(|pair| (ACTS_AS_KEY.to_owned(), json!(pair))));
     tool.meta = Some(MetaObject(meta));
     tool
 }

@@ -1,11 +1,11 @@
 //! The lines in which two texts differ.
 
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use similar::{DiffTag, TextDiff};
+use similar::{Algorithm, DiffTag, TextDiff};
 
 /// Past this, a coarser diff is given.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -38,6 +38,35 @@ pub fn hunks(path: &str, old: &str, new: &str) -> Vec<Hunk> {
 pub(crate) fn changed_lines(old: &str, new: &str) -> Vec<Range<usize>> {
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
     diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal).map(|op| op.old_range()).collect()
+}
+
+/// `base` with the changes of both `ours` and `theirs`. `None` if two of them meet, or stand on neighbouring lines.
+pub(crate) fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    let mut changes = Vec::new();
+    for side in [ours, theirs] {
+        let lines: Vec<_> = side.split_inclusive('\n').collect();
+        let old: Vec<_> = base.split_inclusive('\n').collect();
+        let deadline = Some(Instant::now() + PATIENCE);
+        let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &lines, deadline);
+        let differing = operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
+        changes.extend(
+            differing.map(|operation| (operation.old_range(), lines[operation.new_range()].concat())),
+        );
+    }
+    changes.sort_by_key(|(lines, _)| (lines.start, lines.end));
+    changes.dedup();
+    if changes.windows(2).any(|pair| pair[0].0.end >= pair[1].0.start) {
+        return None;
+    }
+    let lines: Vec<_> = base.split_inclusive('\n').collect();
+    let mut text = String::new();
+    let mut copied = 0;
+    for (replaced, with) in changes {
+        text += &lines[copied..replaced.start].concat();
+        text += &with;
+        copied = replaced.end;
+    }
+    Some(text + &lines[copied..].concat())
 }
 
 /// As `git diff` shows it. `None` is a file that does not exist.

@@ -6,12 +6,15 @@
 mod diff;
 mod error;
 mod journal;
+mod plain;
 mod source;
 
 pub use diff::{Hunk, hunks, unified};
 pub use error::{Error, Result};
 pub use journal::{
-    Author, Change, CommittedFiles, Edit, Ending, Head, Journal, Note, Record, Surroundings, Unsettled, Which,
+    Author, Change, CommittedFiles, Edit, Ending, Head, Journal, Note, Record, Relocation, Surroundings,
+    Unsettled, Which,
 };
 pub use patchbay_facts::DefId;
+pub use plain::PlainText;
 pub use source::{Document, Placement, Selector, new_module};

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     Places, Result, Scope,
-    profile::{DeniedTools, Draft, Form, Profile, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Hooks, Payload, Profile, VariableSyntax},
     settings::{files_in, read_settings, strings},
     text_file,
 };
@@ -21,7 +21,21 @@ pub(super) const PROFILE: Profile = Profile {
     variables: VariableSyntax::of(&[Form::Braced]),
     offers_roots: true,
     read_denials,
+    hooks: Some(HOOKS),
     ..Profile::usual("Claude Code", |places| vec![state_file(places)])
+};
+
+const HOOKS: Hooks = Hooks {
+    skills_folder: |places| folder(places).join("skills"),
+    uses_powershell: false,
+    // A shell command that fails may have changed files all the same.
+    step_events: &["PostToolUse", "PostToolUseFailure"],
+    // Cursor runs Claude Code's hooks as well as its own.
+    read: |sent| Payload::usual(sent).filter(|_| sent["cursor_version"].is_null()),
+    ..Hooks::usual(
+        |places| folder(places).join("settings.json"),
+        &["Edit", "MultiEdit", "Write", "Bash", "PowerShell"],
+    )
 };
 
 const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {

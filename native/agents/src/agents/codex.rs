@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     Places,
-    profile::{Draft, Profile},
+    profile::{Draft, Hooks, Payload, Profile},
 };
 
 pub(super) const PROFILE: Profile = Profile {
@@ -16,11 +16,31 @@ pub(super) const PROFILE: Profile = Profile {
     passed_variables_field: Some("env_vars"),
     reshape,
     timeout_unit_ms: Some(1000.0),
-    ..Profile::usual("Codex", entry_files)
+    hooks: Some(HOOKS),
+    ..Profile::usual("Codex", |places| vec![folder(places).join("config.toml")])
 };
 
-fn entry_files(places: &Places) -> Vec<PathBuf> {
-    vec![places.variable("CODEX_HOME").unwrap_or_else(|| places.home.join(".codex")).join("config.toml")]
+const HOOKS: Hooks = Hooks {
+    next_step: Some("Codex skips them until you trust them: type /hooks there"),
+    read: read_payload,
+    ..Hooks::usual(|places| folder(places).join("hooks.json"), &["apply_patch", "Edit", "Write", "Bash"])
+};
+
+fn folder(places: &Places) -> PathBuf {
+    places.variable("CODEX_HOME").unwrap_or_else(|| places.home.join(".codex"))
+}
+
+/// Only the patch itself says which files it changed.
+fn read_payload(sent: &Value) -> Option<Payload> {
+    const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    let mut payload = Payload::usual(sent)?;
+    if payload.tool.as_deref() == Some("apply_patch") {
+        for line in sent["tool_input"]["command"].as_str().unwrap_or_default().lines() {
+            let path = HEADERS.iter().find_map(|header| line.strip_prefix(header));
+            payload.files.extend(path.map(|path| PathBuf::from(path.trim())));
+        }
+    }
+    Some(payload)
 }
 
 fn reshape(draft: &mut Draft) {

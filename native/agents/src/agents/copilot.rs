@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     Places, Result, Scope,
-    profile::{DeniedTools, Draft, Form, Profile, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Hooks, Layout, Profile, VariableSyntax, nested_reply},
     settings::{read_settings, strings},
 };
 
@@ -18,8 +18,39 @@ pub(super) const PROFILE: Profile = Profile {
     variables: VariableSyntax::of(&[Form::Braced, Form::Bare]),
     timeout_unit_ms: Some(1.0),
     read_denials,
+    hooks: Some(HOOKS),
     ..Profile::usual("Copilot CLI", |places| vec![folder(places).join("mcp-config.json")])
 };
+
+/// VS Code's agent runs the hooks in this folder too. Both know Claude Code's names of events, and each reads
+/// its own part of the reply.
+const HOOKS: Hooks = Hooks {
+    layout: Layout::Flat,
+    timeout: ("timeoutSec", 1),
+    reply: |event, text| {
+        let mut reply = nested_reply(event, text);
+        reply["additionalContext"] = text.into();
+        reply
+    },
+    ..Hooks::usual(|places| folder(places).join("hooks").join("patchbay.json"), TOOLS)
+};
+
+/// Copilot's own names, the names that it gives them under Claude Code's events, and VS Code's.
+const TOOLS: &[&str] = &[
+    "create",
+    "edit",
+    "apply_patch",
+    "bash",
+    "powershell",
+    "Write",
+    "Edit",
+    "Bash",
+    "create_file",
+    "replace_string_in_file",
+    "multi_replace_string_in_file",
+    "insert_edit_into_file",
+    "run_in_terminal",
+];
 
 fn folder(places: &Places) -> PathBuf {
     places.variable("COPILOT_HOME").unwrap_or_else(|| places.home.join(".copilot"))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     Places, Result, Scope,
-    profile::{DeniedTools, Draft, Form, Profile, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Hooks, Profile, VariableSyntax},
     settings::{files_in, read_settings, strings},
 };
 
@@ -19,7 +19,17 @@ pub(super) const PROFILE: Profile = Profile {
     timeout_unit_ms: Some(1.0),
     offers_roots: true,
     read_denials,
+    hooks: Some(HOOKS),
     ..Profile::usual("Gemini CLI", |places| vec![folder(places).join("settings.json")])
+};
+
+const HOOKS: Hooks = Hooks {
+    timeout: ("timeout", 1000),
+    step_events: &["AfterTool"],
+    ..Hooks::usual(
+        |places| folder(places).join("settings.json"),
+        &["write_file", "replace", "run_shell_command"],
+    )
 };
 
 /// The variable stands for the home folder, and not for `.gemini` itself.

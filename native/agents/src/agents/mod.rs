@@ -85,6 +85,10 @@ impl Agent {
         Self::ALL.into_iter().filter(|agent| agent.profile().why_no_entry.is_none())
     }
 
+    pub fn has_hooks(self) -> bool {
+        self.profile().hooks.is_some()
+    }
+
     pub fn title(self) -> &'static str {
         self.profile().title
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     Places, Result, Scope,
     entry::NAME,
-    profile::{DeniedTools, Draft, Form, Launch, Profile, VariableSyntax},
+    profile::{DeniedTools, Draft, Form, Hooks, Launch, Layout, Profile, VariableSyntax},
     settings::read_settings,
 };
 
@@ -23,7 +23,17 @@ pub(super) const PROFILE: Profile = Profile {
     variables: VariableSyntax { unsupported: &["{file:"], ..VariableSyntax::of(&[Form::Prefixed("{env:")]) },
     offers_roots: true,
     read_denials,
+    hooks: Some(HOOKS),
     ..Profile::usual("OpenCode", entry_files)
+};
+
+/// It has no hooks, so a plugin sends what Claude Code would.
+const HOOKS: Hooks = Hooks {
+    layout: Layout::Plugin(include_str!("opencode_plugin.mjs")),
+    ..Hooks::usual(
+        |places| folder(places).join("plugins").join("patchbay.js"),
+        &["edit", "multiedit", "write", "patch", "apply_patch", "bash"],
+    )
 };
 
 const PROJECT_FILES: &[&str] =

@@ -1,6 +1,6 @@
 //! What every operation starts from. Each adds its methods in its own file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Places;
 
@@ -11,4 +11,11 @@ pub struct Clients {
     pub home: PathBuf,
     /// The program that entries name.
     pub binary: PathBuf,
+}
+
+impl Clients {
+    /// Patchbay's home folder, if an agent has to be told where it is.
+    pub(crate) fn unusual_home(&self) -> Option<&Path> {
+        Some(self.home.as_path()).filter(|home| *home != self.places.home.join(".patchbay"))
+    }
 }

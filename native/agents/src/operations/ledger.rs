@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     Agent, Error, Result, ServerFile,
     server_file::Change,
-    syntax::{Member, Section},
+    syntax::{Member, Section, Splice},
     text_file,
 };
 
@@ -31,6 +31,24 @@ pub(crate) struct Records {
     pub moved: Vec<Moved>,
     /// Copies that an import has made and not settled: it was interrupted, or waits for a login.
     pub unsettled: Vec<Copy>,
+    /// The editor has offered to add hooks.
+    pub hooks_offered: bool,
+    pub hooked: Vec<Hooked>,
+    /// The folders that were made for hooks and skills.
+    pub hook_folders: Vec<PathBuf>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Hooked {
+    pub agent: Agent,
+    pub file: PathBuf,
+    /// There was no such file before.
+    pub added_file: bool,
+    /// What adding the hooks changed.
+    pub addition: Splice,
+    /// Several agents may read the same one.
+    pub skill: PathBuf,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod clients;
 mod hand_back;
+mod hooks;
 mod import;
 mod ledger;
 mod outcome;

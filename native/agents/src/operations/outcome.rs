@@ -25,6 +25,8 @@ pub enum Effect {
     Updated,
     Unchanged,
     Unregistered,
+    Hooked,
+    Unhooked,
     Imported,
     Moved,
     /// It was copied, and stays in the agent's file until the user has signed in to it or approved it.
@@ -57,6 +59,8 @@ impl fmt::Display for Outcome {
             Effect::Updated => write!(f, "updated the entry in {file}"),
             Effect::Unchanged => write!(f, "nothing to change for {server} in {file}"),
             Effect::Unregistered => write!(f, "removed from {file}"),
+            Effect::Hooked => write!(f, "added hooks to {file}"),
+            Effect::Unhooked => write!(f, "removed the hooks from {file}"),
             Effect::Imported => write!(f, "imported {server} from {file}"),
             Effect::Moved => write!(f, "moved {server} out of {file}"),
             Effect::Waiting => write!(f, "copied {server}, and left it in {file} for now"),

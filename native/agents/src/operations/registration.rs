@@ -31,6 +31,8 @@ pub struct Standing {
     pub file: PathBuf,
     pub installed: bool,
     pub registered: bool,
+    /// Whether it has Patchbay's hooks. `None` if it can have none.
+    pub hooked: Option<bool>,
 }
 
 impl Clients {
@@ -40,6 +42,7 @@ impl Clients {
             file: agent.entry_files(&self.places)[0].path().into(),
             installed: agent.is_installed(&self.places),
             registered: self.own_entries(agent).iter().any(|entry| is_ours(agent, entry)),
+            hooked: self.is_hooked(agent),
         };
         Agent::with_entries().map(standing).collect()
     }
@@ -65,7 +68,7 @@ impl Clients {
         Ok((outcomes, is_first))
     }
 
-    /// Removes the entries, and hands back the servers that these agents would lose with them.
+    /// Removes the entries and hooks, and hands back the servers that these agents would lose with them.
     pub fn unregister(&self, agents: &[Agent]) -> Result<Vec<Outcome>> {
         let mut ledger = Ledger::open(&self.home)?;
         ledger.records.declined.retain(|agent| !agents.contains(agent));
@@ -76,7 +79,8 @@ impl Clients {
     /// Unregisters everywhere. A later installation starts afresh.
     pub fn uninstall(&self) -> Result<Vec<Outcome>> {
         let mut ledger = Ledger::open(&self.home)?;
-        (ledger.records.announced, ledger.records.declined) = Default::default();
+        (ledger.records.announced, ledger.records.hooks_offered, ledger.records.declined) =
+            Default::default();
         self.withdraw(&mut ledger, &Agent::ALL)
     }
 
@@ -130,11 +134,10 @@ impl Clients {
         if !options.any(|option| WORKSPACE_OPTIONS.contains(&option)) && usual["cwd"].is_null() {
             arguments.extend(profile.workspace_arguments.iter().map(|argument| Value::from(*argument)));
         }
-        let is_usual_home = self.home == self.places.home.join(".patchbay");
         let launch = Launch {
             program: self.binary.to_string_lossy().into(),
             arguments,
-            home: if is_usual_home { None } else { Some(self.home.to_string_lossy().into()) },
+            home: self.unusual_home().map(|home| home.to_string_lossy().into()),
         };
         (profile.write_launch)(&mut entry, &launch);
         entry
@@ -183,7 +186,9 @@ impl Clients {
     }
 
     fn withdraw(&self, ledger: &mut Ledger, agents: &[Agent]) -> Result<Vec<Outcome>> {
-        let mut outcomes = hand_back(ledger, |moved| agents.contains(&moved.agent), false);
+        // The hooks come first, since they were added last, and may be in the same file.
+        let mut outcomes = self.withdraw_hooks(ledger, agents);
+        outcomes.extend(hand_back(ledger, |moved| agents.contains(&moved.agent), false));
         for &agent in agents {
             // A variable such as CODEX_HOME may have led elsewhere at the time.
             let recorded = ledger.records.registered.iter().filter(|known| known.agent == agent);

@@ -4,12 +4,14 @@
 
 mod denied_tools;
 mod draft;
+mod hooks;
 mod variables;
 
 use std::path::PathBuf;
 
 pub(crate) use denied_tools::DeniedTools;
 pub(crate) use draft::{Draft, set_member};
+pub(crate) use hooks::{Hooks, Layout, Payload, nested_reply};
 use serde_json::{Value, json};
 pub(crate) use variables::{Form, VariableSyntax, without_fallbacks};
 
@@ -56,6 +58,9 @@ pub(crate) struct Profile {
     pub offers_roots: bool,
     /// Reads the servers and tools that its settings deny.
     pub read_denials: fn(&mut DeniedTools, &Places, Scope) -> Result<()>,
+
+    /// How it runs `patchbay hook`, if it can.
+    pub hooks: Option<Hooks>,
 }
 
 /// How an entry starts Patchbay.
@@ -87,6 +92,7 @@ impl Profile {
             timeout_unit_ms: None,
             offers_roots: false,
             read_denials: |_, _, _| Ok(()),
+            hooks: None,
         }
     }
 }

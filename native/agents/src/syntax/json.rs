@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jsonc_parser::{
     CollectOptions, CommentCollectionStrategy, ParseOptions, ParseResult, ast,
-    common::Range,
+    common::{Range, Ranged},
     tokens::{Token, TokenAndRange},
 };
 use serde::Serialize;
@@ -58,85 +58,147 @@ pub(super) fn insert(text: &str, section: &[&str], name: &str, member: &Member) 
         object = found.value.as_object()?;
     }
 
-    let unit = root.properties.first().and_then(|first| indent_before(text, first.range.start));
-    let outer = indent_of_line(text, object.range.start);
-    let indent = match object.properties.last() {
-        Some(last) => indent_before(text, last.range.start).map(str::to_owned),
-        None if unit.is_none() && !root.properties.is_empty() => None,
-        None => Some(format!("{outer}{}", unit.unwrap_or("  "))),
-    };
-    let (gap, value) = match &indent {
-        Some(indent) => {
-            let gap = format!("{newline}{indent}");
-            let value = pretty(&member.value, unit.unwrap_or("  "))?.replace('\n', &gap);
-            (gap, value)
-        }
-        None => (if text.contains("\": ") { " " } else { "" }.to_owned(), member.value.to_string()),
-    };
-    let colon = if gap.is_empty() { ":" } else { ": " };
-    let source = member.source.clone().unwrap_or_else(|| format!("{}{colon}{value}", json!(name)));
+    let properties: Vec<_> = object.properties.iter().map(|it| it.range).collect();
+    let container = Container { range: object.range, elements: &properties, tokens: &tokens? };
+    let next = member.before.as_deref().and_then(|next| find(object, next)).map(|next| next.range.start);
+    container.add(text, root, Some(name), member, next)
+}
 
-    let mut edited = text.to_owned();
-    if let Some(next) = member.before.as_deref().and_then(|next| find(object, next)) {
-        edited.insert_str(next.range.start, &format!("{source},{gap}"));
-        return Some(edited);
-    }
-    let (tokens, close) = (tokens?, object.range.end - 1);
-    let previous = before(&tokens, close).next()?;
-    // On one line, whatever followed a line comment would be part of it.
-    let gap = if is_line_comment(previous) && indent.is_none() { newline } else { &gap };
-    match object.properties.last() {
-        Some(last) if comma_after(&tokens, last.range.end).is_some() => {
-            edited.insert_str(previous.range.end, &format!("{gap}{source},"));
-        }
-        Some(last) => {
-            edited.insert_str(previous.range.end, &format!("{gap}{source}"));
-            edited.insert(last.range.end, ',');
-        }
-        None if indent.is_some() && !text[previous.range.end..close].contains('\n') => {
-            edited.replace_range(previous.range.end..close, &format!("{gap}{source}{newline}{outer}"));
-        }
-        None => edited.insert_str(previous.range.end, &format!("{gap}{source}")),
-    }
-    Some(edited)
+/// Adds `item` at the end of the list `name` in `section`, making the list if need be.
+pub(super) fn append(text: &str, section: &[&str], name: &str, item: &Value) -> Option<String> {
+    let masked = without_lone_surrogates(text);
+    let ParseResult { value, tokens, .. } = with_tokens(&masked)?;
+    let root = value.as_ref().and_then(ast::Value::as_object);
+    let Some((root, list)) = root.and_then(|root| Some((root, find(descend(root, section)?, name)?))) else {
+        return insert(text, section, name, &Member::new(json!([item])));
+    };
+    let list = list.value.as_array()?;
+    let items: Vec<_> = list.elements.iter().map(Ranged::range).collect();
+    let container = Container { range: list.range, elements: &items, tokens: &tokens? };
+    container.add(text, root, None, &Member::new(item.clone()), None)
 }
 
 /// Undoes what [`insert`] does, to the byte. Comments outside the member stay.
 pub(super) fn remove(text: &str, path: &[&str], name: &str) -> Option<Cut> {
     let masked = without_lone_surrogates(text);
     let ParseResult { value, tokens, .. } = with_tokens(&masked)?;
-    let (root, tokens) = (value?, tokens?);
-    let object =
-        path.iter().try_fold(root.as_object()?, |object, key| find(object, key)?.value.as_object())?;
+    let root = value?;
+    let object = descend(root.as_object()?, path)?;
     let at = object.properties.iter().rposition(|member| member.name.as_str() == name)?;
-    let (Range { start, end }, next) = (object.properties[at].range, object.properties.get(at + 1));
-    let previous = before(&tokens, start).next()?;
-    let own_comma = comma_after(&tokens, end);
-    let tail = own_comma.filter(|comma| *comma == end).map_or(end, |comma| comma + 1);
-    let following = tokens.iter().find(|token| token.range.start >= tail)?;
-
-    let span = if previous.token == Token::OpenBrace && following.token == Token::CloseBrace {
-        previous.range.end..following.range.start
-    } else if next.is_some() {
-        start..following.range.start
-    } else if is_line_comment(previous) && !text[tail..following.range.start].contains('\n') {
-        start..tail
-    } else {
-        previous.range.end..tail
-    };
-    let comma = match own_comma {
-        Some(comma) => Some(comma).filter(|comma| !span.contains(comma)),
-        None => at.checked_sub(1).and_then(|at| comma_after(&tokens, object.properties[at].range.end)),
-    };
-    let mut spans: Vec<_> = comma.map(|comma| comma..comma + 1).into_iter().chain([span]).collect();
-    spans.sort_by_key(|span| span.start);
-    let mut rest = text.to_owned();
-    spans.into_iter().rev().for_each(|span| rest.replace_range(span, ""));
+    let properties: Vec<_> = object.properties.iter().map(|it| it.range).collect();
+    let container = Container { range: object.range, elements: &properties, tokens: &tokens? };
     Some(Cut {
-        rest,
-        source: text[start..end].to_owned(),
-        before: next.map(|next| next.name.as_str().to_owned()),
+        rest: container.without(text, at)?,
+        source: text[properties[at].start..properties[at].end].to_owned(),
+        before: object.properties.get(at + 1).map(|next| next.name.as_str().to_owned()),
     })
+}
+
+/// Undoes what [`append`] does to a list that was there.
+pub(super) fn remove_item(text: &str, section: &[&str], name: &str, at: usize) -> Option<String> {
+    let masked = without_lone_surrogates(text);
+    let ParseResult { value, tokens, .. } = with_tokens(&masked)?;
+    let root = value?;
+    let list = find(descend(root.as_object()?, section)?, name)?.value.as_array()?;
+    let items: Vec<_> = list.elements.iter().map(Ranged::range).collect();
+    Container { range: list.range, elements: &items, tokens: &tokens? }.without(text, at)
+}
+
+/// An object or a list.
+struct Container<'a> {
+    range: Range,
+    elements: &'a [Range],
+    /// Of the whole text.
+    tokens: &'a [TokenAndRange<'a>],
+}
+
+impl Container<'_> {
+    /// Writes the new element as its neighbours are written, before the one that starts at `next` or else last.
+    fn add(
+        &self,
+        text: &str,
+        root: &ast::Object,
+        name: Option<&str>,
+        member: &Member,
+        next: Option<usize>,
+    ) -> Option<String> {
+        let newline = newline_of(text);
+        let unit = root.properties.first().and_then(|first| indent_before(text, first.range.start));
+        let outer = indent_of_line(text, self.range.start);
+        let indent = match self.elements.last() {
+            Some(last) => indent_before(text, last.start).map(str::to_owned),
+            None if unit.is_none() && !root.properties.is_empty() => None,
+            None => Some(format!("{outer}{}", unit.unwrap_or("  "))),
+        };
+        let (gap, value) = match &indent {
+            Some(indent) => {
+                let gap = format!("{newline}{indent}");
+                let value = pretty(&member.value, unit.unwrap_or("  "))?.replace('\n', &gap);
+                (gap, value)
+            }
+            None => (if text.contains("\": ") { " " } else { "" }.to_owned(), member.value.to_string()),
+        };
+        let colon = if gap.is_empty() { ":" } else { ": " };
+        let label = name.map(|name| format!("{}{colon}", json!(name))).unwrap_or_default();
+        let source = member.source.clone().unwrap_or(label + &value);
+
+        let mut edited = text.to_owned();
+        if let Some(next) = next {
+            edited.insert_str(next, &format!("{source},{gap}"));
+            return Some(edited);
+        }
+        let close = self.range.end - 1;
+        let previous = before(self.tokens, close).next()?;
+        // On one line, whatever followed a line comment would be part of it.
+        let gap = if is_line_comment(previous) && indent.is_none() { newline } else { &gap };
+        match self.elements.last() {
+            Some(last) if comma_after(self.tokens, last.end).is_some() => {
+                edited.insert_str(previous.range.end, &format!("{gap}{source},"));
+            }
+            Some(last) => {
+                edited.insert_str(previous.range.end, &format!("{gap}{source}"));
+                edited.insert(last.end, ',');
+            }
+            None if indent.is_some() && !text[previous.range.end..close].contains('\n') => {
+                edited.replace_range(previous.range.end..close, &format!("{gap}{source}{newline}{outer}"));
+            }
+            None => edited.insert_str(previous.range.end, &format!("{gap}{source}")),
+        }
+        Some(edited)
+    }
+
+    fn without(&self, text: &str, at: usize) -> Option<String> {
+        let tokens = self.tokens;
+        let Range { start, end } = *self.elements.get(at)?;
+        let previous = before(tokens, start).next()?;
+        let own_comma = comma_after(tokens, end);
+        let tail = own_comma.filter(|comma| *comma == end).map_or(end, |comma| comma + 1);
+        let following = tokens.iter().find(|token| token.range.start >= tail)?;
+
+        let is_alone = previous.range.start == self.range.start && following.range.end == self.range.end;
+        let span = if is_alone {
+            previous.range.end..following.range.start
+        } else if at + 1 < self.elements.len() {
+            start..following.range.start
+        } else if is_line_comment(previous) && !text[tail..following.range.start].contains('\n') {
+            start..tail
+        } else {
+            previous.range.end..tail
+        };
+        let comma = match own_comma {
+            Some(comma) => Some(comma).filter(|comma| !span.contains(comma)),
+            None => at.checked_sub(1).and_then(|at| comma_after(tokens, self.elements[at].end)),
+        };
+        let mut spans: Vec<_> = comma.map(|comma| comma..comma + 1).into_iter().chain([span]).collect();
+        spans.sort_by_key(|span| span.start);
+        let mut rest = text.to_owned();
+        spans.into_iter().rev().for_each(|span| rest.replace_range(span, ""));
+        Some(rest)
+    }
+}
+
+fn descend<'a>(root: &'a ast::Object<'a>, path: &[&str]) -> Option<&'a ast::Object<'a>> {
+    path.iter().try_fold(root, |object, key| find(object, key)?.value.as_object())
 }
 
 fn with_tokens(text: &str) -> Option<ParseResult<'_>> {

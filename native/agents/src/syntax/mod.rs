@@ -3,6 +3,7 @@
 //! The parsers' own editors tidy what is around a change, so they only say where things are.
 
 mod json;
+pub(crate) mod lists;
 mod section;
 mod splice;
 mod toml;
@@ -10,7 +11,7 @@ mod toml;
 pub(crate) use section::Section;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use splice::Splice;
+pub(crate) use splice::Splice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Syntax {

@@ -1,6 +1,6 @@
 //! The `doctor` tool.
 
-use std::fmt;
+use std::{fmt, io::Write};
 
 use patchbay_config::{
     home::create_private_dir,
@@ -55,6 +55,7 @@ pub(super) struct Report {
 async fn examine(call: &Call, scripts: &Scripts) -> Report {
     let hub = &call.hub;
     let mut checks = vec![workspace(hub), cache(hub), http(hub)];
+    checks.extend(room_for_edits(hub));
     let registry = call.complete_registry().await;
     checks.extend(config(&registry));
     checks.extend(unmatched_rules(&registry));
@@ -105,6 +106,18 @@ fn cache(hub: &HubState) -> Check {
             "Make that folder writable, or set PATCHBAY_HOME to one that is.",
         ),
     }
+}
+
+/// An empty file can be made on a full disk, so this writes as much as a small edit does.
+fn room_for_edits(hub: &HubState) -> Option<Check> {
+    let folder = hub.workspace.state_dir();
+    let error = tempfile::tempfile_in(&folder).and_then(|mut file| file.write_all(&[0; 64 << 10])).err()?;
+    Some(Check::problem(
+        "state",
+        Verdict::Failed,
+        format!("cannot write to {}, so every edit fails: {error}", folder.display()),
+        "Free some space on that disk, or set PATCHBAY_HOME to a folder on another.",
+    ))
 }
 
 fn http(hub: &HubState) -> Check {

@@ -113,6 +113,7 @@ impl Proxy {
         let mut from_hub = FrameReader::new(input);
         let (to_hub, _) = Outbox::writing_to(output);
         let attach = Attach {
+            reader: None,
             version: control::VERSION,
             operator: false,
             toolsets: self.toolsets.clone(),

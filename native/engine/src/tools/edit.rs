@@ -1,20 +1,18 @@
-//! `edit_symbol`, and what every tool that edits has in common.
+//! What every tool that edits has in common.
 
 use std::fmt;
 
-use patchbay_index::{DefRef, Query, query::Use};
-use patchbay_tool::{Effect, ErrorCode, Failure, Tool};
-use patchbay_workbench::{Change, Document, Hunk, Placement, hunks};
+use patchbay_index::{DefRef, Query, Texts, query::Use};
+use patchbay_tool::{ErrorCode, Failure};
+use patchbay_workbench::{Change, Document, Hunk, Relocation, hunks};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{
-    Context, Run,
-    positions::{Position, Seen},
-};
+use super::{Context, positions::Seen};
 use crate::{
     edits::author_of,
     failures,
+    findings::Broken,
     render::{ByFile, Count, joined},
 };
 
@@ -22,29 +20,6 @@ const MAX_SOURCE_BYTES: usize = 1 << 20;
 const MAX_HUNKS: usize = 500;
 const LINES_SHOWN: usize = 40;
 const USES_SHOWN: usize = 8;
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Action {
-    #[default]
-    Replace,
-    InsertBefore,
-    InsertAfter,
-    Delete,
-}
-
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct EditSymbol {
-    symbol_id: String,
-    /// Default replace, which keeps a doc comment or decorators that source omits.
-    action: Option<Action>,
-    /// A whole definition. It is indented to fit.
-    source: Option<String>,
-    /// Instead of source: text that occurs once in the symbol.
-    old_text: Option<String>,
-    new_text: Option<String>,
-}
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -56,15 +31,35 @@ pub struct Edited {
     /// The first 500 runs of changed lines.
     changes: Vec<Hunk>,
     total: usize,
+    #[serde(flatten)]
+    broken: Broken,
 }
 
 /// An edit that has been worked out, and not yet made.
+#[derive(Default)]
 pub(super) struct Draft {
     pub summary: String,
     pub changes: Vec<Change>,
+    /// Files that move, and that the index has no text of or that keep theirs.
+    pub relocations: Vec<Relocation>,
+    /// What it breaks, if working it out has shown that already.
+    pub broken: Option<Broken>,
 }
 
 impl Draft {
+    pub fn new(summary: String, changes: Vec<Change>) -> Self {
+        Self { summary, changes, ..Self::default() }
+    }
+
+    pub fn texts(&self) -> Texts {
+        self.changes.iter().map(|change| (change.path.clone(), change.new.clone())).collect()
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        let relocated = self.relocations.iter().flat_map(|it| [&it.from, &it.to]);
+        self.changes.iter().map(|it| &it.path).chain(relocated).cloned().collect()
+    }
+
     /// One file's edit, which `edit` works out from the file and the definition in it.
     pub fn at(
         query: &Query,
@@ -75,10 +70,10 @@ impl Draft {
         let anchor = query.anchor(def);
         let old = Document::of(&anchor).map_err(failures::edit)?;
         let new = edit(&old, anchor.id).map_err(failures::edit)?;
-        Ok(Self {
+        Ok(Self::new(
             summary,
-            changes: vec![Change { path: old.path, old: Some(old.text), new: Some(new.text), like: None }],
-        })
+            vec![Change { path: old.path, old: Some(old.text), new: Some(new.text), like: None }],
+        ))
     }
 
     pub fn deletion(query: &mut Query, def: DefRef) -> Result<Self, Failure> {
@@ -108,7 +103,13 @@ impl Draft {
         let mut changes: Vec<_> = self.changes.iter().flat_map(of_file).collect();
         let total = changes.len();
         changes.truncate(MAX_HUNKS);
-        Edited { edit_id: None, summary: self.summary.clone(), changes, total }
+        Edited {
+            edit_id: None,
+            summary: self.summary.clone(),
+            changes,
+            total,
+            broken: self.broken.clone().unwrap_or_default(),
+        }
     }
 }
 
@@ -125,15 +126,20 @@ impl Context<'_> {
         let edits = self.edits.clone();
         self.journal(move |bench| {
             let seen = Seen { author: &author, edits: &edits, journal: bench.journal };
-            let (draft, more) = work_out(&mut bench.reader.query(), &seen)?;
-            crate::denials::require_changeable(bench.reader, draft.changes.iter().map(|it| &*it.path))?;
-            if draft.changes.iter().all(|change| change.old == change.new) {
+            let mut query = bench.reader.query();
+            let (mut draft, more) = work_out(&mut query, &seen)?;
+            if draft.relocations.is_empty() && draft.changes.iter().all(|change| change.old == change.new) {
                 return Ok((Edited { summary: "nothing changed".into(), ..Edited::default() }, more));
             }
-            let id = bench
-                .journal
-                .apply(&draft.changes, draft.summary.clone(), &author)
-                .map_err(failures::edit)?;
+            if draft.broken.is_none() {
+                draft.broken = Some(query.broken_by(&draft.texts()).into());
+            }
+            let paths = draft.paths();
+            crate::denials::require_changeable(bench.reader, paths.iter().map(String::as_str))?;
+            let applied =
+                bench.journal.apply_with(&draft.changes, &draft.relocations, draft.summary.clone(), &author);
+            let id = applied.map_err(failures::edit)?;
+            edits.note_told(bench.reader, &paths);
             Ok((Edited { edit_id: Some(id), ..draft.preview() }, more))
         })
         .await
@@ -152,78 +158,6 @@ pub(super) fn check_length(name: &str, text: &str) -> Result<(), Failure> {
         true => Err(Failure::new(ErrorCode::TooLarge, format!("`{name}` is longer than 1 MiB"))),
         false => Ok(()),
     }
-}
-
-impl Tool for EditSymbol {
-    const NAME: &str = "edit_symbol";
-    const DESCRIPTION: &str =
-        "Replaces, inserts beside or deletes a definition. Refused if it would break the syntax.";
-    const EFFECT: Effect = Effect::Destructive;
-    type Answer = Edited;
-}
-
-impl Run for EditSymbol {
-    async fn run(self, context: Context<'_>) -> Result<Edited, Failure> {
-        for (name, text) in
-            [("source", &self.source), ("oldText", &self.old_text), ("newText", &self.new_text)]
-        {
-            check_length(name, text.as_deref().unwrap_or_default())?;
-        }
-        Ok(context.edit(|query, seen| Ok((self.draft(query, seen)?, ()))).await?.0)
-    }
-}
-
-impl EditSymbol {
-    fn draft(self, query: &mut Query, seen: &Seen) -> Result<Draft, Failure> {
-        let def = seen.locate_in_place(query, &self.symbol_id)?;
-        let summary = |verb: &str| format!("{verb} {}", query.qualified_name(def));
-        let insert = |verb, placement, source: &str| {
-            Draft::at(query, def, summary(verb), |it, id| it.insert(id, placement, source))
-        };
-        match (
-            self.action.unwrap_or_default(),
-            self.source.as_deref(),
-            self.old_text.as_deref(),
-            self.new_text.as_deref(),
-        ) {
-            (Action::Replace, None, Some(old), Some(new)) => {
-                Draft::at(query, def, summary("edited"), |it, id| it.replace_text(id, old, new))
-            }
-            (Action::Replace, Some(source), None, None) => {
-                let draft = Draft::at(query, def, summary("replaced"), |it, id| it.replace(id, source))?;
-                if Position::parse(&self.symbol_id).is_some() {
-                    require_same_name(query, def, &self.symbol_id, source)?;
-                }
-                Ok(draft)
-            }
-            (Action::InsertBefore, Some(source), None, None) => {
-                insert("inserted before", Placement::Before, source)
-            }
-            (Action::InsertAfter, Some(source), None, None) => {
-                insert("inserted after", Placement::After, source)
-            }
-            (Action::Delete, None | Some(""), None, None) => Draft::deletion(query, def),
-            (Action::Delete, ..) => Err(Failure::invalid_argument("action", "delete takes no text")),
-            (Action::Replace, ..) => {
-                Err(Failure::invalid_argument("source", "give either it, or both `oldText` and `newText`"))
-            }
-            _ => Err(Failure::invalid_argument("source", "an insertion takes it, and no other text")),
-        }
-    }
-}
-
-/// A line number may be wrong in ways that cannot be seen, and then the source gives it away.
-fn require_same_name(query: &Query, def: DefRef, position: &str, source: &str) -> Result<(), Failure> {
-    let anchor = query.anchor(def);
-    if Document::of(&anchor).and_then(|it| it.is_redefined_by(anchor.id, source)).map_err(failures::edit)? {
-        return Ok(());
-    }
-    let name = query.qualified_name(def);
-    Err(Failure::new(
-        ErrorCode::Conflict,
-        format!("{position} is in `{name}`, which `source` does not define"),
-    )
-    .fix(format!("nothing was changed; if you mean to replace that one, pass `{}#{name}`", anchor.path)))
 }
 
 /// The lines as they now are. The caller knows what they were.
@@ -253,8 +187,9 @@ impl fmt::Display for Edited {
             f.write_str(row)?;
         }
         match rows.len().saturating_sub(LINES_SHOWN) + self.total - self.changes.len() {
-            0 => Ok(()),
-            more => write!(f, "\nand {}", Count(more, "more line")),
+            0 => {}
+            more => write!(f, "\nand {}", Count(more, "more line"))?,
         }
+        self.broken.fmt(f)
     }
 }

@@ -40,6 +40,22 @@ pub async fn compare(root: &Path, written: String) -> Result<Comparison, Failure
     comparison.map_err(|error| Failure::invalid_argument("diff", error.to_string()).fix(error.fix()))
 }
 
+/// What the files that differ from a revision held there. `A...` stands for where HEAD's branch left `A`.
+pub async fn changes_since(root: &Path, written: String) -> Result<Changes, Failure> {
+    let written = written.trim().to_owned();
+    if written.contains("..") && !written.ends_with("...") && !written.ends_with("...HEAD") {
+        let fix = "pass one revision, or `main...` for where this branch left main";
+        return Err(Failure::invalid_argument(
+            "since",
+            "it is a range, and only the working tree is checked",
+        )
+        .fix(fix));
+    }
+    let compare = move |git: Git| git.changes(&Range { end: None, ..git.range(&written)? }, TEXT_CONTENTS);
+    let changes = with_git(root, compare).await?;
+    changes.map_err(|error| Failure::invalid_argument("since", error.to_string()).fix(error.fix()))
+}
+
 /// The files that differ from HEAD, and those that pending edits have changed.
 pub async fn uncommitted_changes(context: Context<'_>) -> Result<Changes, Failure> {
     let from_git = with_git(context.root, |git| git.changes(&git.range("HEAD")?, SOURCE_CONTENTS)).await?;

@@ -1,7 +1,9 @@
 //! The tools that list pending edits, keep them and undo them.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
+use patchbay_index::{Reader, query::Baseline};
 use patchbay_tool::{Effect, Failure, Tool, Toolset, edits::PendingEdit};
 use patchbay_workbench::{Edit, Ending, Record, Which};
 use schemars::JsonSchema;
@@ -12,6 +14,7 @@ use crate::{
     denials,
     edits::{Bench, author_of, describe},
     failures,
+    findings::Broken,
     render::{Count, joined},
 };
 
@@ -22,11 +25,14 @@ pub struct Settled {
     summary: String,
     /// Those that were kept or undone. For `refresh`, those that are pending.
     edits: Vec<PendingEdit>,
+    /// What an undo broke, where later changes had built on the edit.
+    #[serde(flatten)]
+    broken: Broken,
 }
 
 impl fmt::Display for Settled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.summary)
+        write!(f, "{}{}", self.summary, self.broken)
     }
 }
 
@@ -40,6 +46,10 @@ enum Verdict {
 async fn settle(context: Context<'_>, id: String, verdict: Verdict) -> Result<Settled, Failure> {
     let caller = context.caller();
     let is_all = id.trim() == ALL;
+    let before = match verdict {
+        Verdict::Undo => Some(context.worker.run(|reader| Ok(reader.query().baseline())).await?),
+        Verdict::Keep => None,
+    };
     let job = move |Bench { journal, reader }: Bench| {
         let author = author_of(&caller);
         let which = match (is_all, caller.is_user) {
@@ -58,6 +68,11 @@ async fn settle(context: Context<'_>, id: String, verdict: Verdict) -> Result<Se
         Ok((edits.map_err(failures::edit)?, journal.pending().len()))
     };
     let (edits, remaining) = context.journal(job).await?;
+    let broken = match before {
+        // The files are written, so a check that fails must not look like a failed undo.
+        Some(before) => broken_by_undo(context, before, &edits).await.unwrap_or_default(),
+        None => Broken::default(),
+    };
     let others = if is_all { remaining } else { 0 };
     let done = match verdict {
         Verdict::Keep => "kept",
@@ -72,7 +87,19 @@ async fn settle(context: Context<'_>, id: String, verdict: Verdict) -> Result<Se
     if others > 0 {
         summary += &format!("; still pending: {} by others", Count(others, "edit"));
     }
-    Ok(Settled { summary, edits: edits.iter().map(describe).collect() })
+    Ok(Settled { summary, edits: edits.iter().map(describe).collect(), broken })
+}
+
+async fn broken_by_undo(context: Context<'_>, before: Baseline, undone: &[Edit]) -> Result<Broken, Failure> {
+    let paths: Vec<_> = undone.iter().flat_map(Edit::files).map(str::to_owned).collect();
+    let edits = context.edits.clone();
+    let check = move |reader: &mut Reader| {
+        let undone: BTreeSet<_> = paths.iter().map(String::as_str).collect();
+        let breakage = reader.query().broken_since_baseline(&before, |path| undone.contains(path));
+        edits.note_told(reader, &paths);
+        Ok(breakage.into())
+    };
+    context.worker.run(check).await
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -85,7 +112,7 @@ pub struct UndoEdit {
 impl Tool for UndoEdit {
     const NAME: &str = "undo_edit";
     const DESCRIPTION: &str =
-        "Restores the exact bytes from before an edit, or reports a conflict and changes nothing.";
+        "Takes an edit back, or reports a conflict with later changes and changes nothing.";
     const EFFECT: Effect = Effect::Destructive;
     type Answer = Settled;
 }
@@ -153,7 +180,7 @@ tool!(
                 let edits: Vec<_> = bench.journal.pending().iter().map(describe).collect();
                 let summary =
                     format!("{} up to date, {}", Count(files, "file"), Count(edits.len(), "pending edit"));
-                Ok(Settled { summary, edits })
+                Ok(Settled { summary, edits, broken: Broken::default() })
             })
             .await
     }

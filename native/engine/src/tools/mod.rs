@@ -43,10 +43,14 @@ mod cache;
 mod context;
 mod diagnostics;
 mod edit;
+mod edit_symbol;
 mod git;
+mod hook;
 mod impact;
 mod journal;
+mod leftovers;
 mod mentions;
+mod moves;
 mod positions;
 mod references;
 mod rename;
@@ -63,6 +67,8 @@ use std::{
     },
 };
 
+pub use diagnostics::reports_problems;
+pub use hook::NOTHING_BROKEN;
 use patchbay_index::{Query, Reader};
 use patchbay_process::Environment;
 use patchbay_tool::{CALLER_KEY, Caller, Effect, Failure, Tool, declare, parse};
@@ -184,12 +190,14 @@ tools![
     architecture::GetArchitecture,
     context::QueryContext,
     diagnostics::Diagnostics,
-    edit::EditSymbol,
+    edit_symbol::EditSymbol,
     rename::RenameSymbol,
+    moves::MoveSymbol,
     journal::UndoEdit,
     tests::RunTests,
     journal::ListEdits,
     journal::KeepEdit,
+    hook::CheckStep,
     cache::WarmCache,
     cache::PruneCache,
     cache::GetCacheStats,

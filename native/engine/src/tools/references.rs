@@ -110,6 +110,7 @@ struct ReceiverCount {
 
 impl Tool for FindReferences {
     const NAME: &str = "find_references";
+    const IS_FOREMOST: bool = true;
     const DESCRIPTION: &str = "Every use of a symbol, resolved by type: through imports, aliases and overrides, without namesakes. \
         Listed apart: possible uses, and mentions in strings, templates and other text.";
     type Answer = Answer;

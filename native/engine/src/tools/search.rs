@@ -56,6 +56,7 @@ pub struct Answer {
 
 impl Tool for SearchSymbols {
     const NAME: &str = "search_symbols";
+    const IS_FOREMOST: bool = true;
     const DESCRIPTION: &str = "Finds definitions by name: exact, prefix, camel humps, then fuzzy; or the handlers of a URL, as `POST /orders`. With no query, lists all that pass the filters.";
     type Answer = Answer;
 }

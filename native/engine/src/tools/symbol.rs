@@ -101,6 +101,7 @@ struct Callee {
 
 impl Tool for GetSymbol {
     const NAME: &str = "get_symbol";
+    const IS_FOREMOST: bool = true;
     const DESCRIPTION: &str = "Reads definitions without their files: a function's numbered source, or the outline of a class or file. Installed dependencies too.";
     type Answer = Answer;
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Def, DefId, Expr, Facts, Flags, InternedName, Kind, Language, List, Name, Namespaces, Node, NodeId,
-    Scope, ScopeId, ScopeKind, SyntaxError, builder::narrowing::Block,
+    Passage, PassageKind, Scope, ScopeId, ScopeKind, SyntaxError, builder::narrowing::Block,
 };
 
 /// Deeper syntax is left out, which bounds the stack that a front end needs.
@@ -86,6 +86,10 @@ impl Builder {
         }
     }
 
+    pub fn passage(&mut self, kind: PassageKind, span: Span) {
+        self.facts.passages.push(Passage { kind, start: span.start, end: span.end });
+    }
+
     /// Enters one level of syntax, unless that is too deep. Pair with [`Builder::ascend`].
     pub fn descend(&mut self, pos: u32) -> bool {
         if self.depth == MAX_DEPTH {
@@ -110,7 +114,12 @@ impl Builder {
         let first_node = self.facts.nodes.len();
         let first_def = self.facts.defs.len();
         let first_flow = self.facts.flows.len();
+        let first_passage = self.facts.passages.len();
         let result = lower(self);
+        for passage in &mut self.facts.passages[first_passage..] {
+            passage.start = place(passage.start);
+            passage.end = place(passage.end);
+        }
         for node in &mut self.facts.nodes[first_node..] {
             node.pos = place(node.pos);
         }

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use crate::builder::Builder;
 use crate::cst::{self, Lower, Syntax, parts_of};
-use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
+use crate::{DefId, Flags, Kind, Namespaces, NodeId, PassageKind, Role, ScopeId, ScopeKind};
 
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -61,6 +61,7 @@ impl Lowering<'_> {
 
     fn import(&mut self, spec: Node) {
         let Some(path) = spec.field("path") else { return };
+        self.b.passage(PassageKind::Import, spec.span());
         let text = path.text(self.source).trim_matches(['"', '`']);
         let module = self.b.module(text, path.start());
         match spec.field("name").map(|name| name.text(self.source)) {

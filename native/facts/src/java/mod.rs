@@ -9,7 +9,7 @@ use tree_sitter::{Node, Tree};
 use self::squeeze::{Squeezed, gap_length};
 use crate::builder::Builder;
 use crate::cst::{self, Lower, Syntax, parts_of};
-use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
+use crate::{DefId, Flags, Kind, Namespaces, NodeId, PassageKind, Role, ScopeId, ScopeKind};
 
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -69,6 +69,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn import(&mut self, node: Node) {
+        self.b.passage(PassageKind::Import, node.span());
         let mut path = Vec::new();
         let mut rest = node.parts().into_iter().find(|part| part.kind().ends_with("identifier"));
         while let Some(name) = rest {

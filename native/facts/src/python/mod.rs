@@ -3,12 +3,13 @@
 mod annotations;
 mod definitions;
 mod expressions;
+mod guards;
 
 use ruff_python_ast::{self as ast, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
 use crate::builder::{Builder, Span};
-use crate::{DefId, Expr, Flags, Namespaces, NodeId, Role, ScopeId, Test};
+use crate::{DefId, Expr, Flags, Namespaces, NodeId, PassageKind, Role, ScopeId, Test};
 
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -69,6 +70,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn statement(&mut self, statement: &'a Stmt) {
+        self.note_guard(statement);
+        if matches!(statement, Stmt::Import(_) | Stmt::ImportFrom(_)) {
+            self.b.passage(PassageKind::Import, span(statement));
+        }
         match statement {
             Stmt::FunctionDef(function) => self.function(function),
             Stmt::ClassDef(class) => self.class(class),

@@ -247,8 +247,12 @@ impl Lowering<'_> {
             let value = self.expression(field.expr());
             entries.extend(field.field_name().map(|name| self.b.key(name.text(), self.start(&name), value)));
         }
+        let has_rest = list.as_ref().is_some_and(|list| list.dotdot_token().is_some());
         let rest = self.expression(list.and_then(|list| list.spread()));
         self.b.typed(rest, ty);
+        if has_rest {
+            entries.push(self.b.node(Expr::Spread(rest)));
+        }
         self.b.record(ty, &entries)
     }
 

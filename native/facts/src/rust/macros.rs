@@ -6,7 +6,7 @@ use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxToken, T};
 
 use super::{Lowering, children, parse};
 use crate::builder::Builder;
-use crate::{DefId, Namespaces, NodeId, Role};
+use crate::{DefId, Namespaces, NodeId, PassageKind, Role};
 
 const FORMATTING: [&str; 22] = [
     "format",
@@ -57,6 +57,7 @@ impl Lowering<'_> {
 
     pub(super) fn item_macro(&mut self, call: &ast::MacroCall) {
         let Some(tree) = call.token_tree() else { return };
+        self.note_passage(PassageKind::MacroInput, call.syntax());
         if self.expand_items(call).is_some() || self.item_arguments(call, &tree).is_some() {
             self.path(call.path(), Namespaces::MACRO, Role::Call);
         } else {
@@ -90,10 +91,15 @@ impl Lowering<'_> {
             return NodeId::NONE;
         };
         self.path(call.path(), Namespaces::MACRO, Role::Call);
+        let name = name_of(&call);
+        if name.contains("quote") || matches!(name.as_str(), "stringify" | "cfg") {
+            self.note_passage(PassageKind::Guarded, call.syntax());
+        } else if !FORMATTING.contains(&name.as_str()) && name != "vec" {
+            self.note_passage(PassageKind::MacroInput, call.syntax());
+        }
         if let Some(value) = self.expand_expression(&call) {
             return value;
         }
-        let name = name_of(&call);
         if FORMATTING.contains(&name.as_str()) {
             self.captured_names(&tree);
         }
@@ -180,6 +186,7 @@ impl Lowering<'_> {
 
     /// Finds paths and members in tokens that are no code by themselves, such as a macro's rules.
     pub(super) fn loose_tokens(&mut self, tree: &ast::TokenTree) {
+        self.note_passage(PassageKind::MacroInput, tree.syntax());
         let tokens = tree.syntax().descendants_with_tokens().filter_map(|element| element.into_token());
         let tokens: Vec<SyntaxToken> = tokens.filter(|token| !token.kind().is_trivia()).collect();
         let kind = |index: usize| tokens.get(index).map_or(SyntaxKind::EOF, SyntaxToken::kind);

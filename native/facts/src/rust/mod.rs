@@ -13,7 +13,7 @@ use ra_ap_syntax::ast::{self, HasModuleItem, HasName};
 use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode};
 
 use crate::builder::{Builder, Span};
-use crate::{DefId, Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
+use crate::{DefId, Expr, Flags, Kind, Namespaces, NodeId, PassageKind, Role, ScopeId, ScopeKind};
 
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -64,6 +64,14 @@ impl Lowering<'_> {
         let first = node.children_with_tokens().find(|element| !element.kind().is_trivia());
         let start = first.map_or(node.text_range(), |first| first.text_range()).start();
         self.position(start)..self.position(node.text_range().end())
+    }
+
+    /// What a macro has written is in no one stretch of the file.
+    fn note_passage(&mut self, kind: PassageKind, node: &SyntaxNode) {
+        if !self.macros.is_expanding() {
+            let span = self.span(node);
+            self.b.passage(kind, span);
+        }
     }
 
     fn declare(&mut self, node: &SyntaxNode, kind: Kind) -> DefId {
@@ -160,6 +168,7 @@ impl Lowering<'_> {
             }
             ast::Item::Module(it) => self.module(it),
             ast::Item::Use(it) => {
+                self.note_passage(PassageKind::Import, node);
                 let role =
                     if child::<ast::Visibility>(node).is_some() { Role::Reexport } else { Role::Import };
                 it.use_tree().into_iter().for_each(|tree| self.use_tree(&tree, None, role));

@@ -7,7 +7,7 @@ use super::classes::key_name;
 use super::declarations::is_function;
 use super::{Lowering, span};
 use crate::builder::Span;
-use crate::{DefId, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
+use crate::{DefId, Flags, Kind, Namespaces, NodeId, PassageKind, Role, ScopeId};
 
 /// The export that `require` gives: what `module.exports` was set to, else the module itself.
 const WHOLE_MODULE: &str = "export=";
@@ -34,6 +34,14 @@ impl Lowering<'_> {
 
     pub(super) fn module_declaration(&mut self, declaration: &ModuleDeclaration) {
         self.is_module = true;
+        if matches!(
+            declaration,
+            ModuleDeclaration::ImportDeclaration(_)
+                | ModuleDeclaration::ExportFromDeclaration(_)
+                | ModuleDeclaration::ExportAllDeclaration(_)
+        ) {
+            self.b.passage(PassageKind::Import, span(declaration));
+        }
         match declaration {
             ModuleDeclaration::ImportDeclaration(it) => self.import(it),
             ModuleDeclaration::ExportDeclaration(it) => {

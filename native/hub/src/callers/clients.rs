@@ -61,6 +61,8 @@ struct Connected {
 pub struct NewClient {
     /// `None` for an operator.
     pub transport: Option<Transport>,
+    /// The agent that an operator asks for, as a hook does.
+    pub reader: Option<String>,
     pub toolsets: Option<Toolsets>,
     /// The key that it had with an earlier hub.
     pub key: Option<String>,
@@ -80,6 +82,7 @@ pub struct Client {
     connected_at: Instant,
     /// The CLI or a window: a person, not an agent.
     pub is_operator: bool,
+    reader: Option<String>,
     /// Stands for every stateless HTTP client of one name, as nothing tells them apart.
     pub is_shared_by_name: bool,
     /// Replaces the configured toolsets.
@@ -104,7 +107,7 @@ impl Clients {
     }
 
     pub fn add(self: &Arc<Self>, new_client: NewClient) -> Client {
-        let NewClient { transport, toolsets, key, variables, moved_from } = new_client;
+        let NewClient { transport, reader, toolsets, key, variables, moved_from } = new_client;
         let has_lasting_key = key.is_some();
         let variables = variables.unwrap_or_else(environment::of_nobody);
         let context = match transport {
@@ -129,6 +132,7 @@ impl Clients {
             clients: self.clone(),
             connected_at: Instant::now(),
             is_operator: transport.is_none(),
+            reader: reader.filter(|_| transport.is_none()),
             is_shared_by_name: false,
             toolsets,
             subscriptions: Mutex::default(),
@@ -200,7 +204,8 @@ impl Client {
 
     /// What the engine is told of it.
     pub fn caller(&self) -> Caller {
-        Caller { id: self.context.key.clone(), name: self.author(), is_user: self.is_operator }
+        let name = self.reader.clone().unwrap_or_else(|| self.author());
+        Caller { id: self.context.key.clone(), name, is_user: self.is_operator && self.reader.is_none() }
     }
 
     /// Whether it has said that it speaks a revision before `revision`.

@@ -91,6 +91,7 @@ impl Connection {
     fn new(hub: Arc<HubState>, outbox: Outbox, attach: Attach, transport: Transport) -> Self {
         let client = Arc::new(hub.clients.add(NewClient {
             transport: (!attach.operator).then_some(transport),
+            reader: attach.reader,
             toolsets: attach.toolsets,
             key: attach.key,
             variables: attach.variables.map(environment::from_pairs),

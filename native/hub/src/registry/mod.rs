@@ -60,6 +60,14 @@ impl RegisteredTool {
         self.mount().is_some_and(|mount| mount.is_own()) && self.tool.is_open_world()
     }
 
+    /// The name of the tool that a call with these arguments also counts as.
+    pub(crate) fn acts_as(&self, arguments: &serde_json::Value) -> Option<String> {
+        self.mount().filter(|mount| mount.is_own())?;
+        let (argument, tool): (String, String) =
+            self.tool.declaration.meta().get(patchbay_tool::ACTS_AS_KEY)?;
+        (arguments[argument] == true).then_some(tool)
+    }
+
     /// The whole declaration, with its toolset and output schema.
     pub fn declaration(&self) -> Object {
         self.tool.declaration.clone().with("name", &self.name)

@@ -12,7 +12,7 @@ use crate::sources::{DefRef, FileId};
 const MAX_SIGNATURE: usize = 200;
 
 /// Lines and columns start at 1, and columns count characters.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Location {
     /// The path from the workspace's root, with forward slashes.

@@ -256,7 +256,7 @@ fn parse(path: &str, content: &Content) -> Option<File> {
 type Line<'a> = (&'a str, bool);
 
 /// Git may convert line ends, so they do not count.
-fn lines_of(sources: &Sources, file: FileId) -> Vec<Line<'_>> {
+pub(super) fn lines_of(sources: &Sources, file: FileId) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     let mut start = 0;
     for line in sources.text(file).as_str().split_inclusive('\n') {
@@ -268,7 +268,7 @@ fn lines_of(sources: &Sources, file: FileId) -> Vec<Line<'_>> {
 }
 
 /// The lines that only `old` has, and those that only `new` has.
-fn differing_lines(old: &[Line], new: &[Line]) -> (Lines, Lines) {
+pub(super) fn differing_lines(old: &[Line], new: &[Line]) -> (Lines, Lines) {
     let deadline = Instant::now() + DIFF_DEADLINE;
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
         .iter()

@@ -1,6 +1,8 @@
 //! Questions about one state of the workspace, answered with plain data.
 
 mod architecture;
+mod baseline;
+mod breakage;
 mod calls;
 mod classes;
 mod comments;
@@ -17,6 +19,7 @@ mod installed;
 mod languages;
 mod locate;
 mod mentions;
+mod moves;
 mod possible;
 mod references;
 mod relevance;
@@ -29,6 +32,7 @@ mod shown;
 mod sites;
 mod stable_id;
 mod test_files;
+mod texts;
 mod unparsed;
 mod unused;
 mod words;
@@ -44,6 +48,8 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::architecture::{Architecture, Dependency, KeySymbol, Module};
+pub use self::baseline::Baseline;
+pub use self::breakage::{Breakage, Cause, Finding, FindingKind};
 pub use self::calls::Call;
 pub use self::classes::Anchor;
 pub use self::describe::{Location, Symbol, SymbolKind, Visibility};
@@ -54,6 +60,7 @@ pub use self::impact::{Affected, Bounds, Impact};
 pub use self::installed::Package;
 pub use self::locate::LocateError;
 pub use self::mentions::{Mention, MentionedLine};
+pub use self::moves::{Move, MoveError};
 pub use self::references::{Reference, ReferenceKind, Use, Uses};
 pub use self::rename::{Leftover, Rename, RenameError, Rewrite};
 pub use self::routes::is_url;
@@ -61,6 +68,7 @@ pub use self::scip::ScipCoverage;
 pub use self::scope::{Scope, ScopeError};
 pub use self::search::Filter;
 pub use self::shown::ShownLines;
+pub use self::texts::FileText;
 use crate::resolve::{Memo, Resolver};
 use crate::sources::{DefRef, FileId, Sources};
 

@@ -9,6 +9,7 @@ mod calls;
 mod computed;
 mod context;
 mod declarations;
+mod evidence;
 mod extensions;
 mod frameworks;
 mod generics;
@@ -36,6 +37,7 @@ use patchbay_facts::{Def, Expr, Facts, InternedName, Language, Name, NodeId};
 
 use self::languages::rules;
 use self::rules::Rules;
+pub(crate) use evidence::{Absence, Callee, Holder, Lineage, Overload};
 pub(crate) use hierarchy::MAX_INHERITANCE_DEPTH;
 pub(crate) use memo::Memo;
 pub(crate) use resolution::{Resolution, Target};

@@ -56,6 +56,13 @@ impl Resolver<'_> {
         self.memo.layout.packages[package.0 as usize].name.clone()
     }
 
+    /// The name of the package that a node stands for.
+    pub(crate) fn package_at(&mut self, node: NodeRef) -> Option<Rc<str>> {
+        let Some(&Target::Other(ty)) = self.resolve(node).targets.first() else { return None };
+        let Type::Package(package) = self.kind(ty) else { return None };
+        Some(self.package_name(package))
+    }
+
     /// Finds a module once for all the files of a folder.
     pub(super) fn import_by_folder(
         &mut self,
@@ -72,13 +79,21 @@ impl Resolver<'_> {
         target
     }
 
-    /// The installed module that `from` would get by importing `specifier`.
-    pub(crate) fn installed_module_named(&mut self, from: FileId, specifier: &str) -> Option<DefRef> {
+    /// The module that `from` would get by importing `specifier`.
+    pub(crate) fn module_named(&mut self, from: FileId, specifier: &str) -> Option<DefRef> {
         self.begin(from);
         match (self.rules(from).modules.import)(self, from.node(NodeId::NONE), specifier) {
-            Target::Def { def, .. } if def.file.is_dependency() => Some(def),
+            Target::Def { def, .. } => Some(def),
             _ => None,
         }
+    }
+
+    pub(crate) fn installed_module_named(&mut self, from: FileId, specifier: &str) -> Option<DefRef> {
+        self.module_named(from, specifier).filter(|def| def.file.is_dependency())
+    }
+
+    pub(crate) fn own_module_named(&mut self, from: FileId, specifier: &str) -> Option<FileId> {
+        self.module_named(from, specifier).map(|def| def.file).filter(|file| file.is_workspace())
     }
 
     pub(crate) fn export_of(&mut self, file: FileId, name: &str) -> Option<DefRef> {

@@ -186,7 +186,7 @@ impl Resolver<'_> {
         fits
     }
 
-    fn argument_assignability(
+    pub(super) fn argument_assignability(
         &mut self,
         argument: NodeRef,
         signature: &Signature,

@@ -105,7 +105,7 @@ impl Resolver<'_> {
         )
     }
 
-    fn candidates(&mut self, node: NodeRef) -> Resolution {
+    pub(super) fn candidates(&mut self, node: NodeRef) -> Resolution {
         let rules = self.rules(node.file);
         match self.expr(node) {
             Expr::Name { name, scope, namespaces, .. } => self.lookup(node, name, scope, namespaces),

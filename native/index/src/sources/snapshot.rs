@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use ignore::gitignore::Gitignore;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -83,6 +84,22 @@ impl Snapshot {
             Some(&exists) => exists,
             None => self.root.join(path).symlink_metadata().is_ok(),
         }
+    }
+
+    /// Whether a `.gitignore` in the workspace would keep a file at `path` out of git.
+    pub fn is_ignored(&self, path: &str) -> bool {
+        for folder in paths::ancestors(paths::parent(path)).filter(|_| !path.starts_with("..")) {
+            let rules = paths::join(folder, ".gitignore");
+            if !self.text_files.contains_key(&rules) {
+                continue;
+            }
+            let (rules, _) = Gitignore::new(self.root.join(rules));
+            let verdict = rules.matched_path_or_any_parents(self.root.join(path), false);
+            if !verdict.is_none() {
+                return verdict.is_ignore();
+            }
+        }
+        false
     }
 
     /// The files and links that are known to lie beyond a search for names, each with the cause.

@@ -19,7 +19,7 @@ use std::{
 };
 
 pub use self::indexing::INDEXING;
-pub use self::revision::TEXT_CONTENTS;
+pub use self::revision::{TEXT_CONTENTS, Texts};
 pub(crate) use self::scan::is_in_foreign_folder;
 use self::state::{CHANGES_WORTH_INDEXING, State};
 pub use self::status::Status;

@@ -1,4 +1,6 @@
-//! The workspace as it is at a revision that is not checked out.
+//! The workspace as it is not on disk: at a revision, or after an edit that has yet to be made.
+
+use std::collections::BTreeMap;
 
 use patchbay_git::{Changes, Content, Wanted};
 
@@ -10,6 +12,25 @@ use crate::sources::Sources;
 
 /// The contents that [`crate::Reader::query_at`] needs.
 pub const TEXT_CONTENTS: Wanted = Wanted { path: |path| Class::of(path).is_some(), max_size: MAX_FILE_SIZE };
+
+/// The text of each of some files, by its path. `None` is no file.
+pub type Texts = BTreeMap<String, Option<String>>;
+
+impl Sources {
+    pub(crate) fn with_texts(&self, texts: &Texts) -> Self {
+        let job = |(path, text): (&String, &Option<String>)| Job {
+            path: path.clone(),
+            source: text.clone().map_or(Source::None, Source::Buffer),
+        };
+        let loaded = load::all(self, &texts.iter().map(job).collect::<Vec<_>>(), &self.task);
+        self.changed(|snapshot| {
+            load::apply(snapshot, loaded);
+            snapshot
+                .exists_at_revision
+                .extend(texts.iter().map(|(path, text)| (path.clone(), text.is_some())));
+        })
+    }
+}
 
 impl Workspace {
     /// A revision, given what it holds wherever it differs from `sources`.

@@ -22,12 +22,6 @@ const NEVER_SOURCE: [&str; 8] =
 /// Virtual environments and nested worktrees are recognised this near to the root.
 const MARKER_DEPTH: usize = 3;
 
-/// Files with these extensions are never text, so they need not be opened to find that out.
-const BINARY_EXTENSIONS: [&str; 40] = [
-    "7z", "a", "avif", "bmp", "bz2", "class", "dll", "dylib", "eot", "exe", "gif", "gz", "ico", "jar",
-    "jpeg", "jpg", "mo", "mov", "mp3", "mp4", "o", "ogg", "otf", "pdf", "png", "pyc", "rlib", "scip", "so",
-    "tgz", "tiff", "ttf", "wasm", "wav", "webm", "webp", "whl", "woff", "woff2", "zip",
-];
 pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +54,7 @@ impl Class {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         match Dialect::from_extension(extension) {
             Some(dialect) => Some(Self::Source(dialect)),
-            None if BINARY_EXTENSIONS.contains(&extension) => None,
+            None if paths::is_binary(path) => None,
             None => Some(Self::Text),
         }
     }

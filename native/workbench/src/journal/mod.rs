@@ -37,6 +37,13 @@ pub struct Change {
     pub like: Option<String>,
 }
 
+/// A file that gets another path, and keeps its bytes.
+#[derive(Clone, Debug)]
+pub struct Relocation {
+    pub from: String,
+    pub to: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Author {
     /// Tells two authors of one name apart.
@@ -168,11 +175,21 @@ impl Journal {
 
     /// Makes all of the changes or none, and returns the edit's id.
     pub fn apply(&mut self, changes: &[Change], summary: String, by: &Author) -> Result<String> {
+        self.apply_with(changes, &[], summary, by)
+    }
+
+    /// The same, with files that only move.
+    pub fn apply_with(
+        &mut self,
+        changes: &[Change],
+        relocations: &[Relocation],
+        summary: String,
+        by: &Author,
+    ) -> Result<String> {
         if self.state.edits.len() >= MAX_PENDING {
             return Err(Error::Full(MAX_PENDING));
         }
-        let steps = changes.iter().map(|change| self.prepare(change)).collect::<Result<Vec<_>>>();
-        let steps = steps.inspect_err(|_| self.store.sweep(&self.state))?;
+        let steps = self.prepare_all(changes, relocations).inspect_err(|_| self.store.sweep(&self.state))?;
         let intent = Intent { note: self.note(summary, by), undoes: Vec::new() };
         Ok(self.transact(intent, steps)?.unwrap_or_default())
     }
@@ -184,6 +201,27 @@ impl Journal {
             author_id: Some(author.id.clone()),
             head: self.surroundings.head.clone(),
         }
+    }
+
+    fn prepare_all(&self, changes: &[Change], relocations: &[Relocation]) -> Result<Vec<Step>> {
+        let mut steps = changes.iter().map(|change| self.prepare(change)).collect::<Result<Vec<_>>>()?;
+        for Relocation { from, to } in relocations {
+            let bytes = files::read(&self.writable(from)?)?.ok_or_else(|| Error::Stale(from.clone()))?;
+            let created =
+                self.prepare(&Change { path: to.clone(), old: None, new: None, like: Some(from.clone()) })?;
+            let created = Step { to: self.store.put(Some(&bytes))?, ..created };
+            steps.extend([created.clone(), Step { path: from.clone(), ..created.reversed() }]);
+        }
+        // A folder that a move leaves empty goes too.
+        let moved: BTreeSet<_> = changes
+            .iter()
+            .filter_map(|it| it.like.as_ref())
+            .chain(relocations.iter().map(|it| &it.from))
+            .collect();
+        for step in steps.iter_mut().filter(|step| moved.contains(&step.path)) {
+            step.folders = step.path.matches('/').count();
+        }
+        Ok(steps)
     }
 
     fn prepare(&self, Change { path, old, new, like }: &Change) -> Result<Step> {

@@ -120,7 +120,8 @@ impl Store {
 
     pub fn save(&self, state: &State) -> Result<()> {
         let contents = self.folder.join("contents");
-        let unflushed: Vec<_> = self.unflushed.take().into_iter().collect();
+        // A change that was refused has left some, which have been swept since.
+        let unflushed: Vec<_> = self.unflushed.take().into_iter().filter(|file| file.exists()).collect();
         if !unflushed.is_empty() {
             patchbay_files::flush(&unflushed).cannot("write", &contents)?;
             files::sync_folders([contents]);

@@ -1,9 +1,15 @@
-//! Putting back the exact bytes from before some edits.
+//! Putting back the bytes from before some edits.
+//!
+//! A file that is as the edit left it gets its exact old bytes. In one that has changed since, the edit's lines are
+//! taken back and the later ones stay, as `git revert` does it, unless the two meet.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::store::{Intent, Step};
+use patchbay_text::{decode_source, encode_source};
+
+use super::store::{Content, Intent, Step};
 use super::{Author, Edit, Journal, Which, files};
+use crate::diff::merged;
 use crate::{Error, Result};
 
 impl Journal {
@@ -13,11 +19,10 @@ impl Journal {
         if undone.is_empty() {
             return Ok(undone);
         }
-        self.require_latest(&undone)?;
-        let steps = self.steps_back(&undone)?;
+        self.require_apart(&undone)?;
+        let steps = self.steps_back(&undone).inspect_err(|_| self.store.sweep(&self.state))?;
         for step in &steps {
             self.writable(&step.path)?;
-            self.store.put(files::read(&self.root.join(&step.path))?.as_deref())?;
         }
         let undoes: Vec<_> = undone.iter().map(|edit| edit.id.clone()).collect();
         let note = self.note(format!("undid {}", undoes.join(", ")), by);
@@ -27,26 +32,45 @@ impl Journal {
         Ok(undone)
     }
 
-    /// A file's edits are undone last first, even where a later one happens to have left the same bytes.
-    fn require_latest(&self, undone: &[Edit]) -> Result<()> {
+    /// No edit that is to stay may have built on the lines of one that is undone, even if it left the same bytes.
+    fn require_apart(&self, undone: &[Edit]) -> Result<()> {
         let ids: BTreeSet<_> = undone.iter().map(|edit| &edit.id).collect();
-        // For each file, the last edit of it that is to stay.
-        let mut staying: BTreeMap<&str, &Edit> = BTreeMap::new();
+        // For each file, the later edits of it that are to stay, the last first.
+        let mut staying: BTreeMap<&str, Vec<(&Edit, &Step)>> = BTreeMap::new();
         for edit in self.state.edits.iter().rev() {
-            for path in edit.files() {
+            for step in &edit.steps {
+                let later_ones = staying.entry(&step.path).or_default();
                 if !ids.contains(&edit.id) {
-                    staying.entry(path).or_insert(edit);
-                } else if let Some(later) = staying.get(path) {
-                    return Err(Error::Covered {
-                        path: path.to_owned(),
-                        edit: edit.id.clone(),
-                        later: later.id.clone(),
-                        author: later.note.author.clone(),
-                    });
+                    later_ones.push((edit, step));
+                    continue;
+                }
+                for &(later, later_step) in later_ones.iter() {
+                    if self.reverted(step, &later_step.to)?.is_none()
+                        || self.reverted(step, &later_step.from)?.is_none()
+                    {
+                        return Err(Error::Covered {
+                            path: step.path.clone(),
+                            edit: edit.id.clone(),
+                            later: later.id.clone(),
+                            author: later.note.author.clone(),
+                        });
+                    }
                 }
             }
         }
         Ok(())
+    }
+
+    /// The bytes of `later` without the change that `step` made. `None` if what was done since meets that.
+    fn reverted(&self, step: &Step, later: &Content) -> Result<Option<Vec<u8>>> {
+        let [Some(from), Some(to), Some(later)] =
+            [self.store.get(&step.from)?, self.store.get(&step.to)?, self.store.get(later)?]
+        else {
+            return Ok(None);
+        };
+        let texts = [to, later.clone(), from].map(|bytes| decode_source(&step.path, bytes));
+        let [Some(base), Some(ours), Some(theirs)] = texts else { return Ok(None) };
+        Ok(merged(&base, &ours, &theirs).and_then(|text| encode_source(&step.path, &later, &text).ok()))
     }
 
     /// One step for each file, from what it holds now to what it held before the first of `undone`.
@@ -59,7 +83,7 @@ impl Journal {
         }
         let mut steps = Vec::new();
         for (path, history) in by_file {
-            let now = self.content(path)?;
+            let now = self.store.put(files::read(&files::locate(&self.root, path)?)?.as_deref())?;
             let mut back = Step { from: now.clone(), to: now.clone(), ..history[0].1.clone() };
             for (index, (edit, step)) in history.iter().enumerate().rev() {
                 // Someone may have put the file back already.
@@ -67,7 +91,9 @@ impl Journal {
                 if back.to == step.to {
                     back = Step { from: now.clone(), ..step.reversed() };
                 } else if !is_back() {
-                    return Err(Error::Overtaken { path: path.to_owned(), edit: edit.id.clone() });
+                    let overtaken = || Error::Overtaken { path: path.to_owned(), edit: edit.id.clone() };
+                    let bytes = self.reverted(step, &back.to)?.ok_or_else(overtaken)?;
+                    back.to = self.store.put(Some(&bytes))?;
                 }
             }
             if back.from != back.to {

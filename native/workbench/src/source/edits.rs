@@ -74,7 +74,31 @@ impl Document {
             && self.text[range.clone()].ends_with(';')
             && !fitted.ends_with([';', '}'])
             && !fitted.lines().next_back().is_some_and(|line| line.contains("//"));
-        self.splice(range, &(fitted + if lacks_end { ";" } else { "" }))
+        // A comment after the last line is about that line, and stays only if the line does.
+        let last_line = self.text[self.line_start(range.end).max(range.start)..range.end].trim();
+        let is_line_kept = fitted
+            .lines()
+            .next_back()
+            .is_some_and(|line| line.trim().trim_end_matches(';') == last_line.trim_end_matches(';'));
+        let is_listed = self.text[range.end..].starts_with(',');
+        let end = if is_line_kept || is_listed { range.end } else { self.past_trailer(range.end) };
+        self.splice(range.start..end, &(fitted + if lacks_end { ";" } else { "" }))
+    }
+
+    /// The word, such as `export` or `pub`, that made a definition of `earlier` public, if what replaced it lacks that.
+    pub fn lost_modifier(&self, earlier: &Self, id: DefId) -> Option<&'static str> {
+        let new = self.facts.def_ids().find(|&new| {
+            self.name(new) == earlier.name(id)
+                && self.facts[new].kind != Kind::Parameter
+                && self.facts[new].pos as usize >= earlier.extent(id).start
+        })?;
+        let words = |it: &Self, id: DefId| {
+            let pos = it.facts[id].pos as usize;
+            it.text[it.line_start(pos)..pos].split([' ', '(']).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let (before, after) = (words(earlier, id), words(self, new));
+        let has = |words: &[String], word| words.iter().any(|it| it == word);
+        ["export", "pub", "public"].into_iter().find(|word| has(&before, *word) && !has(&after, *word))
     }
 
     /// The outermost definitions that the last edit wrote, overloads and setters among them.
@@ -204,6 +228,12 @@ impl Document {
         self.splice(range, "").or_else(|error| {
             if self.rules.has_indented_blocks { self.splice(extent.start..end, "pass") } else { Err(error) }
         })
+    }
+
+    /// The text that goes with a definition when it moves: from its comment to the end of its last line's comment.
+    pub fn movable_extent(&self, id: DefId) -> Result<Range<usize>> {
+        let extent = self.own_extent(id)?;
+        Ok(extent.start..self.past_trailer(extent.end))
     }
 
     /// Deletes definitions that do not overlap, the last first, so that the others stay where they are.

@@ -56,6 +56,20 @@ impl Document {
         Ok(Self::parse(anchor.path.to_owned(), anchor.dialect, anchor.text.to_owned()))
     }
 
+    /// A file that is yet to be written. `None` unless its path is that of source which can be edited by symbol.
+    pub fn empty(path: &str) -> Option<Self> {
+        let dialect =
+            Dialect::from_extension(path.rsplit_once('.')?.1).filter(|&it| it != Dialect::Jupyter)?;
+        let is_editable = rules(dialect.language()).reason_against_edits.is_none();
+        is_editable.then(|| Self::parse(path.to_owned(), dialect, String::new()))
+    }
+
+    /// Gives an empty document its text, exactly as it is written.
+    pub fn create(&self, source: &str) -> Result<Self> {
+        let ending = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
+        self.splice(0..0, &[source, ending].concat())
+    }
+
     pub fn parse(path: String, dialect: Dialect, text: String) -> Self {
         let rules = rules(dialect.language());
         Self { rules, facts: patchbay_facts::extract(dialect, &text), path, text, dialect, edited: 0..0 }

@@ -138,10 +138,10 @@ change!(
         let (file, text) = module.ok_or_else(|| {
             Failure::invalid_argument("dictionaryName", "no code shows which language it should be in")
         })?;
-        Ok(Draft {
-            summary: format!("added {file}"),
-            changes: vec![Change { path: file, old: None, new: Some(text), like: None }],
-        })
+        Ok(Draft::new(
+            format!("added {file}"),
+            vec![Change { path: file, old: None, new: Some(text), like: None }],
+        ))
     }
 );
 
@@ -168,6 +168,6 @@ change!(
             let anchor = query.anchor(file);
             Change { path: anchor.path.into(), old: Some(anchor.text.into()), new: None, like: None }
         };
-        Ok(Draft { summary: format!("removed {path}"), changes: own.iter().map(removal).collect() })
+        Ok(Draft::new(format!("removed {path}"), own.iter().map(removal).collect()))
     }
 );

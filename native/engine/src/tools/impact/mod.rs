@@ -120,6 +120,7 @@ pub struct Answer {
 
 impl Tool for AnalyzeImpact {
     const NAME: &str = "analyze_impact";
+    const IS_FOREMOST: bool = true;
     const DESCRIPTION: &str = "What a change to a symbol, or a git diff, can break: call sites, their callers, overrides, and the tests to run.";
     type Answer = Answer;
 }

@@ -109,7 +109,22 @@ impl Resolver<'_> {
         self.crates().files.get(&path).copied()
     }
 
-    pub(super) fn rust_crate_root(&mut self, file: FileId) -> FileId {
+    /// The `mod name;` that brings the file in.
+    pub(crate) fn rust_declaration(&mut self, file: FileId) -> Option<DefRef> {
+        self.crates().declarations.get(&file).copied()
+    }
+
+    /// The name by which other crates use the library with this root.
+    pub(crate) fn rust_crate_name(&mut self, root: FileId) -> Option<String> {
+        self.crates()
+            .libraries
+            .iter()
+            .filter(|(_, roots)| roots.contains(&root))
+            .map(|(name, _)| name.clone())
+            .min()
+    }
+
+    pub(crate) fn rust_crate_root(&mut self, file: FileId) -> FileId {
         let crates = self.crates();
         let outward = std::iter::successors(Some(file), |file| {
             crates.declarations.get(file).map(|declaration| declaration.file)

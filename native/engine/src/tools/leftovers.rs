@@ -1,0 +1,80 @@
+//! The answer of a rename or a move: the edit, and what is left for the caller to judge.
+
+use std::fmt;
+
+use patchbay_index::{
+    Skipped,
+    query::{Leftover, Rewrite},
+};
+use patchbay_workbench::Change;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::edit::Edited;
+use crate::{render::ByFile, unread::Unread};
+
+const MAX_LEFTOVERS: usize = 1000;
+/// For each reason.
+const SHOWN: usize = 15;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Answer {
+    #[serde(flatten)]
+    pub(super) edited: Edited,
+    #[serde(flatten)]
+    pub(super) left: Left,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Left {
+    /// Code that was not changed, and may need to be. The first 1,000.
+    possible: Vec<Leftover>,
+    possible_total: usize,
+    /// The old name or path in strings, comments, templates and any other text. The first 1,000.
+    mentions: Vec<Leftover>,
+    mentions_total: usize,
+    #[serde(flatten)]
+    unread: Unread,
+}
+
+impl Left {
+    pub fn new(mut possible: Vec<Leftover>, mut mentions: Vec<Leftover>, unread: Vec<Skipped>) -> Self {
+        let possible_total = possible.len();
+        let mentions_total = mentions.len();
+        possible.truncate(MAX_LEFTOVERS);
+        mentions.truncate(MAX_LEFTOVERS);
+        Self { possible, possible_total, mentions, mentions_total, unread: Unread::new(unread) }
+    }
+}
+
+pub(super) fn changes(Rewrite { path, old, new, moved_to }: Rewrite) -> Vec<Change> {
+    match moved_to {
+        Some(moved) => vec![
+            Change { path: moved, old: None, new: Some(new), like: Some(path.clone()) },
+            Change { path, old: Some(old), new: None, like: None },
+        ],
+        None => vec![Change { path, old: Some(old), new: Some(new), like: None }],
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.edited.fmt(f)?;
+        for group in [&self.left.possible, &self.left.mentions]
+            .into_iter()
+            .flat_map(|list| list.chunk_by(|a, b| a.reason == b.reason))
+        {
+            let mut files = ByFile::default();
+            write!(f, "\ncheck these; {}:", group[0].reason)?;
+            for Leftover { location, text, .. } in group.iter().take(SHOWN) {
+                files.row(f, &location.file_id)?;
+                write!(f, "{} {text}", location.start_line)?;
+            }
+            if group.len() > SHOWN {
+                write!(f, "\nand {} more; grep for the old name", group.len() - SHOWN)?;
+            }
+        }
+        self.left.unread.fmt(f)
+    }
+}

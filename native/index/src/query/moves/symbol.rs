@@ -1,0 +1,504 @@
+//! Moves a top-level definition to another file.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use patchbay_facts::{DefId, Expr, Flags, Kind, Name, Role, ScopeId};
+
+use super::languages::{self, Rules};
+use super::lists::{line_start, next_line};
+use super::names::Origin;
+use super::plan::Plan;
+use super::{ExtentOf, Move, MoveError, Result};
+use crate::paths;
+use crate::query::{FileText, Leftover, MentionedLine, Query, Rewrite, Uses};
+use crate::sources::{DefRef, FileId, NodeRef};
+use crate::text::has_word;
+use crate::workspace::Texts;
+
+const FRAMEWORK: &str = "a framework may find it only where it was, or only if its new file is loaded";
+const MENTION: &str = "its old place may be meant here";
+const PLACE: &str = "this depends on the file that it is in";
+
+/// A move while its language mends the imports.
+pub(super) struct SymbolMove<'q, 'a> {
+    pub query: &'q mut Query<'a>,
+    pub plan: Plan<'a>,
+    pub from: FileId,
+    pub to: FileId,
+    pub name: &'a str,
+    /// All that moves: a name may be a type and a value, and in Rust its `impl` blocks go with it.
+    pub defs: Vec<DefRef>,
+    extents: Vec<Range<usize>>,
+    /// How many ways to write the imports have been tried, and led to a cycle that cannot be loaded.
+    pub attempt: usize,
+    /// Where it goes in `to`, if not at the end.
+    pub place: Option<usize>,
+}
+
+/// A top-level name of the old file that the moved code uses.
+pub(super) struct Need<'a> {
+    pub name: &'a str,
+    pub binding: DefRef,
+    pub uses: Vec<NodeRef>,
+}
+
+impl Query<'_> {
+    pub fn move_symbol(&mut self, def: DefRef, to: &str, extent_of: ExtentOf) -> Result<Move> {
+        let sources = self.sources;
+        let from = sources.path(def.file);
+        let rules = languages::rules(sources.language(def.file)).ok_or_else(languages::unsupported)?;
+        if (rules.is_whole_file)(self, def)
+            && !matches!(self.file_text(&self.destination(to)?), FileText::Text(_))
+        {
+            return self.move_path(from, to);
+        }
+        let to = self.destination(to)?;
+        if to == from {
+            return Err(MoveError::BadDestination("it is in that file already".into()));
+        }
+        if !rules.extensions.iter().any(|it| to.ends_with(it)) || to.ends_with(".d.ts") {
+            let expected = rules.extensions.join(", ");
+            return Err(MoveError::BadDestination(format!(
+                "expected the path of a file that ends in {expected}"
+            )));
+        }
+        if !rules.extensions.iter().any(|it| from.ends_with(it)) {
+            return Err(MoveError::Immovable("only the whole of such a file can move".into()));
+        }
+        if sources.id(&to).is_none() && !matches!(self.file_text(&to), FileText::Absent) {
+            return Err(MoveError::BadDestination(format!(
+                "`{to}` exists, and is not a source file that Patchbay reads"
+            )));
+        }
+        let owner = sources.def(sources.owner(def));
+        if sources.def(def).scope != ScopeId::TOP
+            && !(rules.methods_are_top_level && owner.kind == Kind::Impl)
+        {
+            return Err(MoveError::Immovable("only a named, top-level definition can move".into()));
+        }
+
+        let prepared = (rules.prepare_destination)(self, def.file, &to)?;
+        let mut attempt = 0;
+        let (texts, mut planned) = loop {
+            let id = self.lasting_id(def);
+            let (changed, mut planned) = self.supposing(&prepared, |query| {
+                let lost = || MoveError::BadDestination(format!("`{to}` would not be read as source"));
+                let def = query.locate(&id).map_err(|_| lost())?;
+                let to = query.sources.id(&to).ok_or_else(lost)?;
+                SymbolMove::plan(query, def, to, rules, extent_of, attempt)
+            })?;
+            let texts: Texts = prepared.clone().into_iter().chain(changed).collect();
+            let Some(loading) = &rules.loading else { break (texts, planned) };
+            let Some(early) = self.new_early_use(&texts, loading.steps, loading.first) else {
+                break (texts, planned);
+            };
+            attempt += 1;
+            if attempt >= loading.attempts {
+                planned.possible.insert(0, loading.judge(early)?);
+                break (texts, planned);
+            }
+        };
+        self.require_sound(&texts)?;
+
+        for (path, new) in texts {
+            let new = new.unwrap_or_default();
+            match self.file_text(&path) {
+                FileText::Text(old) => planned.rewrites.push(Rewrite { path, old, new, moved_to: None }),
+                _ => planned.created.push((path, new)),
+            }
+        }
+        planned.destination = to;
+        planned.unread = self.unread_for(def);
+        Ok(planned)
+    }
+}
+
+impl<'q, 'a> SymbolMove<'q, 'a> {
+    fn plan(
+        query: &'q mut Query<'a>,
+        def: DefRef,
+        to: FileId,
+        rules: &Rules,
+        extent_of: ExtentOf,
+        attempt: usize,
+    ) -> Result<(Texts, Move)> {
+        let sources = query.sources;
+        let (from, name) = (def.file, query.name(def));
+        for file in [from, to] {
+            if let Some(error) = sources.facts(file).errors.first() {
+                return Err(query.obstacle(file, error.pos, format!("it does not parse: {}", error.message)));
+            }
+        }
+        let namesakes = sources.bound(from, sources.def(def).scope, Name::new(name));
+        let defs: Vec<_> = namesakes.filter(|&it| sources.def(it).kind != Kind::Import).collect();
+        let extents = extents_of(query, &defs, extent_of)?;
+        let mut this =
+            Self { query, plan: Plan::new(sources), from, to, name, defs, extents, attempt, place: None };
+
+        (rules.move_symbol)(&mut this)?;
+        this.doubt_frameworks(def);
+        for word in rules.words_of_place {
+            for offset in this.offsets_of(word) {
+                this.plan.doubt(from, offset as u32, PLACE);
+            }
+        }
+        let mentions = if rules.has_file_paths { this.mentions(def) } else { Vec::new() };
+        this.transfer();
+        let (texts, possible) = this.plan.finish(this.query);
+        Ok((texts, Move { possible, mentions, ..Move::default() }))
+    }
+
+    fn transfer(&mut self) {
+        let gap = self.plan.draft(self.to).blank_lines();
+        let old = self.plan.draft(self.from);
+        let parts: Vec<_> =
+            self.extents.iter().map(|extent| old.cut(extent.clone()).trim_end().to_owned() + "\n").collect();
+        let new = self.plan.draft(self.to);
+        let at = self.place.unwrap_or(new.text.len());
+        let line_end = if at == 0 || new.text[..at].ends_with('\n') { "" } else { "\n" };
+        new.insert(at, format!("{line_end}{gap}{}{gap}", parts.join(&gap)));
+    }
+
+    pub fn is_moved(&self, file: FileId, pos: u32) -> bool {
+        file == self.from && self.extents.iter().any(|extent| extent.contains(&(pos as usize)))
+    }
+
+    /// The file that the code at a node will be in.
+    pub fn home_of(&self, node: NodeRef) -> FileId {
+        if self.is_moved(node.file, self.query.pos(node)) { self.to } else { node.file }
+    }
+
+    pub fn moved_nodes(&self) -> Vec<NodeRef> {
+        self.query
+            .nodes_of(self.from)
+            .filter(|&node| self.is_moved(self.from, self.query.pos(node)))
+            .collect()
+    }
+
+    /// Where the moved code has this text.
+    pub fn offsets_of(&self, word: &str) -> Vec<usize> {
+        let text = self.query.sources.text(self.from).as_str();
+        let found = |extent: &Range<usize>| {
+            text[extent.clone()].match_indices(word).map(|(at, _)| extent.start + at).collect::<Vec<_>>()
+        };
+        self.extents.iter().flat_map(found).collect()
+    }
+
+    /// The bare names in the moved code that it does not bind itself, each with its uses.
+    fn outer_names(&self) -> BTreeMap<(&'a str, Option<DefRef>), Vec<NodeRef>> {
+        let mut names: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for node in self.moved_nodes() {
+            let binding = self.query.binding_of(node);
+            let is_outer = binding
+                .map(|it| self.query.sources.def(it))
+                .is_none_or(|it| it.scope == ScopeId::TOP && !self.is_moved(self.from, it.pos));
+            if is_outer && matches!(self.query.sources.expr(node), Expr::Name { .. }) {
+                names.entry((self.query.word(node), binding)).or_default().push(node);
+            }
+        }
+        names
+    }
+
+    /// In the order in which the old file binds them.
+    pub fn needs(&self) -> Vec<Need<'a>> {
+        let bound = self
+            .outer_names()
+            .into_iter()
+            .filter_map(|((name, binding), uses)| Some(Need { name, binding: binding?, uses }));
+        let mut needs: Vec<_> = bound.collect();
+        needs.sort_by_key(|need| self.query.sources.def(need.binding).pos);
+        needs
+    }
+
+    /// One use of each name that the old file does not bind: a global, or a name that a star imports.
+    pub fn unbound_names(&self) -> Vec<NodeRef> {
+        self.outer_names()
+            .into_iter()
+            .filter(|((_, binding), _)| binding.is_none())
+            .map(|(_, uses)| uses[0])
+            .collect()
+    }
+
+    /// The uses of a top-level name that stay in the old file.
+    pub fn uses_left(&self, name: &str) -> Vec<NodeRef> {
+        let mut uses = self.query.top_level_uses(self.from, name);
+        uses.retain(|&node| self.home_of(node) == self.from);
+        uses
+    }
+
+    pub fn obstacle_at(&self, node: NodeRef, problem: impl Into<String>) -> MoveError {
+        self.query.obstacle(node.file, self.query.pos(node), problem)
+    }
+
+    /// An imported variable is a copy or is read-only, so it must stay with the code that assigns it.
+    pub fn require_unassigned(&self, uses: &[NodeRef]) -> Result<()> {
+        match uses
+            .iter()
+            .find(|&&node| matches!(self.query.sources.expr(node), Expr::Name { role: Role::Write, .. }))
+        {
+            Some(&node) => Err(self.obstacle_at(
+                node,
+                format!("this assigns `{}`, which would be in another file", self.query.word(node)),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// How the new file binds `name` already, if it does. Fails if it means something else by it.
+    pub fn binding_in_destination(&mut self, name: &str, origin: &Origin) -> Result<Option<DefRef>> {
+        let sources = self.query.sources;
+        let bound: Vec<_> = sources
+            .bound(self.to, ScopeId::TOP, Name::new(name))
+            .filter(|&it| sources.def(it).kind != Kind::Impl)
+            .collect();
+        if let Some(&same) = bound.iter().find(|&&it| self.query.origin_of(it) == *origin) {
+            return Ok(Some(same));
+        }
+        let mut clash = bound.first().map(|&other| sources.def(other).pos);
+        for node in self.query.top_level_uses(self.to, name) {
+            let is_same = match (self.query.target_of(node).filter(|def| def.file.is_workspace()), origin) {
+                (Some(def), Origin::Def(meant)) => def == *meant || self.defs.contains(&def),
+                (None, Origin::Outside(_)) => true,
+                _ => false,
+            };
+            clash = clash.or((!is_same).then(|| self.query.pos(node)));
+        }
+        match clash {
+            Some(pos) => Err(self.query.obstacle(
+                self.to,
+                pos,
+                format!("`{name}` means something else here than in the moved code"),
+            )),
+            None => Ok(None),
+        }
+    }
+
+    /// Fails if the new file would hide a global, or a name from a star, that the moved code uses.
+    pub fn require_globals_visible(&mut self) -> Result<()> {
+        for node in self.unbound_names() {
+            let name = self.query.word(node);
+            let Some(other) = self.query.sources.bound(self.to, ScopeId::TOP, Name::new(name)).next() else {
+                continue;
+            };
+            let is_same = match (self.query.origin_of(other), self.query.target_of(node)) {
+                (Origin::Def(bound), meant) => Some(bound) == meant,
+                (Origin::Outside(_), _) => !self.query.sources.facts(self.from).stars.is_empty(),
+            };
+            if !is_same && self.query.sources.def(other).kind != Kind::Impl {
+                let pos = self.query.sources.def(other).pos;
+                return Err(self.query.obstacle(
+                    self.to,
+                    pos,
+                    format!("this would hide the `{name}` that the moved code uses"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the new file's own imports of the symbol. Fails if it has another of that name.
+    pub fn remove_imports_in_destination(&mut self) -> Result<()> {
+        let sources = self.query.sources;
+        let own = Origin::Def(sources.primary(self.defs[0]));
+        self.binding_in_destination(self.name, &own)?;
+        let facts = sources.facts(self.to);
+        for id in facts
+            .def_ids()
+            .filter(|&id| facts[id].kind == Kind::Import && facts[id].scope != ScopeId::EXPORTS)
+        {
+            let binding = self.to.def(id);
+            let is_ours =
+                matches!(self.query.origin_of(binding), Origin::Def(def) if self.defs.contains(&def));
+            if is_ours {
+                let local = self.query.name(binding);
+                if !self.plan.draft(self.to).remove_import(facts[id].pos, local) {
+                    return Err(self.query.obstacle(
+                        self.to,
+                        facts[id].pos,
+                        "this import cannot be rewritten",
+                    ));
+                }
+                self.respell(&self.query.uses_of_binding(binding), self.name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// If a need is a part of the new file itself, makes the moved code use that directly. Returns whether it is.
+    pub fn use_directly(&mut self, need: &Need) -> Result<bool> {
+        let sources = self.query.sources;
+        let Origin::Def(def) = self.query.origin_of(need.binding) else { return Ok(false) };
+        let is_whole = def.id == DefId::NONE || sources.def(def).kind == Kind::Module;
+        if is_whole && self.query.module_file_at(need.uses[0]) == Some(self.to) {
+            let mut qualifiers = Vec::new();
+            for &node in &need.uses {
+                let member = sources.follower(node);
+                let name = Name::new(self.query.word(member));
+                let is_there =
+                    member.id.is_some() && sources.bound(self.to, ScopeId::TOP, name).next().is_some();
+                let is_hidden =
+                    sources.named_in(self.from, name).any(|it| self.is_moved(self.from, sources.def(it).pos));
+                if !is_there || is_hidden {
+                    return Ok(false);
+                }
+                qualifiers.push(self.query.pos(node) as usize..self.query.pos(member) as usize);
+            }
+            qualifiers.into_iter().for_each(|range| self.plan.draft(self.from).replace(range, ""));
+            return Ok(true);
+        }
+        let is_own = def.file == self.to && def.id.is_some() && sources.def(def).scope == ScopeId::TOP;
+        if is_own {
+            self.respell(&need.uses, self.query.name(def))?;
+        }
+        Ok(is_own)
+    }
+
+    fn respell(&mut self, uses: &[NodeRef], name: &str) -> Result<()> {
+        for &node in uses.iter().filter(|&&node| self.query.word(node) != name) {
+            let range = self
+                .query
+                .word_range(node)
+                .ok_or_else(|| self.obstacle_at(node, "this name cannot be rewritten"))?;
+            // In `{ a }`, the name is a key too.
+            if self
+                .query
+                .nodes_spelling(node.file, self.query.word(node))
+                .iter()
+                .any(|&it| it != node && self.query.pos(it) == self.query.pos(node))
+            {
+                return Err(
+                    self.obstacle_at(node, format!("`{name}` has another name here; rename that first"))
+                );
+            }
+            self.plan.draft(node.file).replace(range, name);
+        }
+        Ok(())
+    }
+
+    /// Where definitions run in order, the moved one must come before its uses in the new file, and after what it needs.
+    pub fn place_in_order(&mut self, runs_at_load: impl Fn(&Query, NodeRef) -> bool) -> Result<()> {
+        let sources = self.query.sources;
+        let mut uses = self.query.nodes_spelling(self.to, self.name);
+        uses.retain(|&node| self.query.import_at(self.to, self.query.pos(node)).is_none());
+        let text = sources.text(self.to).as_str();
+        let runs_anything = self
+            .query
+            .nodes_of(self.to)
+            .any(|node| matches!(sources.expr(node), Expr::Call { .. }) && runs_at_load(self.query, node));
+        let first_use = uses
+            .iter()
+            .filter(|&&node| runs_at_load(self.query, node))
+            .map(|&node| self.query.pos(node))
+            .min();
+        if uses.is_empty() || first_use.is_none() && !runs_anything {
+            return Ok(());
+        }
+        let mut place = self.plan.draft(self.to).end_of_imports();
+        for node in
+            self.moved_nodes().into_iter().filter(|&node| runs_at_load(self.query, node)).collect::<Vec<_>>()
+        {
+            let own = sources.bound(self.to, ScopeId::TOP, Name::new(self.query.word(node))).next();
+            let needed =
+                self.query.target_of(node).filter(|def| def.file == self.to && def.id.is_some()).or(own);
+            if let Some(def) = needed.filter(|_| self.query.word(node) != self.name) {
+                place = place.max(next_top_level_line(text, sources.def(def).end as usize));
+            }
+        }
+        if let Some(pos) = first_use.filter(|&pos| (pos as usize) < place) {
+            return Err(self.query.obstacle(
+                self.to,
+                pos,
+                format!("this needs `{}` before what that needs is defined", self.name),
+            ));
+        }
+        self.place = Some(place);
+        Ok(())
+    }
+
+    fn doubt_frameworks(&mut self, def: DefRef) {
+        let it = self.query.sources.def(def);
+        let may_register = it.flags.has(Flags::TEST) || languages::may_register_itself(self.query, def);
+        if may_register
+            || self.query.is_named_for_framework(def)
+            || !self.query.uses_by_frameworks(def).is_empty()
+        {
+            self.plan.doubt(self.from, it.pos, FRAMEWORK);
+        }
+    }
+
+    /// The name in text that was not changed, where the old module is named near it.
+    fn mentions(&mut self, def: DefRef) -> Vec<Leftover> {
+        let sources = self.query.sources;
+        let path = sources.path(self.from);
+        let module = match paths::stem(path) {
+            "index" | "__init__" | "mod" => paths::file_name(paths::parent(path)),
+            stem => stem,
+        };
+        let mut found = self.query.mentions(def, &Uses::default());
+        found.retain(|it| !self.plan.changes(it.path, it.offset as usize));
+        let names_module =
+            |text: &str| text.contains(module) && (module.contains(['-', '.']) || has_word(text, module));
+        let lines = self.query.describe_mentions(&found);
+        let mut mentions = Vec::new();
+        for (mention, MentionedLine { location, text }) in found.iter().zip(lines) {
+            let is_in_importer = mention.may_be_use()
+                && sources.id(mention.path).is_some_and(|file| {
+                    self.query.specifiers_in(file).iter().any(|(_, specifier)| names_module(specifier))
+                        && !sources.facts(file).stars.is_empty()
+                });
+            let is_spied_on = mention.may_be_use()
+                && ["spyOn", "stub", "patch", "getattr", "setattr"].iter().any(|it| text.contains(it));
+            let names_both = if module == self.name {
+                text.matches(module).count() > 1 || text.contains('/')
+            } else {
+                names_module(&text)
+            };
+            if names_both || is_spied_on || is_in_importer {
+                mentions.push(Leftover { location, text, reason: MENTION });
+            }
+        }
+        mentions
+    }
+}
+
+/// Whole lines, in order.
+fn extents_of(query: &Query, defs: &[DefRef], extent_of: ExtentOf) -> Result<Vec<Range<usize>>> {
+    let mut extents: Vec<Range<usize>> = Vec::new();
+    for &def in defs {
+        let anchor = query.anchor(def);
+        let extent = extent_of(&anchor).map_err(MoveError::Immovable)?;
+        let lines = line_start(anchor.text, extent.start)..next_line(anchor.text, extent.end);
+        if lines.start != extent.start || !anchor.text[extent.end..lines.end].trim().is_empty() {
+            let problem = "it is defined inside another statement, or shares its lines with one";
+            return Err(query.obstacle(def.file, query.sources.def(def).pos, problem));
+        }
+        extents.push(lines);
+    }
+    extents.sort_by_key(|extent| extent.start);
+    extents.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    Ok(extents)
+}
+
+/// The start of the line after the top-level statement in which `offset` is.
+fn next_top_level_line(text: &str, offset: usize) -> usize {
+    let mut end = next_line(text, text.floor_char_boundary(offset.saturating_sub(1)));
+    let mut at = end;
+    for line in text[end..].split_inclusive('\n') {
+        at += line.len();
+        let continues = line.starts_with([' ', '\t', ')', ']', '}'])
+            || ["else", "elif ", "except", "finally"].iter().any(|it| line.starts_with(it));
+        match line.trim() {
+            "" => {}
+            _ if continues => end = at,
+            _ => break,
+        }
+    }
+    end
+}
