@@ -9,6 +9,9 @@ export function rxjs(): string {
   return prepared("rxjs-7.8.2", (folder) => {
     const filter = (path: string) => !/\.(json|js)$/.test(path);
     cpSync(join(npmPeer("rxjs@7.8.2"), "src"), folder, { recursive: true, filter });
+    // As the name of a method, a `string | symbol` would make the compiler accept any member of an Observable.
+    const symbol = "export declare const observable: unique symbol;\n";
+    writeFileSync(join(folder, "internal/symbol/observable.ts"), symbol);
     const compilerOptions = { strict: true, noEmit: true, target: "es2020", module: "preserve", types: [] };
     writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
   });

@@ -89,6 +89,7 @@ impl MoveSymbol {
             FileText::Absent => false,
             _ => {
                 self.symbol_id.contains(['/', '.', '\\'])
+                    || !self.to.contains('.')
                     || !query.locate(&self.symbol_id).is_ok_and(|def| query.anchor(def).id.is_some())
             }
         };

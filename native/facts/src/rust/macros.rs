@@ -164,6 +164,11 @@ impl Lowering<'_> {
     fn captured_names(&mut self, tree: &ast::TokenTree) {
         let mut tokens = tree.syntax().children_with_tokens().filter_map(|element| element.into_token());
         let Some(template) = tokens.find(|token| token.kind() == SyntaxKind::STRING) else { return };
+        // In `format!("{n}", n = 1)`, the name is the macro's own.
+        let rest: Vec<_> = tokens.filter(|token| !token.kind().is_trivia()).collect();
+        let is_given =
+            |it: &&[SyntaxToken]| it[0].kind() == T![,] && it[2].kind() == T![=] && it[3].kind() != T![=];
+        let given: Vec<_> = rest.windows(4).filter(is_given).map(|it| it[1].text()).collect();
         let text = template.text().replace("{{", "  ");
         let is_part = |letter: char| letter.is_alphanumeric() || letter == '_';
         for (brace, _) in text.match_indices('{') {
@@ -176,7 +181,10 @@ impl Lowering<'_> {
                 names.push((dollar - name.len(), name));
             }
             for (offset, name) in names {
-                if name.starts_with(|it: char| it.is_alphabetic() || it == '_') && name.chars().all(is_part) {
+                if name.starts_with(|it: char| it.is_alphabetic() || it == '_')
+                    && name.chars().all(is_part)
+                    && !given.contains(&name)
+                {
                     let pos = self.position(template.text_range().start()) + (brace + 1 + offset) as u32;
                     self.b.name(name, pos, Namespaces::VALUE, Role::Read);
                 }

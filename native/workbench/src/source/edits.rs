@@ -209,6 +209,9 @@ impl Document {
         if !id.is_some() {
             return Err(Error::Unfit("symbolId", "it names a whole file; name a symbol in it".into()));
         }
+        if let Some(why) = (self.rules.reason_against_deleting)(self, id) {
+            return Err(Error::Unfit("symbolId", why.into()));
+        }
         let extent = self.own_extent(id)?;
         let end = self.past_trailer(extent.end);
         if !self.starts_line(extent.start) || end < self.line_end(end) {

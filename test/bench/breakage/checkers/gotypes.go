@@ -92,6 +92,16 @@ func (m module) check(importPath string, files []*ast.File) *types.Package {
 			report(positions.Position(problem.Pos), "type", problem.Msg)
 		}
 	}}
+	// The checker names a missing package once, at its first import.
+	for _, file := range files {
+		for _, spec := range file.Imports {
+			if imported := strings.Trim(spec.Path.Value, `"`); strings.HasPrefix(imported, m.path) {
+				if _, err := m.Import(imported); err != nil {
+					report(positions.Position(spec.Pos()), "import", err.Error())
+				}
+			}
+		}
+	}
 	checked, _ := config.Check(importPath, positions, files, nil)
 	return checked
 }

@@ -70,7 +70,7 @@ impl Check<'_, '_, '_> {
         meant.or_else(in_file).or_else(|| all.find(|it| is_override || own.is_some() && is_at_top(it)))
     }
 
-    /// A member that was taken from the type at fault, or a parameter from its constructor.
+    /// A member that was taken from the type at fault, a parameter from its constructor, or a function type that changed.
     fn change_within(&self, fault: &Fault, declarations: &[DefRef]) -> Option<&Change> {
         let owners: Vec<_> = declarations.iter().map(|&def| self.now.name(def)).collect();
         let is_within = |it: &&Change| {
@@ -81,7 +81,20 @@ impl Check<'_, '_, '_> {
                 let mut changes = omission.missing.iter().flat_map(|(name, _)| self.changes.named(name));
                 changes.clone().find(is_within).or_else(|| changes.find(|it| it.before.is_some()))
             }
-            _ => self.changes.definitions.iter().find(is_within),
+            _ => {
+                let sources = self.now.sources;
+                let is_part_of = |alias: DefRef, part: &DefRef| {
+                    let it = sources.def(alias);
+                    it.kind == Kind::Alias
+                        && alias.file == part.file
+                        && (it.start..it.end).contains(&sources.def(*part).start)
+                };
+                let is_around = |it: &&Change| {
+                    it.now.is_some_and(|alias| declarations.iter().any(|part| is_part_of(alias, part)))
+                };
+                let mut all = self.changes.definitions.iter();
+                all.clone().find(is_within).or_else(|| all.find(is_around))
+            }
         }
     }
 

@@ -31,6 +31,8 @@ enum Lead {
     Instances(Language, String),
     /// They may take a value as the interface with this name.
     Conversions(Language, String),
+    /// They may call a value of the function type with this name.
+    Calls(Language, String),
     /// They may import a file or folder with this name.
     Imports(Language, String),
 }
@@ -66,6 +68,7 @@ impl Check<'_, '_, '_> {
                 Lead::Uses(language, name) => suspects.add_uses(language, name),
                 Lead::Instances(language, name) => suspects.add_instances(language, name),
                 Lead::Conversions(language, name) => suspects.add_conversions(language, &name),
+                Lead::Calls(language, name) => suspects.add_calls(language, &name),
                 Lead::Imports(language, name) => suspects.add_imports(language, &name),
             }
         }
@@ -84,6 +87,9 @@ impl Check<'_, '_, '_> {
             add_leads_of_member(self.before, old, leads);
         }
         let Some(new) = now else { return };
+        if before.is_some() && self.now.sources.def(new).kind == Kind::Alias {
+            leads.push(Lead::Calls(language, name.clone()));
+        }
         let owner = self.now.owner(new);
         let is_owner_new =
             self.changes.named(self.now.name(owner)).any(|it| it.now == Some(owner) && it.before.is_none());
@@ -390,6 +396,14 @@ impl Suspects<'_, '_> {
                     .filter(|&id| facts[id].up.is_some())
                     .map(|id| Site::Conversion(file.node(id))),
             );
+        }
+    }
+
+    fn add_calls(&mut self, language: Language, name: &str) {
+        for file in self.files_naming(language, name) {
+            let facts = self.query.sources.facts(file);
+            let calls = facts.node_ids().filter(|&id| matches!(facts.expr(id), Expr::Call { .. }));
+            self.sites.extend(calls.map(|id| Site::Node(file.node(id))));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use patchbay_facts::{DefId, Expr, Kind, Name, PassageKind, ScopeId};
+use patchbay_facts::{DefId, Expr, Kind, Name, PassageKind, ScopeId, ScopeKind};
 
 use crate::query::Query;
 use crate::sources::{DefRef, FileId, NodeRef};
@@ -17,7 +17,11 @@ pub(super) enum Origin {
 
 impl<'a> Query<'a> {
     pub(super) fn pos(&self, node: NodeRef) -> u32 {
-        self.sources.facts(node.file)[node.id].pos
+        match self.sources.expr(node) {
+            // It has no name, and so no position of its own.
+            Expr::Element { of, .. } => self.pos(node.with(of)),
+            _ => self.sources.facts(node.file)[node.id].pos,
+        }
     }
 
     pub(super) fn nodes_of(&self, file: FileId) -> impl Iterator<Item = NodeRef> + use<> {
@@ -42,12 +46,20 @@ impl<'a> Query<'a> {
 
     /// The definition in its own file that a bare name stands for. An import is not followed.
     pub(super) fn binding_of(&self, node: NodeRef) -> Option<DefRef> {
-        let Expr::Name { name, namespaces, .. } = self.sources.expr(node) else { return None };
+        let Expr::Name { name, namespaces, scope: own, .. } = self.sources.expr(node) else { return None };
         let facts = self.sources.facts(node.file);
+        let rules = super::languages::rules(self.sources.language(node.file))?;
+        let is_visible = |id: DefId| match facts[id].kind {
+            Kind::Impl => false,
+            Kind::TypeParameter => true,
+            _ => {
+                facts[facts[id].scope].kind != ScopeKind::Members
+                    || (rules.sees_members)(facts[id].scope == own)
+            }
+        };
         let mut bound =
             self.resolver.scopes_seen_from(node).into_iter().flat_map(|scope| facts.bound(scope, name));
-        let id =
-            bound.find(|&&id| facts[id].namespaces.intersects(namespaces) && facts[id].kind != Kind::Impl)?;
+        let id = bound.find(|&&id| facts[id].namespaces.intersects(namespaces) && is_visible(id))?;
         Some(node.file.def(*id))
     }
 
@@ -70,7 +82,7 @@ impl<'a> Query<'a> {
     /// Whether a new top-level binding of `name` would mean the same everywhere in the file, and hide nothing.
     pub(super) fn is_free(&self, file: FileId, name: &str) -> bool {
         let facts = self.sources.facts(file);
-        let is_member = |def: DefRef| facts[facts[def.id].scope].kind == patchbay_facts::ScopeKind::Members;
+        let is_member = |def: DefRef| facts[facts[def.id].scope].kind == ScopeKind::Members;
         self.sources.named_in(file, Name::new(name)).all(is_member)
             && self.top_level_uses(file, name).is_empty()
     }

@@ -379,8 +379,12 @@ impl<'q, 'a> SymbolMove<'q, 'a> {
     /// Where definitions run in order, the moved one must come before its uses in the new file, and after what it needs.
     pub fn place_in_order(&mut self, runs_at_load: impl Fn(&Query, NodeRef) -> bool) -> Result<()> {
         let sources = self.query.sources;
-        let mut uses = self.query.nodes_spelling(self.to, self.name);
-        uses.retain(|&node| self.query.import_at(self.to, self.query.pos(node)).is_none());
+        let mut uses: Vec<_> =
+            self.query.nodes_of(self.to).filter(|&node| sources.expr(node).spelling().is_some()).collect();
+        uses.retain(|&node| {
+            self.query.import_at(self.to, self.query.pos(node)).is_none()
+                && self.query.target_of(node).is_some_and(|def| self.defs.contains(&def))
+        });
         let text = sources.text(self.to).as_str();
         let runs_anything = self
             .query

@@ -6,6 +6,7 @@ use crate::source::lexer::{self};
 
 pub(super) static RULES: Rules = Rules {
     reason_against_edits: Some("its language is resolved by name only; edit the file itself"),
+    reason_against_deleting: |_, _| None,
     first_lines: &[],
     has_conditionals: false,
     has_indented_blocks: false,

@@ -6,6 +6,7 @@ use crate::source::lexer::{self, Token};
 
 pub(super) static RULES: Rules = Rules {
     reason_against_edits: None,
+    reason_against_deleting: |_, _| None,
     first_lines: &["#pragma once"],
     has_conditionals: true,
     has_indented_blocks: false,

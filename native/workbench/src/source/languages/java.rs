@@ -8,6 +8,7 @@ use crate::source::lexer::{self, Token};
 
 pub(super) static RULES: Rules = Rules {
     reason_against_edits: None,
+    reason_against_deleting: |_, _| None,
     first_lines: &["package "],
     has_conditionals: false,
     has_indented_blocks: false,

@@ -39,6 +39,8 @@ type NewModule = fn(&str, Dialect) -> (String, String);
 pub(super) struct Rules {
     /// Why a symbol can only be shown, if it cannot be changed.
     pub reason_against_edits: Option<&'static str>,
+    /// Why taking this definition out would change those after it.
+    pub reason_against_deleting: fn(&Document, DefId) -> Option<&'static str>,
     /// How the lines begin that must stay at the top of a file.
     pub first_lines: &'static [&'static str],
     /// Whether it has `#if` and `#endif`.

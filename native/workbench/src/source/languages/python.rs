@@ -8,6 +8,7 @@ use crate::source::{Document, Role};
 
 pub(super) static RULES: Rules = Rules {
     reason_against_edits: None,
+    reason_against_deleting: |_, _| None,
     first_lines: &["from __future__ ", "#!"],
     has_conditionals: false,
     has_indented_blocks: true,

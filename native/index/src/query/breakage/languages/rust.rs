@@ -18,6 +18,10 @@ const PRELUDE: &str = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u3
     Clone PartialEq PartialOrd Eq Ord AsRef AsMut Into From Default Iterator Extend IntoIterator DoubleEndedIterator \
     ExactSizeIterator Option Some None Result Ok Err String ToString Vec TryFrom TryInto FromIterator Future \
     IntoFuture std core alloc proc_macro test self";
+const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg column compile_error concat dbg debug_assert \
+    debug_assert_eq debug_assert_ne env eprint eprintln file format format_args include include_bytes include_str line \
+    matches module_path option_env panic print println stringify thread_local todo try unimplemented unreachable vec \
+    write writeln";
 /// What a derive, or a blanket implementation of the standard library, gives to a type.
 const PROVIDED: &str = "clone clone_from default eq ne cmp partial_cmp lt le gt ge max min hash fmt into from try_into \
     try_from to_string to_owned borrow borrow_mut into_iter as_ref as_mut type_id";
@@ -101,10 +105,17 @@ fn is_undefined(query: &mut Query, &Unbound { node, name, past }: &Unbound) -> b
     let is_macro = matches!(query.sources.expr(node), Expr::Name { namespaces: Namespaces::MACRO, .. });
     if is_macro {
         // `#[macro_use]` brings in a library's, unseen.
-        return past.own().is_some() && !query.resolver.resolve(node).has_defs();
+        return past.own().is_some()
+            && !is_among(STANDARD_MACROS, name)
+            && !query.resolver.resolve(node).has_defs();
     }
     let is_dependency =
-        query.sources.manifests("Cargo.toml").any(|(_, text)| has_word(&text.replace('-', "_"), name));
+        query.sources.manifests("Cargo.toml").flat_map(|(_, text)| text.lines()).any(|line| {
+            // A key, a table's name, or the name that a package gives itself.
+            let key =
+                if line.starts_with("name") { line } else { line.split('=').next().unwrap_or_default() };
+            has_word(&key.replace('-', "_"), name)
+        });
     let is_qualifier =
         matches!(query.sources.expr(node), Expr::Name { namespaces: Namespaces::TYPE | Namespaces::ALL, .. });
     if is_dependency && is_qualifier && name.starts_with(char::is_lowercase)

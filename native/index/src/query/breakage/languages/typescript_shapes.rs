@@ -38,7 +38,8 @@ pub(super) fn is_checked_place(query: &mut Query, node: NodeRef) -> Option<bool>
             let Some(callee) = query.resolver.callee_of(parent) else {
                 // A component that a library has wrapped.
                 let is_element = matches!(sources.expr(node), Expr::Record { ty, .. } if !ty.is_some());
-                return is_element.then_some(false);
+                let is_added = matches!(sources.callee_name(parent), "push" | "unshift" | "add");
+                return (is_element || is_added).then_some(false);
             };
             let [overload] = &callee.overloads[..] else { return None };
             let parameter = *overload.parameters.get(index)?;
@@ -141,6 +142,15 @@ pub(super) fn missing_members(query: &mut Query, class: DefRef) -> Option<Omissi
     });
     let (provided, mut missing): (Vec<_>, Vec<_>) = members
         .partition(|&it| sources.def(sources.owner(it)).kind == Kind::Class && !is_abstract(query, it));
+    // What a base class implements is that class's duty, so its subclasses are not at fault too.
+    let bases = query.written_bases(class);
+    let bases = bases.into_iter().map(|base| query.resolver.lineage_written(base).classes);
+    let interfaces =
+        bases.filter(|lineage| lineage.first().is_some_and(|&it| sources.def(it).kind != Kind::Class));
+    let implemented: Vec<_> = interfaces.flatten().collect();
+    missing.retain(|&it| {
+        sources.def(sources.owner(it)).kind == Kind::Class || implemented.contains(&sources.owner(it))
+    });
     let is_optional = |it: DefRef| {
         let after_name = sources
             .text(it.file)

@@ -2,14 +2,14 @@
 
 use patchbay_facts::Kind;
 
-use super::super::draft::ImportSyntax;
-use super::super::files::FileMove;
-use super::super::lists::next_line;
-use super::super::symbol::SymbolMove;
-use super::super::{MoveError, Result};
 use super::{Rules, USUAL, empty_unless_there, same_package};
 use crate::paths;
 use crate::query::Query;
+use crate::query::moves::draft::ImportSyntax;
+use crate::query::moves::files::FileMove;
+use crate::query::moves::lists::next_line;
+use crate::query::moves::symbol::SymbolMove;
+use crate::query::moves::{MoveError, Result};
 use crate::sources::FileId;
 use crate::workspace::Texts;
 

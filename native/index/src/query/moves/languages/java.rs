@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use patchbay_facts::{Expr, Flags, Kind, Language, ScopeId, ScopeKind};
 
-use super::super::draft::ImportSyntax;
-use super::super::files::FileMove;
-use super::super::lists::next_line;
-use super::super::symbol::SymbolMove;
-use super::super::{MoveError, Result};
 use super::{Rules, USUAL, empty_unless_there, same_package};
 use crate::paths;
 use crate::query::Query;
+use crate::query::moves::draft::ImportSyntax;
+use crate::query::moves::files::FileMove;
+use crate::query::moves::lists::next_line;
+use crate::query::moves::symbol::SymbolMove;
+use crate::query::moves::{MoveError, Result};
 use crate::sources::{DefRef, FileId};
 use crate::text::is_word_character;
 use crate::workspace::Texts;
@@ -29,6 +29,7 @@ pub(super) const RULES: Rules = Rules {
         query.sources.def(def).scope == ScopeId::TOP
             && query.name(def) == paths::stem(query.sources.path(def.file))
     },
+    sees_members: |_| true,
     has_file_paths: false,
     ..USUAL
 };

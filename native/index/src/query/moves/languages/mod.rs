@@ -31,6 +31,8 @@ pub(super) struct Rules {
     /// Whether the definition and its file are one, so that the file moves.
     pub is_whole_file: fn(&Query, DefRef) -> bool,
     pub methods_are_top_level: bool,
+    /// Whether a bare name can be a member of a class around it. It is told if the name is right in that class's body.
+    pub sees_members: fn(bool) -> bool,
     /// Whether a symbol's full name says which file it is in.
     pub has_file_paths: bool,
     /// Words whose meaning depends on the file that they are in.
@@ -83,6 +85,7 @@ const USUAL: Rules = Rules {
     companions: |_, _| Vec::new(),
     is_whole_file: |_, _| false,
     methods_are_top_level: false,
+    sees_members: |_| false,
     has_file_paths: true,
     words_of_place: &[],
     plain_decorators: None,
@@ -153,21 +156,26 @@ fn empty_unless_there(query: &Query, path: &str, text: &str) -> Texts {
 fn after_heading(text: &str, belongs_on_top: fn(&str) -> bool, is_comment: fn(&str) -> bool) -> usize {
     let (mut at, mut end) = (0, 0);
     let mut follows_comment = false;
+    // Inside a block comment, whether that belongs on top.
+    let mut block = None;
     for line in text.split_inclusive('\n') {
         let trimmed = line.trim();
-        if belongs_on_top(trimmed) {
+        block = block.or((trimmed.starts_with("/*") && is_comment(trimmed)).then(|| belongs_on_top(trimmed)));
+        let is_commented = block.is_some() || is_comment(trimmed);
+        if block == Some(true) || block.is_none() && belongs_on_top(trimmed) {
             end = at + line.len();
-        } else if trimmed.is_empty() {
+        } else if trimmed.is_empty() && block.is_none() {
             end = if follows_comment { at } else { end };
-        } else if !is_comment(trimmed) {
+        } else if !is_commented {
             return end;
         }
-        follows_comment = is_comment(trimmed);
+        follows_comment = is_commented;
+        block = block.filter(|_| !trimmed.contains("*/"));
         at += line.len();
     }
     at
 }
 
 fn is_c_comment(line: &str) -> bool {
-    line.starts_with("//") || line.starts_with("/*") || line.starts_with('*')
+    line.starts_with("//") || line.starts_with("/*")
 }

@@ -2,8 +2,8 @@
 
 use patchbay_facts::Kind;
 
-use super::super::Result;
-use super::super::symbol::SymbolMove;
+use crate::query::moves::Result;
+use crate::query::moves::symbol::SymbolMove;
 
 pub(super) fn carry_imports(this: &mut SymbolMove) -> Result<()> {
     let sources = this.query.sources;

@@ -2,11 +2,11 @@
 
 use patchbay_facts::{DefId, Expr, Kind, Language};
 
-use super::super::super::files::FileMove;
-use super::super::super::{MoveError, Result};
 use super::modules::{self, dotted, module_path, path_at};
 use super::statements::Statement;
 use crate::paths;
+use crate::query::moves::files::FileMove;
+use crate::query::moves::{MoveError, Result};
 use crate::sources::{FileId, NodeRef};
 use crate::text::is_word_character;
 

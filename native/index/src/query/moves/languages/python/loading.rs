@@ -2,10 +2,10 @@
 
 use patchbay_facts::{Expr, Kind, Name, PassageKind, Role, ScopeId, ScopeKind};
 
-use super::super::super::lists::line_start;
-use super::super::super::load_order::Step;
 use crate::paths;
 use crate::query::Query;
+use crate::query::moves::lists::line_start;
+use crate::query::moves::load_order::Step;
 use crate::sources::{DefRef, FileId, NodeRef};
 
 /// The outermost function in whose body `pos` is.

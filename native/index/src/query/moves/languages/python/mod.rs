@@ -6,8 +6,8 @@ mod modules;
 mod statements;
 mod symbol;
 
-use super::super::draft::ImportSyntax;
 use super::{Loading, Rules, USUAL, empty_unless_there};
+use crate::query::moves::draft::ImportSyntax;
 
 pub(super) const RULES: Rules = Rules {
     imports: ImportSyntax {
@@ -25,6 +25,7 @@ pub(super) const RULES: Rules = Rules {
     },
     move_symbol: symbol::mend,
     move_files: files::mend,
+    sees_members: |is_in_body| is_in_body,
     // A stub.
     companions: |from, to| vec![(format!("{from}i"), format!("{to}i"))],
     words_of_place: &["__file__", "__package__", "globals()", "modules[__name__]"],

@@ -2,9 +2,9 @@
 
 use patchbay_facts::Language;
 
-use super::super::super::{MoveError, Result};
 use crate::paths;
 use crate::query::Query;
+use crate::query::moves::{MoveError, Result};
 use crate::sources::FileId;
 use crate::text::is_word_character;
 use crate::workspace::Texts;

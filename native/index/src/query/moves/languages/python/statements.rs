@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::super::super::lists::{self, line_start, next_line};
+use crate::query::moves::lists::{self, line_start, next_line};
 
 pub(super) struct Statement<'t> {
     text: &'t str,

@@ -7,9 +7,6 @@ use std::collections::BTreeSet;
 
 use patchbay_facts::{Expr, Kind, Language, Name, ScopeId};
 
-use super::super::super::Result;
-use super::super::super::names::Origin;
-use super::super::super::symbol::{Need, SymbolMove};
 use super::loading::{
     function_around, has_lazy_annotations, is_for_type_checkers, is_only_annotation, outermost_header,
     runs_at_load,
@@ -17,6 +14,9 @@ use super::loading::{
 use super::modules::{self, module_path, path_at};
 use super::statements::{Statement, start_of_body};
 use crate::paths;
+use crate::query::moves::Result;
+use crate::query::moves::names::Origin;
+use crate::query::moves::symbol::{Need, SymbolMove};
 use crate::sources::{FileId, NodeRef};
 use crate::text::has_word;
 

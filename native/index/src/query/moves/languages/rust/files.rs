@@ -2,11 +2,11 @@
 
 use patchbay_facts::{Expr, Kind, Language, Name, ScopeId};
 
-use super::super::super::files::FileMove;
-use super::super::super::{MoveError, Result};
 use super::statements::opening;
 use super::tree::{ModulePath, add_declaration};
 use crate::paths;
+use crate::query::moves::files::FileMove;
+use crate::query::moves::{MoveError, Result};
 use crate::sources::{DefRef, FileId, NodeRef};
 
 /// `a.rs` takes the folder `a` along, which holds its children.

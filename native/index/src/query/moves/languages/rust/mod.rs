@@ -5,8 +5,8 @@ mod statements;
 mod symbol;
 mod tree;
 
-use super::super::draft::ImportSyntax;
 use super::{Rules, USUAL, after_heading, is_c_comment};
+use crate::query::moves::draft::ImportSyntax;
 
 pub(super) const RULES: Rules = Rules {
     imports: ImportSyntax { without: statements::without, merged: statements::merged, top, blank_lines: 1 },
@@ -22,7 +22,10 @@ pub(super) const RULES: Rules = Rules {
 /// After the inner comments and attributes, and the modules that are declared first.
 fn top(text: &str) -> usize {
     let belongs_on_top = |line: &str| {
-        line.starts_with("//!") || line.starts_with("#![") || tree::declared_name(line).is_some()
+        line.starts_with("//!")
+            || line.starts_with("/*!")
+            || line.starts_with("#![")
+            || tree::declared_name(line).is_some()
     };
     after_heading(text, belongs_on_top, |line| is_c_comment(line) || line.starts_with("#["))
 }

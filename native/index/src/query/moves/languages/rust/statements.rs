@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::super::super::lists;
+use crate::query::moves::lists;
 
 /// Where the tree is, between `use` and `;`.
 fn tree_of(text: &str) -> Option<Range<usize>> {

@@ -2,13 +2,13 @@
 
 use patchbay_facts::{Expr, Flags, Kind, Language, Name, ScopeId};
 
-use super::super::super::lists::line_start;
-use super::super::super::names::Origin;
-use super::super::super::symbol::{Need, SymbolMove};
-use super::super::super::{MoveError, Result};
 use super::statements::opening;
 use super::tree::{ModulePath, add_declaration};
 use crate::query::Query;
+use crate::query::moves::lists::line_start;
+use crate::query::moves::names::Origin;
+use crate::query::moves::symbol::{Need, SymbolMove};
+use crate::query::moves::{MoveError, Result};
 use crate::sources::{DefRef, FileId, NodeRef};
 use crate::workspace::Texts;
 
@@ -55,7 +55,9 @@ pub(super) fn prepare_destination(query: &mut Query, from: FileId, to: &str) -> 
     let mut text = sources.text(parent).as_str().to_owned();
     let (at, line) = add_declaration(&text, name, &format!("{visibility}mod {name};"));
     text.insert_str(at, &if text.contains("\r\n") { line.replace('\n', "\r\n") } else { line });
-    Ok(Texts::from([(to.to_owned(), Some(String::new())), (sources.path(parent).to_owned(), Some(text))]))
+    let needs_comment = !visibility.is_empty() && sources.text(root).as_str().contains("missing_docs");
+    let heading = if needs_comment { format!("//! The `{name}` module.\n") } else { String::new() };
+    Ok(Texts::from([(to.to_owned(), Some(heading)), (sources.path(parent).to_owned(), Some(text))]))
 }
 
 pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
@@ -320,6 +322,8 @@ fn retarget_uses(this: &mut SymbolMove) -> Result<()> {
             || is_trait_in_use(this, file);
         let has_it = file == this.from && !left.is_empty() || file == to;
         if is_wanted && !has_it {
+            let user = this.query.module_path_at(file, pos);
+            this.query.widen_path(&mut this.plan, to, 0, &user);
             let path = this.query.absolute(file, to, &module);
             this.plan.draft(file).add_import_after(pos, format!("{}{path}::{name};", opening(statement)));
         }
@@ -387,6 +391,20 @@ fn widen_across(this: &mut SymbolMove) {
         }
         for node in this.query.nodes_of(file) {
             let is_moved = this.is_moved(file, this.query.pos(node));
+            if let Some(tuple) = this.query.tuple_opened_by(node) {
+                let pos = sources.def(tuple).pos;
+                let user = if is_moved {
+                    new_home.clone()
+                } else {
+                    this.query.module_path_at(file, this.query.pos(node))
+                };
+                if this.is_moved(tuple.file, pos) {
+                    this.query.widen_fields(&mut this.plan, tuple, &new_home, &user);
+                } else if is_moved {
+                    let home = this.query.module_path_at(tuple.file, pos);
+                    this.query.widen_fields(&mut this.plan, tuple, &home, &user);
+                }
+            }
             if !is_moved && !moved_names.contains(&this.query.word(node)) {
                 continue;
             }

@@ -2,10 +2,10 @@
 
 use patchbay_facts::Language;
 
-use super::super::super::Result;
-use super::super::super::files::FileMove;
 use super::specifiers::{Model, relative};
 use crate::paths;
+use crate::query::moves::Result;
+use crate::query::moves::files::FileMove;
 use crate::sources::FileId;
 
 pub(super) const OTHER_PACKAGE: &str = "this import now leads into another package by a relative path";

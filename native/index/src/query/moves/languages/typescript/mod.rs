@@ -7,10 +7,10 @@ mod symbol;
 
 use patchbay_facts::{Expr, Kind, Role, ScopeId, ScopeKind};
 
-use super::super::draft::ImportSyntax;
-use super::super::load_order::Step;
 use super::{Loading, Rules, USUAL, after_heading, is_c_comment};
 use crate::query::Query;
+use crate::query::moves::draft::ImportSyntax;
+use crate::query::moves::load_order::Step;
 use crate::sources::{FileId, NodeRef};
 
 pub(super) const RULES: Rules = Rules {

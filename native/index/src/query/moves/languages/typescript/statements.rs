@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::super::super::lists;
+use crate::query::moves::lists;
 
 /// `import type Default, { a, b as c } from "./specifier" with { … };`, in pieces.
 pub(super) struct Statement<'t> {

@@ -2,15 +2,15 @@
 
 use patchbay_facts::{Expr, Flags, Kind, Language, Name, PassageKind, Role, ScopeId};
 
-use super::super::super::Result;
-use super::super::super::lists::{line_start, next_line};
-use super::super::super::names::Origin;
-use super::super::super::symbol::{Need, SymbolMove};
 use super::files::{MOCKS, OTHER_PACKAGE, strings_after};
 use super::specifiers::{Model, relative};
 use super::statements::{self, Statement};
 use super::{is_directive, runs_at_load, top};
 use crate::paths;
+use crate::query::moves::lists::{line_start, next_line};
+use crate::query::moves::names::Origin;
+use crate::query::moves::symbol::{Need, SymbolMove};
+use crate::query::moves::{MoveError, Result};
 use crate::sources::{DefRef, FileId, NodeRef};
 use crate::text::is_word_character;
 
@@ -31,6 +31,12 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
                 "this is CommonJS or a script; a definition moves only between ES modules",
             ));
         }
+    }
+    let is_typed = |file: FileId| sources.path(file).trim_end_matches('x').ends_with("ts");
+    if is_typed(this.from) != is_typed(this.to) {
+        return Err(MoveError::BadDestination(
+            "a definition cannot move between TypeScript and JavaScript".into(),
+        ));
     }
     this.remove_imports_in_destination()?;
     this.require_globals_visible()?;
@@ -496,9 +502,14 @@ fn requalify(this: &mut SymbolMove, node: NodeRef) -> Result<()> {
         )
     })?;
     let home = this.home_of(node);
-    let local = if home == this.to { this.name.to_owned() } else { this.query.free_name(file, this.name) };
+    let mut bound = sources.bound(file, ScopeId::TOP, Name::new(this.name));
+    let is_bound_once = sources.named_in(file, Name::new(this.name)).count() == 1;
+    let has_it = home == this.to
+        || is_bound_once
+            && bound.any(|it| this.query.origin_of(it) == Origin::Def(sources.primary(this.defs[0])));
+    let local = if has_it { this.name.to_owned() } else { this.query.free_name(file, this.name) };
     this.plan.draft(file).replace(range, &local);
-    if home != this.to {
+    if !has_it {
         import(this, file, this.to, &aliased(this.name, &local), are_types(this, &this.defs));
     }
     if let Some(binding) = this.query.binding_of(object)
