@@ -65,7 +65,8 @@ export class Findings {
 
   private async check(): Promise<void> {
     this.isChecking = true;
-    const isWanted = vscode.workspace.getConfiguration("patchbay").get("showFindings") && vscode.workspace.isTrusted;
+    const isWanted =
+      vscode.workspace.getConfiguration("patchbay").get("showFindings") && vscode.workspace.isTrusted;
     const entries: [vscode.Uri, vscode.Diagnostic[]][] = [];
     for (const workspace of isWanted ? this.withHub() : []) {
       for (const problem of await this.problemsOf(workspace)) {
@@ -92,7 +93,10 @@ export class Findings {
 
 function place(root: string, { fileId, startLine, startColumn }: Problem["location"]): vscode.Location {
   // The editor widens an empty range to the word there.
-  return new vscode.Location(vscode.Uri.file(join(root, fileId)), new vscode.Position(startLine - 1, startColumn - 1));
+  return new vscode.Location(
+    vscode.Uri.file(join(root, fileId)),
+    new vscode.Position(startLine - 1, startColumn - 1),
+  );
 }
 
 function convert(root: string, range: vscode.Range, { message, code, cause }: Problem): vscode.Diagnostic {
@@ -100,7 +104,9 @@ function convert(root: string, range: vscode.Range, { message, code, cause }: Pr
   diagnostic.source = "Patchbay";
   if (code) diagnostic.code = code;
   if (cause) {
-    diagnostic.relatedInformation = [new vscode.DiagnosticRelatedInformation(place(root, cause.location), cause.change)];
+    diagnostic.relatedInformation = [
+      new vscode.DiagnosticRelatedInformation(place(root, cause.location), cause.change),
+    ];
   }
   return diagnostic;
 }

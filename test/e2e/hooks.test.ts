@@ -33,7 +33,9 @@ function hooked(t: TestContext, files: Record<string, string> = FILES) {
   const start = (session_id = "one") => send("claude-code", { session_id, hook_event_name: "SessionStart" });
   /** What Claude Code is told after it edits `file`, or with none after a shell command. */
   const after = async (file?: string, session_id = "one"): Promise<string> => {
-    const tool = file ? { tool_name: "Edit", tool_input: { file_path: join(project.root, file) } } : { tool_name: "Bash" };
+    const tool = file
+      ? { tool_name: "Edit", tool_input: { file_path: join(project.root, file) } }
+      : { tool_name: "Bash" };
     const reply = await send("claude-code", { session_id, hook_event_name: "PostToolUse", ...tool });
     return reply && reply.hookSpecificOutput.additionalContext;
   };
@@ -49,7 +51,10 @@ test("a finding is told once, and what was broken at the start never", async (t)
   assert.equal(await after(), "");
   project.write(BROKEN_TAX);
   const told = await after("tax.py");
-  assert.match(told, /^Patchbay: newly broken, in 1 place:\n.*tax\.py:1\)\n {2}bill\.py:4 `tax` needs an argument for `country`$/);
+  assert.match(
+    told,
+    /^Patchbay: newly broken, in 1 place:\n.*tax\.py:1\)\n {2}bill\.py:4 `tax` needs an argument for `country`$/,
+  );
   assert.equal(await after("tax.py"), "");
   assert.equal(await after(), "");
 });
@@ -63,7 +68,10 @@ test("an agent is not blamed for another's edit, nor told again what an edit too
   assert.equal(await after("fee.py", "two"), "");
   assert.match(await after("tax.py", "one"), /bill\.py:4/);
   assert.equal(await after(undefined, "two"), "");
-  const answer = await text(await project.stdio(), "edit_symbol", { symbolId: "fee.py#fee", action: "delete" });
+  const answer = await text(await project.stdio(), "edit_symbol", {
+    symbolId: "fee.py#fee",
+    action: "delete",
+  });
   assert.match(answer, /newly broken[^]*bill\.py:1/);
   assert.equal(await after(), "");
 });
@@ -100,11 +108,26 @@ test("each agent is answered in its own form, also when its start was missed", a
   const step = { session_id: "s", hook_event_name: "PostToolUse" };
   const codex = await send("codex", { ...step, tool_name: "apply_patch", tool_input: { command: patch } });
   assert.deepEqual(Object.keys(codex), ["hookSpecificOutput"]);
-  const gemini = await send("gemini", { ...step, hook_event_name: "AfterTool", tool_name: "replace", tool_input: { file_path: "tax.py" } });
+  const gemini = await send("gemini", {
+    ...step,
+    hook_event_name: "AfterTool",
+    tool_name: "replace",
+    tool_input: { file_path: "tax.py" },
+  });
   assert.equal(gemini.hookSpecificOutput.hookEventName, "AfterTool");
   assert.equal(await send("copilot", { ...step, tool_name: "read_file" }), "");
-  assert.match((await send("copilot", { ...step, tool_name: "run_in_terminal" })).additionalContext, /bill\.py:4/);
-  const cursor = { cwd: project.home, cursor_version: "2", conversation_id: "c", workspace_roots: [project.root], hook_event_name: "postToolUse", tool_name: "Write" };
+  assert.match(
+    (await send("copilot", { ...step, tool_name: "run_in_terminal" })).additionalContext,
+    /bill\.py:4/,
+  );
+  const cursor = {
+    cwd: project.home,
+    cursor_version: "2",
+    conversation_id: "c",
+    workspace_roots: [project.root],
+    hook_event_name: "postToolUse",
+    tool_name: "Write",
+  };
   assert.equal(await send("claude-code", cursor), "");
   assert.match((await send("cursor", cursor)).additional_context, /bill\.py:4/);
 });
@@ -112,9 +135,20 @@ test("each agent is answered in its own form, also when its start was missed", a
 test("whatever its input, it exits with 0 and prints nothing", async (t) => {
   const project = Project.for(t);
   const step = { hook_event_name: "PostToolUse", tool_name: "Bash" };
-  const inputs = ["", "{", "null", "[1]", JSON.stringify({ ...step, cwd: "/no/such", session_id: 1 }), JSON.stringify(step)];
+  const inputs = [
+    "",
+    "{",
+    "null",
+    "[1]",
+    JSON.stringify({ ...step, cwd: "/no/such", session_id: 1 }),
+    JSON.stringify(step),
+  ];
   for (const input of inputs) {
-    assert.deepEqual(await project.run(["hook", "claude-code"], { input }), { code: 0, stdout: "", stderr: "" });
+    assert.deepEqual(await project.run(["hook", "claude-code"], { input }), {
+      code: 0,
+      stdout: "",
+      stderr: "",
+    });
   }
   for (const args of [[], ["nobody"], ["zed"], ["codex", "--later-flag"]]) {
     const { code, stdout } = await project.run(["hook", ...args], { input: "{}" });
@@ -141,7 +175,7 @@ test("it ends by itself if its input never does, or if the hub is stuck", NEEDS_
 });
 
 const SETTINGS = {
-  "nothing": undefined,
+  nothing: undefined,
   "an empty object": "{}\n",
   "an empty list": '{\n  "hooks": {\n    "PostToolUse": [\n    ]\n  }\n}',
   "one line": '{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"date"}]}]},"model":"x"}',
@@ -154,7 +188,12 @@ for (const [what, settings] of Object.entries(SETTINGS)) {
     const project = Project.for(t, { "../user/.profile": "" });
     const user = join(project.scratch, "user");
     Object.assign(project.env, { HOME: user, USERPROFILE: user });
-    const files = [".claude/settings.json", ".gemini/settings.json", ".codex/hooks.json", ".cursor/hooks.json"];
+    const files = [
+      ".claude/settings.json",
+      ".gemini/settings.json",
+      ".codex/hooks.json",
+      ".cursor/hooks.json",
+    ];
     const agents = ["claude-code", "gemini", "codex", "cursor", "copilot", "opencode"];
     if (settings) for (const file of files) project.write({ [`../user/${file}`]: settings });
     await project.json("register", ...agents);

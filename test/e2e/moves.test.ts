@@ -48,7 +48,8 @@ export function gross(net: Money) {
 export const total = (net: Money) => gross(net);
 `,
   "src/index.ts": "export * from './cart';\n",
-  "src/ui/page.ts": "import { gross, total } from '@/cart';\nimport * as cart from '../cart';\n\ngross(total(cart.gross(1)));\n",
+  "src/ui/page.ts":
+    "import { gross, total } from '@/cart';\nimport * as cart from '../cart';\n\ngross(total(cart.gross(1)));\n",
 };
 
 test("a TypeScript function takes what it needs, and its importers keep their style", async (t) => {
@@ -70,7 +71,8 @@ export function gross(net: Money) {
 } // see above
 `,
     "src/index.ts": "export * from './cart';\nexport { gross } from './tax/gross';\n",
-    "src/ui/page.ts": "import { total } from '@/cart';\nimport { gross } from '@/tax/gross';\n\ngross(total(gross(1)));\n",
+    "src/ui/page.ts":
+      "import { total } from '@/cart';\nimport { gross } from '@/tax/gross';\n\ngross(total(gross(1)));\n",
   });
 });
 
@@ -89,7 +91,8 @@ test("into a file that imports it, with CRLF, and as a default export", async (t
 
 test("a cycle that can fail as it loads, and a mock of the old file, are named", async (t) => {
   const { moves } = await mover(t, {
-    "a.ts": "export class Base {}\nexport class Middle extends Base {}\nexport class Last extends Middle {}\n",
+    "a.ts":
+      "export class Base {}\nexport class Middle extends Base {}\nexport class Last extends Middle {}\n",
     "a.test.ts": 'import { vi } from "vitest";\nvi.mock("./a");\n',
   });
   const answer = await moves("Middle", "b.ts", {
@@ -115,7 +118,8 @@ test("a folder moves with its other files, and a path that stays stale is named"
     "src/app/screens/logo.png": logo,
     "src/app/screens/page.ts": SHOP["src/ui/page.ts"].replace("../cart", "../../cart"),
     "src/app/screens/view.ts": "import './logo.png';\nimport '../../all.css';\n",
-    "test/view.js": "jest.mock('../src/app/screens/view');\nrequire('../src/app/screens/view');\nimport('@/app/screens/page');\n",
+    "test/view.js":
+      "jest.mock('../src/app/screens/view');\nrequire('../src/app/screens/view');\nimport('@/app/screens/page');\n",
   });
   assert.match(answer, /still written here:\nsrc\/all\.css\n {2}1 .*$/);
 });
@@ -161,7 +165,8 @@ def gross(net):
 def total(net):
     return Decimal(gross(net))
 `,
-  "shop/views.py": "from . import cart\nfrom .cart import gross, total\n\nprint(cart.gross(1), cart.total(1), gross, total)\n",
+  "shop/views.py":
+    "from . import cart\nfrom .cart import gross, total\n\nprint(cart.gross(1), cart.total(1), gross, total)\n",
   "settings.py": 'import shop.cart\n\nHANDLER = "shop.cart.gross"\nshop.cart.total(1)\n',
   "setup.cfg": "run = shop.cart:gross\n",
 };
@@ -180,7 +185,8 @@ def total(net):
     return Decimal(gross(net))
 `,
     "shop/tax/__init__.py": "",
-    "shop/tax/gross.py": 'import math\nfrom shop.cart import RATE\n\n\ndef gross(net):\n    """With tax."""\n    return math.ceil(net * RATE)\n',
+    "shop/tax/gross.py":
+      'import math\nfrom shop.cart import RATE\n\n\ndef gross(net):\n    """With tax."""\n    return math.ceil(net * RATE)\n',
     "shop/views.py":
       "from . import cart\nfrom .cart import total\nfrom .tax import gross as gross_\nfrom .tax.gross import gross\n\nprint(gross_.gross(1), cart.total(1), gross, total)\n",
     "settings.py": PACKAGE["settings.py"].replace("shop.cart.gross", "shop.tax.gross.gross"),
@@ -197,7 +203,9 @@ test("a Python module moves in every form of import, and in strings", async (t) 
     "shop/cart.py": null,
     "shop/orders/__init__.py": "",
     "shop/orders/basket.py": PACKAGE["shop/cart.py"],
-    "shop/views.py": PACKAGE["shop/views.py"].replace(". import cart", ".orders import basket as cart").replace(".cart import", ".orders.basket import"),
+    "shop/views.py": PACKAGE["shop/views.py"]
+      .replace(". import cart", ".orders import basket as cart")
+      .replace(".cart import", ".orders.basket import"),
     "settings.py": PACKAGE["settings.py"].replaceAll("shop.cart", "shop.orders.basket"),
   });
   assert.match(answer, /setup\.cfg/);
@@ -211,22 +219,28 @@ test("a Java class takes the package of its new folder", async (t) => {
     "src/shop/Cart.java": "package shop;\n\npublic class Cart {\n  public Item first;\n}\n",
     "src/shop/Item.java": "package shop;\n\npublic class Item {\n  Cart cart;\n  int secret;\n}\n",
     "src/shop/Spy.java": "package shop;\n\nclass Spy {\n  int look(Item item) { return item.secret; }\n}\n",
-    "src/app/Main.java": 'package app;\n\nimport shop.Cart;\n\nclass Main {\n  Cart a;\n  shop.Cart b;\n}\n',
+    "src/app/Main.java": "package app;\n\nimport shop.Cart;\n\nclass Main {\n  Cart a;\n  shop.Cart b;\n}\n",
   };
   const { moves, refuses } = await mover(t, files);
   await moves("Cart", "src/shop/order/", {
     "src/shop/Cart.java": null,
-    "src/shop/order/Cart.java": "package shop.order;\n\nimport shop.Item;\n\npublic class Cart {\n  public Item first;\n}\n",
+    "src/shop/order/Cart.java":
+      "package shop.order;\n\nimport shop.Item;\n\npublic class Cart {\n  public Item first;\n}\n",
     "src/shop/Item.java": files["src/shop/Item.java"].replace("\n\n", "\n\nimport shop.order.Cart;\n\n"),
     "src/app/Main.java": files["src/app/Main.java"].replaceAll("shop.Cart", "shop.order.Cart"),
   });
-  await refuses("Item", "src/app/Item.java", /Spy\.java:4: this uses `Item\.secret`, which is visible only in its package/);
+  await refuses(
+    "Item",
+    "src/app/Item.java",
+    /Spy\.java:4: this uses `Item\.secret`, which is visible only in its package/,
+  );
   await refuses("Cart", "src/shop/Basket.java", /rename_symbol/);
 });
 
 const CRATE = {
   "Cargo.toml": '[package]\nname = "shop"\n',
-  "src/main.rs": "mod cart;\nmod view;\n\nuse crate::cart::{Cart, total};\n\nfn main() {\n    total(cart::Cart::new());\n}\n",
+  "src/main.rs":
+    "mod cart;\nmod view;\n\nuse crate::cart::{Cart, total};\n\nfn main() {\n    total(cart::Cart::new());\n}\n",
   "src/view.rs": "pub fn show(_: crate::cart::Cart) {}\n",
   "src/cart.rs": `use std::fmt;
 
@@ -258,9 +272,11 @@ test("a Rust struct moves with its impl block, and what is used across becomes v
   const { moves } = await mover(t, CRATE);
   const [, item] = CRATE["src/cart.rs"].split(/(#\[derive[^]*\n}\n)(?=\npub fn total)/);
   await moves("src/cart.rs#Cart", "src/model.rs", {
-    "src/main.rs": "mod cart;\nmod model;\nmod view;\n\nuse crate::cart::total;\nuse crate::model::Cart;\n\nfn main() {\n    total(crate::model::Cart::new());\n}\n",
+    "src/main.rs":
+      "mod cart;\nmod model;\nmod view;\n\nuse crate::cart::total;\nuse crate::model::Cart;\n\nfn main() {\n    total(crate::model::Cart::new());\n}\n",
     "src/view.rs": "pub fn show(_: crate::model::Cart) {}\n",
-    "src/cart.rs": "use crate::model::Cart;\n\npub(crate) const START: u8 = 1;\n\npub fn total(cart: Cart) -> u8 {\n    cart.count\n}\n",
+    "src/cart.rs":
+      "use crate::model::Cart;\n\npub(crate) const START: u8 = 1;\n\npub fn total(cart: Cart) -> u8 {\n    cart.count\n}\n",
     "src/model.rs": `use std::fmt;\nuse crate::cart::START;\n\n${item.replace("count: u8", "pub(crate) count: u8").replace("super::", "crate::")}`,
   });
 });
@@ -270,7 +286,8 @@ test("a Rust module gets another parent, or another name", async (t) => {
   await moves("src/cart.rs", "src/view/cart.rs", {
     "src/cart.rs": null,
     "src/view/cart.rs": CRATE["src/cart.rs"].replace("super::", "crate::"),
-    "src/main.rs": "mod view;\n\nuse crate::view::cart::{Cart, total};\n\nfn main() {\n    total(crate::view::cart::Cart::new());\n}\n",
+    "src/main.rs":
+      "mod view;\n\nuse crate::view::cart::{Cart, total};\n\nfn main() {\n    total(crate::view::cart::Cart::new());\n}\n",
     "src/view.rs": "pub(crate) mod cart;\n\npub fn show(_: crate::view::cart::Cart) {}\n",
   });
   await moves("src/cart.rs", "src/basket.rs", {
@@ -285,12 +302,17 @@ test("a Rust module gets another parent, or another name", async (t) => {
 test("a Go function or method moves within its package, with its imports", async (t) => {
   const { moves, refuses } = await mover(t, {
     "go.mod": "module shop\n",
-    "a.go": 'package shop\n\nimport (\n\t"fmt"\n\t"strings"\n)\n\ntype Cart struct{}\n\n// Name is loud.\nfunc (c Cart) Name() string { return strings.ToUpper(fmt.Sprint(c)) }\n\nfunc Show() { fmt.Println() }\n',
+    "a.go":
+      'package shop\n\nimport (\n\t"fmt"\n\t"strings"\n)\n\ntype Cart struct{}\n\n// Name is loud.\nfunc (c Cart) Name() string { return strings.ToUpper(fmt.Sprint(c)) }\n\nfunc Show() { fmt.Println() }\n',
     "b.go": 'package shop\n\nimport "os"\n\nvar args = os.Args\n',
   });
   const method = "// Name is loud.\nfunc (c Cart) Name() string { return strings.ToUpper(fmt.Sprint(c)) }\n";
-  const rest = 'package shop\n\nimport (\n\t"fmt"\n)\n\ntype Cart struct{}\n\nfunc Show() { fmt.Println() }\n';
-  await moves("Cart.Name", "c.go", { "a.go": rest, "c.go": `package shop\n\nimport (\n\t"fmt"\n\t"strings"\n)\n\n${method}` });
+  const rest =
+    'package shop\n\nimport (\n\t"fmt"\n)\n\ntype Cart struct{}\n\nfunc Show() { fmt.Println() }\n';
+  await moves("Cart.Name", "c.go", {
+    "a.go": rest,
+    "c.go": `package shop\n\nimport (\n\t"fmt"\n\t"strings"\n)\n\n${method}`,
+  });
   await moves("Cart.Name", "b.go", {
     "a.go": rest,
     "b.go": `package shop\n\nimport "fmt"\nimport "os"\nimport "strings"\n\nvar args = os.Args\n\n${method}`,

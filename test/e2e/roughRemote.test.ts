@@ -74,7 +74,7 @@ test("a stream that is refused is tried again, and its session is kept", async (
   offer.tools.unannounced = () => undefined;
   stream?.end();
   await eventually(async () => assert.ok((await toolNames(agent)).includes("lab__unannounced")));
-  assert.deepEqual([refusals, sessions.size], [[], 1]);
+  await eventually(() => assert.deepEqual([refusals, sessions.size], [[], 1]));
   assert.deepEqual(await parsed(agent, "lab__notes"), { notes: [{ title: "kept" }] });
 });
 

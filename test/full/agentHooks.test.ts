@@ -48,7 +48,10 @@ const AGENTS = [
     agent: GEMINI_CLI,
     flags: ["--yolo"],
     calls: (file: string) => [
-      { name: "replace", input: { file_path: file, instruction: "Add it", old_string: OLD, new_string: NEW } },
+      {
+        name: "replace",
+        input: { file_path: file, instruction: "Add it", old_string: OLD, new_string: NEW },
+      },
       { name: "run_shell_command", input: { command: COMMAND } },
     ],
   },
@@ -74,7 +77,10 @@ const AGENTS = [
 /** Does what the user does in Codex's `/hooks`. */
 async function trustHooks(project: Project, codex: string): Promise<void> {
   const env = { ...project.env, PATH: FULL_PATH };
-  const server = new RawClient(codex, ["app-server", "--config", "features.plugins=false"], { cwd: project.root, env });
+  const server = new RawClient(codex, ["app-server", "--config", "features.plugins=false"], {
+    cwd: project.root,
+    env,
+  });
   await server.request("initialize", { clientInfo: { name: "test", version: "1" } });
   const { result } = await server.request("hooks/list", { cwds: [project.root] });
   await server.close();

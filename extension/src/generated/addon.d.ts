@@ -186,6 +186,8 @@ export interface Outcome {
     | "updated"
     | "unchanged"
     | "unregistered"
+    | "hooked"
+    | "unhooked"
     | "imported"
     | "moved"
     | "waiting"
@@ -213,6 +215,8 @@ export interface Place {
 
 export declare function register(agents: Array<string>, binary: string): Promise<Array<Outcome>>;
 
+export declare function registerHooks(agents: Array<string>, binary: string): Promise<Array<Outcome>>;
+
 /** Brings the stable binary up to `binary`, and registers with those of `agents` that are installed. */
 export declare function registerUnasked(agents: Array<string>, binary: string): Promise<Activation>;
 
@@ -229,9 +233,14 @@ export interface Standing {
   file: string;
   installed: boolean;
   registered: boolean;
+  /** Whether it has Patchbay's hooks. Absent if it can have none. */
+  hooked?: boolean;
 }
 
 export declare function surveyAgents(): Promise<Array<Standing>>;
+
+/** The registered agents to offer hooks for. Once it has named any, it names none again. */
+export declare function takeHooksOffer(): Promise<Array<string>>;
 
 export interface Tool {
   name: string;
@@ -249,6 +258,8 @@ export interface ToolReply {
 export declare function undoMove(agent: string, server: string): Promise<Array<Outcome>>;
 
 export declare function unregister(agents: Array<string>): Promise<Array<Outcome>>;
+
+export declare function unregisterHooks(agents: Array<string>): Promise<Array<Outcome>>;
 
 export interface Variable {
   scope: string;

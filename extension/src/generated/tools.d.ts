@@ -697,3 +697,96 @@ export namespace list_runtimes {
     detail: string;
   }
 }
+
+export namespace diagnostics {
+  export type Severity = "error" | "warning";
+
+  export interface Result {
+    /**
+     * `changes` with `since`. Else `editor`, or `syntax` when there is none to ask.
+     */
+    backend: string;
+    /**
+     * Errors first.
+     */
+    diagnostics: Diagnostic[];
+    /**
+     * The number of files in each language that Patchbay does not check: with `since`, of the changed ones.
+     */
+    unchecked?: {
+      [k: string]: number;
+    };
+    /**
+     * With `since`, how many source files differ.
+     */
+    changedFiles?: number | null;
+    /**
+     * Changed files with syntax errors. What they break elsewhere is not known.
+     */
+    unparsable?: string[];
+    /**
+     * How many more problems are in files that you may not read.
+     */
+    hidden?: number | null;
+    /**
+     * With `deep`, the commands that were run.
+     */
+    checkers?: string[];
+    /**
+     * With `deep`, why the others gave no answer.
+     */
+    checkersNotRun?: string[];
+    total: number;
+    truncated?: boolean;
+    /**
+     * Pass it back as `cursor` for the rest.
+     */
+    nextCursor?: string | null;
+    /**
+     * How to ask for less.
+     */
+    narrow?: string | null;
+  }
+  export interface Diagnostic {
+    location: Location;
+    severity: Severity;
+    message: string;
+    source?: string | null;
+    code?: string | null;
+    /**
+     * With `since`, the change that broke it.
+     */
+    cause?: Cause | null;
+  }
+  /**
+   * Lines and columns start at 1, and columns count characters.
+   */
+  export interface Location {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+  /**
+   * The change that broke a place.
+   */
+  export interface Cause {
+    location: Location1;
+    change: string;
+  }
+  /**
+   * Lines and columns start at 1, and columns count characters.
+   */
+  export interface Location1 {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+}

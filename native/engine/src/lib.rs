@@ -3,33 +3,17 @@
 //! This crate declares the tools and renders their answers. What is true of source code is for
 //! `patchbay-index` to know.
 
-mod baselines;
-mod commits;
-mod denials;
-mod editor;
-mod edits;
-mod failures;
-mod findings;
-mod indexer;
-mod lock;
-mod notices;
-mod page;
-mod progress;
-mod render;
 mod resources;
 mod server;
-mod sightings;
 mod tools;
-mod unread;
-mod worker;
 
 use std::{path::PathBuf, time::Duration};
 
+use patchbay_engine_core::{edits, indexer, worker};
 use rmcp::ServiceExt;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use edits::unsettled_edits;
-pub use findings::Broken;
 pub use tools::{NOTHING_BROKEN, reports_problems};
 
 /// At the end, an index that is nearly whole is given this long. Any other keeps what it has stored so far.

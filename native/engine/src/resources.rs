@@ -1,12 +1,11 @@
 //! Resources: the text of two tools and the editor's selection, under addresses that can be mentioned.
 
+use patchbay_engine_core::{denials, editor::Selection};
 use percent_encoding::percent_decode_str;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 use serde_json::json;
 
-use crate::denials;
-use crate::editor::Selection;
 use crate::tools::{self, Context};
 
 const ARCHITECTURE: &str = "patchbay://architecture";

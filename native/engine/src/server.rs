@@ -3,6 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use patchbay_engine_core::{
+    denials::AgentSettings,
+    editor,
+    edits::Edits,
+    indexer::{Indexer, State},
+    progress::{self, Call},
+    worker::Worker,
+};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomNotification, Implementation, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
@@ -12,13 +20,8 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 
-use crate::denials::AgentSettings;
-use crate::edits::Edits;
-use crate::indexer::{Indexer, State};
-use crate::progress::{self, Call};
+use crate::resources;
 use crate::tools::{self, Context};
-use crate::worker::Worker;
-use crate::{editor, resources};
 
 /// Codex shows its model only the first line until a tool is searched for, and Copilot only about 160 characters.
 const INSTRUCTIONS: &str = "\

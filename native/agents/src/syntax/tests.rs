@@ -140,3 +140,13 @@ fn a_section_can_be_nested_or_be_the_top_level() {
     let made = Syntax::Json.insert(r#"{"p":{}}"#, &Section::new(&["p", "/x", "s"]), "n", &member);
     assert_eq!(made.unwrap(), r#"{"p":{"/x":{"s":{"n":{"a":1}}}}}"#);
 }
+
+#[test]
+fn adding_and_removing_an_item_of_a_list_leaves_every_byte() {
+    let section = Section::new(&["s", "a"]);
+    for (_, text) in documents().filter(|(syntax, _)| *syntax == Syntax::Json) {
+        let added = lists::append(&text, &section, "x", &entry().value).unwrap();
+        assert_eq!(Syntax::Json.parse(&added).unwrap()["s"]["a"]["x"], json!([1, 2, entry().value]));
+        assert_eq!(lists::remove(&added, &section, "x", 2).unwrap(), text, "{added}");
+    }
+}

@@ -5,16 +5,16 @@ use std::{
     fmt::{self, Write},
 };
 
+use patchbay_engine_core::{
+    failures,
+    render::{Count, Heading, joined},
+};
 use patchbay_index::query::Architecture;
 use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Run};
-use crate::{
-    failures,
-    render::{Count, Heading, joined},
-};
 
 const SHOWN_MODULES: usize = 60;
 const SHOWN_DEPENDENCIES: usize = 8;

@@ -2,6 +2,11 @@
 
 use std::fmt;
 
+use patchbay_engine_core::{
+    failures,
+    render::{Budget, Heading, joined, numbered},
+    unread::Withheld,
+};
 use patchbay_index::{
     DefRef, Query,
     query::{Symbol, SymbolKind},
@@ -11,11 +16,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Run};
-use crate::{
-    failures,
-    render::{Budget, Heading, joined, numbered},
-    unread::Withheld,
-};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -2,6 +2,13 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use patchbay_engine_core::{
+    editor::{self, Severity},
+    failures,
+    findings::ByCause,
+    page::Page,
+    render::{ByFile, Count, Word, files_by_language},
+};
 use patchbay_git::{Changes, Content};
 use patchbay_index::query::{Breakage, Cause, Finding, Location, Scope};
 use patchbay_index::{Query, Reader};
@@ -11,13 +18,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Run, git};
-use crate::{
-    editor::{self, Severity},
-    failures,
-    findings::ByCause,
-    page::Page,
-    render::{ByFile, Count, Word, files_by_language},
-};
 
 const FILES_NAMED: usize = 5;
 

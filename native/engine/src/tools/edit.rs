@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+use patchbay_engine_core::{
+    edits::author_of,
+    failures,
+    findings::Broken,
+    render::{ByFile, Count, joined},
+};
 use patchbay_index::{DefRef, Query, Texts, query::Use};
 use patchbay_tool::{ErrorCode, Failure};
 use patchbay_workbench::{Change, Document, Hunk, Relocation, hunks};
@@ -9,12 +15,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Context, positions::Seen};
-use crate::{
-    edits::author_of,
-    failures,
-    findings::Broken,
-    render::{ByFile, Count, joined},
-};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 const MAX_HUNKS: usize = 500;
@@ -135,7 +135,10 @@ impl Context<'_> {
                 draft.broken = Some(query.broken_by(&draft.texts()).into());
             }
             let paths = draft.paths();
-            crate::denials::require_changeable(bench.reader, paths.iter().map(String::as_str))?;
+            patchbay_engine_core::denials::require_changeable(
+                bench.reader,
+                paths.iter().map(String::as_str),
+            )?;
             let applied =
                 bench.journal.apply_with(&draft.changes, &draft.relocations, draft.summary.clone(), &author);
             let id = applied.map_err(failures::edit)?;

@@ -1,5 +1,6 @@
 //! `edit_symbol`.
 
+use patchbay_engine_core::{denials, failures};
 use patchbay_index::query::FileText;
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::{Effect, ErrorCode, Failure, Tool};
@@ -10,7 +11,6 @@ use serde::Deserialize;
 use super::edit::{Draft, Edited, check_length};
 use super::positions::{Position, Seen};
 use super::{Context, Run};
-use crate::{denials, failures};
 
 const MAX_EDITS: usize = 100;
 /// With no folder and no extension among these, a word is taken for a symbol's name, which may be mistyped.

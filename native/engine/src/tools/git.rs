@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use patchbay_engine_core::failures;
 use patchbay_git::{Changes, Content, Git, Range};
 use patchbay_index::TEXT_CONTENTS;
 use patchbay_index::query::SOURCE_CONTENTS;
 use patchbay_tool::{ErrorCode, Failure};
 
-use crate::failures;
 use crate::tools::Context;
 
 /// Runs `ask` on a thread of its own, since git may be slow.

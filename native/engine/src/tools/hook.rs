@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use patchbay_engine_core::{findings::Broken, lock::locked};
 use patchbay_index::Reader;
 use patchbay_index::query::{Baseline, Breakage, FindingKind};
 use patchbay_tool::Failure;
@@ -10,8 +11,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, git};
-use crate::findings::Broken;
-use crate::lock::locked;
 
 /// The whole text of an answer with no finding.
 pub const NOTHING_BROKEN: &str = "nothing is known to be newly broken";

@@ -3,6 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use patchbay_engine_core::{
+    denials,
+    edits::{Bench, author_of, describe},
+    failures,
+    findings::Broken,
+    render::{Count, joined},
+};
 use patchbay_index::{Reader, query::Baseline};
 use patchbay_tool::{Effect, Failure, Tool, Toolset, edits::PendingEdit};
 use patchbay_workbench::{Edit, Ending, Record, Which};
@@ -10,13 +17,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Run};
-use crate::{
-    denials,
-    edits::{Bench, author_of, describe},
-    failures,
-    findings::Broken,
-    render::{Count, joined},
-};
 
 const ALL: &str = "all";
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use patchbay_engine_core::{render::ByFile, unread::Unread};
 use patchbay_index::{
     Skipped,
     query::{Leftover, Rewrite},
@@ -11,7 +12,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::Edited;
-use crate::{render::ByFile, unread::Unread};
 
 const MAX_LEFTOVERS: usize = 1000;
 /// For each reason.

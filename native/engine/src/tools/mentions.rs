@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use patchbay_engine_core::render::{ByFile, Count, joined, tally};
 use patchbay_index::Query;
 use patchbay_index::query::{Mention, MentionedLine};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::render::{ByFile, Count, joined, tally};
 
 /// Up to this many are always shown as lines.
 const FEW: usize = 5;

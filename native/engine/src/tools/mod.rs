@@ -69,6 +69,13 @@ use std::{
 
 pub use diagnostics::reports_problems;
 pub use hook::NOTHING_BROKEN;
+use patchbay_engine_core::{
+    editor::Editor,
+    edits::{Bench, Edits},
+    indexer::Indexer,
+    progress::Call,
+    worker::Worker,
+};
 use patchbay_index::{Query, Reader};
 use patchbay_process::Environment;
 use patchbay_tool::{CALLER_KEY, Caller, Effect, Failure, Tool, declare, parse};
@@ -76,14 +83,6 @@ use rmcp::{
     RoleServer,
     model::{CallToolResult, JsonObject},
     service::RequestContext,
-};
-
-use crate::{
-    editor::Editor,
-    edits::{Bench, Edits},
-    indexer::Indexer,
-    progress::Call,
-    worker::Worker,
 };
 
 /// What a tool can reach.
@@ -109,7 +108,7 @@ impl Context<'_> {
         self,
         ask: impl FnOnce(&mut Query) -> Result<T, Failure> + Clone + Send + 'static,
     ) -> Result<T, Failure> {
-        let author = crate::edits::author_of(&self.caller());
+        let author = patchbay_engine_core::edits::author_of(&self.caller());
         let edits = self.edits.clone();
         let outdated = self.outdated.cloned();
         let job = move |reader: &mut Reader| {

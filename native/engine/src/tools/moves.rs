@@ -1,5 +1,6 @@
 //! `move_symbol`.
 
+use patchbay_engine_core::{denials, failures, findings::Broken, render::Count};
 use patchbay_index::{
     Query,
     query::{Anchor, FileText, Move, MoveError},
@@ -15,7 +16,6 @@ use super::{
     leftovers::{Answer, Left, changes},
     positions::Seen,
 };
-use crate::{denials, failures, findings::Broken, render::Count};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,11 +1,9 @@
 //! Finding the symbol that an edit is for, and refusing a line number that is out of date.
 
+use patchbay_engine_core::{edits::Edits, failures};
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::{ErrorCode, Failure};
 use patchbay_workbench::{Author, Document, Journal};
-
-use crate::edits::Edits;
-use crate::failures;
 
 /// What a caller has seen of the files.
 pub(super) struct Seen<'a> {

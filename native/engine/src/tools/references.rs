@@ -2,6 +2,12 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use patchbay_engine_core::{
+    failures,
+    page::Page,
+    render::{Budget, ByFile, Count, Heading, joined, numbered, tally},
+    unread::Unread,
+};
 use patchbay_index::{
     DefRef, Query,
     query::{EditorPosition, Reference, ReferenceKind, Symbol, Use, Uses},
@@ -12,12 +18,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Context, Run, mentions::Mentions};
-use crate::{
-    failures,
-    page::Page,
-    render::{Budget, ByFile, Count, Heading, joined, numbered, tally},
-    unread::Unread,
-};
 
 /// How many receivers, and how many files that a cut page leaves out, the text names.
 const SUMMARISED: usize = 8;

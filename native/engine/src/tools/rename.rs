@@ -1,5 +1,6 @@
 //! `rename_symbol`.
 
+use patchbay_engine_core::{denials, failures, render::Count};
 use patchbay_index::{Query, query::RenameError};
 use patchbay_tool::{Effect, ErrorCode, Failure, Tool};
 use schemars::JsonSchema;
@@ -11,7 +12,6 @@ use super::{
     leftovers::{Answer, Left, changes},
     positions::Seen,
 };
-use crate::{denials, failures, render::Count};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

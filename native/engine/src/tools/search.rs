@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+use patchbay_engine_core::{
+    failures,
+    page::Page,
+    render::{ByFile, Count},
+    unread::{Unread, Withheld},
+};
 use patchbay_index::{
     Query,
     query::{Filter, Symbol, SymbolKind, is_url},
@@ -11,12 +17,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Run};
-use crate::{
-    failures,
-    page::Page,
-    render::{ByFile, Count},
-    unread::{Unread, Withheld},
-};
 
 const MAX_QUERY_LENGTH: usize = 300;
 const NO_ROUTE: &str = "no known route matches; one that is built in code, or in an unknown framework, is not seen. The query `/` lists all that are";

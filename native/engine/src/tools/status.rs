@@ -2,16 +2,16 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use patchbay_engine_core::{
+    indexer::State,
+    render::{Count, files_by_language},
+};
 use patchbay_index::{Reader, Skipped, query::Scope};
 use patchbay_tool::{Failure, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Run};
-use crate::{
-    indexer::State,
-    render::{Count, files_by_language},
-};
 
 /// The text names this many skipped files; the JSON has them all.
 const SHOWN_SKIPPED: usize = 20;

@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use patchbay_engine_core::{
+    failures,
+    render::{Budget, Heading, Word, joined, numbered},
+};
 use patchbay_index::{
     DefRef, Query,
     query::{Location, Symbol, SymbolKind},
@@ -11,10 +15,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Run};
-use crate::{
-    failures,
-    render::{Budget, Heading, Word, joined, numbered},
-};
 
 const MAX_IDS: usize = 50;
 

@@ -151,7 +151,10 @@ fn python(workspace: &Workspace, file: &Path) -> Choice {
 
 fn go(workspace: &Workspace, file: &Path) -> Choice {
     let nearest = manifests(workspace, file, &["go.mod"]).into_iter().take(1);
-    nearest.map(|manifest| Checker::new("go", &manifest, workspace.program("go"), "vet ./...")).collect()
+    // It compiles the tests too, and runs none. `go vet` would stop at a package's first error.
+    let arguments =
+        format!("test -c -o {} -vet=off -gcflags=-e ./...", if cfg!(windows) { "NUL" } else { "/dev/null" });
+    nearest.map(|manifest| Checker::new("go", &manifest, workspace.program("go"), &arguments)).collect()
 }
 
 fn rust(workspace: &Workspace, file: &Path) -> Choice {

@@ -18,8 +18,7 @@ pub struct Problem {
 /// The checker ran in `folder`. Errors in files outside `root` are left out.
 pub fn read(checker: &'static str, printed: &str, folder: &Path, root: &Path) -> Vec<Problem> {
     // `a.ts(1,2): `, `a.go:1:2: `, `a.py:1:2 - `, `A.java:[1,2] ` and `A.java:1: `.
-    let place =
-        pattern!(r"^(?:vet: |\[ERROR\] |\s*)(.+?\.\w+)(?:\(|:\[?)(\d+)(?:[,:](\d+))?[)\]]?(?::| -)? (.*)$");
+    let place = pattern!(r"^(?:\[ERROR\] |\s*)(.+?\.\w+)(?:\(|:\[?)(\d+)(?:[,:](\d+))?[)\]]?(?::| -)? (.*)$");
     let mut problems = Vec::new();
     for line in printed.lines().map(without_colour) {
         let Some(parts) = place.captures(&line) else { continue };

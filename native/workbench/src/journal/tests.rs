@@ -218,6 +218,61 @@ fn any_series_of_edits_is_undone_exactly_or_not_at_all() {
 }
 
 #[test]
+fn edits_of_lines_that_do_not_meet_are_undone_in_any_order() {
+    for seed in 0..20 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let bench = Bench::new();
+        let text = |edited: &[usize]| -> String {
+            (0..5)
+                .map(|part| {
+                    format!(
+                        "def f{part}():\n    return {}\n\n",
+                        part * 2 + usize::from(edited.contains(&part))
+                    )
+                })
+                .collect()
+        };
+        bench.write("a.py", &text(&[]));
+        let mut parts = Vec::from_iter(0..5);
+        random.shuffle(&mut parts);
+        let mut edits = Vec::new();
+        for count in 1..=parts.len() {
+            let id = bench.open().make(&[bench.change("a.py", Some(&text(&parts[..count])))]).unwrap();
+            edits.push((id, parts[count - 1]));
+        }
+        random.shuffle(&mut edits);
+        for (id, part) in edits {
+            bench.open().undo(Which::One(&id), &author("1")).unwrap();
+            parts.retain(|&other| other != part);
+            assert_eq!(fs::read_to_string(bench.root().join("a.py")).unwrap(), text(&parts), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_relocation_that_is_interrupted_at_any_step_is_whole_or_not_made() {
+    let relocate = |journal: &mut Journal| {
+        let relocations =
+            ["a.py", "b.py"].map(|name| Relocation { from: name.into(), to: format!("x/y/{name}") });
+        journal.apply_with(&[], &relocations, "moved".into(), &author("1")).map(drop)
+    };
+    for at in 0.. {
+        let bench = Bench::new();
+        let original = bench.tree();
+        let was_interrupted = bench.interrupt(at, true, relocate);
+        let mut journal = bench.open();
+        if !journal.pending().is_empty() {
+            assert_eq!(fs::read(bench.root().join("x/y/b.py")).unwrap(), b"# b.py\n");
+            journal.undo_all().unwrap();
+        }
+        assert_eq!(bench.tree(), original, "step {at}");
+        if !was_interrupted {
+            break;
+        }
+    }
+}
+
+#[test]
 fn undoing_refuses_a_file_that_was_changed_and_accepts_one_that_was_put_back() {
     let bench = Bench::new();
     let original = bench.tree();

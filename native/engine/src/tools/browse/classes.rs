@@ -3,6 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use patchbay_engine_core::{
+    page::Page,
+    render::{Count, joined},
+};
 use patchbay_index::query::{Location, Scope};
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::Failure;
@@ -12,8 +16,6 @@ use serde::{Deserialize, Serialize};
 
 use super::methods::Method;
 use super::{ClassName, Paging, Source, classes, dictionary, is_method};
-use crate::page::Page;
-use crate::render::{Count, joined};
 
 const MAX_SUBCLASSES: usize = 1000;
 

@@ -3,6 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use patchbay_engine_core::{
+    page::Page,
+    render::{Count, Word, joined},
+};
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::{ErrorCode, Failure};
 use patchbay_workbench::{Change, new_module};
@@ -10,8 +14,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Paging, dictionary};
-use crate::page::Page;
-use crate::render::{Count, Word, joined};
 use crate::tools::edit::Draft;
 
 #[derive(Clone, Deserialize, JsonSchema)]

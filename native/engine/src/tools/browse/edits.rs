@@ -1,5 +1,6 @@
 //! Changing methods and classes.
 
+use patchbay_engine_core::failures;
 use patchbay_index::query::Scope;
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::{ErrorCode, Failure};
@@ -8,7 +9,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{ClassName, MethodName, classes, dictionary, is_method};
-use crate::failures;
 use crate::tools::edit::{Draft, check_length};
 
 #[derive(Clone, Deserialize, JsonSchema)]

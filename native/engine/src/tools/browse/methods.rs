@@ -2,6 +2,11 @@
 
 use std::fmt;
 
+use patchbay_engine_core::{
+    failures,
+    page::Page,
+    render::{ByFile, Count},
+};
 use patchbay_index::query::{Location, ReferenceKind, Scope, SymbolKind, Use};
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::Failure;
@@ -10,9 +15,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassName, MethodName, Paging, Source, classes, is_method, symbols};
-use crate::failures;
-use crate::page::Page;
-use crate::render::{ByFile, Count};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -10,14 +10,12 @@ pub mod tests;
 
 use std::fmt;
 
+use patchbay_engine_core::{failures, page::Page};
 use patchbay_index::query::{Filter, Location, Scope, SymbolKind};
 use patchbay_index::{DefRef, Query};
 use patchbay_tool::{ErrorCode, Failure, near_names};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::failures;
-use crate::page::Page;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -8,6 +8,11 @@ use std::{
     sync::Arc,
 };
 
+use patchbay_engine_core::{
+    failures,
+    page::Page,
+    render::{ByFile, Heading, Word, joined},
+};
 use patchbay_index::{
     DefRef, Query,
     query::{
@@ -20,12 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use self::risk::Risk;
 use super::{Context, Run, mentions::Mentions};
-use crate::{
-    failures,
-    page::Page,
-    render::{ByFile, Heading, Word, joined},
-    tools::git,
-};
+use crate::tools::git;
 
 const MAX_SYMBOLS: usize = 1000;
 const MAX_GAPS: usize = 200;

@@ -1,10 +1,9 @@
 //! How risky a change is. "Low" and "no test reaches it" are claims, made only of what was followed to its end.
 
+use patchbay_engine_core::render::Count;
 use patchbay_index::query::{Effects, Gap, GapReason};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::render::Count;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

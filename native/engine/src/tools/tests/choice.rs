@@ -2,6 +2,10 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use patchbay_engine_core::{
+    failures,
+    render::{Count, joined},
+};
 use patchbay_index::{
     DefRef, Query,
     query::{Bounds, Change, Gap, GapReason},
@@ -9,11 +13,7 @@ use patchbay_index::{
 use patchbay_runners::{Selection, has_no_runner, projects_touched_by};
 use patchbay_tool::{ErrorCode, Failure};
 
-use crate::{
-    failures,
-    render::{Count, joined},
-    tools::{Context, git},
-};
+use crate::tools::{Context, git};
 
 const FOLDERS_SHOWN: usize = 5;
 

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use patchbay_engine_core::render::{Count, joined};
 use patchbay_runners::{Report, TestFailure};
 
 use super::Answer;
-use crate::render::{Count, joined};
 
 const FAILURES_SHOWN: usize = 20;
 

@@ -393,7 +393,7 @@ impl Suspects<'_, '_> {
             self.sites.extend(
                 facts
                     .node_ids()
-                    .filter(|&id| facts[id].up.is_some())
+                    .filter(|&id| facts[id].up.is_some() || !facts.holding(id).is_empty())
                     .map(|id| Site::Conversion(file.node(id))),
             );
         }

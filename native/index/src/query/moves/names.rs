@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use patchbay_facts::{DefId, Expr, Kind, Name, PassageKind, ScopeId, ScopeKind};
+use patchbay_facts::{DefId, Expr, Flags, Kind, Name, PassageKind, ScopeId, ScopeKind};
 
 use crate::query::Query;
 use crate::sources::{DefRef, FileId, NodeRef};
@@ -52,6 +52,10 @@ impl<'a> Query<'a> {
         let is_visible = |id: DefId| match facts[id].kind {
             Kind::Impl => false,
             Kind::TypeParameter => true,
+            // In `let a = a()`, the call is of another `a`.
+            _ if facts[id].flags.has(Flags::SEQUENTIAL) => {
+                facts[id].end <= self.pos(node) || facts[id].pos == self.pos(node)
+            }
             _ => {
                 facts[facts[id].scope].kind != ScopeKind::Members
                     || (rules.sees_members)(facts[id].scope == own)

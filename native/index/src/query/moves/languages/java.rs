@@ -156,6 +156,7 @@ fn move_files(this: &mut FileMove) -> Result<()> {
     for file in sources.parsed(touched.into_iter().collect()) {
         respell_full_names(this, file, &full_names, &packages);
         import_former_neighbours(this, file, &packages)?;
+        require_overrides_visible(this, file, &packages)?;
     }
     Ok(())
 }
@@ -222,6 +223,25 @@ fn import_former_neighbours(this: &mut FileMove, file: FileId, packages: &Packag
             matches!(sources.expr(node), Expr::Name { .. }) && this.query.binding_of(node).is_none();
         if is_bare && sources.def(def).scope == ScopeId::TOP {
             this.plan.draft(file).add_import(format!("import {package}.{name};"));
+        }
+    }
+    Ok(())
+}
+
+/// A method that only its package sees cannot be overridden from another.
+fn require_overrides_visible(this: &mut FileMove, file: FileId, packages: &Packages) -> Result<()> {
+    let sources = this.query.sources;
+    for method in this.query.symbols_of(file).filter(|&it| sources.def(it).kind == Kind::Method) {
+        for base in this.query.resolver.bases_of(method).into_iter().filter(|it| it.file.is_workspace()) {
+            let is_parted = sources.package(file) == sources.package(base.file)
+                && packages.of(this.query, file) != packages.of(this.query, base.file);
+            if is_parted && !sources.def(base).flags.has(Flags::EXPORTED | Flags::PROTECTED) {
+                let problem = format!(
+                    "this overrides `{}`, which is visible only in its package",
+                    this.query.qualified_name(base)
+                );
+                return Err(this.query.obstacle(file, sources.def(method).pos, problem));
+            }
         }
     }
     Ok(())

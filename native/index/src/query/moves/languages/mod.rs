@@ -170,7 +170,7 @@ fn after_heading(text: &str, belongs_on_top: fn(&str) -> bool, is_comment: fn(&s
             return end;
         }
         follows_comment = is_commented;
-        block = block.filter(|_| !trimmed.contains("*/"));
+        block = block.filter(|_| !trimmed.ends_with("*/"));
         at += line.len();
     }
     at

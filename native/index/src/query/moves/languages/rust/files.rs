@@ -99,6 +99,10 @@ pub(super) fn mend(this: &mut FileMove) -> Result<()> {
 
     let mut files = sources.files_naming(Language::Rust, this.query.name(declaration));
     files.extend(this.files.iter().filter(|&&file| sources.language(file) == Language::Rust));
+    // Its `pub(super)` items may be used anywhere in its old parent.
+    let relatives =
+        sources.ids_under(super::tree::folder_of(sources.path(declaration.file))).chain([declaration.file]);
+    files.extend(relatives.filter(|&file| !keeps_parent && sources.language(file) == Language::Rust));
     files.sort_unstable();
     files.dedup();
     for user in sources.parsed(files) {

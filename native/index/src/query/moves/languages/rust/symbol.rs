@@ -78,8 +78,12 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
         .filter(|&node| this.query.is_relative_keyword(node))
         .collect::<Vec<_>>()
     {
-        if let Some(range) = this.query.chain_range(node) {
+        // A path to the item itself is rewritten with its other uses.
+        if let Some(range) =
+            this.query.chain_range(node).filter(|_| this.query.word(sources.follower(node)) != this.name)
+        {
             let path = this.query.in_full(node);
+            widen_way(this, node);
             this.plan.draft(this.from).replace(range, path);
         }
     }
@@ -112,7 +116,21 @@ fn copy_of(this: &mut SymbolMove, binding: DefRef) -> String {
     let attributes: String =
         statement.lines().filter(|line| line.starts_with("#[cfg")).map(|line| format!("{line}\n")).collect();
     let path = this.query.in_full(binding.file.node(it.value));
+    widen_way(this, binding.file.node(it.value));
     format!("{attributes}use {};", aliased(path, this.query.name(binding)))
+}
+
+/// Makes the modules that a path of the old file goes through visible in the new one.
+fn widen_way(this: &mut SymbolMove, path: NodeRef) {
+    let user = this.query.module_path_at(this.to, 0);
+    let root = this.query.resolver.rust_crate_root(this.from);
+    for node in this.query.chain(path) {
+        if let Some(module) =
+            this.query.module_file_at(node).filter(|&it| this.query.resolver.rust_crate_root(it) == root)
+        {
+            this.query.widen_path(&mut this.plan, module, 0, &user);
+        }
+    }
 }
 
 fn supply(this: &mut SymbolMove, need: &Need) -> Result<()> {
@@ -243,6 +261,7 @@ fn supply_unnamed(this: &mut SymbolMove) {
     for star in facts.stars.iter().filter(|star| star.scope == ScopeId::TOP && !from_globs.is_empty()) {
         let source = this.from.node(star.source);
         if this.query.module_file_at(source) != Some(this.to) {
+            widen_way(this, source);
             let statement = format!("use {}::*;", this.query.in_full(source));
             this.plan.draft(this.to).add_import(statement);
         }
@@ -423,7 +442,7 @@ fn widen_across(this: &mut SymbolMove) {
                 {
                     let home = this.query.module_path_at(def.file, pos);
                     this.query.widen(&mut this.plan, def, &home, &user);
-                    if def.file == this.from {
+                    if def.file == this.from || sources.def(def).kind == Kind::Module {
                         this.query.widen_path(&mut this.plan, def.file, pos, &user);
                     }
                 }

@@ -1,6 +1,6 @@
 //! A crate's tree of modules: the path of each, and what is visible from where.
 
-use patchbay_facts::{DefId, Expr, Flags, Kind, Role, ScopeKind};
+use patchbay_facts::{DefId, Expr, Flags, Kind, Name, Role, ScopeKind};
 
 use crate::paths;
 use crate::query::Query;
@@ -253,7 +253,11 @@ impl<'a> Query<'a> {
             .collect();
         let types: Vec<_> =
             types.into_iter().filter_map(|it| self.target_of(it)).filter(|it| it.file == def.file).collect();
-        [vec![def], types].concat()
+        // Each platform may have its own.
+        let variants = sources
+            .bound(def.file, it.scope, Name::new(self.name(def)))
+            .filter(|&other| sources.def(other).kind == it.kind);
+        variants.chain(types).collect()
     }
 
     /// The lines of a `mod name;`, with its attributes and comments.
