@@ -9,7 +9,7 @@ use crate::{
     agents,
     hook::Hook,
     options::Options,
-    query_flags::{Architecture, Cache, Check, Impact, Move, References, Rename, Search},
+    query_flags::{Architecture, Cache, Check, Grep, History, Impact, Move, References, Rename, Search},
     services::Keeper,
 };
 
@@ -40,6 +40,10 @@ pub enum Command {
     },
     /// Find symbols by name
     Search(Search),
+    /// Find text in any file, grouped by the definition that holds it
+    Grep(Grep),
+    /// Show a definition, and the commits that changed it
+    History(History),
     /// List the application's routes, or find the handler of one
     Routes {
         /// Such as /items/7 or "POST /orders"

@@ -98,6 +98,9 @@ pub struct Architecture {
     /// Add a Mermaid diagram
     #[arg(long)]
     mermaid: bool,
+    /// Add the definitions that change most often
+    #[arg(long)]
+    hotspots: bool,
     #[command(flatten)]
     #[serde(flatten)]
     scope: Scope,
@@ -139,4 +142,35 @@ pub struct Check {
     #[command(flatten)]
     #[serde(flatten)]
     listing: Listing,
+}
+
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Grep {
+    /// Plain text, unless --regex is given
+    pattern: String,
+    #[arg(long, short = 'E')]
+    regex: bool,
+    #[arg(long, short)]
+    ignore_case: bool,
+    /// Show this many lines around each match
+    #[arg(long, short = 'C', value_name = "N")]
+    context: Option<u32>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+#[derive(Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct History {
+    /// A name such as Observable.subscribe, path#Name, path:line or a path
+    #[arg(value_name = "SYMBOL")]
+    symbol_id: String,
+    /// The most commits to show
+    #[arg(long = "limit", value_name = "N", default_value_t = 20)]
+    history: u32,
+    /// Start from this git revision
+    #[arg(long)]
+    revision: Option<String>,
 }

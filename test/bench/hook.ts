@@ -39,9 +39,9 @@ const DJANGO_EDITS: (Edit & { what: string; name: string; breaks: boolean })[] =
     newText: (round) => `package_name = package.__name__ or "${round}"`,
   },
   {
-    what: "A new parameter of `Options.get_field`",
+    what: "A new parameter of `Options.get_field`, whose many callers have no known receiver",
     name: "get_field",
-    breaks: true,
+    breaks: false,
     file: "django/db/models/options.py",
     oldText: "def get_field(self, field_name):",
     newText: (round) => `def get_field(self, field_name, added${round}):`,

@@ -8,6 +8,7 @@
  *   --moves FOLDER -- COMMAND…
  *   --breakage FOLDER LANGUAGE
  *   --replay REPOSITORY [COUNT]
+ *   --history REPOSITORY
  */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -17,6 +18,8 @@ import { benchmarkActivation } from "./activation";
 import { benchmarkApplication } from "./application";
 import { benchmarkBreakage, SUBJECTS } from "./breakage/main";
 import { DJANGO, OPENJDK } from "./corpora";
+import { benchmarkFinding } from "./finding";
+import { benchmarkHistory } from "./history";
 import { benchmarkGrowth } from "./growth";
 import { benchmarkCheck, benchmarkHook } from "./hook";
 import { benchmarkLinux } from "./linux";
@@ -52,9 +55,10 @@ async function main(): Promise<void> {
       moves: { type: "string" },
       breakage: { type: "string" },
       replay: { type: "string" },
+      history: { type: "string" },
     },
   });
-  const { ruby, parsing, renames, moves, breakage, replay } = values;
+  const { ruby, parsing, renames, moves, breakage, replay, history } = values;
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}`);
   if (ruby) return suite("Calls in a gem's tests", (project) => judgeRuby(project, ruby));
   if (parsing) return suite("Cold index", (project) => benchmarkParsing(project, parsing, positionals));
@@ -62,6 +66,7 @@ async function main(): Promise<void> {
   if (moves) return suite("Moves", (project) => moveInFolder(project, moves, positionals));
   if (replay)
     return suite("Commits", (project) => replayCommits(project, replay, Number(positionals[0] ?? 100)));
+  if (history) return suite("History", (project) => benchmarkHistory(project, history));
   if (breakage) return suite("Breakage", (project) => benchmarkBreakage(project, positionals[0], breakage));
   const suites: Record<string, () => Promise<void>> = {
     questions: () => suite("Three questions", benchmarkQuestions),
@@ -78,6 +83,7 @@ async function main(): Promise<void> {
     },
     "moves-typescript": () => suite("Moves in rxjs", moveInRxjs),
     "moves-python": () => suite("Moves in sqlparse", moveInSqlparse),
+    finding: () => suite("Finding code in Django 5.2", benchmarkFinding),
     "hook-django": () => suite("The hook in Django 5.2", benchmarkHook),
     "hook-medusa": () => suite("A check of medusa-dashboard 2.4", benchmarkCheck),
     ...Object.fromEntries(

@@ -182,6 +182,30 @@ test("check exits with 0, with 1 on a finding, and with 2 if it could not check"
   assert.match(await check("--since", "nowhere"), /^2 .*nowhere/);
 });
 
+test("what is set or found indirectly is no finding, and what is not judged is counted", async (t) => {
+  const made = (body: string) => `class C:\n    def __init__(self, v):\n        ${body}\n\n    def go(self): pass\n`;
+  const repository = Repository.for(t, {
+    "a.py": made("self.v = v"),
+    "u.py": "from a import C\n\nC(1).v\n\n\ndef run(it):\n    it.go()\n",
+    "t/h.py": "x = 1\n",
+    "t/test_a.py": 'import sys\nsys.path.insert(0, "lib")\nimport h\n',
+    "tsconfig.json": '{ "compilerOptions": { "rootDirs": ["src", "gen"] } }',
+    "src/a.ts": "export {};\n",
+    "src/b.ts": 'import "./a";\n',
+  });
+  if (!repository) return;
+  repository.commit();
+  const { project } = repository;
+  project.write({ "lib/h.py": "x = 1\n", "gen/a.ts": "export {};\n" });
+  for (const file of ["t/h.py", "src/a.ts"]) rmSync(join(project.root, file));
+  for (const body of ['object.__setattr__(self, "v", v)', "vars(self).update(v=v)"]) {
+    project.write({ "a.py": made(body).replace("go(self)", "go(self, n)") });
+    const { code, stdout } = await project.run(["check"]);
+    assert.equal(code, 0, stdout);
+    assert.match(stdout, /uses not judged, as their receiver's type is unknown: `go` 1/);
+  }
+});
+
 test("deep runs the project's programs, and so needs what tests need", async (t) => {
   const { project, agent } = await editing(t, { "a.py": "" });
   assert.match((await failure(agent, "diagnostics", { deep: true })).message, /permission/);

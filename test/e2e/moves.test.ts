@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test, type TestContext } from "node:test";
-import { text } from "../support/agents";
+import { text, value } from "../support/agents";
 import { editing } from "../support/editing";
 import { snapshot } from "../support/tree";
 
@@ -319,4 +319,81 @@ test("a Go function or method moves within its package, with its imports", async
   });
   await refuses("Show", "other/a.go", /only within its package/);
   await refuses("Show", "a_linux.go", /other builds/);
+});
+
+test("an export leaves its list or its line, and nothing else does", async (t) => {
+  const { moves } = await mover(t, {
+    "a.ts": 'import "./a.css";\n\nfunction f() {}\nfunction g() {}\nexport {\n  g, // exported for tests\n  f,\n}; run();\n',
+    "a.css": "",
+    "c.ts": 'import { f } from "./a";\nf();\n',
+  });
+  await moves("f", "ui/b.ts", {
+    "a.ts": 'import "./a.css";\n\nfunction g() {}\nexport {\n  g, // exported for tests\n}; run();\n',
+    "ui/b.ts": 'import "../a.css";\n\nexport function f() {}\n',
+    "c.ts": 'import { f } from "./ui/b";\nf();\n',
+  });
+});
+
+test("a move that would change behaviour, or what is hidden, is refused", async (t) => {
+  const { refuses } = await mover(t, {
+    "a.mjs": "export const rate = 10;\n",
+    "b.mjs": 'import { rate as base } from "./a.mjs";\nexport const h = (rate) => base + rate;\n',
+    "flags.py": "DEBUG = False\n\n\ndef show():\n    return DEBUG\n",
+    "main.py": "import flags\n\nflags.DEBUG = True\n",
+    ".env": "KEY=1\n",
+    ".gitignore": "e/*.json\n",
+    "d/p.json": "{}",
+    "keys/.gitignore": "*.key\n",
+    "keys/p.key": "",
+    "Cargo.toml": '[package]\nname = "a"\n',
+    "src/lib.rs": "mod own;\n#[cfg(test)]\nmod checks;\nfn parse() -> Result<u8, u8> { Ok(1) }\nfn plain() {}\n",
+    "src/own.rs": "type Result<T> = std::result::Result<T, ()>;\n",
+    "src/checks.rs": "",
+  });
+  await refuses("a.mjs#rate", "b.mjs", /is a local name here/);
+  await refuses("show", "other.py", /main\.py:3: this assigns `DEBUG`/);
+  await refuses("DEBUG", "other.py", /main\.py:3: this assigns `DEBUG`/);
+  await refuses("flags.py", "types.py", /standard library/);
+  await refuses(".env", "e.txt", /may hold secrets/);
+  await refuses("d", "e", /`e\/p\.json` would be ignored/);
+  await refuses("keys", "other", /`keys\/p\.key` would stay/);
+  await refuses("parse", "src/own.rs", /would hide the `Result`/);
+  await refuses("plain", "src/checks.rs", /only under this condition/);
+});
+
+test("what may no longer work as it did is named", async (t) => {
+  const { agent } = await editing(t, {
+    "ui/tag.ts": 'export const tag = { templateUrl: "./tag.html" };\nexport const load = (n) => import(`./${n}.js`);\n',
+    "ui/tag.scss": '@use "../css/colors";\n',
+    "css/_colors.scss": "",
+    "package.json": '{ "exports": { "./cors": "./dist/esm/cors/index.js" } }',
+    "src/cors/index.ts": "export {};\n",
+    "pkg/__init__.py": "",
+    "pkg/tasks.py": "from os import getcwd\n\nSEEN = []\nSEEN.append(1)\nCOUNT = len(SEEN)\n\n\ndef train():\n    return getcwd()\n",
+    "pkg/run.sh": "echo\n",
+    "test_tasks.py": 'patch("pkg.tasks.getcwd")\npatch("pkg.tasks.train")\n',
+  });
+  const left = async (symbolId: string, to: string) => {
+    const { possible, mentions } = await value(agent, "move_symbol", { symbolId, to, dryRun: true });
+    return [...new Set([...possible, ...mentions].map(({ location }) => `${location.fileId}:${location.startLine}`))];
+  };
+  assert.deepEqual(await left("ui/tag.ts#tag", "chip.ts"), ["ui/tag.ts:1"]);
+  assert.deepEqual(await left("ui/tag.ts", "tag.ts"), ["tag.ts:2"]);
+  assert.deepEqual(await left("ui", "app/ui"), ["app/ui/tag.scss:1"]);
+  assert.deepEqual(await left("src/cors", "src/security/cors"), ["package.json:1"]);
+  assert.deepEqual(await left("train", "pkg/ml.py"), ["test_tasks.py:1"]);
+  assert.deepEqual(await left("COUNT", "pkg/ml.py"), ["pkg/tasks.py:4"]);
+  assert.deepEqual(await left("pkg", "lib"), ["lib/run.sh:1"]);
+});
+
+test("Python's imports stay one on a line, and stay exported", async (t) => {
+  const { moves } = await mover(t, {
+    "pkg/__init__.py": "from .a import f as f\n",
+    "pkg/a.py": "from __future__ import annotations\n\nfrom os import getcwd\nfrom os import sep\n\n\ndef f():\n    return getcwd() + sep\n",
+  });
+  await moves("pkg/a.py#f", "pkg/b.py", {
+    "pkg/__init__.py": "from .b import f as f\n",
+    "pkg/a.py": "from __future__ import annotations\n",
+    "pkg/b.py": "from os import getcwd\nfrom os import sep\n\n\ndef f():\n    return getcwd() + sep\n",
+  });
 });

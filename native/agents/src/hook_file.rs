@@ -100,9 +100,14 @@ impl HookFile {
         Ok(None)
     }
 
+    /// A command that does anything more is the user's.
     fn is_ours(&self, command: &str) -> bool {
-        let Some((program, _)) = command.split_once(&format!(" hook {}", self.agent)) else { return false };
-        program.trim_end_matches(['\'', '"']).trim_end_matches(".exe").ends_with("patchbay")
+        let words = shlex::split(command.trim_start_matches("& ")).unwrap_or_default();
+        let [program, verb, agent, options @ ..] = &words[..] else { return false };
+        Path::new(program).file_stem().is_some_and(|name| name == "patchbay")
+            && verb == "hook"
+            && *agent == self.agent.to_string()
+            && (options.is_empty() || options.len() == 2 && options[0] == "--home")
     }
 
     fn command_line(&self, words: &[String]) -> Result<String, String> {

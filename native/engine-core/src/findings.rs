@@ -1,12 +1,12 @@
 //! What a change broke, in the few lines that fit beside another answer.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use patchbay_index::query::{Breakage, Cause, Finding, Location};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::render::Count;
+use crate::render::{Count, joined};
 
 const MAX_KEPT: usize = 200;
 const MAX_SHOWN: usize = 10;
@@ -18,13 +18,36 @@ pub struct Broken {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broken: Vec<Finding>,
     pub broken_total: usize,
+    #[serde(flatten)]
+    pub unjudged: Unjudged,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Unjudged {
+    /// For each changed or removed member, how many uses of its name have a receiver of unknown type.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unjudged: BTreeMap<String, usize>,
+}
+
+impl fmt::Display for Unjudged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.unjudged.is_empty() {
+            return Ok(());
+        }
+        let names = joined(
+            self.unjudged.iter().take(MAX_SHOWN).map(|(name, count)| format!("`{name}` {count}")),
+            ", ",
+        );
+        write!(f, "\nuses not judged, as their receiver's type is unknown: {names}")
+    }
 }
 
 impl From<Breakage> for Broken {
-    fn from(Breakage { mut findings, hidden, .. }: Breakage) -> Self {
+    fn from(Breakage { mut findings, hidden, unjudged, .. }: Breakage) -> Self {
         let broken_total = findings.len() + hidden;
         findings.truncate(MAX_KEPT);
-        Self { broken: findings, broken_total }
+        Self { broken: findings, broken_total, unjudged: Unjudged { unjudged } }
     }
 }
 

@@ -86,19 +86,19 @@ impl Budget {
     }
 }
 
-/// Numbered lines without their shared indentation, as many as `budget` allows. Says whether it cut.
+/// Numbered lines, as many as `budget` allows. Says whether it cut.
+///
+/// After its number and one space, each is as it is in the file, so that it can be pasted into an editor that wants an
+/// exact match.
 pub fn numbered(source: &SourceLines, budget: &mut Budget) -> (String, bool) {
-    let indent_of = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let indent = source.lines.iter().filter(|line| !line.trim().is_empty()).map(indent_of).min().unwrap_or(0);
     let mut text = String::new();
-    for (number, line) in (source.first_line..).zip(&source.lines).filter(|(_, line)| !line.trim().is_empty())
-    {
+    for (number, line) in (source.first_line..).zip(&source.lines) {
         let separator = if text.is_empty() { "" } else { "\n" };
-        if !budget.spend(line.len() - indent + 6) {
+        if !budget.spend(line.len() + 6) {
             write!(text, "{separator}… to line {}", source.first_line as usize + source.lines.len() - 1).ok();
             return (text, true);
         }
-        write!(text, "{separator}{number} {}", line[indent..].trim_end()).ok();
+        write!(text, "{separator}{number}{}{line}", if line.is_empty() { "" } else { " " }).ok();
     }
     (text, false)
 }

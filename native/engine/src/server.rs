@@ -28,13 +28,13 @@ const INSTRUCTIONS: &str = "\
 Patchbay knows this workspace's code as a compiler does: use find_references, get_symbol and rename_symbol before grep, and diagnostics after edits.
 - Who uses or calls X: find_references. What a change breaks, and which tests to run: analyze_impact.
 - Read one definition, or outline a file or class: get_symbol. With `calls` it traces what a function does.
-- Know part of a name: search_symbols. Know only what the code does: query_ast_context. New here: get_architecture.
+- Know part of a name: search_symbols. Have a bug report, or know only what the code does: query_ast_context. New here: get_architecture.
 - Change code: edit_symbol, rename_symbol and move_symbol, which say what they broke; undo_edit takes them back.
 - After other edits, diagnostics with since \"HEAD\" says what is newly broken. Then run_tests with `affected`.
 A symbolId is a name (`Class.method`), `path#Name`, or any `path:line` from an answer.
 `references` are proven. Check `possible` ones (receiver unknown), `mentions` (the name in strings, templates and other text) and `unread` files before you rename or delete.
 For many calls, or a large result to filter, write one script for execute_code. With `session` it runs in the user's live interpreter or debugger.
-Use grep for text that is not a symbol's name.";
+search_text finds any other text, and get_symbol reads `path:first-last` of any file. Its `history` says when and why code changed.";
 
 pub struct Engine {
     worker: Worker,

@@ -148,7 +148,7 @@ impl Git {
 }
 
 /// Reads `ID blob SIZE`, the bytes and a line end; or `ID missing`.
-fn read_blob(output: &mut impl BufRead, max_size: u64) -> io::Result<Content> {
+pub(crate) fn read_blob(output: &mut impl BufRead, max_size: u64) -> io::Result<Content> {
     let mut header = String::new();
     output.read_line(&mut header)?;
     let Some(size) = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok()) else {

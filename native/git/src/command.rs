@@ -1,7 +1,7 @@
 //! Runs git so that it only reads.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
 use crate::{Error, Result};
 
@@ -58,7 +58,7 @@ impl Git {
     pub(crate) fn output(&self, arguments: &[&str]) -> Result<String> {
         let output = self.command(arguments).output()?;
         if !output.status.success() {
-            return Err(failure(&output));
+            return Err(failure(&output.stderr));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
@@ -69,7 +69,7 @@ impl Git {
         match output.status.code() {
             Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())),
             Some(1) => Ok(None),
-            _ => Err(failure(&output)),
+            _ => Err(failure(&output.stderr)),
         }
     }
 
@@ -91,8 +91,8 @@ impl Git {
     }
 }
 
-fn failure(output: &Output) -> Error {
-    let said = String::from_utf8_lossy(&output.stderr);
+pub(crate) fn failure(errors: &[u8]) -> Error {
+    let said = String::from_utf8_lossy(errors);
     if said.contains("dubious ownership") {
         Error::Untrusted
     } else if said.contains("not a git repository") {

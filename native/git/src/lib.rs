@@ -1,4 +1,4 @@
-//! Asks git for facts: which files it tracks, and what they held at a revision.
+//! Asks git for facts: which files it tracks, what they held at a revision, and which commits changed them.
 //!
 //! Looking writes nothing, fetches nothing, and runs no program that a repository's configuration
 //! names. Only listings and blobs are read, never what `git diff` prints, so no diff setting or
@@ -9,6 +9,7 @@ mod command;
 mod history;
 mod layout;
 mod listing;
+mod log;
 mod revisions;
 
 pub use changes::{Changes, Content, Wanted};
@@ -16,6 +17,7 @@ pub use command::Git;
 pub use history::HeadStamp;
 pub use layout::{exclude_file, git_folder, is_linked_worktree};
 pub use listing::TrackedFile;
+pub use log::{Blobs, Commit, FileChange, Log};
 pub use revisions::{Range, Tree};
 
 #[derive(Debug, thiserror::Error)]

@@ -66,7 +66,7 @@ impl Git {
     }
 
     /// The id of the object of this `kind` that `revision` stands for.
-    fn existing_id(&self, revision: &str, kind: &str) -> Result<String> {
+    pub(crate) fn existing_id(&self, revision: &str, kind: &str) -> Result<String> {
         // In two steps, since a revision such as `:/message` would take a suffix for its own text.
         if let Some(id) = self.object_id(revision)?
             && let Some(id) = self.object_id(&format!("{id}^{{{kind}}}"))?
@@ -87,7 +87,7 @@ impl Git {
         self.optional_output(&["rev-parse", "--quiet", "--verify", revision])
     }
 
-    fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         self.output(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer.trim() == "true")
     }
 }

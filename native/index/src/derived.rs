@@ -10,10 +10,20 @@ pub(crate) struct Extents(pub Vec<(u32, DefId)>);
 /// A stemmed word, hashed.
 pub(crate) type Term = u32;
 
-/// The weighted terms of every symbol in one file, sorted by term.
+/// How much a term counts in a definition.
+pub(crate) struct Posting {
+    pub term: Term,
+    pub def: DefId,
+    pub for_questions: f32,
+    pub for_reports: f32,
+}
+
+/// The terms of every symbol in one file.
 pub(crate) struct Terms {
-    pub postings: Box<[(Term, DefId, f32)]>,
+    /// Sorted by term, then definition.
+    pub postings: Box<[Posting]>,
     pub symbols: usize,
+    pub path: Box<[Term]>,
 }
 
 /// What a piece of text is.

@@ -9,12 +9,12 @@ use patchbay_engine_core::{
     failures,
     render::{Count, Heading, joined},
 };
-use patchbay_index::query::Architecture;
+use patchbay_index::query::{Architecture, Hotspots};
 use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Run};
+use super::{Context, Run, git, history};
 
 const SHOWN_MODULES: usize = 60;
 const SHOWN_DEPENDENCIES: usize = 8;
@@ -34,6 +34,9 @@ pub struct GetArchitecture {
     /// Add a Mermaid diagram.
     #[serde(default)]
     mermaid: bool,
+    /// Add the definitions that change most.
+    #[serde(default)]
+    hotspots: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -42,6 +45,8 @@ pub struct Answer {
     architecture: Architecture,
     #[serde(skip_serializing_if = "Option::is_none")]
     mermaid: Option<String>,
+    #[serde(flatten)]
+    hotspots: Option<Hotspots>,
 }
 
 impl Tool for GetArchitecture {
@@ -53,11 +58,14 @@ impl Tool for GetArchitecture {
 
 impl Run for GetArchitecture {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
+        let root = context.root.to_owned();
         let answer = move |query: &mut patchbay_index::Query| {
             let scope = failures::scope(query, self.scope.as_ref())?;
             let architecture =
                 query.architecture(self.depth.unwrap_or(2).max(1), &scope, self.include_external);
-            Ok(Answer { mermaid: self.mermaid.then(|| mermaid(&architecture)), architecture })
+            let hotspots = self.hotspots.then(|| query.hotspots(&patchbay_git::Git::new(&root)?, &scope));
+            let hotspots = hotspots.transpose().map_err(git::failure_of("hotspots"))?;
+            Ok(Answer { hotspots, mermaid: self.mermaid.then(|| mermaid(&architecture)), architecture })
         };
         context.query(answer).await
     }
@@ -134,6 +142,7 @@ impl fmt::Display for Answer {
         key_symbols
             .iter()
             .try_for_each(|key| write!(f, "\n  {} {}", key.imported_by, Heading(&key.symbol)))?;
+        self.hotspots.iter().try_for_each(|hotspots| history::write_hotspots(f, hotspots))?;
         self.mermaid.iter().try_for_each(|diagram| write!(f, "\n```mermaid\n{diagram}\n```"))
     }
 }

@@ -9,7 +9,7 @@ use patchbay_engine_core::{
 };
 use patchbay_index::{
     DefRef, Query,
-    query::{Symbol, SymbolKind},
+    query::{Relevant, Symbol, SymbolKind},
 };
 use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
@@ -20,7 +20,7 @@ use super::{Context, Run};
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QueryContext {
-    /// What the code does, in plain words.
+    /// What the code does, or a whole bug report, traceback or error message.
     intent: Option<String>,
     /// The same as intent.
     query: Option<String>,
@@ -51,13 +51,16 @@ struct Match {
     symbol: Symbol,
     /// From 0 to 1.
     score: f64,
+    /// Why it is listed, in a few words.
+    why: String,
     /// The whole definition as numbered lines; a long class as its members; else just the signature.
     source: String,
 }
 
 impl Tool for QueryContext {
     const NAME: &str = "query_ast_context";
-    const DESCRIPTION: &str = "Finds code by what it does: the whole definitions that best match a question, within a token budget.";
+    const DESCRIPTION: &str =
+        "Finds where to work: the whole definitions that best match a question or a bug report.";
     type Answer = Answer;
 }
 
@@ -76,18 +79,19 @@ impl QueryContext {
         let scope = failures::scope(query, self.scope.as_ref())?;
         let withheld = Withheld::new(query.denied_in(&scope));
         let mut ranked = query.relevant(question, &scope, self.max_results.unwrap_or(8));
-        ranked.retain(|&(_, score)| score >= self.min_score.unwrap_or(0.0));
+        ranked.retain(|it| it.score >= self.min_score.unwrap_or(0.0));
         let (mut budget, total) = (Budget::of_tokens(self.max_tokens.unwrap_or(2000)), ranked.len());
         // Every match is named before any gets its body.
-        let brief = |(def, score): (DefRef, f32)| {
+        let brief = |Relevant { def, score, why }| {
             let symbol = query.symbol(def);
             let found = Match {
                 score: (f64::from(score) * 1000.0).round() / 1000.0,
+                why,
                 source: symbol.signature.clone(),
                 symbol,
             };
             budget
-                .spend(Heading(&found.symbol).to_string().len() + found.source.len() + 10)
+                .spend(Heading(&found.symbol).to_string().len() + found.source.len() + found.why.len() + 10)
                 .then_some((def, found))
         };
         let named: Vec<_> = ranked.into_iter().map_while(brief).collect();
@@ -123,7 +127,9 @@ impl fmt::Display for Answer {
             f.write_str("no definition matches; try the words that the code itself would use")?;
         }
         f.write_str(&joined(
-            self.matches.iter().map(|it| format!("{} ({:.2})\n{}", Heading(&it.symbol), it.score, it.source)),
+            self.matches
+                .iter()
+                .map(|it| format!("{} ({:.2}: {})\n{}", Heading(&it.symbol), it.score, it.why, it.source)),
             "\n\n",
         ))?;
         if self.truncated {

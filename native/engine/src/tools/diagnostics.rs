@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use patchbay_engine_core::{
     editor::{self, Severity},
     failures,
-    findings::ByCause,
+    findings::{ByCause, Unjudged},
     page::Page,
     render::{ByFile, Count, Word, files_by_language},
 };
@@ -68,6 +68,8 @@ struct Found {
     /// How many more problems are in files that you may not read.
     #[serde(skip_serializing_if = "Option::is_none")]
     hidden: Option<usize>,
+    #[serde(flatten)]
+    unjudged: Unjudged,
     /// With `deep`, the commands that were run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     checkers: Vec<String>,
@@ -138,6 +140,7 @@ impl From<Breakage> for Found {
             unchecked: breakage.unchecked,
             changed_files: Some(breakage.changed_files),
             unparsable: breakage.unparsable,
+            unjudged: Unjudged { unjudged: breakage.unjudged },
             hidden: Some(breakage.hidden).filter(|&count| count > 0),
             ..Self::default()
         }
@@ -288,6 +291,7 @@ impl Answer {
                 Count(found.unparsable.len(), "file")
             )?;
         }
+        write!(f, "{}", found.unjudged)?;
         found.hidden.iter().try_for_each(|&count| {
             write!(f, "\n{} in files that you may not read", Count(count, "more problem"))
         })?;

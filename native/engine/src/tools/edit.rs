@@ -193,6 +193,7 @@ impl fmt::Display for Edited {
             0 => {}
             more => write!(f, "\nand {}", Count(more, "more line"))?,
         }
-        self.broken.fmt(f)
+        self.broken.fmt(f)?;
+        self.broken.unjudged.fmt(f)
     }
 }

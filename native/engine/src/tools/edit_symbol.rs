@@ -266,8 +266,10 @@ impl Edit {
             }
         };
         let new = Some(new.map_err(failures::edit)?);
+        let verb =
+            if matches!(self.operation()?, Operation::Replace(_)) { "replaced all of" } else { "edited" };
         Ok(Draft::new(
-            format!("edited {path}"),
+            format!("{verb} {path}"),
             vec![Change { path: path.to_owned(), old: Some(text), new, like: None }],
         ))
     }

@@ -37,7 +37,7 @@ pub async fn compare(root: &Path, written: String) -> Result<Comparison, Failure
         Ok(Comparison { changes, end })
     };
     let comparison = with_git(root, compare).await?;
-    comparison.map_err(|error| Failure::invalid_argument("diff", error.to_string()).fix(error.fix()))
+    comparison.map_err(failure_of("diff"))
 }
 
 /// What the files that differ from a revision held there. `A...` stands for where HEAD's branch left `A`.
@@ -53,7 +53,7 @@ pub async fn changes_since(root: &Path, written: String) -> Result<Changes, Fail
     }
     let compare = move |git: Git| git.changes(&Range { end: None, ..git.range(&written)? }, TEXT_CONTENTS);
     let changes = with_git(root, compare).await?;
-    changes.map_err(|error| Failure::invalid_argument("since", error.to_string()).fix(error.fix()))
+    changes.map_err(failure_of("since"))
 }
 
 /// The files that differ from HEAD, and those that pending edits have changed.
@@ -78,4 +78,18 @@ pub async fn uncommitted_changes(context: Context<'_>) -> Result<Changes, Failur
         changes.entry(path).or_insert(before.map_or(Content::Absent, Content::Bytes));
     }
     Ok(changes)
+}
+
+/// What the working tree would have to become to be `revision`.
+pub async fn state_at(root: &Path, revision: String) -> Result<Changes, Failure> {
+    if revision.contains("..") {
+        return Err(Failure::invalid_argument("revision", "it is a range; pass one revision"));
+    }
+    let compare =
+        move |git: Git| git.changes(&Range { end: None, ..git.range(revision.trim())? }, TEXT_CONTENTS);
+    with_git(root, compare).await?.map_err(failure_of("revision"))
+}
+
+pub fn failure_of(argument: &'static str) -> impl Fn(patchbay_git::Error) -> Failure {
+    move |error| Failure::invalid_argument(argument, error.to_string()).fix(error.fix())
 }

@@ -45,6 +45,7 @@ mod diagnostics;
 mod edit;
 mod edit_symbol;
 mod git;
+mod history;
 mod hook;
 mod impact;
 mod journal;
@@ -52,12 +53,14 @@ mod leftovers;
 mod mentions;
 mod moves;
 mod positions;
+mod ranges;
 mod references;
 mod rename;
 mod search;
 mod status;
 mod symbol;
 mod tests;
+mod text;
 
 use std::{
     path::Path,
@@ -183,6 +186,7 @@ macro_rules! tools {
 tools![
     status::IndexStatus,
     search::SearchSymbols,
+    text::SearchText,
     symbol::GetSymbol,
     references::FindReferences,
     impact::AnalyzeImpact,

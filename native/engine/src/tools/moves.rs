@@ -87,6 +87,7 @@ impl MoveSymbol {
         // A bare word may name a symbol as well as a folder.
         let is_path = match query.file_text(&path) {
             FileText::Absent => false,
+            FileText::Denied => !self.symbol_id.contains(['#', ':']),
             _ => {
                 self.symbol_id.contains(['/', '.', '\\'])
                     || !self.to.contains('.')

@@ -1,33 +1,43 @@
 //! `get_symbol`.
 
-use std::fmt;
+use std::{fmt, path::Path, sync::Arc};
 
 use patchbay_engine_core::{
     failures,
     render::{Budget, Heading, Word, joined, numbered},
 };
+use patchbay_git::Git;
 use patchbay_index::{
     DefRef, Query,
-    query::{Location, Symbol, SymbolKind},
+    query::{History, Location, Symbol, SymbolKind},
 };
 use patchbay_tool::{Failure, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Run};
+use super::{
+    Context, Run, git,
+    history::write_history,
+    ranges::{Lines, Range},
+};
 
 const MAX_IDS: usize = 50;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetSymbol {
-    /// Name, Class.method, path, path#Name, path:line[:column] or package#Name.
+    /// Name, Class.method, path, path#Name, path:line[:column], path:first-last or package#Name.
     symbol_id: Option<String>,
     #[serde(default)]
     symbol_ids: Vec<String>,
     /// Levels of callees to list.
     #[schemars(range(max = 6))]
     calls: Option<u32>,
+    /// As it was at this git revision.
+    revision: Option<String>,
+    /// How many of the commits that changed it to list.
+    #[schemars(range(max = 1000))]
+    history: Option<usize>,
     /// Default 4000.
     max_tokens: Option<usize>,
 }
@@ -40,6 +50,9 @@ pub struct Answer {
     /// For `symbolIds`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     symbols: Vec<Detail>,
+    /// For each id that is a range of lines, or a file that is not source.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ranges: Vec<Lines>,
     /// Those of `symbolIds` that named no one symbol.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<String>,
@@ -68,6 +81,11 @@ struct Detail {
     source: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     outline: Vec<Member>,
+    /// Of a file, as numbered lines.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    imports: Vec<String>,
+    #[serde(flatten)]
+    history: Option<History>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     calls: Vec<Callee>,
 }
@@ -83,6 +101,8 @@ struct Package {
 struct Member {
     #[serde(flatten)]
     symbol: Symbol,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decorators: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     members: Vec<Member>,
 }
@@ -102,7 +122,7 @@ struct Callee {
 impl Tool for GetSymbol {
     const NAME: &str = "get_symbol";
     const IS_FOREMOST: bool = true;
-    const DESCRIPTION: &str = "Reads definitions without their files: a function's numbered source, or the outline of a class or file. Installed dependencies too.";
+    const DESCRIPTION: &str = "Reads definitions without their files: a function's source, the outline of a class or file, or lines of any text file. Installed dependencies too.";
     type Answer = Answer;
 }
 
@@ -113,28 +133,31 @@ impl Run for GetSymbol {
         } else if self.symbol_ids.len() > MAX_IDS {
             return Err(Failure::invalid_argument("symbolIds", format!("at most {MAX_IDS} in one call")));
         }
-        context.query(|query| self.answer(query)).await
+        let root = context.root.to_owned();
+        let Some(revision) = self.revision.clone().filter(|it| !it.trim().is_empty()) else {
+            return context.query(move |query| Self { revision: None, ..self }.answer(query, &root)).await;
+        };
+        let state = Arc::new(git::state_at(context.root, revision).await?);
+        context.worker.run(move |reader| reader.query_at(&state, |query| self.answer(query, &root))).await
     }
 }
 
 impl GetSymbol {
-    fn answer(self, query: &mut Query) -> Result<Answer, Failure> {
+    fn answer(self, query: &mut Query, root: &Path) -> Result<Answer, Failure> {
         let budget = Budget::of_tokens(self.max_tokens.unwrap_or(4000));
         let mut reader =
             Reader { query, budget, depth: self.calls.unwrap_or(0), expanded: Vec::new(), truncated: false };
         let mut answer = Answer::default();
         if let Some(id) = &self.symbol_id {
-            let def = failures::locate_anywhere(reader.query, id)?;
-            answer.symbol = Some(reader.detail(def));
+            self.add(&mut reader, root, id, &mut answer)?;
+            answer.symbol = answer.symbols.pop();
         }
-        let mut failed = Vec::new();
-        for id in &self.symbol_ids {
-            match failures::locate_anywhere(reader.query, id) {
-                Ok(def) => answer.symbols.push(reader.detail(def)),
-                Err(failure) => failed.push(failure),
-            }
-        }
-        if answer.symbol.is_none() && answer.symbols.is_empty() {
+        let mut failed: Vec<_> = self
+            .symbol_ids
+            .iter()
+            .filter_map(|id| self.add(&mut reader, root, id, &mut answer).err())
+            .collect();
+        if answer.symbol.is_none() && answer.symbols.is_empty() && answer.ranges.is_empty() {
             return Err(failed.swap_remove(0));
         }
         Ok(Answer {
@@ -142,6 +165,33 @@ impl GetSymbol {
             truncated: reader.truncated,
             ..answer
         })
+    }
+
+    fn add(&self, reader: &mut Reader, root: &Path, id: &str, answer: &mut Answer) -> Result<(), Failure> {
+        let count = self.history.filter(|&count| count > 0);
+        let revision = self.revision.as_deref().map(str::trim);
+        let Some(range) = Range::parse(reader.query, id).transpose()? else {
+            let def = failures::locate_anywhere(reader.query, id)?;
+            if count.is_some() && reader.query.package_of(def).is_some() {
+                return Err(Failure::invalid_argument(
+                    "history",
+                    "it is a dependency's, and not in this repository",
+                ));
+            }
+            let history = count.map(|count| reader.query.history(def, &Git::new(root)?, revision, count));
+            let history = history.transpose().map_err(git::failure_of("history"))?;
+            answer.symbols.push(Detail { history, ..reader.detail(def) });
+            return Ok(());
+        };
+        let (mut lines, is_cut) = range.read(reader.query, &mut reader.budget)?;
+        let history = count.map(|count| match range.container(reader.query) {
+            Some(def) => reader.query.history(def, &Git::new(root)?, revision, count),
+            None => reader.query.history_of_file(&range.path, &range.text, &Git::new(root)?, revision, count),
+        });
+        lines.history = history.transpose().map_err(git::failure_of("history"))?;
+        reader.truncated |= is_cut;
+        answer.ranges.push(lines);
+        Ok(())
     }
 }
 
@@ -194,7 +244,22 @@ impl Reader<'_, '_> {
         let supertypes = self.query.supertypes(def).into_iter().map(|base| self.query.symbol(base)).collect();
         let mut overloads = self.query.overloads_of(def);
         overloads.retain(|signature| self.spend(signature.len()));
-        Detail { symbol, package, overloads, doc, source_has_doc, supertypes, source, outline, calls }
+        let mut imports: Vec<_> =
+            self.query.imports(def).into_iter().map(|(line, text)| format!("{line} {text}")).collect();
+        imports.retain(|line| source.is_none() && self.spend(line.len()));
+        Detail {
+            imports,
+            history: None,
+            symbol,
+            package,
+            overloads,
+            doc,
+            source_has_doc,
+            supertypes,
+            source,
+            outline,
+            calls,
+        }
     }
 
     /// The top level is paid for first, so that a long class cannot hide those after it.
@@ -219,7 +284,8 @@ impl Reader<'_, '_> {
                 it.symbol.location.file_id == symbol.location.file_id
                     && lines.contains(&it.symbol.location.start_line)
             });
-            Member { symbol, members }
+            let decorators = self.query.decorators(def).filter(|it| self.spend(it.len()));
+            Member { symbol, decorators, members }
         };
         listed.into_iter().map(with_members).collect()
     }
@@ -254,7 +320,12 @@ impl Reader<'_, '_> {
 
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let details = self.symbol.iter().chain(&self.symbols).map(Detail::to_string);
+        let details = self
+            .symbol
+            .iter()
+            .chain(&self.symbols)
+            .map(Detail::to_string)
+            .chain(self.ranges.iter().map(Lines::to_string));
         f.write_str(&joined(details.chain(self.errors.iter().cloned()), "\n\n"))?;
         if self.truncated { f.write_str("\ncut short: raise maxTokens") } else { Ok(()) }
     }
@@ -282,11 +353,13 @@ impl fmt::Display for Detail {
             None => write!(f, "\n{} {}", lines(&self.symbol.location), self.symbol.signature)?,
         }
         self.overloads.iter().try_for_each(|signature| write!(f, "\noverload: {signature}"))?;
+        self.imports.iter().try_for_each(|line| write!(f, "\n{line}"))?;
         write_outline(f, &self.outline, &self.symbol, usize::from(self.symbol.kind != SymbolKind::Module))?;
         if !self.calls.is_empty() {
             f.write_str("\ncalls:")?;
         }
-        write_calls(f, &self.calls, &self.symbol.location.file_id, 1)
+        write_calls(f, &self.calls, 1)?;
+        self.history.iter().try_for_each(|history| write_history(f, history))
     }
 }
 
@@ -305,7 +378,7 @@ fn write_outline(
 ) -> fmt::Result {
     let place = |it: &Member| (it.symbol.location.start_line, it.symbol.signature.clone());
     let rows = members.chunk_by(|a, b| place(a) == place(b));
-    for (Member { symbol, members }, shares_row) in
+    for (Member { symbol, decorators, members }, shares_row) in
         rows.flat_map(|row| row.iter().map(|it| (it, row.len() > 1)))
     {
         write!(f, "\n{:1$}", "", level * 2)?;
@@ -317,6 +390,7 @@ fn write_outline(
         if shares_row {
             write!(f, "{}: ", symbol.name)?;
         }
+        decorators.iter().try_for_each(|decorators| write!(f, "{decorators} "))?;
         // A method outside its type says whose it is, unless its signature does.
         match symbol
             .qualified_name
@@ -331,14 +405,14 @@ fn write_outline(
     Ok(())
 }
 
-fn write_calls(f: &mut fmt::Formatter<'_>, calls: &[Callee], file: &str, level: usize) -> fmt::Result {
+fn write_calls(f: &mut fmt::Formatter<'_>, calls: &[Callee], level: usize) -> fmt::Result {
     for (symbol, call) in calls.iter().filter_map(|call| Some((call.symbol.as_ref()?, call))) {
-        let path = if symbol.location.file_id == file { "" } else { &symbol.location.file_id };
+        let path = &symbol.location.file_id;
         write!(f, "\n{:1$}{2} {path}:{3}", "", level * 2, symbol.qualified_name, symbol.location.start_line)?;
         if !matches!(symbol.kind, SymbolKind::Function | SymbolKind::Method) {
             write!(f, " {}", Word(symbol.kind))?;
         }
-        write_calls(f, &call.calls, &symbol.location.file_id, level + 1)?;
+        write_calls(f, &call.calls, level + 1)?;
     }
     match joined(calls.iter().filter(|call| call.symbol.is_none()).map(|call| &call.name), ", ") {
         names if names.is_empty() => Ok(()),

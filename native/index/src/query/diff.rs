@@ -50,6 +50,15 @@ pub struct Removed {
     pub(super) may_be_used_unnamed: bool,
 }
 
+/// How a symbol that is still there differs.
+#[derive(Clone)]
+pub enum Alteration {
+    Added,
+    /// With what that was.
+    Signature(String),
+    Body,
+}
+
 impl<'a> Query<'a> {
     /// The symbols that these files' changes alter or remove, and the files that cannot be analysed.
     pub(super) fn compare(&mut self, files: &Changes) -> Effects<'a> {
@@ -79,7 +88,11 @@ impl<'a> Query<'a> {
                         effects.gaps.push(Gap::in_file(path, GapReason::NoEarlierText));
                     }
                     let all_lines = 0..self.sources.text(file).line_count() as usize;
-                    changed.extend(self.symbols_on(file, vec![all_lines], &mut effects.gaps));
+                    let symbols = self.symbols_on(file, vec![all_lines], &mut effects.gaps);
+                    effects
+                        .alterations
+                        .extend(symbols.iter().filter(|_| is_new).map(|&def| (def, Alteration::Added)));
+                    changed.extend(symbols);
                 }
                 // It came and went between the two states.
                 (_, None) if is_new && is_deleted => {}
@@ -125,7 +138,17 @@ impl<'a> Query<'a> {
             before.symbols_on(old_file, removed_lines, &mut effects.gaps).into_iter().filter_map(successor),
         );
         let kept: BTreeSet<_> = before.symbols_of(old_file).filter_map(successor).collect();
+        for (old, new) in before.symbols_of(old_file).filter_map(|old| Some((old, successor(old)?))) {
+            if changed.contains(&new) && !matches!(effects.alterations.get(&new), Some(Alteration::Body)) {
+                let is_same = before.header_words(old) == self.header_words(new);
+                effects.alterations.insert(
+                    new,
+                    if is_same { Alteration::Body } else { Alteration::Signature(before.signature(old)) },
+                );
+            }
+        }
         for &def in symbols.iter().filter(|def| !kept.contains(def)) {
+            effects.alterations.insert(def, Alteration::Added);
             // The members of `type Options = { … }` belong to an object that has no name.
             let mut outward =
                 std::iter::successors(Some(def), |it| it.id.some().map(|_| self.sources.owner(*it))).skip(1);
@@ -147,19 +170,40 @@ impl<'a> Query<'a> {
                 let holder = new_owner.filter(|_| is_held);
                 let is_member = facts[facts[old.id].scope].kind == ScopeKind::Members;
                 let name = facts.text(facts[old.id].name);
-                let dangling =
-                    self.dangling(earlier.language(old_file), name, is_member, earlier.folder(old_file));
+                // The uses of an override now lead to what it overrode.
+                let source = earlier.text(old_file).slice(facts[old.id].start, facts[old.id].end);
+                let calls_base =
+                    ["super().", "super.", "base."].iter().any(|it| source.contains(&format!("{it}{name}(")));
+                let is_inherited = is_member
+                    && (calls_base
+                        || new_owner.is_some_and(|it| {
+                            self.is_class(it) && self.resolver.members_of_instance(it, name).has_defs()
+                        }));
+                let dangling = if is_inherited {
+                    Vec::new()
+                } else {
+                    self.dangling(earlier.language(old_file), name, is_member, earlier.folder(old_file))
+                };
                 effects.removed.push(Removed {
                     symbol: before.symbol(old),
                     dangling,
                     subject: before.subject(old),
                     holder,
                     may_be_used_unnamed: is_member
-                        && (before.is_used_by_its_kind(old)
+                        && (is_inherited
+                            || before.is_used_by_its_kind(old)
                             || holder.is_some_and(|it| self.is_given_to_library(it))),
                 });
             }
         }
+    }
+
+    /// All of a signature, however it is laid out. A variable's value is no part of it.
+    fn header_words(&self, def: DefRef) -> String {
+        let it = self.sources.def(def);
+        let header = self.sources.text(def.file).slice(it.start, it.header_end.max(it.pos));
+        let header = if it.body.is_some() { header } else { header.split('=').next().unwrap_or_default() };
+        header.split_whitespace().collect::<String>().replace(",)", ")")
     }
 
     /// Whether adding this member can break code that never names it: a field with no default, a variant, or a

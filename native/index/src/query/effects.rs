@@ -21,6 +21,8 @@ pub enum Change<'a> {
 #[derive(Default)]
 pub struct Effects<'a> {
     pub changed: Vec<DefRef>,
+    /// For a diff, how they changed, where that is known.
+    pub alterations: rustc_hash::FxHashMap<DefRef, super::Alteration>,
     pub removed: Vec<Removed>,
     /// Types that gained a member which their literals, implementations or `match`es must now cover.
     pub extended: Vec<DefRef>,

@@ -97,6 +97,28 @@ impl<'a> Query<'a> {
         }
     }
 
+    /// The statements by which a file imports, each on one line and with its number.
+    pub fn imports(&self, def: DefRef) -> Vec<(u32, String)> {
+        let text = self.sources.text(def.file);
+        let all = self.sources.facts(def.file).passages(patchbay_facts::PassageKind::Import);
+        let outermost = all.filter(|it| {
+            !def.id.is_some() && !self.is_hidden(def.file) && !self.enclosing(def.file, it.start).id.is_some()
+        });
+        outermost
+            .map(|it| (text.line_of(it.start), one_line(text.slice(it.start, it.end), MAX_USE_TEXT)))
+            .collect()
+    }
+
+    /// The decorators, attributes or annotations on the lines above a definition's name, on one line.
+    pub fn decorators(&self, def: DefRef) -> Option<String> {
+        let it = self.sources.def(def);
+        let text = self.sources.text(def.file);
+        let above = text.slice(it.start, text.line_start(text.line_of(it.pos)));
+        let code: Vec<_> = above.lines().filter(|line| !line.trim_start().starts_with(['/', '*'])).collect();
+        let line = one_line(&code.join(" "), MAX_USE_TEXT);
+        (line.starts_with(['@', '#', '[']) && !self.is_hidden(def.file)).then_some(line)
+    }
+
     /// The whole definition, with its overload signatures and without the comment above it.
     pub fn source(&self, def: DefRef) -> SourceLines<'a> {
         let facts = self.sources.facts(def.file);

@@ -1,28 +1,18 @@
 //! Ranks definitions for a question in plain words: BM25F over names, docs, paths and bodies,
 //! then the reference graph among the best.
 
-use patchbay_facts::Kind;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Query, Scope, Visibility,
-    words::{LANGUAGES, Trigrams, Vocabulary, split_identifier},
+    Query, Relevant, Scope, Visibility,
+    words::{LANGUAGES, Trigrams, Vocabulary, identifiers, split_identifier, whole_term},
 };
-use crate::{
-    derived::{Term, Terms},
-    paths,
-    sources::{DefRef, FileId},
-};
+use crate::{derived::Term, sources::DefRef};
 
-/// How much a word counts in each part of a definition, and the usual length of that part.
-const NAME: (f32, f32) = (3.0, 3.0);
-const SUMMARY: (f32, f32) = (2.0, 6.0);
-const DOC: (f32, f32) = (0.4, 15.0);
-const PLACE: (f32, f32) = (0.7, 5.0);
-const BODY: (f32, f32) = (0.5, 20.0);
-/// BM25's `k1` and `b`.
+/// A longer text is taken for a report.
+const MAX_QUESTION_WORDS: usize = 20;
+/// BM25's `k1`.
 const SATURATION: f32 = 2.0;
-const LENGTH_EFFECT: f32 = 0.85;
 /// Below 1, since the rarest word of a question is often only its author's way of putting it.
 const RARITY_EXPONENT: f32 = 0.8;
 const SYNONYM_EMPHASIS: f32 = 0.3;
@@ -32,25 +22,48 @@ const SPELLING_BONUS: f32 = 0.7;
 const VOTERS: usize = 12;
 const MAX_QUESTION_TERMS: usize = 64;
 
-impl<'a> Query<'a> {
-    /// The best matches first, with scores from 0 to 1.
-    pub fn relevant(&mut self, question: &str, scope: &Scope, limit: usize) -> Vec<(DefRef, f32)> {
-        let mut vocabulary = Vocabulary::new();
-        let wanted = question_terms(question, &vocabulary);
-        let sources = self.sources;
-        let files: Vec<_> = self
-            .indexed_files_in(scope)
-            .into_iter()
-            .map(|file| (file, sources.file(file).terms.get_or_init(|| self.terms(file, &mut vocabulary))))
-            .collect();
+/// Whether it is a few plain words, and has no line break and nothing that only code or a program's output would.
+fn is_question(text: &str) -> bool {
+    let text = text.trim();
+    let is_code = |word: &str| word.contains('_') && whole_term(word).is_some();
+    let is_place = |word: &str| {
+        word.trim_matches('.').contains('.') && word.contains(char::is_uppercase) || word.starts_with('/')
+    };
+    !text.contains(['\n', '`'])
+        && !text.contains("Error: ")
+        && identifiers(text).count() <= MAX_QUESTION_WORDS
+        && !identifiers(text).any(is_code)
+        && !text.split_whitespace().any(is_place)
+}
+
+impl Query<'_> {
+    /// The best matches first, for a question or a whole report.
+    pub fn relevant(&mut self, text: &str, scope: &Scope, limit: usize) -> Vec<Relevant> {
+        if !is_question(text) {
+            return self.relevant_to_report(text, scope, limit);
+        }
+        let vocabulary = Vocabulary::new();
+        let mut words: Vec<_> =
+            split_identifier(text).filter_map(|word| Some((vocabulary.term(word)?, 1.0, word))).collect();
+        words.sort_by_key(|&(term, ..)| term);
+        words.dedup_by_key(|&mut (term, ..)| term);
+        let ranked = self.relevant_to_question(text, scope, limit).into_iter();
+        let why =
+            |def| self.shared_words(def, words.iter().copied()).unwrap_or_else(|| "has a synonym".into());
+        ranked.map(|(def, score)| Relevant { def, score, why: why(def) }).collect()
+    }
+
+    fn relevant_to_question(&mut self, question: &str, scope: &Scope, limit: usize) -> Vec<(DefRef, f32)> {
+        let wanted = question_terms(question, &Vocabulary::new());
+        let files = self.terms_in(scope);
         let total = files.iter().map(|(_, terms)| terms.symbols).sum::<usize>() as f32;
         let (mut scores, mut best_possible) = (FxHashMap::<DefRef, f32>::default(), f32::EPSILON);
         for (term, emphasis) in wanted {
             let postings = files.iter().flat_map(|&(file, terms)| {
-                let from = &terms.postings[terms.postings.partition_point(|it| it.0 < term)..];
+                let from = &terms.postings[terms.postings.partition_point(|it| it.term < term)..];
                 from.iter()
-                    .take_while(move |it| it.0 == term)
-                    .map(move |&(_, id, weight)| (file.def(id), weight))
+                    .take_while(move |it| it.term == term)
+                    .map(move |it| (file.def(it.def), it.for_questions))
             });
             let postings: Vec<_> = postings.collect();
             let rarity = emphasis
@@ -62,7 +75,8 @@ impl<'a> Query<'a> {
                 *scores.entry(def).or_default() += rarity * weight / (weight + SATURATION);
             }
         }
-        let about_tests = question.contains("test");
+        let about_tests =
+            split_identifier(question).any(|word| matches!(word, "test" | "tests" | "tested" | "testing"));
         let mut ranked: Vec<_> =
             scores.into_iter().map(|(def, score)| (def, score / best_possible)).collect();
         keep_best(&mut ranked, limit * 4 + 100);
@@ -111,51 +125,6 @@ impl<'a> Query<'a> {
             *score = (*score * (1.0 + 0.25 * support.get(def).copied().unwrap_or(0.0).min(1.0))).min(1.0);
         }
     }
-
-    /// The first sentence of a definition's doc, and what follows.
-    fn summary_and_rest(&self, def: DefRef) -> (&'a str, &'a str) {
-        let doc = self.docstring(def).or_else(|| self.comment_above(def)).unwrap_or_default();
-        let doc = doc.trim_start_matches(|it: char| !it.is_alphanumeric());
-        let ends = [". ", ".\n", ".\r", "\n\n", "\r\n\r\n", "@param", ":param"];
-        doc.split_at(ends.iter().filter_map(|end| doc.find(end)).min().unwrap_or(doc.len()))
-    }
-
-    fn terms(&self, file: FileId, vocabulary: &mut Vocabulary<'a>) -> Terms {
-        let text = self.sources.text(file);
-        let path = paths::without_extension(self.sources.path(file));
-        let mut postings = Vec::new();
-        let mut symbols = 0;
-        for def in self.symbols_of(file).filter(|&def| self.sources.def(def).kind != Kind::Module) {
-            let it = self.sources.def(def);
-            let docstring = self.docstring(def);
-            let (summary, doc) = self.summary_and_rest(def);
-            let header = text.slice(it.pos + self.name(def).len() as u32, it.header_end);
-            // A class's members are definitions of their own.
-            let body = if it.kind.has_members() { "" } else { text.slice(it.header_end, it.end) };
-            let body =
-                docstring.and_then(|docstring| body.split_once(docstring)).map_or(body, |(_, rest)| rest);
-            let owner = self.sources.owner(def);
-            let parts: [(&[&str], _); 5] = [
-                (&[self.name(def)], NAME),
-                (&[summary], SUMMARY),
-                (&[doc], DOC),
-                (&[path, if owner.id.is_some() { self.name(owner) } else { "" }], PLACE),
-                (&[header, body], BODY),
-            ];
-            let mut weights = FxHashMap::<Term, f32>::default();
-            for (texts, (weight, usual_length)) in parts {
-                let terms: Vec<_> =
-                    texts.iter().flat_map(|text| vocabulary.terms(text).collect::<Vec<_>>()).collect();
-                let weight =
-                    weight / (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * terms.len() as f32 / usual_length);
-                terms.into_iter().for_each(|term| *weights.entry(term).or_default() += weight);
-            }
-            postings.extend(weights.into_iter().map(|(term, weight)| (term, def.id, weight)));
-            symbols += 1;
-        }
-        postings.sort_unstable_by_key(|&(term, id, _)| (term, id));
-        Terms { postings: postings.into(), symbols }
-    }
 }
 
 fn question_words(question: &str) -> Vec<String> {
@@ -180,7 +149,7 @@ fn question_terms(question: &str, vocabulary: &Vocabulary) -> Vec<(Term, f32)> {
     terms
 }
 
-fn keep_best(ranked: &mut Vec<(DefRef, f32)>, count: usize) {
+pub(super) fn keep_best(ranked: &mut Vec<(DefRef, f32)>, count: usize) {
     ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     ranked.truncate(count);
 }

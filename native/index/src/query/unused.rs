@@ -179,7 +179,7 @@ impl Query<'_> {
     }
 
     /// What a generator writes is for its own tools to read, and nobody deletes it by hand.
-    fn is_generated(&self, file: FileId) -> bool {
+    pub(super) fn is_generated(&self, file: FileId) -> bool {
         let text = self.sources.text(file).as_str();
         let head = text[..text.floor_char_boundary(HEADER_SIZE)].to_lowercase();
         [".gen.", ".generated."].iter().any(|part| self.sources.path(file).contains(part))

@@ -125,16 +125,30 @@ impl<'a> Vocabulary<'a> {
         SYNONYMS.iter().map(terms_of).filter(|group| group.contains(&term)).flatten().collect()
     }
 
-    pub fn terms(&mut self, text: &'a str) -> impl Iterator<Item = Term> {
-        split_identifier(text).filter_map(|word| match self.known.get(word) {
-            Some(&term) => term,
-            None => {
-                let term = self.term(word);
-                self.known.insert(word, term);
-                term
-            }
-        })
+    /// The same, remembered.
+    pub fn known_term(&mut self, word: &'a str) -> Option<Term> {
+        if let Some(&term) = self.known.get(word) {
+            return term;
+        }
+        let term = self.term(word);
+        self.known.insert(word, term);
+        term
     }
+
+    pub fn terms(&mut self, text: &'a str) -> impl Iterator<Item = Term> {
+        split_identifier(text).filter_map(|word| self.known_term(word))
+    }
+}
+
+pub(super) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter| !crate::text::is_word_character(letter)).filter(|word| !word.is_empty())
+}
+
+/// The term of an identifier as a whole, if it has several words. `get_field` and `getField` have the same.
+pub(super) fn whole_term(identifier: &str) -> Option<Term> {
+    split_identifier(identifier).nth(1)?;
+    let letters = identifier.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
+    Some(xxh3_64(&std::iter::once(b' ').chain(letters).collect::<Vec<_>>()) as Term)
 }
 
 /// Every three letters in a row of some words, which forgives slips, and words run together.

@@ -15,7 +15,8 @@ pub struct Checker {
     manifest: PathBuf,
     pub program: PathBuf,
     pub arguments: Vec<String>,
-    pub variables: Vec<(&'static str, OsString)>,
+    /// For the run on the earlier state.
+    pub variables_of_copy: Vec<(&'static str, OsString)>,
 }
 
 impl Checker {
@@ -31,7 +32,7 @@ impl Checker {
             manifest: manifest.to_owned(),
             program: program.ok_or_else(|| format!("`{name}` is not installed"))?,
             arguments: arguments.split(' ').map(str::to_owned).collect(),
-            variables: Vec::new(),
+            variables_of_copy: Vec::new(),
         })
     }
 
@@ -166,11 +167,12 @@ fn rust(workspace: &Workspace, file: &Path) -> Choice {
     };
     let arguments = "check --workspace --all-targets --keep-going --message-format=short";
     let mut checker = Checker::new("cargo", manifest, workspace.program("cargo"), arguments);
-    // So that the copy of an earlier state need not build the dependencies again.
-    if let (Ok(checker), None) =
-        (&mut checker, workspace.environment.get(&OsString::from("CARGO_TARGET_DIR")))
-    {
-        checker.variables.push(("CARGO_TARGET_DIR", manifest.with_file_name("target").into()));
+    // In the project's own folder, cargo could take the copy's results for the project's. In one that lasts, the
+    // dependencies are built only once.
+    if let Ok(checker) = &mut checker {
+        let configured = workspace.environment.get(&OsString::from("CARGO_TARGET_DIR"));
+        let target = manifest.with_file_name("").join(configured.map_or("target".as_ref(), Path::new));
+        checker.variables_of_copy.push(("CARGO_TARGET_DIR", target.join("patchbay-earlier").into()));
     }
     vec![checker]
 }

@@ -119,7 +119,10 @@ async fn output_of(checker: &Checker, workspace: &Workspace, folder: &Path) -> i
     let writer = file.as_file().try_clone()?;
     let mut command = Command::new(&checker.program);
     command.args(&checker.arguments).current_dir(folder);
-    command.env_clear().envs(&workspace.environment).envs(checker.variables.iter().cloned());
+    command.env_clear().envs(&workspace.environment);
+    if !folder.starts_with(&workspace.root) {
+        command.envs(checker.variables_of_copy.iter().cloned());
+    }
     command.env("PWD", folder).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     let mut tree = Tree::spawn(command, true)?;
     tree.exited().await;

@@ -16,7 +16,8 @@ use patchbay_engine_core::{
 use patchbay_index::{
     DefRef, Query,
     query::{
-        Affected, Bounds, Change, Gap, GapReason, ReachedTest, Reference, Symbol, SymbolKind, Visibility,
+        Affected, Alteration, Bounds, Change, Gap, GapReason, ReachedTest, Reference, Symbol, SymbolKind,
+        Visibility,
     },
 };
 use patchbay_tool::{Failure, Tool};
@@ -59,11 +60,52 @@ struct Caller {
     distance: u32,
     /// It is reached only through a use whose receiver is unknown.
     possible: bool,
+    /// For a diff: whether that changed this caller as well.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed_too: Option<bool>,
     /// What it uses, one step nearer to the change.
     through: String,
     /// The first of them, where there are more than `limit` leaves room for.
     references: Vec<Reference>,
     references_total: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Changed {
+    #[serde(flatten)]
+    symbol: Symbol,
+    /// In a diff: `added`, `signature`, or `body` if that alone has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signature_before: Option<String>,
+}
+
+impl Changed {
+    fn new(symbol: Symbol, alteration: Option<&Alteration>) -> Self {
+        let (change, signature_before) = match alteration {
+            None => (None, None),
+            Some(Alteration::Added) => (Some("added"), None),
+            Some(Alteration::Body) => (Some("body"), None),
+            Some(Alteration::Signature(before)) => (Some("signature"), Some(before.clone())),
+        };
+        Self { symbol, change, signature_before }
+    }
+}
+
+impl fmt::Display for Changed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let heading = Heading(&self.symbol);
+        match (self.change, &self.signature_before) {
+            (_, Some(before)) => {
+                write!(f, "changed {heading}, its signature\n  - {before}\n  + {}", self.symbol.signature)
+            }
+            (Some("added"), _) => write!(f, "added {heading}"),
+            (Some(_), _) => write!(f, "changed {heading}, its body"),
+            (None, _) => write!(f, "changed {heading}"),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,7 +131,7 @@ struct TestFile {
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
     /// This and the other lists of symbols have the first 1,000, or `limit` if that is more.
-    changed: Vec<Symbol>,
+    changed: Vec<Changed>,
     changed_total: usize,
     /// What the diff deletes, renames or moves to another file.
     removed: Vec<Removed>,
@@ -173,6 +215,7 @@ impl AnalyzeImpact {
                 symbol: query.symbol(caller.def),
                 distance: caller.distance,
                 possible: caller.possible,
+                changed_too: self.diff.is_some().then(|| effects.changed.binary_search(&caller.def).is_ok()),
                 through: query.shown_name(caller.through),
                 references: caller.uses.iter().take(1 + more).map(|found| query.reference(found)).collect(),
                 references_total: caller.uses.len(),
@@ -191,11 +234,21 @@ impl AnalyzeImpact {
         // All that changed in a denied file is given as that file.
         let mut changed: Vec<_> = effects.changed.iter().map(|&def| query.shown(def)).collect();
         changed.dedup();
+        // What can break a caller comes first.
+        changed.sort_by_key(|def| match effects.alterations.get(def) {
+            Some(Alteration::Signature(_)) => 0,
+            Some(Alteration::Added) => 2,
+            _ => 1,
+        });
         let is_public = changed.iter().any(|&def| query.visibility(def) == Visibility::Public);
         Ok(Answer {
             risk: Risk::of(&effects, is_public, modules.len()),
             changed_total: changed.len(),
-            changed: symbols(&changed),
+            changed: changed
+                .iter()
+                .take(most)
+                .map(|def| Changed::new(query.symbol(*def), effects.alterations.get(def)))
+                .collect(),
             removed_total: removed.len(),
             removed: removed.into_iter().take(most).map(describe_removed).collect(),
             overrides_total: impact.overrides.len(),
@@ -258,7 +311,10 @@ impl fmt::Display for Answer {
             [] if self.risk.reasons.is_empty() => f.write_str("no indexed code has changed")?,
             _ => write!(f, "risk {}: {}", Word(self.risk.level), self.risk.reasons.join("; "))?,
         }
-        write_symbols(f, "changed", &self.changed, self.changed_total)?;
+        self.changed.iter().take(SHOWN).try_for_each(|changed| write!(f, "\n{changed}"))?;
+        if self.changed_total > SHOWN {
+            write!(f, "\nchanged {} more", self.changed_total - SHOWN)?;
+        }
         for Removed { symbol, references, total } in self.removed.iter().take(SHOWN) {
             write!(f, "\nremoved {}", Heading(symbol))?;
             for Reference { location, text, .. } in references {
@@ -341,7 +397,12 @@ fn write_group(f: &mut fmt::Formatter<'_>, group: &[Caller]) -> fmt::Result {
             } else {
                 String::new()
             };
-            write!(f, "{}{container}: {}", reference.location.start_line, reference.text)?;
+            let mark = match caller.changed_too.filter(|_| index == 0) {
+                Some(true) => " (changed too)",
+                Some(false) => " (not changed)",
+                None => "",
+            };
+            write!(f, "{}{container}{mark}: {}", reference.location.start_line, reference.text)?;
         }
         if caller.references_total > caller.references.len() {
             write!(f, "\n  and {} more there", caller.references_total - caller.references.len())?;

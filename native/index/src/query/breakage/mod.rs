@@ -79,6 +79,8 @@ pub struct Breakage {
     pub unparsable: Vec<String>,
     /// How many more findings are in files that whoever is asking may not read.
     pub hidden: usize,
+    /// For the name of each member that was changed or removed, how many uses have a receiver of unknown type.
+    pub unjudged: BTreeMap<String, usize>,
 }
 
 struct Check<'c, 'b, 'n> {
@@ -109,7 +111,10 @@ impl<'c, 'b, 'n> Check<'c, 'b, 'n> {
         for (done, &site) in suspects.iter().enumerate() {
             check.now.sources.task.report("checking", done, suspects.len());
             check.now.resolver.forget_if_large();
-            breakage.findings.extend(check.examine(site));
+            match check.examine(site) {
+                Some(finding) => breakage.findings.push(finding),
+                None => check.note_if_unjudged(site, &mut breakage),
+            }
         }
         let findings = &mut breakage.findings;
         let place = |it: &Location| (it.file_id.clone(), it.start_line, it.start_column);
@@ -150,6 +155,19 @@ impl<'c, 'b, 'n> Check<'c, 'b, 'n> {
             }
         }
         breakage
+    }
+
+    fn note_if_unjudged(&mut self, site: Site, breakage: &mut Breakage) {
+        let Site::Node(node) = site else { return };
+        let name = self.now.name_at(site);
+        let was_member =
+            |change: &changes::Change| change.before.is_some_and(|def| self.before.is_member(def));
+        if self.now.sources.qualifier(node).is_some()
+            && self.changes.named(name).any(was_member)
+            && self.now.resolver.resolve(node).is_unsure()
+        {
+            *breakage.unjudged.entry(name.to_owned()).or_default() += 1;
+        }
     }
 
     fn examine(&mut self, site: Site) -> Option<Finding> {

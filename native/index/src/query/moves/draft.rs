@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::lists::{line_start, next_line};
 
 /// How one language writes its imports. Both functions take whole statements.
@@ -28,7 +30,11 @@ pub(super) struct Draft<'a> {
     pub text: &'a str,
     syntax: &'static ImportSyntax,
     splices: Vec<(Range<usize>, String)>,
+    /// The same splice may be asked for many times.
+    asked: FxHashSet<(Range<usize>, String)>,
     statements: Vec<Statement>,
+    /// It has imports that could be one statement, so a new name gets its own too.
+    pub keeps_imports_apart: bool,
     /// The imports of a file that had none at its top.
     first_imports: Vec<String>,
     heading: String,
@@ -48,9 +54,15 @@ impl<'a> Draft<'a> {
         };
         let mut statements: Vec<_> = imports.map(statement).collect();
         statements.sort_by_key(|it| it.range.start);
+        let could_merge = |pair: &[Statement]| {
+            pair[0].text != pair[1].text && (syntax.merged)(&pair[0].text, &pair[1].text).is_some()
+        };
+        let keeps_imports_apart = statements.windows(2).any(could_merge);
         Self {
             text,
             syntax,
+            keeps_imports_apart,
+            asked: FxHashSet::default(),
             splices: Vec::new(),
             statements,
             first_imports: Vec::new(),
@@ -60,7 +72,7 @@ impl<'a> Draft<'a> {
 
     pub fn replace(&mut self, range: Range<usize>, with: impl Into<String>) {
         let splice = (range, with.into());
-        if !self.splices.contains(&splice) {
+        if self.asked.insert(splice.clone()) {
             self.splices.push(splice);
         }
     }
@@ -131,7 +143,8 @@ impl<'a> Draft<'a> {
     }
 
     fn merge_into(&mut self, statements: Range<usize>, new: &str) -> bool {
-        let merged = self.syntax.merged;
+        let (merged, keeps_apart) = (self.syntax.merged, self.keeps_imports_apart);
+        let merged = |text: &str, new: &str| merged(text, new).filter(|both| !keeps_apart || both == text);
         let of_statements = self.statements[statements].iter_mut();
         let texts =
             of_statements.flat_map(|it| it.before.iter_mut().chain([&mut it.text]).chain(&mut it.after));

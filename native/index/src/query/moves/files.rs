@@ -13,6 +13,7 @@ use crate::workspace::Texts;
 
 const MAX_FILES: usize = 5000;
 const IGNORED: &str = "git ignores this, so it stays where it is";
+const UNMENDED: &str = "imports of and in a file of this language are not mended";
 /// Tools make these again.
 const CACHES: [&str; 4] = ["__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache"];
 
@@ -93,7 +94,12 @@ impl Query<'_> {
         }
         let mut files: Vec<_> = all.iter().filter_map(|path| sources.id(path)).collect();
         files.sort_unstable();
-        let rules = languages::rules_for_files(self, &files)?;
+        let rules = languages::rules_for_files(self, &files);
+        let (mended, others): (Vec<_>, Vec<_>) =
+            files.iter().partition(|&&file| languages::rules(sources.language(file)).is_some());
+        if mended.is_empty() && !others.is_empty() {
+            return Err(languages::unsupported());
+        }
         let later = sources.with_texts(&texts);
         let (changed, created, mut planned) = Query::apart(&later, |later| {
             let plan = Plan::new(sources);
@@ -107,6 +113,7 @@ impl Query<'_> {
                 old_names: Vec::new(),
             };
             rules.iter().try_for_each(|rules| (rules.move_files)(&mut this))?;
+            others.iter().for_each(|&file| this.plan.doubt(file, 0, UNMENDED));
             let (outward, mentions) = this.path_mentions(&all);
             let (changed, mut possible) = this.plan.finish(this.query);
             possible.extend(outward.into_iter().chain(ignored));
@@ -137,6 +144,11 @@ impl Query<'_> {
         }
         planned.created = created.into_iter().map(|(path, text)| (path, text.unwrap_or_default())).collect();
         planned.destination = paths.0[0].1.clone();
+        for leftover in
+            planned.possible.iter_mut().chain(&mut planned.mentions).filter(|it| it.reason != IGNORED)
+        {
+            leftover.location.file_id = paths.after(&leftover.location.file_id);
+        }
         planned.unread = self.unread();
         Ok(planned)
     }
@@ -199,6 +211,27 @@ impl Query<'_> {
         }
         if files.is_empty() {
             return Err(MoveError::Immovable("it holds no file that is not ignored".into()));
+        }
+        for path in &files {
+            let new = moves.after(path);
+            if self.sources.is_ignored(&new) && !self.sources.is_ignored(path) {
+                return Err(MoveError::BadDestination(format!(
+                    "`{new}` would be ignored, and so be lost to git"
+                )));
+            }
+            if self.holds_secrets(path) && !self.holds_secrets(&new) {
+                return Err(MoveError::BadDestination(format!(
+                    "`{path}` may hold secrets, and its name is what keeps it unread"
+                )));
+            }
+            let uncovered =
+                ignored.iter().find(|it| paths::is_within(&it.location.file_id, paths::parent(path)));
+            if let Some(left) = uncovered.filter(|_| paths::file_name(path) == ".gitignore") {
+                return Err(MoveError::Immovable(format!(
+                    "`{}` would stay, and lose the `{path}` that ignores it",
+                    left.location.file_id
+                )));
+            }
         }
         files.sort();
         Ok((files, ignored))

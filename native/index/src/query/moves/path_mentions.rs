@@ -1,6 +1,7 @@
 //! Paths in any text that a move of files leaves pointing at nothing: in configuration, scripts, styles and prose.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use super::files::FileMove;
 use crate::derived::Region;
@@ -8,6 +9,7 @@ use crate::paths;
 use crate::query::{Leftover, Mention, MentionedLine};
 use crate::text::is_word_character;
 
+const MAX_PATH: usize = 4096;
 const OLD_PATH: &str = "the old path or name is still written here";
 const OUTWARD: &str = "this path starts from the file's old place";
 
@@ -40,24 +42,35 @@ impl FileMove<'_, '_, '_> {
         let (mut outward, mut inward) = (Vec::new(), Vec::new());
         for (path, text) in code.chain(others) {
             let mention = |offset: usize| Mention { path, offset: offset as u32, region: Region::Code };
-            let mut line_end = 0;
-            for offset in finder.find_iter(text.as_bytes()) {
-                let (start, token) = token_at(&text, offset);
-                if offset >= line_end && !self.plan.changes(path, offset) && self.is_stale(path, start, token)
+            // Each token is judged once, and each line listed once.
+            let mut judged = 0;
+            let mut listed = BTreeSet::new();
+            let is_moved = moved.binary_search_by(|it| it.as_str().cmp(path)).is_ok();
+            for (offset, _) in text.match_indices("./").filter(|_| is_moved) {
+                let (start, token) = if offset < judged { continue } else { token_at(&text, offset) };
+                judged = offset.max(start + token.len());
+                let is_computed =
+                    text[offset..].split(['`', '\n']).next().is_some_and(|it| it.contains("${"))
+                        && text[..start].ends_with('`');
+                if offset - start <= 1
+                    && !self.plan.changes(path, offset)
+                    && self.leads_elsewhere(path, token, is_computed)
                 {
-                    inward.push(mention(start));
-                    line_end = super::lists::next_line(&text, offset);
+                    outward.push(mention(start));
+                    listed.insert(start);
                 }
             }
-            if moved.binary_search_by(|it| it.as_str().cmp(path)).is_ok() {
-                for (offset, _) in text.match_indices("./") {
-                    let (start, token) = token_at(&text, offset);
-                    if offset - start <= 1
-                        && !self.plan.changes(path, offset)
-                        && self.leads_elsewhere(path, token)
-                    {
-                        outward.push(mention(start));
-                    }
+            judged = 0;
+            for offset in finder.find_iter(text.as_bytes()) {
+                let (start, token) = if offset < judged { continue } else { token_at(&text, offset) };
+                judged = start + token.len();
+                if token.len() <= MAX_PATH
+                    && !listed.contains(&start)
+                    && self.is_stale(path, start, token)
+                    && !self.plan.changes(path, offset)
+                {
+                    inward.push(mention(start));
+                    judged = super::lists::next_line(&text, offset);
                 }
             }
         }
@@ -82,6 +95,21 @@ impl FileMove<'_, '_, '_> {
         if self.old_names.iter().any(has_name) {
             return true;
         }
+        // A manifest names what a build makes of the file: `dist/esm/a/b.js`, of `src/a/b.ts`.
+        let built = self.paths.0[0]
+            .0
+            .strip_prefix(&paths::join(paths::parent(path), "src"))
+            .map(paths::without_extension);
+        if paths::file_name(path) == "package.json"
+            && built.is_some_and(|it| {
+                it.starts_with('/')
+                    && token
+                        .split_once(it)
+                        .is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with(['/', '.']))
+            })
+        {
+            return true;
+        }
         let new_folder = paths::parent(&self.paths.after(path)).to_owned();
         paths::ancestors(paths::parent(path)).enumerate().any(|(level, folder)| {
             let meant = paths::join(folder, token);
@@ -99,11 +127,14 @@ impl FileMove<'_, '_, '_> {
     }
 
     /// Whether a relative path in a file that moves led to something, and will lead elsewhere.
-    fn leads_elsewhere(&self, path: &str, token: &str) -> bool {
+    fn leads_elsewhere(&self, path: &str, token: &str, is_computed: bool) -> bool {
         let meant = paths::join(paths::parent(path), token);
-        let is_specific = token.contains(is_word_character) && !meant.starts_with("..");
-        is_specific
-            && self.query.sources.exists(&meant)
+        let sources = self.query.sources;
+        // A style sheet may leave out the extension.
+        let exists =
+            sources.exists(&meant) || sources.id(path).is_none() && sources.exists(paths::parent(&meant));
+        (is_computed || token.contains(is_word_character) && exists)
+            && !meant.starts_with("..")
             && self.paths.after(&meant) != paths::join(paths::parent(&self.paths.after(path)), token)
     }
 }

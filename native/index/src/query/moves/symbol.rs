@@ -18,6 +18,7 @@ use crate::workspace::Texts;
 
 const FRAMEWORK: &str = "a framework may find it only where it was, or only if its new file is loaded";
 const MENTION: &str = "its old place may be meant here";
+const LOOSE: &str = "this stays and runs when the old file is loaded, which may now be later or never";
 const PLACE: &str = "this depends on the file that it is in";
 
 /// A move while its language mends the imports.
@@ -136,7 +137,11 @@ impl<'q, 'a> SymbolMove<'q, 'a> {
         let mut this =
             Self { query, plan: Plan::new(sources), from, to, name, defs, extents, attempt, place: None };
 
+        let keeps_imports_apart = this.plan.draft(from).keeps_imports_apart;
+        this.plan.draft(to).keeps_imports_apart |=
+            keeps_imports_apart && sources.facts(to).passages.is_empty();
         (rules.move_symbol)(&mut this)?;
+        this.doubt_relative_paths();
         this.doubt_frameworks(def);
         for word in rules.words_of_place {
             for offset in this.offsets_of(word) {
@@ -235,7 +240,7 @@ impl<'q, 'a> SymbolMove<'q, 'a> {
     pub fn require_unassigned(&self, uses: &[NodeRef]) -> Result<()> {
         match uses
             .iter()
-            .find(|&&node| matches!(self.query.sources.expr(node), Expr::Name { role: Role::Write, .. }))
+            .find(|&&node| matches!(self.query.sources.expr(node).spelling(), Some((_, Role::Write))))
         {
             Some(&node) => Err(self.obstacle_at(
                 node,
@@ -360,6 +365,18 @@ impl<'q, 'a> SymbolMove<'q, 'a> {
                 .query
                 .word_range(node)
                 .ok_or_else(|| self.obstacle_at(node, "this name cannot be rewritten"))?;
+            let scopes =
+                self.query.resolver.scopes_seen_from(node).into_iter().filter(|&scope| scope != ScopeId::TOP);
+            if scopes
+                .flat_map(|scope| self.query.sources.bound(node.file, scope, Name::new(name)))
+                .next()
+                .is_some()
+            {
+                return Err(self.obstacle_at(
+                    node,
+                    format!("this would have to be `{name}`, which is a local name here"),
+                ));
+            }
             // In `{ a }`, the name is a key too.
             if self
                 .query
@@ -378,6 +395,7 @@ impl<'q, 'a> SymbolMove<'q, 'a> {
 
     /// Where definitions run in order, the moved one must come before its uses in the new file, and after what it needs.
     pub fn place_in_order(&mut self, runs_at_load: impl Fn(&Query, NodeRef) -> bool) -> Result<()> {
+        self.doubt_loose_statements(&runs_at_load);
         let sources = self.query.sources;
         let mut uses: Vec<_> =
             self.query.nodes_of(self.to).filter(|&node| sources.expr(node).spelling().is_some()).collect();
@@ -420,10 +438,54 @@ impl<'q, 'a> SymbolMove<'q, 'a> {
         Ok(())
     }
 
+    /// Such as a component's template, or an `import()` of a computed name.
+    fn doubt_relative_paths(&mut self) {
+        let sources = self.query.sources;
+        let text = sources.text(self.from).as_str();
+        for offset in
+            self.offsets_of("./").into_iter().filter(|_| sources.folder(self.from) != sources.folder(self.to))
+        {
+            let is_path = text[..offset].trim_end_matches('.').ends_with(['"', '\'', '`']);
+            if is_path && !self.plan.changes(sources.path(self.from), offset) {
+                self.plan.doubt(self.from, offset as u32, PLACE);
+            }
+        }
+    }
+
+    /// A statement outside all definitions stays, and may have been there for the moved code or for its importers.
+    fn doubt_loose_statements(&mut self, runs_at_load: impl Fn(&Query, NodeRef) -> bool) {
+        let sources = self.query.sources;
+        let text = sources.text(self.from);
+        let needed: Vec<_> = self.needs().into_iter().map(|need| need.name).collect();
+        for node in self.query.nodes_of(self.from) {
+            let acts = matches!(
+                sources.expr(node),
+                Expr::Member { role: Role::Call | Role::Write, .. } | Expr::Name { role: Role::Call, .. }
+            );
+            let first = self.query.chain(node)[0];
+            let pos = self.query.pos(first);
+            if acts
+                && self.query.word_range(first).is_some()
+                && text.line_before(pos).is_empty()
+                && !self.is_moved(self.from, pos)
+                && runs_at_load(self.query, first)
+                && !self.query.enclosing(self.from, pos).id.is_some()
+            {
+                let is_related = needed.contains(&self.query.word(first))
+                    || matches!(sources.expr(node), Expr::Member { role: Role::Write, .. })
+                        && self.query.binding_of(first).is_none();
+                if is_related {
+                    self.plan.doubt(self.from, pos, LOOSE);
+                }
+            }
+        }
+    }
+
     fn doubt_frameworks(&mut self, def: DefRef) {
         let it = self.query.sources.def(def);
         let may_register = it.flags.has(Flags::TEST) || languages::may_register_itself(self.query, def);
         if may_register
+            || self.query.is_loaded_by_convention(def)
             || self.query.is_named_for_framework(def)
             || !self.query.uses_by_frameworks(def).is_empty()
         {

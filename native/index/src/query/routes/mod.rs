@@ -75,6 +75,16 @@ impl Query<'_> {
         found.into_iter().map(|index| routes[index].handler).filter(|&handler| seen.insert(handler)).collect()
     }
 
+    /// The same, but not those that take any URL: a path in a text may be a file's.
+    pub(super) fn handlers_of_named_route(&mut self, url: &str) -> Vec<DefRef> {
+        let routes = self.routes();
+        let found = best_routes(&routes, None, &segments(url)).into_iter().map(|index| &routes[index]);
+        let shares_word = |route: &&Route| {
+            url.split('/').any(|part| !part.is_empty() && route.path.split('/').any(|it| it == part))
+        };
+        found.filter(shares_word).map(|route| route.handler).collect()
+    }
+
     pub fn symbol_with_routes(&mut self, def: DefRef) -> Symbol {
         let routes = self.routes();
         let own = routes.iter().filter(|route| route.handler == def && !self.is_hidden(route.declared_in));

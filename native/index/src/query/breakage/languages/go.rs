@@ -164,7 +164,16 @@ fn missing_methods(query: &mut Query, value: NodeRef) -> Option<Omission> {
     ) {
         return None;
     }
-    let wanted = query.resolver.lineage_expected(value)?;
+    let facts = sources.facts(value.file);
+    let wanted = match facts
+        .holding(value.id)
+        .iter()
+        .find(|&&id| facts[id].kind == Kind::Variable)
+        .and_then(|&id| facts[id].ty.some())
+    {
+        Some(declared) => query.resolver.lineage_written(value.with(declared)),
+        None => query.resolver.lineage_expected(value)?,
+    };
     wanted
         .classes
         .first()

@@ -193,6 +193,7 @@ fn is_module_missing(query: &mut Query, node: NodeRef, old_path: Option<&str>) -
                 .find(|it| paths::file_name(it) == top)
                 .is_none_or(|it| sources.ids_under(it).next().is_none());
             !(is_whole_gone && may_be_library(query, top))
+                && !may_be_on_path(query, node.file, dotted)
                 && !may_be_module(query, paths::without_extension(path))
         }
         None => {
@@ -213,6 +214,30 @@ fn is_in_plain_package(query: &Query, stem: &str) -> bool {
         let text = query.sources.text(file).as_str();
         !["__path__", "declare_namespace", "sys.modules", "meta_path"].iter().any(|sign| text.contains(sign))
     })
+}
+
+/// Whether a file elsewhere has the module's name, and the importer or its tests add folders to `sys.path`.
+fn may_be_on_path(query: &Query, importer: FileId, dotted: &str) -> bool {
+    let sources = query.sources;
+    let mut folders = paths::ancestors(sources.folder(importer));
+    let changes_path = |file: FileId| sources.text(file).as_str().contains("sys.path");
+    let is_configured = |path: String| {
+        sources
+            .text_files
+            .get(&path)
+            .and_then(|it| it.text(query.root))
+            .is_some_and(|it| it.contains("pythonpath"))
+    };
+    let has_other_path = changes_path(importer)
+        || folders.any(|folder| {
+            sources.id(&paths::join(folder, "conftest.py")).is_some_and(changes_path)
+                || ["pyproject.toml", "pytest.ini", "setup.cfg"]
+                    .iter()
+                    .any(|name| is_configured(paths::join(folder, name)))
+        });
+    let endings = [".py", "/__init__.py"].map(|ending| format!("/{}{ending}", dotted.replace('.', "/")));
+    has_other_path
+        && sources.files.iter().any(|file| endings.iter().any(|ending| file.path.ends_with(ending)))
 }
 
 fn may_be_library(query: &Query, name: &str) -> bool {
@@ -318,8 +343,12 @@ fn lacks_attribute(query: &mut Query, lack: &Lack, lineage: &Lineage) -> bool {
     let may_give = |query: &Query, class: DefRef| {
         let has = |name| sources.bound(class.file, sources.def(class).body, Name::new(name)).next().is_some();
         let text = query.whole_text(class);
-        let sets_by_string = ["setattr(", "__slots__", "__dict__"].iter().any(|it| text.contains(it))
-            && quoted.iter().any(|it| text.contains(it));
+        let sets_by_string =
+            ["setattr(", "__setattr__(", "__slots__", "__dict__"].iter().any(|it| text.contains(it))
+                && quoted.iter().any(|it| text.contains(it))
+                || ["__dict__.update(", "vars(self).update(", "self.__dict__ ="]
+                    .iter()
+                    .any(|it| text.contains(it));
         !class.file.is_built_in()
             && (has("__getattr__") || has("__getattribute__") || has(lack.name) || sets_by_string)
     };

@@ -157,7 +157,12 @@ fn is_module_missing(query: &mut Query, node: NodeRef, old_path: Option<&str>) -
                 && sources.ids_under(paths::parent(stem)).next().is_none()
     };
     let is_file = sources.exists(&path) && !query.root.join(&path).is_dir();
-    !is_file && !has_any(stem) && (old_path.is_some() || is_plain && !is_built())
+    // With `rootDirs`, several folders are taken for one.
+    let may_be_merged = || {
+        sources.manifests.values().any(|text| text.contains("\"rootDirs\""))
+            && sources.files.iter().any(|file| paths::stem(&file.path) == paths::file_name(stem))
+    };
+    !is_file && !has_any(stem) && !may_be_merged() && (old_path.is_some() || is_plain && !is_built())
 }
 
 /// Whether the module has all of its exports in `export` statements.

@@ -114,14 +114,14 @@ pub(super) fn unsupported() -> MoveError {
 }
 
 /// The rules that a move of these files needs. A script may import any file, so TypeScript's are always among them.
-pub(super) fn rules_for_files(query: &Query, files: &[FileId]) -> Result<Vec<&'static Rules>> {
+pub(super) fn rules_for_files(query: &Query, files: &[FileId]) -> Vec<&'static Rules> {
     let mut languages = vec![Language::TypeScript];
     for language in files.iter().map(|&file| query.sources.language(file)) {
         if !languages.contains(&language) {
             languages.push(language);
         }
     }
-    languages.into_iter().map(|language| rules(language).ok_or_else(unsupported)).collect()
+    languages.into_iter().filter_map(rules).collect()
 }
 
 /// Whether a decorator may enter the definition in a registry, which happens only if its file is loaded.

@@ -9,6 +9,23 @@ use crate::sources::FileId;
 use crate::text::is_word_character;
 use crate::workspace::Texts;
 
+const STANDARD_MODULES: &str = "\
+    abc aifc argparse array ast asynchat asyncio asyncore atexit audioop base64 bdb binascii bisect builtins bz2 \
+    cProfile calendar cgi cgitb chunk cmath cmd code codecs codeop collections colorsys compileall concurrent \
+    configparser contextlib contextvars copy copyreg crypt csv ctypes curses dataclasses datetime dbm decimal \
+    difflib dis distutils doctest email encodings ensurepip enum errno faulthandler fcntl filecmp fileinput fnmatch \
+    fractions ftplib functools gc genericpath getopt getpass gettext glob graphlib grp gzip hashlib heapq hmac html \
+    http imaplib imghdr imp importlib inspect io ipaddress itertools json keyword linecache locale logging lzma \
+    mailbox mailcap marshal math mimetypes mmap modulefinder msilib msvcrt multiprocessing netrc nis nntplib nt \
+    ntpath nturl2path numbers opcode operator optparse os ossaudiodev pathlib pdb pickle pickletools pipes pkgutil \
+    platform plistlib poplib posix posixpath pprint profile pstats pty pwd py_compile pyclbr pydoc pyexpat queue \
+    quopri random re readline reprlib resource rlcompleter runpy sched secrets select selectors shelve shlex shutil \
+    signal site smtpd smtplib sndhdr socket socketserver spwd sqlite3 sre_compile sre_constants sre_parse ssl stat \
+    statistics string stringprep struct subprocess sunau symtable sys sysconfig syslog tabnanny tarfile telnetlib \
+    tempfile termios textwrap threading time timeit tkinter token tokenize tomllib trace traceback tracemalloc tty \
+    turtle types typing unicodedata unittest urllib uu uuid venv warnings wave weakref webbrowser winreg winsound \
+    wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo";
+
 /// The path that a module's name spells: without `.py`, and without `/__init__`.
 pub(super) fn module_path(path: &str) -> &str {
     match path.strip_suffix(".py").or(path.strip_suffix(".pyi")) {
@@ -103,6 +120,9 @@ pub(super) fn require_importable(query: &mut Query, old: &str, new: &str) -> Res
         return Err(MoveError::BadDestination(format!("Python cannot import `{name}`")));
     }
     let sources = query.sources;
+    if sources.id(new).is_none() && STANDARD_MODULES.split(' ').any(|it| it == name) {
+        return Err(MoveError::BadDestination(format!("`{name}` is a module of the standard library")));
+    }
     let twin = [format!("{}.py", module_path(new)), format!("{}/__init__.py", module_path(new))];
     match twin.iter().find(|path| *path != new && *path != old && sources.id(path).is_some()) {
         Some(other) => Err(MoveError::BadDestination(format!("`{other}` is the module `{name}` already"))),

@@ -3,9 +3,9 @@
 //! If the two files would import each other in a way that cannot be loaded, the move is planned again, with the
 //! imports of one or both inside the functions that use them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use patchbay_facts::{Expr, Kind, Language, Name, ScopeId};
+use patchbay_facts::{DefId, Expr, Flags, Kind, Language, Name, ScopeId};
 
 use super::loading::{
     function_around, has_lazy_annotations, is_for_type_checkers, is_only_annotation, outermost_header,
@@ -17,7 +17,7 @@ use crate::paths;
 use crate::query::moves::Result;
 use crate::query::moves::names::Origin;
 use crate::query::moves::symbol::{Need, SymbolMove};
-use crate::sources::{FileId, NodeRef};
+use crate::sources::{DefRef, FileId, NodeRef};
 use crate::text::has_word;
 
 /// Whose new imports go inside functions, at each attempt.
@@ -34,6 +34,9 @@ const ORDER: [Deferred; 5] =
     [Deferred::Nobody, Deferred::OldFile, Deferred::NewFile, Deferred::Both, Deferred::Everybody];
 pub(super) const ATTEMPTS: usize = ORDER.len();
 
+const LAZY: &str = "this file got `from __future__ import annotations`, so its annotations are now strings";
+const PATCHED: &str = "this patches a name in the old module, where the moved code no longer looks it up";
+const SCRIPT: &str = "the old file is a script, and the new one's import of it loads a second copy";
 const PICKLED: &str = "its module's name may be in stored data, such as pickles or migrations";
 
 struct Mending<'m, 'q, 'a> {
@@ -43,6 +46,8 @@ struct Mending<'m, 'q, 'a> {
     roots: [String; 2],
     /// The imports that only type checkers read, by file.
     for_types: BTreeSet<(FileId, String)>,
+    /// What `old.name` becomes, by its file, the binding of `old`, and the file that it will be in.
+    requalified: BTreeMap<(FileId, Option<DefRef>, FileId), String>,
 }
 
 pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
@@ -57,7 +62,13 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
     this.remove_imports_in_destination()?;
     this.require_globals_visible()?;
     let roots = [modules::root_of(this.query, from), modules::root_after_move(this.query, from, to)];
-    let mut mending = Mending { deferred: ORDER[this.attempt], this, roots, for_types: BTreeSet::new() };
+    let mut mending = Mending {
+        deferred: ORDER[this.attempt],
+        this,
+        roots,
+        for_types: BTreeSet::new(),
+        requalified: BTreeMap::new(),
+    };
     let stars = mending.this.query.stars_of(mending.this.from);
     for need in mending.this.needs() {
         mending.supply(&need, stars.is_empty())?;
@@ -70,10 +81,14 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
         mending.respell_strings();
     }
     mending.write_imports_for_types();
-    if has_lazy_annotations(sources.text(this.from).as_str())
-        && !has_lazy_annotations(sources.text(this.to).as_str())
-    {
+    let old_text = sources.text(this.from).as_str();
+    let new_text = sources.text(this.to).as_str();
+    let has_annotations = this.moved_nodes().into_iter().any(|node| is_only_annotation(this.query, node));
+    if has_annotations && has_lazy_annotations(old_text) && !has_lazy_annotations(new_text) {
         this.plan.draft(this.to).insert_heading("from __future__ import annotations");
+        if !new_text.trim().is_empty() {
+            this.plan.doubt(this.to, 0, LAZY);
+        }
     }
     if sources.def(this.defs[0]).kind == Kind::Class && !this.offsets_of("__reduce__").is_empty() {
         this.plan.doubt(this.from, sources.def(this.defs[0]).pos, PICKLED);
@@ -163,6 +178,7 @@ impl Mending<'_, '_, '_> {
         let sources = self.this.query.sources;
         let (from, to) = (self.this.from, self.this.to);
         self.this.require_unassigned(&need.uses)?;
+        self.doubt_patches(need.name);
         let text = sources.text(from).as_str();
         let bindings: Vec<_> = sources.bound(from, ScopeId::TOP, Name::new(need.name)).collect();
         // A name that is bound in a `try`, or in several ways, can be had only from the old file.
@@ -186,6 +202,13 @@ impl Mending<'_, '_, '_> {
                     need.uses[0],
                     format!("`{}` is assigned as a global, and an import would be a copy", need.name),
                 ));
+            }
+            let accesses = self.this.query.accesses(from, need.name);
+            self.this.require_unassigned(&accesses)?;
+            if sources.facts(from)[DefId::NONE].flags.has(Flags::MAIN)
+                && sources.def(need.binding).kind == Kind::Variable
+            {
+                self.this.plan.doubt(from, sources.def(need.binding).pos, SCRIPT);
             }
             let origin = self.this.query.origin_of(need.binding);
             if !self.has_at_run_time(need.name, &origin)? {
@@ -218,6 +241,22 @@ impl Mending<'_, '_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn doubt_patches(&mut self, name: &str) {
+        let sources = self.this.query.sources;
+        let full_name =
+            format!("{}.{name}", modules::dotted(&self.roots[0], module_path(sources.path(self.this.from))));
+        for file in sources.files_with_keyword(Language::Python, &full_name) {
+            let text = sources.text(file).as_str();
+            // `module.os.getcwd` patches `os`, for everyone. Only a test that reaches the moved code can be at fault.
+            let patches = super::files::dotted_strings(text, &full_name)
+                .into_iter()
+                .filter(|(_, string)| *string == full_name);
+            for (start, _) in patches.filter(|_| has_word(text, self.this.name)) {
+                self.this.plan.doubt(file, start as u32, PATCHED);
+            }
+        }
     }
 
     /// Whether the new file binds the name, and not just for type checkers.
@@ -312,6 +351,8 @@ impl Mending<'_, '_, '_> {
                 continue;
             }
             let local = self.this.query.name(binding);
+            // `name as name` tells type checkers that it is exported.
+            let is_aliased = sources.def(binding).pos != pos;
             let is_relative =
                 sources.qualifier(node).is_some_and(|module| self.this.query.word(module).starts_with('.'));
             let module = modules::specifier(
@@ -322,7 +363,7 @@ impl Mending<'_, '_, '_> {
             );
             let statement = format!(
                 "from {module} import {name}{}",
-                if local == name { String::new() } else { format!(" as {local}") }
+                if is_aliased { format!(" as {local}") } else { String::new() }
             );
             self.this.plan.draft(file).remove_import(pos, local);
             let is_own_affair = self.deferred == Deferred::Everybody
@@ -347,6 +388,11 @@ impl Mending<'_, '_, '_> {
             .ok_or_else(|| self.this.obstacle_at(node, "Patchbay cannot rewrite this use"))?;
         let first = self.this.query.chain(node)[0];
         let old_binding = self.this.query.binding_of(first);
+        let key = (file, old_binding, self.this.home_of(node));
+        if let Some(known) = self.requalified.get(&key) {
+            self.this.plan.draft(file).replace(range, known);
+            return Ok(());
+        }
         if let Some(binding) = old_binding
             .filter(|&it| sources.def(it).kind == Kind::Import && sources.def(it).scope == ScopeId::TOP)
         {
@@ -365,6 +411,7 @@ impl Mending<'_, '_, '_> {
         }
         if self.this.home_of(node) == to {
             self.this.plan.draft(file).replace(range, self.this.name);
+            self.requalified.insert(key, self.this.name.to_owned());
             return Ok(());
         }
         let module = module_path(sources.path(to));
@@ -385,6 +432,10 @@ impl Mending<'_, '_, '_> {
         let local = present
             .map_or_else(|| self.this.query.free_name(file, last), |it| self.this.query.name(it).to_owned());
         self.this.plan.draft(file).replace(range, format!("{local}.{}", self.this.name));
+        // At the last attempt, each function needs an import of its own.
+        if self.deferred != Deferred::Everybody {
+            self.requalified.insert(key, format!("{local}.{}", self.this.name));
+        }
         if present.is_none() {
             let is_relative = old_binding
                 .and_then(|it| self.this.query.import_at(file, sources.def(it).pos))
@@ -442,6 +493,10 @@ impl Mending<'_, '_, '_> {
         let (from, name) = (self.this.from, self.this.name);
         let uses = self.this.uses_left(name);
         self.this.require_unassigned(&uses)?;
+        if !uses.is_empty() {
+            let accesses = self.this.query.accesses(from, name);
+            self.this.require_unassigned(&accesses)?;
+        }
         // A package's own names are its public face.
         let is_public =
             self.is_listed() || paths::stem(sources.path(from)) == "__init__" && !name.starts_with('_');
@@ -465,7 +520,10 @@ impl Mending<'_, '_, '_> {
                 let member =
                     string[old.len()..].strip_prefix(['.', ':']).and_then(|rest| rest.split('.').next());
                 if member == Some(self.this.name) {
-                    self.this.plan.draft(file).replace(start..start + old.len(), &new);
+                    self.this
+                        .plan
+                        .draft(file)
+                        .replace(start..start + string.len(), format!("{new}{}", &string[old.len()..]));
                 }
             }
         }

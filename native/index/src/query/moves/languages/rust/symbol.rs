@@ -68,6 +68,10 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
         ));
     }
     this.remove_imports_in_destination()?;
+    this.require_globals_visible()?;
+    if let Some((file, pos)) = own_conditions(this.query, this.to, this.from).into_iter().next() {
+        return Err(this.query.obstacle(file, pos, "the new file is compiled only under this condition"));
+    }
     for need in this.needs() {
         supply(this, &need)?;
     }
@@ -89,13 +93,8 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
     }
     retarget_uses(this)?;
     widen_across(this);
-    for module in this.query.modules_around(this.from, 0) {
-        let lines = this.query.lines_of_declaration(module);
-        if sources.text(module.file).as_str()[lines.clone()].contains("#[cfg(")
-            && !this.query.modules_around(this.to, 0).contains(&module)
-        {
-            this.plan.doubt(module.file, lines.start as u32, ATTRIBUTE);
-        }
+    for (file, pos) in own_conditions(this.query, this.from, this.to) {
+        this.plan.doubt(file, pos, ATTRIBUTE);
     }
     let text = sources.text(this.to).as_str();
     this.place = text
@@ -103,6 +102,30 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
         .filter(|&at| text[at..].contains("mod tests {"))
         .map(|at| line_start(text, at + 1));
     Ok(())
+}
+
+/// Where each `#[cfg]` is that holds for `file`, and not for `other`.
+fn own_conditions(query: &mut Query, file: FileId, other: FileId) -> Vec<(FileId, u32)> {
+    let shared = query.modules_around(other, 0);
+    let own = query.modules_around(file, 0).into_iter().filter(|module| !shared.contains(module));
+    let lines = own.map(|module| (module.file, query.lines_of_declaration(module)));
+    let conditional =
+        lines.filter(|(file, lines)| query.sources.text(*file).as_str()[lines.clone()].contains("#[cfg("));
+    conditional.map(|(file, lines)| (file, lines.start as u32)).collect()
+}
+
+/// The item's own `#[cfg]` lines, which an import of it needs too.
+fn conditions_of_item(this: &SymbolMove) -> String {
+    let sources = this.query.sources;
+    let text = sources.text(this.from).as_str();
+    let lines = this.query.lines_of_declaration(this.defs[0]);
+    // With one version for each platform, some version is always there.
+    let is_only_version = this.defs.iter().filter(|&&def| sources.def(def).kind != Kind::Impl).count() == 1;
+    text[lines]
+        .lines()
+        .filter(|line| is_only_version && line.starts_with("#[cfg("))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 fn aliased(path: String, name: &str) -> String {
@@ -321,7 +344,9 @@ fn retarget_uses(this: &mut SymbolMove) -> Result<()> {
     };
     left.retain(|&node| !is_inner(this.query, node));
     if is_offered || !left.is_empty() || is_trait_in_use(this, this.from) {
-        this.plan.draft(this.from).add_import(format!("{}use {path};", if is_offered { "pub " } else { "" }));
+        let statement =
+            format!("{}{}use {path};", conditions_of_item(this), if is_offered { "pub " } else { "" });
+        this.plan.draft(this.from).add_import(statement);
         if is_offered {
             return Ok(());
         }
@@ -344,7 +369,8 @@ fn retarget_uses(this: &mut SymbolMove) -> Result<()> {
             let user = this.query.module_path_at(file, pos);
             this.query.widen_path(&mut this.plan, to, 0, &user);
             let path = this.query.absolute(file, to, &module);
-            this.plan.draft(file).add_import_after(pos, format!("{}{path}::{name};", opening(statement)));
+            let statement = format!("{}{}{path}::{name};", conditions_of_item(this), opening(statement));
+            this.plan.draft(file).add_import_after(pos, statement);
         }
     }
     Ok(())

@@ -352,6 +352,20 @@ fn carry_file_settings(this: &mut SymbolMove) {
             this.plan.doubt(this.from, old.find(directive).unwrap_or(0) as u32, DIRECTIVE);
         }
     }
+    // Styles and polyfills, which any code of the file may rely on.
+    for range in sources.facts(this.from).passages(PassageKind::Import) {
+        let text = sources.text(this.from).slice(range.start, range.end);
+        let is_bare =
+            text.strip_prefix("import").is_some_and(|rest| rest.trim_start().starts_with(['"', '\'']));
+        if let Some(written) = Statement::parse(text)
+            .filter(|_| is_bare && !are_types(this, &this.defs))
+            .map(|it| it.specifier())
+            && this.query.resolver.own_module_named(this.from, written) != Some(this.to)
+        {
+            let new = rebased(this, written, range.start);
+            this.plan.draft(this.to).add_import(text.replacen(written, &new, 1));
+        }
+    }
     let factory = sources.bound(this.from, ScopeId::TOP, Name::of("React")).next();
     if let Some(binding) = factory
         .filter(|_| has_markup(this) && !uses_automatic_jsx(this) && this.query.is_free(this.to, "React"))
@@ -399,15 +413,24 @@ fn end_export(this: &mut SymbolMove, binding: DefRef, stays: bool) -> Option<u32
     let sources = this.query.sources;
     let text = sources.text(binding.file).as_str();
     let pos = this.query.pos(binding.file.node(sources.def(binding).value)) as usize;
-    let start = line_start(text, text[..pos].rfind("export").filter(|_| !stays)?);
-    let is_list = text[start..pos].contains('{');
-    let end = next_line(text, if is_list { pos + text[pos..].find('}')? } else { pos });
+    let before = text[..pos].trim_end();
+    let is_list = !before.ends_with("export default");
+    let opening = if is_list { text[..text[..pos].rfind('{')?].trim_end() } else { before };
+    let keywords = ["export default", "export type", "export"]
+        .into_iter()
+        .find(|it| opening.ends_with(it))
+        .filter(|_| !stays)?;
+    let start = opening.len() - keywords.len();
+    let end = if is_list { pos + text[pos..].find('}')? + 1 } else { pos + this.name.len() };
+    let end = end + usize::from(text[end..].starts_with(';'));
     let rest = if is_list {
         statements::without(&text[start..end], this.query.name(binding))?
     } else {
         String::new()
     };
-    this.plan.draft(binding.file).replace(start..end, rest);
+    let lines = line_start(text, start)..next_line(text, end);
+    let is_alone = rest.is_empty() && text[lines.clone()].trim() == &text[start..end];
+    this.plan.draft(binding.file).replace(if is_alone { lines } else { start..end }, rest);
     Some(pos as u32)
 }
 

@@ -1,0 +1,181 @@
+/** Finding where to work: from a report, a string, a definition's history, or a commit. */
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { failure, text, value } from "../support/agents";
+import { Project } from "../support/project";
+import { Repository } from "../support/repository";
+import { snapshot } from "../support/tree";
+
+const APPLICATION = {
+  "shop/orders.py": `from shop.money import to_cents
+
+
+class Order:
+    def total(self, items):
+        return sum(to_cents(item) for item in items)
+
+    def refund(self):
+        raise ValueError("a paid order cannot go back to draft")
+`,
+  "shop/money.py": "def to_cents(item):\n    return int(item * 100)\n",
+  "shop/report.py": "def total(order):\n    return order\n",
+  "shop/api.py": 'from fastapi import FastAPI\n\napp = FastAPI()\n\n\n@app.get("/invoices/{number}")\ndef show(number):\n    return number\n',
+  "tests/test_orders.py": "def test_order_total_refund():\n    assert 'order total is wrong'\n",
+};
+
+test("a report leads to the code by its names, frames, quotations and URLs, and says why", async (t) => {
+  const agent = await Project.for(t, APPLICATION).stdio();
+  const ask = async (intent: string) => {
+    const { matches } = await value(agent, "query_ast_context", { intent });
+    return matches.map(({ symbol, why }: any) => `${symbol.qualifiedName}: ${why}`);
+  };
+  const named = await ask(`Wrong sum\n${"It used to be right. ".repeat(40)}\nThe latest Order.total() is off by one.`);
+  assert.match(named[0], /^Order\.total: named/);
+  assert.ok(named.some((it: string) => it.startsWith("to_cents: called by Order.total")));
+  const trace = 'Crash\n  File "C:\\app\\shop\\money.py", line 77, in to_cents\nTypeError: no';
+  assert.match((await ask(trace))[0], /^to_cents: in the traceback/);
+  assert.match((await ask("ValueError: a paid order cannot go back to draft"))[0], /^Order\.refund: has quoted text/);
+  assert.match((await ask("Opening /invoices/7 gives a 500"))[0], /^show: serves the URL/);
+  assert.deepEqual(await ask(`${"é".repeat(40_000)}\n<!-- refund`), []);
+});
+
+test("search_text groups by definition, puts source first, and leaves hidden files unread", async (t) => {
+  const project = Project.for(t, {
+    ".gitignore": "build\n",
+    ".env": "RATE=secret\n",
+    ".claude/settings.json": '{ "permissions": { "deny": ["Read(./private/**)"] } }',
+    "private/a.txt": "RATE",
+    "build/out.js": "RATE",
+    "app/migrations/0001.py": "RATE = 0\n",
+    "app/page.html": "<b>é {{ RATE }}</b>\r\n",
+    "app/tax.py": "RATE = 1\n\n\ndef tax(n):\n    # By the rate.\n    n *= RATE\n    return n / RATE\n",
+    "a_test.py": "RATE\n",
+  });
+  const agent = await project.stdio({ name: "claude-code" });
+  assert.equal(
+    await text(agent, "search_text", { pattern: "RATE" }),
+    `6 lines in 4 files
+app/tax.py
+  in RATE
+    1 RATE = 1
+  in tax
+    6 n *= RATE
+    7 return n / RATE
+app/page.html
+  1 <b>é {{ RATE }}</b>
+a_test.py
+  1 RATE
+app/migrations/0001.py
+  in RATE
+    1 RATE = 0
+not searched, as your settings deny you them: private/a.txt`,
+  );
+  const find = (args: object) => value(agent, "search_text", args);
+  const [markup] = (await find({ pattern: "R.TE.*>$", regex: true })).matches;
+  assert.deepEqual(markup.location, { fileId: "app/page.html", startLine: 1, startColumn: 9 });
+  const { matches, nextCursor, total } = await find({ pattern: "rate", ignoreCase: true, scope: "app/tax.py", limit: 2, context: 1, cursor: "1" });
+  assert.deepEqual([total, nextCursor, matches[0].before, matches[0].container], [4, "3", ["def tax(n):"], "tax"]);
+  assert.match(await text(agent, "search_text", { pattern: "secret|none" }), /^0 lines.*plain text\n.*\.env, are not searched/);
+  assert.match((await failure(agent, "search_text", { pattern: "(", regex: true })).message, /unclosed group/);
+
+  assert.equal(
+    await text(agent, "get_symbol", { symbolId: "app/tax.py:5-6" }),
+    "app/tax.py:5-6 of 7 lines, in app/tax.py:4 function tax\n5     # By the rate.\n6     n *= RATE",
+  );
+  assert.match(await text(agent, "get_symbol", { symbolId: "app/page.html:1" }), /\n1 <b>é \{\{ RATE }}<\/b>$/);
+  for (const symbolId of [".env", "private/a.txt:1-1", "build/out.js:1-1"]) {
+    assert.equal((await failure(agent, "get_symbol", { symbolId })).code, "DENIED");
+  }
+  assert.match((await failure(agent, "get_symbol", { symbolId: "app/tax.py:90-99" })).message, /only 7 lines/);
+  assert.match((await project.run(["grep", "-i", "BY THE"])).stdout, /^1 line in 1 file/);
+});
+
+const BODY = "    basis = amount * rate\n    rounded = round(basis, digits)\n    return rounded";
+
+test("history follows a rename and a move, passes over other changes, and says where it ends", async (t) => {
+  const repository = Repository.for(t, {});
+  if (!repository) return;
+  const { project } = repository;
+  const commit = (subject: string, files: Record<string, string>) => {
+    project.write(files);
+    repository.git(["add", "--all"]);
+    repository.git(["commit", "--quiet", "--message", subject]);
+  };
+  const other = "def other():\n    return 1\n\n\n";
+  commit("Start", { "a.py": other });
+  commit("Add it", { "a.py": `${other}def tax(amount):\n${BODY}\n    print(1)\n` });
+  commit("Drop its last line", { "a.py": `${other}def tax(amount):\n${BODY}\n`, "rates.py": "A = 1\n" });
+  commit("Change its neighbour", { "a.py": `${other.replace("1", "2")}def tax(amount):\n${BODY}\n` });
+  commit("Rename it", { "a.py": `${other}def duty(amount):\n${BODY}\n`, "rates.py": "A = 2\n" });
+  commit("Move it", { "a.py": other, "b.py": `def duty(amount):\n${BODY}\n` });
+  rmSync(join(project.root, "b.py"));
+  commit("Move its file", { "c [1].py": `def duty(amount):\n${BODY}\n` });
+  commit("Decorate it", { "c [1].py": `@cache\ndef duty(amount):\n${BODY}\n` });
+  // None of these may change an answer, or run.
+  for (const setting of ["log.follow", "log.showSignature", "diff.renames"]) repository.git(["config", setting, "true"]);
+  const agent = await project.stdio();
+  const history = async (args: object, client = agent) => {
+    const { symbol } = await value(client, "get_symbol", { symbolId: "duty", history: 20, ...args });
+    return [...symbol.history.map((it: any) => `${it.subject}: ${it.change}`), ...(symbol.historyNote ?? [])];
+  };
+
+  assert.deepEqual(await history({}), [
+    "Decorate it: changed",
+    "Move its file: moved from b.py",
+    "Move it: moved from a.py",
+    "Rename it: renamed from tax",
+    "Drop its last line: changed",
+    "Add it: added",
+  ]);
+  assert.match((await history({ history: 1 }))[1], /older commits/);
+  assert.deepEqual(await history({ symbolId: "tax", revision: "HEAD~5" }), ["Drop its last line: changed", "Add it: added"]);
+  assert.match(await text(agent, "get_symbol", { symbolId: "tax", revision: "HEAD~6" }), /print\(1\)/);
+  assert.match((await project.run(["history", "duty"])).stdout, /\w{10} \d{4}-\d\d-\d\d test: Decorate it\n[^]*rates\.py 2/);
+  const { hotspots } = await value(agent, "get_architecture", { hotspots: true });
+  assert.deepEqual(hotspots.map((it: any) => [it.symbol.name, it.commits, it.authors]), [["other", 2, ["test"]]]);
+
+  repository.git(["clone", "--quiet", "--depth=2", pathToFileURL(project.root).href, "../shallow"]);
+  const inShallow = await project.stdio({ cwd: join(project.scratch, "shallow") });
+  assert.match((await history({}, inShallow)).join(), /^Decorate it: changed,this clone is shallow/);
+  project.write({ "c [1].py": "def duty(amount):\n    pass\n\n\ndef fresh(): pass\n" });
+  assert.match((await history({})).at(-1), /not committed/);
+  assert.match((await history({ symbolId: "fresh" })).join(), /^no commit has it/);
+});
+
+test("a branch that is not checked out is reviewed with no change to the working tree", async (t) => {
+  const cache = "class Cache(dict):\n    def get(self, key):\n        return super().get(key)\n";
+  const repository = Repository.for(t, {
+    "tax.py": "def tax(n):\n    return n\n\n\ndef fee():\n    return 1\n\n\ndef old():\n    pass\n",
+    "bill.py": "from tax import tax\n\n\ndef mended():\n    return tax(1)\n\n\ndef missed(form):\n    return tax(form.get(2))\n",
+    "cache.py": cache,
+    "test_bill.py": "from bill import missed\n\n\ndef test_missed():\n    missed({})\n",
+  });
+  if (!repository) return;
+  const { project } = repository;
+  repository.commit();
+  repository.git(["checkout", "--quiet", "-b", "topic"]);
+  repository.commit({
+    "tax.py": "def tax(n, rate):\n    return n\n\n\ndef fee():\n    return 2\n\n\ndef new():\n    return 3\n",
+    "bill.py": "from tax import tax\n\n\ndef mended():\n    return tax(1, 2)\n\n\ndef missed(form):\n    return tax(form.get(2))\n",
+    "cache.py": "class Cache(dict):\n    pass\n",
+  });
+  repository.git(["checkout", "--quiet", "main"]);
+  const before = snapshot(project.root);
+  const answer = await text(await project.stdio(), "analyze_impact", { diff: "main...topic" });
+  for (const expected of [
+    "changed tax.py:1 function tax, its signature\n  - def tax(n)\n  + def tax(n, rate)",
+    "changed tax.py:5 function fee, its body",
+    "added tax.py:9 function new",
+    "removed tax.py:9 function old",
+    "5 in mended (changed too)",
+    "9 in missed (not changed)",
+    "test_bill.py: test_missed",
+  ]) {
+    assert.ok(answer.includes(expected), `${expected}\n\n${answer}`);
+  }
+  assert.doesNotMatch(answer, /unresolved use/, "`get` is still inherited");
+  assert.deepEqual(snapshot(project.root), before);
+});
