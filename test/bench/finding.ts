@@ -31,7 +31,8 @@ export async function benchmarkFinding(project: Project): Promise<Row[]> {
   const client = project.raw();
   await client.initialize();
   await value(client, "warm_cache", {});
-  const ripgrep = (...args: string[]) => output(needs("rg", "ripgrep"), ["--no-config", ...args, "."], { cwd: project.root });
+  const ripgrep = (...args: string[]) =>
+    output(needs("rg", "ripgrep"), ["--no-config", ...args, "."], { cwd: project.root });
   const compare = async (what: string, tool: string, args: object, peer: string[]): Promise<Row> => {
     const rounds = await repeat(ROUNDS, async () => [
       await milliseconds(() => client.call(tool, args)),
@@ -43,16 +44,25 @@ export async function benchmarkFinding(project: Project): Promise<Row[]> {
 
   const rows: Row[] = [];
   const long = REPORT + readFileSync(join(project.root, "django/db/models/deletion.py"), "utf8");
-  for (const [what, intent] of [["A bug report", REPORT], ["The same, with 20 KB of pasted code", long]]) {
-    const { matches } = await value<any>(client, "query_ast_context", { intent, maxResults: 50, maxTokens: 20_000 });
+  for (const [what, intent] of [
+    ["A bug report", REPORT],
+    ["The same, with 20 KB of pasted code", long],
+  ]) {
+    const { matches } = await value<any>(client, "query_ast_context", {
+      intent,
+      maxResults: 50,
+      maxTokens: 20_000,
+    });
     assert.ok(matches.some(({ symbol }: any) => symbol.name === "bulk_update"));
     rows.push(await compare(what, "query_ast_context", { intent }, ["-tpy", "-w", "bulk_update"]));
   }
   for (const { what, flags, ...args } of SEARCHES) {
     const peer = ["--hidden", "-n", ...flags, "-e", args.pattern];
-    const expected = ripgrep(...peer).match(/^\.\/[^:\n]+:\d+/gm)?.map((it) => it.slice(2));
+    const expected = ripgrep(...peer)
+      .match(/^\.\/[^:\n]+:\d+/gm)
+      ?.map((it) => it.slice(2));
     const found: string[] = [];
-    for (let cursor: string | undefined = "0"; cursor; ) {
+    for (let cursor: string | undefined = "0"; cursor;) {
       const page: any = await value(client, "search_text", { ...args, limit: 10_000, cursor });
       found.push(...page.matches.map(({ location }: any) => `${location.fileId}:${location.startLine}`));
       cursor = page.nextCursor;

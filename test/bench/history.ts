@@ -13,7 +13,10 @@ export async function benchmarkHistory(project: Project, repository: string): Pr
   git("clone", "--shared", resolve(repository), ".");
   const client = project.raw();
   await client.initialize();
-  const { symbols } = await value<any>(client, "search_symbols", { kinds: ["function", "method"], limit: 10_000 });
+  const { symbols } = await value<any>(client, "search_symbols", {
+    kinds: ["function", "method"],
+    limit: 10_000,
+  });
   const random = seeded(Number(process.env.SEED ?? 1));
 
   const times = { own: 0, git: 0 };
@@ -23,7 +26,8 @@ export async function benchmarkHistory(project: Project, repository: string): Pr
     let history: any[] = [];
     let printed = "";
     times.own += await milliseconds(async () => {
-      history = (await value<any>(client, "get_symbol", { symbolId: stableId, history: 1000 })).symbol.history;
+      history = (await value<any>(client, "get_symbol", { symbolId: stableId, history: 1000 })).symbol
+        .history;
     });
     const range = `-L${location.startLine},${location.endLine}:${location.fileId}`;
     times.git += await milliseconds(() => (printed = git("log", "--no-patch", "--format=%H %P", range)));
@@ -37,12 +41,20 @@ export async function benchmarkHistory(project: Project, repository: string): Pr
     for (const [commit, ...parents] of listed.filter(([commit]) => !own.has(commit))) {
       const kind = parents.length > 1 ? "merges" : before.has(commit) ? "earlier" : "others";
       counts[kind]++;
-      console.log(`${kind} ${location.fileId}#${qualifiedName} ${commit.slice(0, 10)}, added in ${added?.slice(0, 10)}`);
+      console.log(
+        `${kind} ${location.fileId}#${qualifiedName} ${commit.slice(0, 10)}, added in ${added?.slice(0, 10)}`,
+      );
     }
   }
   const count = (what: string, value: number): Row => ({ what, value, unit: "" });
   return [
-    { what: `${COUNT} functions, each`, value: times.own / COUNT, unit: "ms", baseline: { name: "git log -L", value: times.git / COUNT }, target: 1 },
+    {
+      what: `${COUNT} functions, each`,
+      value: times.own / COUNT,
+      unit: "ms",
+      baseline: { name: "git log -L", value: times.git / COUNT },
+      target: 1,
+    },
     count("Commits that git lists", counts.git),
     count("Only git: merges", counts.merges),
     count("Only git: from before the function was added", counts.earlier),

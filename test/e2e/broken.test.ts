@@ -183,7 +183,8 @@ test("check exits with 0, with 1 on a finding, and with 2 if it could not check"
 });
 
 test("what is set or found indirectly is no finding, and what is not judged is counted", async (t) => {
-  const made = (body: string) => `class C:\n    def __init__(self, v):\n        ${body}\n\n    def go(self): pass\n`;
+  const made = (body: string) =>
+    `class C:\n    def __init__(self, v):\n        ${body}\n\n    def go(self): pass\n`;
   const repository = Repository.for(t, {
     "a.py": made("self.v = v"),
     "u.py": "from a import C\n\nC(1).v\n\n\ndef run(it):\n    it.go()\n",

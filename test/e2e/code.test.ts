@@ -114,7 +114,7 @@ test("a diff that deletes or renames what is still used is high risk, and blames
   const impact = await value(await project.stdio(), "analyze_impact", { diff: "HEAD" });
   assert.deepEqual(
     impact.changed.map(({ name }: any) => name),
-    ["reset", "rate"],
+    ["rate", "reset"],
   );
   assert.deepEqual(Object.fromEntries(impact.removed.map((it: any) => [it.symbol.name, lines(it)])), {
     clear: ["use.ts:4"],

@@ -22,7 +22,8 @@ class Order:
 `,
   "shop/money.py": "def to_cents(item):\n    return int(item * 100)\n",
   "shop/report.py": "def total(order):\n    return order\n",
-  "shop/api.py": 'from fastapi import FastAPI\n\napp = FastAPI()\n\n\n@app.get("/invoices/{number}")\ndef show(number):\n    return number\n',
+  "shop/api.py":
+    'from fastapi import FastAPI\n\napp = FastAPI()\n\n\n@app.get("/invoices/{number}")\ndef show(number):\n    return number\n',
   "tests/test_orders.py": "def test_order_total_refund():\n    assert 'order total is wrong'\n",
 };
 
@@ -32,14 +33,19 @@ test("a report leads to the code by its names, frames, quotations and URLs, and 
     const { matches } = await value(agent, "query_ast_context", { intent });
     return matches.map(({ symbol, why }: any) => `${symbol.qualifiedName}: ${why}`);
   };
-  const named = await ask(`Wrong sum\n${"It used to be right. ".repeat(40)}\nThe latest Order.total() is off by one.`);
+  const named = await ask(
+    `Wrong sum\n${"It used to be right. ".repeat(40)}\nThe latest Order.total() is off by one.`,
+  );
   assert.match(named[0], /^Order\.total: named/);
   assert.ok(named.some((it: string) => it.startsWith("to_cents: called by Order.total")));
   const trace = 'Crash\n  File "C:\\app\\shop\\money.py", line 77, in to_cents\nTypeError: no';
   assert.match((await ask(trace))[0], /^to_cents: in the traceback/);
-  assert.match((await ask("ValueError: a paid order cannot go back to draft"))[0], /^Order\.refund: has quoted text/);
+  assert.match(
+    (await ask("ValueError: a paid order cannot go back to draft"))[0],
+    /^Order\.refund: has quoted text/,
+  );
   assert.match((await ask("Opening /invoices/7 gives a 500"))[0], /^show: serves the URL/);
-  assert.deepEqual(await ask(`${"é".repeat(40_000)}\n<!-- refund`), []);
+  assert.deepEqual(await ask(`${"é".repeat(40_001)}\n<!-- refund -->`), []);
 });
 
 test("search_text groups by definition, puts source first, and leaves hidden files unread", async (t) => {
@@ -76,20 +82,42 @@ not searched, as your settings deny you them: private/a.txt`,
   const find = (args: object) => value(agent, "search_text", args);
   const [markup] = (await find({ pattern: "R.TE.*>$", regex: true })).matches;
   assert.deepEqual(markup.location, { fileId: "app/page.html", startLine: 1, startColumn: 9 });
-  const { matches, nextCursor, total } = await find({ pattern: "rate", ignoreCase: true, scope: "app/tax.py", limit: 2, context: 1, cursor: "1" });
-  assert.deepEqual([total, nextCursor, matches[0].before, matches[0].container], [4, "3", ["def tax(n):"], "tax"]);
-  assert.match(await text(agent, "search_text", { pattern: "secret|none" }), /^0 lines.*plain text\n.*\.env, are not searched/);
-  assert.match((await failure(agent, "search_text", { pattern: "(", regex: true })).message, /unclosed group/);
+  const { matches, nextCursor, total } = await find({
+    pattern: "rate",
+    ignoreCase: true,
+    scope: "app/tax.py",
+    limit: 2,
+    context: 1,
+    cursor: "1",
+  });
+  assert.deepEqual(
+    [total, nextCursor, matches[0].before, matches[0].container],
+    [4, "3", ["def tax(n):"], "tax"],
+  );
+  assert.match(
+    await text(agent, "search_text", { pattern: "secret|none" }),
+    /^0 lines.*plain text\n.*\.env, are not searched/,
+  );
+  assert.match(
+    (await failure(agent, "search_text", { pattern: "(", regex: true })).message,
+    /unclosed group/,
+  );
 
   assert.equal(
     await text(agent, "get_symbol", { symbolId: "app/tax.py:5-6" }),
     "app/tax.py:5-6 of 7 lines, in app/tax.py:4 function tax\n5     # By the rate.\n6     n *= RATE",
   );
-  assert.match(await text(agent, "get_symbol", { symbolId: "app/page.html:1" }), /\n1 <b>é \{\{ RATE }}<\/b>$/);
+  assert.match(
+    await text(agent, "get_symbol", { symbolId: "app/page.html:1" }),
+    /\n1 <b>é \{\{ RATE }}<\/b>$/,
+  );
   for (const symbolId of [".env", "private/a.txt:1-1", "build/out.js:1-1"]) {
     assert.equal((await failure(agent, "get_symbol", { symbolId })).code, "DENIED");
   }
-  assert.match((await failure(agent, "get_symbol", { symbolId: "app/tax.py:90-99" })).message, /only 7 lines/);
+  assert.match(
+    (await failure(agent, "get_symbol", { symbolId: "app/tax.py:90-99" })).message,
+    /only 7 lines/,
+  );
   assert.match((await project.run(["grep", "-i", "BY THE"])).stdout, /^1 line in 1 file/);
 });
 
@@ -115,7 +143,8 @@ test("history follows a rename and a move, passes over other changes, and says w
   commit("Move its file", { "c [1].py": `def duty(amount):\n${BODY}\n` });
   commit("Decorate it", { "c [1].py": `@cache\ndef duty(amount):\n${BODY}\n` });
   // None of these may change an answer, or run.
-  for (const setting of ["log.follow", "log.showSignature", "diff.renames"]) repository.git(["config", setting, "true"]);
+  for (const setting of ["log.follow", "log.showSignature", "diff.renames"])
+    repository.git(["config", setting, "true"]);
   const agent = await project.stdio();
   const history = async (args: object, client = agent) => {
     const { symbol } = await value(client, "get_symbol", { symbolId: "duty", history: 20, ...args });
@@ -131,11 +160,20 @@ test("history follows a rename and a move, passes over other changes, and says w
     "Add it: added",
   ]);
   assert.match((await history({ history: 1 }))[1], /older commits/);
-  assert.deepEqual(await history({ symbolId: "tax", revision: "HEAD~5" }), ["Drop its last line: changed", "Add it: added"]);
+  assert.deepEqual(await history({ symbolId: "tax", revision: "HEAD~5" }), [
+    "Drop its last line: changed",
+    "Add it: added",
+  ]);
   assert.match(await text(agent, "get_symbol", { symbolId: "tax", revision: "HEAD~6" }), /print\(1\)/);
-  assert.match((await project.run(["history", "duty"])).stdout, /\w{10} \d{4}-\d\d-\d\d test: Decorate it\n[^]*rates\.py 2/);
+  assert.match(
+    (await project.run(["history", "duty"])).stdout,
+    /\w{10} \d{4}-\d\d-\d\d test: Decorate it\n[^]*rates\.py 2/,
+  );
   const { hotspots } = await value(agent, "get_architecture", { hotspots: true });
-  assert.deepEqual(hotspots.map((it: any) => [it.symbol.name, it.commits, it.authors]), [["other", 2, ["test"]]]);
+  assert.deepEqual(
+    hotspots.map((it: any) => [it.symbol.name, it.commits, it.authors]),
+    [["other", 2, ["test"]]],
+  );
 
   repository.git(["clone", "--quiet", "--depth=2", pathToFileURL(project.root).href, "../shallow"]);
   const inShallow = await project.stdio({ cwd: join(project.scratch, "shallow") });
@@ -149,7 +187,8 @@ test("a branch that is not checked out is reviewed with no change to the working
   const cache = "class Cache(dict):\n    def get(self, key):\n        return super().get(key)\n";
   const repository = Repository.for(t, {
     "tax.py": "def tax(n):\n    return n\n\n\ndef fee():\n    return 1\n\n\ndef old():\n    pass\n",
-    "bill.py": "from tax import tax\n\n\ndef mended():\n    return tax(1)\n\n\ndef missed(form):\n    return tax(form.get(2))\n",
+    "bill.py":
+      "from tax import tax\n\n\ndef mended():\n    return tax(1)\n\n\ndef missed(form):\n    return tax(form.get(2))\n",
     "cache.py": cache,
     "test_bill.py": "from bill import missed\n\n\ndef test_missed():\n    missed({})\n",
   });
@@ -159,7 +198,8 @@ test("a branch that is not checked out is reviewed with no change to the working
   repository.git(["checkout", "--quiet", "-b", "topic"]);
   repository.commit({
     "tax.py": "def tax(n, rate):\n    return n\n\n\ndef fee():\n    return 2\n\n\ndef new():\n    return 3\n",
-    "bill.py": "from tax import tax\n\n\ndef mended():\n    return tax(1, 2)\n\n\ndef missed(form):\n    return tax(form.get(2))\n",
+    "bill.py":
+      "from tax import tax\n\n\ndef mended():\n    return tax(1, 2)\n\n\ndef missed(form):\n    return tax(form.get(2))\n",
     "cache.py": "class Cache(dict):\n    pass\n",
   });
   repository.git(["checkout", "--quiet", "main"]);
@@ -167,7 +207,8 @@ test("a branch that is not checked out is reviewed with no change to the working
   const answer = await text(await project.stdio(), "analyze_impact", { diff: "main...topic" });
   for (const expected of [
     "changed tax.py:1 function tax, its signature\n  - def tax(n)\n  + def tax(n, rate)",
-    "changed tax.py:5 function fee, its body",
+    "changed tax.py:5 function fee, its body\n  - return 1\n  + return 2",
+    `lines are those of ${repository.git(["rev-parse", "topic"]).slice(0, 10)}`,
     "added tax.py:9 function new",
     "removed tax.py:9 function old",
     "5 in mended (changed too)",
@@ -178,4 +219,103 @@ test("a branch that is not checked out is reviewed with no change to the working
   }
   assert.doesNotMatch(answer, /unresolved use/, "`get` is still inherited");
   assert.deepEqual(snapshot(project.root), before);
+  assert.match(
+    await text(await project.stdio(), "analyze_impact", { diff: "topic" }),
+    /pass HEAD\.\.\.topic/,
+  );
+});
+
+test("a test that only has a new neighbour has not changed", async (t) => {
+  const tests = (...names: string[]) =>
+    `class A {\n${names.map((it) => `  @Test\n  void ${it}() {\n    ${it}();\n  }\n`).join("\n")}}\n`;
+  const repository = Repository.for(t, { "A.java": tests("a", "c") });
+  if (!repository) return;
+  repository.commit();
+  repository.commit({ "A.java": tests("a", "b", "c") });
+  const { changed } = await value(await repository.project.stdio(), "analyze_impact", { diff: "HEAD^!" });
+  assert.deepEqual(
+    changed.map((it: any) => `${it.name} ${it.change}`),
+    ["b added"],
+  );
+});
+
+test("history follows plain files and branches across a rename, and counts overloads apart", async (t) => {
+  const notes = "one two three four five six seven\n";
+  const overloads = (n: number) =>
+    `class A {\n  int f(int a) { return ${n}; }\n  int f(long a) { return 0; }\n}\n`;
+  const body = (name: string, last: number) =>
+    `def ${name}(amount):\n${BODY}\n    pass\n    pass\n    print(${last})\n`;
+  const repository = Repository.for(t, { "notes.md": notes, "a.py": body("old", 1), "A.java": overloads(1) });
+  if (!repository) return;
+  const head = () => repository.git(["rev-parse", "HEAD"]).trim();
+  repository.commit();
+  repository.git(["checkout", "--quiet", "-b", "side"]);
+  repository.commit({ "a.py": body("old", 2) });
+  const onSide = head();
+  repository.git(["checkout", "--quiet", "main"]);
+  repository.git(["mv", "notes.md", "guide.md"]);
+  repository.commit({ "a.py": body("fresh", 1), "A.java": overloads(2) });
+  repository.git(["merge", "--quiet", "--no-edit", "side"]);
+  repository.commit({ "A.java": overloads(3) });
+  repository.commit({ "A.java": overloads(3).replaceAll("\n", "\r\n") });
+  const agent = await repository.project.stdio();
+
+  const { symbol } = await value(agent, "get_symbol", { symbolId: "fresh", history: 9 });
+  assert.ok(
+    symbol.history.some((it: any) => it.commit === onSide),
+    JSON.stringify(symbol.history),
+  );
+  assert.match(
+    await text(agent, "get_symbol", { symbolId: "guide.md", history: 9 }),
+    /moved from notes\.md[^]*added/,
+  );
+  assert.match(
+    await text(agent, "get_symbol", { symbolId: "a.py:2-2", history: 9 }),
+    /perhaps not these lines/,
+  );
+  const { hotspots } = await value(agent, "get_architecture", { hotspots: true, scope: "A.java" });
+  assert.deepEqual(
+    hotspots.map((it: any) => [it.symbol.location.startLine, it.commits]),
+    [[2, 2]],
+  );
+});
+
+test("an id means the same to each tool, and no id or revision reaches a secret", async (t) => {
+  const repository = Repository.for(t, {
+    "app.py": 'def deploy():\n    # why\n    return f(NEEDLE,  "a   b", )\n',
+    deploy: "a script\n",
+    "notes.md": "first\nsecond\n",
+    ".env.js": 'export const token = "NEEDLE";\n',
+    id_rsa: "NEEDLE\n",
+    "private/a.txt": "hidden\n",
+  });
+  if (!repository) return;
+  repository.commit();
+  const agent = await repository.project.stdio();
+  const refusal = async (tool: string, args: object) => (await failure(agent, tool, args)).message;
+  const found = await value(agent, "search_text", { pattern: "NEEDLE" });
+  assert.deepEqual(
+    found.matches.map((it: any) => it.text),
+    ['return f(NEEDLE,  "a   b", )'],
+  );
+  assert.deepEqual(found.secretFiles.sort(), [".env.js", "id_rsa"]);
+  assert.match(await refusal("get_symbol", { symbolId: ".env.js" }), /may hold secrets/);
+  assert.match(await refusal("get_symbol", { symbolId: "a.txt", revision: "HEAD:private" }), /revision/);
+  assert.match(await refusal("get_symbol", { symbolId: "app.py:99" }), /only 3 lines/);
+  assert.match(await text(agent, "get_symbol", { symbolId: "deploy" }), /def deploy/);
+  const intent = `Crash\n${"nothing to see\n".repeat(9000)}  File "app.py", line 3, in deploy`;
+  assert.match(
+    await text(agent, "query_ast_context", { intent }),
+    /deploy.*in the traceback[^]*its start and its end/,
+  );
+
+  assert.match(await refusal("edit_symbol", { symbolId: "app.py:2-2", action: "delete" }), /not one whole/);
+  assert.match(
+    await text(agent, "edit_symbol", { symbolId: "notes.md:2-2", oldText: "second", newText: "2" }),
+    /edited notes/,
+  );
+  assert.match(
+    await text(agent, "edit_symbol", { symbolId: "app.py:1-3", action: "delete" }),
+    /deleted deploy/,
+  );
 });

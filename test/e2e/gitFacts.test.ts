@@ -209,7 +209,9 @@ test("looking runs nothing of the repository's, and writes nothing", { skip: isW
 
   const impact = async (diff: string) =>
     (await project.run(["impact", "--diff", diff], { cwd: partial })).stdout;
-  assert.deepEqual((await impact("HEAD")).match(/^changed .*/gm), ["changed a.py:1 function first"]);
+  assert.deepEqual((await impact("HEAD")).match(/^changed .*/gm), [
+    "changed a.py:1 function first, its body",
+  ]);
   assert.match(await impact("HEAD~1"), /risk medium[^]*the earlier text of a.py could not be read/);
   assert.equal(existsSync(marker) && readFileSync(marker, "utf8"), false);
   assert.equal(indexFile(), before);

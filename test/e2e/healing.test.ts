@@ -47,7 +47,8 @@ test("what is not parsed is named, with the cause", async (t) => {
   assert.match((await project.run(["status"])).stdout, /not parsed.*haskell 1/);
   assert.match(await text(agent, "diagnostics", {}), /not checked.*haskell 1/);
   assert.match((await project.run(["doctor"])).stdout, /no parser.*haskell 1/);
-  for (const symbolId of ["big.py", "big.py#buried", "buried"]) {
+  assert.match(await text(agent, "get_symbol", { symbolId: "big.py" }), /of 800001 lines\n1 def buried/);
+  for (const symbolId of ["big.py#buried", "buried"]) {
     assert.match(
       JSON.stringify(await failure(agent, "get_symbol", { symbolId })),
       /big\.py.*not parsed: .*4 M/,

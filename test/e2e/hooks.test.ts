@@ -221,7 +221,10 @@ test("what the user has added since stays, and a file that does not parse is nev
   assert.match(failed.stdout, /hooks\.json was left as it is: it does not parse[^]*Zed: skipped hooks/);
   const file = join(project.home, ".claude/settings.json");
   const settings = JSON.parse(readFileSync(file, "utf8"));
-  const mine = { matcher: "Edit", hooks: [{ type: "command", command: "lint && patchbay hook claude-code" }] };
+  const mine = {
+    matcher: "Edit",
+    hooks: [{ type: "command", command: "lint && patchbay hook claude-code" }],
+  };
   settings.hooks.PostToolUse.push(mine);
   project.write({ "../home/.claude/settings.json": JSON.stringify(settings) });
   await project.json("unregister", "claude-code");

@@ -323,7 +323,8 @@ test("a Go function or method moves within its package, with its imports", async
 
 test("an export leaves its list or its line, and nothing else does", async (t) => {
   const { moves } = await mover(t, {
-    "a.ts": 'import "./a.css";\n\nfunction f() {}\nfunction g() {}\nexport {\n  g, // exported for tests\n  f,\n}; run();\n',
+    "a.ts":
+      'import "./a.css";\n\nfunction f() {}\nfunction g() {}\nexport {\n  g, // exported for tests\n  f,\n}; run();\n',
     "a.css": "",
     "c.ts": 'import { f } from "./a";\nf();\n',
   });
@@ -346,7 +347,8 @@ test("a move that would change behaviour, or what is hidden, is refused", async 
     "keys/.gitignore": "*.key\n",
     "keys/p.key": "",
     "Cargo.toml": '[package]\nname = "a"\n',
-    "src/lib.rs": "mod own;\n#[cfg(test)]\nmod checks;\nfn parse() -> Result<u8, u8> { Ok(1) }\nfn plain() {}\n",
+    "src/lib.rs":
+      "mod own;\n#[cfg(test)]\nmod checks;\nfn parse() -> Result<u8, u8> { Ok(1) }\nfn plain() {}\n",
     "src/own.rs": "type Result<T> = std::result::Result<T, ()>;\n",
     "src/checks.rs": "",
   });
@@ -363,22 +365,28 @@ test("a move that would change behaviour, or what is hidden, is refused", async 
 
 test("what may no longer work as it did is named", async (t) => {
   const { agent } = await editing(t, {
-    "ui/tag.ts": 'export const tag = { templateUrl: "./tag.html" };\nexport const load = (n) => import(`./${n}.js`);\n',
+    "ui/tag.ts":
+      'export const tag = { templateUrl: "./tag.html" };\nexport const load = (n) => import(`./${n}.js`);\n',
     "ui/tag.scss": '@use "../css/colors";\n',
     "css/_colors.scss": "",
     "package.json": '{ "exports": { "./cors": "./dist/esm/cors/index.js" } }',
     "src/cors/index.ts": "export {};\n",
     "pkg/__init__.py": "",
-    "pkg/tasks.py": "from os import getcwd\n\nSEEN = []\nSEEN.append(1)\nCOUNT = len(SEEN)\n\n\ndef train():\n    return getcwd()\n",
+    "pkg/tasks.py":
+      "from os import getcwd\n\nSEEN = []\nSEEN.append(1)\nCOUNT = len(SEEN)\n\n\ndef train():\n    return getcwd()\n",
     "pkg/run.sh": "echo\n",
     "test_tasks.py": 'patch("pkg.tasks.getcwd")\npatch("pkg.tasks.train")\n',
   });
   const left = async (symbolId: string, to: string) => {
     const { possible, mentions } = await value(agent, "move_symbol", { symbolId, to, dryRun: true });
-    return [...new Set([...possible, ...mentions].map(({ location }) => `${location.fileId}:${location.startLine}`))];
+    return [
+      ...new Set(
+        [...possible, ...mentions].map(({ location }) => `${location.fileId}:${location.startLine}`),
+      ),
+    ];
   };
   assert.deepEqual(await left("ui/tag.ts#tag", "chip.ts"), ["ui/tag.ts:1"]);
-  assert.deepEqual(await left("ui/tag.ts", "tag.ts"), ["tag.ts:2"]);
+  assert.deepEqual(await left("ui/tag.ts", "tag.ts"), ["tag.ts:2", "tag.ts:1"]);
   assert.deepEqual(await left("ui", "app/ui"), ["app/ui/tag.scss:1"]);
   assert.deepEqual(await left("src/cors", "src/security/cors"), ["package.json:1"]);
   assert.deepEqual(await left("train", "pkg/ml.py"), ["test_tasks.py:1"]);
@@ -389,7 +397,8 @@ test("what may no longer work as it did is named", async (t) => {
 test("Python's imports stay one on a line, and stay exported", async (t) => {
   const { moves } = await mover(t, {
     "pkg/__init__.py": "from .a import f as f\n",
-    "pkg/a.py": "from __future__ import annotations\n\nfrom os import getcwd\nfrom os import sep\n\n\ndef f():\n    return getcwd() + sep\n",
+    "pkg/a.py":
+      "from __future__ import annotations\n\nfrom os import getcwd\nfrom os import sep\n\n\ndef f():\n    return getcwd() + sep\n",
   });
   await moves("pkg/a.py#f", "pkg/b.py", {
     "pkg/__init__.py": "from .b import f as f\n",

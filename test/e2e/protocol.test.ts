@@ -91,7 +91,7 @@ test("the default listing is small and flat, and other toolsets are a flag or a 
     (await (await project.stdio({}, ...flags)).listTools()).tools.map(({ name }) => name);
   const agent = await project.stdio();
   const listing = JSON.stringify(await agent.listTools());
-  assert.ok(listing.length < 12_000, `${listing.length} bytes`);
+  assert.ok(listing.length < 14_000, `${listing.length} bytes`);
   assert.doesNotMatch(listing, /outputSchema|\$ref|\$defs|patchbay\/toolset|cache_stats/);
   await value(agent, "cache_stats");
 

@@ -509,6 +509,26 @@ export namespace get_architecture {
     entryPoints: string[];
     keySymbols: KeySymbol[];
     mermaid?: string | null;
+    /**
+     * Outside tests. The most changed first.
+     */
+    hotspots?: Hotspot[];
+    /**
+     * The latest commits, without merges and those of more than 30 files.
+     */
+    commitsRead?: number;
+    /**
+     * The date of the oldest.
+     */
+    since?: string;
+    /**
+     * The clone has no earlier commits.
+     */
+    isShallow?: boolean;
+    /**
+     * How many changed files were too many to look into.
+     */
+    filesNotRead?: number;
   }
   export interface Module {
     id: string;
@@ -560,6 +580,48 @@ export namespace get_architecture {
     startColumn: number;
     endLine?: number | null;
   }
+  export interface Hotspot {
+    symbol: Symbol;
+    commits: number;
+    /**
+     * Those who made most of them.
+     */
+    authors: string[];
+    changesWith: Companion[];
+  }
+  export interface Symbol {
+    /**
+     * Survives restarts, and edits elsewhere in the file.
+     */
+    stableId: string;
+    name: string;
+    qualifiedName: string;
+    kind: SymbolKind;
+    signature: string;
+    location: Location1;
+    moduleId: string;
+    visibility: Visibility;
+    /**
+     * The URLs that lead to it, such as `GET /items/{id}`. Given by search_symbols and get_symbol.
+     */
+    routes?: string[];
+  }
+  /**
+   * At the name; `endLine` is where the definition ends.
+   */
+  export interface Location1 {
+    /**
+     * The path from the workspace's root, with forward slashes.
+     */
+    fileId: string;
+    startLine: number;
+    startColumn: number;
+    endLine?: number | null;
+  }
+  export interface Companion {
+    fileId: string;
+    commits: number;
+  }
 }
 
 export namespace query_ast_context {
@@ -588,6 +650,10 @@ export namespace query_ast_context {
      */
     truncated?: boolean;
     /**
+     * The report is over 64 KiB, so its middle was not read.
+     */
+    middleSkipped?: boolean;
+    /**
      * Source files that were not searched, because the agent's own settings deny them. The first 100.
      */
     deniedFiles?: string[];
@@ -598,6 +664,10 @@ export namespace query_ast_context {
      * From 0 to 1.
      */
     score: number;
+    /**
+     * Why it is listed, in a few words.
+     */
+    why: string;
     /**
      * The whole definition as numbered lines; a long class as its members; else just the signature.
      */
@@ -728,6 +798,12 @@ export namespace diagnostics {
      * How many more problems are in files that you may not read.
      */
     hidden?: number | null;
+    /**
+     * For each changed or removed member, how many uses of its name have a receiver of unknown type.
+     */
+    unjudged?: {
+      [k: string]: number;
+    };
     /**
      * With `deep`, the commands that were run.
      */

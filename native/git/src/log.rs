@@ -106,7 +106,8 @@ impl Log {
             }
         }
         let parents = parents.split_whitespace().map(str::to_owned).collect();
-        Ok(Some(Commit { id, parents, author, date, subject: subject.chars().take(200).collect(), files }))
+        let [author, subject] = [author, subject].map(|text| format!("{text:.200}"));
+        Ok(Some(Commit { id, parents, author, date, subject, files }))
     }
 }
 
@@ -132,9 +133,17 @@ impl Git {
     /// The commits that lead to `revision`, or to HEAD, newest first. With a path, those that changed that file.
     pub fn log(&self, revision: Option<&str>, path: Option<&str>) -> Result<Log> {
         let start = revision.map(|it| self.existing_id(it, "commit")).transpose()?;
-        let path = format!(":(literal){}", path.unwrap_or("."));
+        self.log_from(&[start.as_deref().unwrap_or("HEAD")], path.unwrap_or("."))
+    }
+
+    /// The same for several commits, given by ids that came from git.
+    pub fn log_from(&self, ids: &[&str], path: &str) -> Result<Log> {
+        // It is slower, and keeps a shared ancestor after every branch, whatever the clocks said.
+        let order: &[&str] = if ids.len() > 1 { &["--date-order"] } else { &[] };
         // Before the first commit, HEAD is missing.
-        self.start_log(&["-c", "--ignore-missing", start.as_deref().unwrap_or("HEAD"), "--", &path])
+        self.start_log(
+            &[&["-c", "--ignore-missing"], order, ids, &["--", &format!(":(literal){path}")]].concat(),
+        )
     }
 
     /// The files that each of these commits changed.

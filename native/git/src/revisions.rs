@@ -2,12 +2,14 @@
 
 use crate::{Error, Git, Result};
 
+const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
 /// The files of one revision.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Tree {
     /// Before the first commit.
     Empty,
-    /// The id of a tree or a commit.
+    /// The id of a commit.
     Object(String),
 }
 
@@ -50,7 +52,11 @@ impl Git {
         if matches!(revision, "HEAD" | "@") {
             return Ok(self.head()?.map_or(Tree::Empty, Tree::Object));
         }
-        Ok(Tree::Object(self.existing_id(revision, "tree")?))
+        if revision == EMPTY_TREE {
+            return Ok(Tree::Empty);
+        }
+        // Any other tree, such as `HEAD:private`, would show files under paths that no rule is written for.
+        Ok(Tree::Object(self.existing_id(revision, "commit")?))
     }
 
     fn merge_base(&self, first: &str, second: &str) -> Result<Tree> {

@@ -81,7 +81,7 @@ pub fn holds_secrets(path: &str) -> bool {
     let name = file_name(path);
     name.starts_with(".env")
         || [".env", ".pem", ".key", ".tfvars"].iter().any(|ending| name.ends_with(ending))
-        || [".npmrc", ".netrc", ".pypirc"].contains(&name)
+        || [".npmrc", ".netrc", ".pypirc", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].contains(&name)
 }
 
 /// Whether the file lists packages or paths, and never names code.

@@ -9,7 +9,7 @@ use patchbay_engine_core::{
 };
 use patchbay_index::{
     DefRef, Query,
-    query::{Relevant, Symbol, SymbolKind},
+    query::{MAX_REPORT_BYTES, Relevant, Symbol, SymbolKind},
 };
 use patchbay_tool::{Failure, Strings, Tool};
 use schemars::JsonSchema;
@@ -42,6 +42,9 @@ pub struct Answer {
     /// The budget left some definitions at their signature.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
+    /// The report is over 64 KiB, so its middle was not read.
+    #[serde(rename = "middleSkipped", skip_serializing_if = "std::ops::Not::not")]
+    middle_skipped: bool,
     #[serde(flatten)]
     withheld: Withheld,
 }
@@ -105,7 +108,13 @@ impl QueryContext {
             }
             found
         };
-        Ok(Answer { matches: named.into_iter().map(with_body).collect(), total, truncated, withheld })
+        Ok(Answer {
+            matches: named.into_iter().map(with_body).collect(),
+            total,
+            truncated,
+            withheld,
+            middle_skipped: question.trim().len() > MAX_REPORT_BYTES,
+        })
     }
 }
 
@@ -134,6 +143,9 @@ impl fmt::Display for Answer {
         ))?;
         if self.truncated {
             f.write_str("\n\nsome bodies were left out: use get_symbol, or raise maxTokens")?;
+        }
+        if self.middle_skipped {
+            f.write_str("\nthe report is too long, so only its start and its end were read")?;
         }
         self.withheld.fmt(f)
     }

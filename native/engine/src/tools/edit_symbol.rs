@@ -140,8 +140,12 @@ fn draft_all(query: &mut Query, seen: &Seen, edits: &[Edit]) -> Result<Draft, Fa
     for (index, edit) in edits.iter().enumerate() {
         let mut work_out = || {
             let id = match Position::parse(&edit.symbol_id) {
+                Some(at) if edit.old_text.is_some() && query.locate_file(at.path).is_err() => {
+                    at.path.to_owned()
+                }
                 Some(_) => {
                     let def = seen.locate_in_place(query, &edit.symbol_id)?;
+                    edit.require_whole(query, def)?;
                     query.lasting_id(def)
                 }
                 None => edit.symbol_id.clone(),
@@ -189,6 +193,24 @@ impl Edit {
             }
             _ => Err(Failure::invalid_argument("source", "an insertion takes it, and no other text")),
         }
+    }
+
+    /// `path:12-14` reads three lines, and so must not stand for the whole function around them.
+    fn require_whole(&self, query: &Query, def: DefRef) -> Result<(), Failure> {
+        let range = self.symbol_id.trim().rsplit(':').next().and_then(|it| it.split_once('-'));
+        let Some((first, last)) = range.filter(|_| self.old_text.is_none()) else { return Ok(()) };
+        let at = query.symbol(def).location;
+        if first.parse().is_ok_and(|first: u32| first <= at.start_line)
+            && last.parse() == Ok(at.end_line.unwrap_or(at.start_line))
+        {
+            return Ok(());
+        }
+        let name = query.qualified_name(def);
+        Err(Failure::invalid_argument(
+            "symbolId",
+            format!("these lines are not one whole definition, such as `{name}`"),
+        )
+        .fix("to change some lines, use oldText and newText"))
     }
 
     fn draft(&self, query: &mut Query, id: &str, is_alone: bool) -> Result<Draft, Failure> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use patchbay_engine_core::failures;
-use patchbay_git::{Changes, Content, Git, Range};
+use patchbay_git::{Changes, Content, Git, Range, Tree};
 use patchbay_index::TEXT_CONTENTS;
 use patchbay_index::query::SOURCE_CONTENTS;
 use patchbay_tool::{ErrorCode, Failure};
@@ -26,15 +26,31 @@ pub struct Comparison {
     pub changes: Changes,
     /// For a range, what its end holds wherever that differs from the working tree.
     pub end: Option<Changes>,
+    /// What to know about the two sides, if they are not HEAD's past and the working tree.
+    pub note: Option<String>,
 }
 
 pub async fn compare(root: &Path, written: String) -> Result<Comparison, Failure> {
     let compare = move |git: Git| {
         let range = git.range(written.trim())?;
         let changes = git.changes(&range, SOURCE_CONTENTS)?;
+        let note = match (&range.start, &range.end) {
+            (Tree::Object(start), Some(Tree::Object(end))) => Some(format!(
+                "lines are those of {end:.10}, and for what is removed those of {start:.10}: pass it to get_symbol as `revision`"
+            )),
+            (Tree::Object(start), None)
+                if git.range(&format!("HEAD...{start}")).is_ok_and(|shared| shared.start != range.start) =>
+            {
+                Some(format!(
+                    "this is the way from {0} to the working tree; for what {0} brings, pass HEAD...{0}",
+                    written.trim()
+                ))
+            }
+            _ => None,
+        };
         let end =
             range.end.map(|start| git.changes(&Range { start, end: None }, TEXT_CONTENTS)).transpose()?;
-        Ok(Comparison { changes, end })
+        Ok(Comparison { changes, end, note })
     };
     let comparison = with_git(root, compare).await?;
     comparison.map_err(failure_of("diff"))

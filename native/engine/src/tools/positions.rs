@@ -14,7 +14,7 @@ pub(super) struct Seen<'a> {
 
 /// A `symbolId` of the form `path:line` or `path:line:column`.
 pub(super) struct Position<'a> {
-    path: &'a str,
+    pub path: &'a str,
     line: u32,
     has_column: bool,
 }

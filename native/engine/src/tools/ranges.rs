@@ -3,7 +3,7 @@
 use std::fmt;
 
 use patchbay_engine_core::{
-    denials,
+    denials, failures,
     render::{Budget, Heading, numbered},
 };
 use patchbay_index::{
@@ -43,7 +43,7 @@ pub(super) struct Lines {
 
 impl Range {
     /// `None` if the id is not of that kind, and so names a symbol.
-    pub fn parse(query: &Query, id: &str) -> Option<Result<Self, Failure>> {
+    pub fn parse(query: &mut Query, id: &str) -> Option<Result<Self, Failure>> {
         let numbers = |text: &str| match text.split_once('-') {
             Some((first, last)) => {
                 Some((first.parse().ok()?, Some(if last.is_empty() { u32::MAX } else { last.parse().ok()? })))
@@ -56,10 +56,13 @@ impl Range {
             .find_map(|(at, _)| Some((&id[..at], Some(numbers(&id[at + 1..])?))))
             .unwrap_or((id, None));
         let source = query.locate_file(written).ok().map(|file| query.anchor(file).path);
+        let is_source = source.is_some();
         let path = source.map_or_else(|| query.path_from_root(written), str::to_owned);
         let (first, last) = match lines {
             Some((first, Some(last))) => (first.max(1), last),
-            _ if source.is_some() => return None,
+            // Past the end, there is only the file's length to tell.
+            Some((line, None)) if is_source && is_past_the_end(query, &path, line) => (line, line),
+            _ if is_source => return None,
             Some((line, None)) => (line.saturating_sub(AROUND).max(1), line.saturating_add(AROUND)),
             None => (1, u32::MAX),
         };
@@ -67,7 +70,18 @@ impl Range {
             |why: &str| Some(Err(Failure::new(ErrorCode::Denied, format!("`{path}` is not read: {why}"))));
         // A bare word may be a symbol's name as well.
         let is_path = lines.is_some() || written.contains(['/', '.']);
-        match query.file_text(&path) {
+        let text = query.file_text(&path);
+        // `deploy` and `Cache.key` may be symbols, and an ignored file may be a dependency's.
+        let may_be_symbol = match text {
+            FileText::Text(_) => !is_path,
+            FileText::Denied => lines.is_none() && !written.contains('/'),
+            FileText::Ignored => lines.is_none_or(|(_, last)| last.is_none()),
+            _ => false,
+        };
+        if may_be_symbol && failures::locate_anywhere(query, id).is_ok() {
+            return None;
+        }
+        match text {
             FileText::Text(_) if query.holds_secrets(&path) => unread("it may hold secrets"),
             FileText::Text(_) if first > last => {
                 Some(Err(Failure::invalid_argument("symbolId", "the first line comes after the last")))
@@ -77,7 +91,7 @@ impl Range {
                 Some(Err(denials::refusal(&path, query.reason_against_reading(&path))))
             }
             FileText::Binary if is_path => unread("it is not text"),
-            FileText::Ignored if lines.is_some_and(|(_, last)| last.is_some()) => unread("it is ignored"),
+            FileText::Ignored if is_path => unread("it is ignored"),
             _ => None,
         }
     }
@@ -94,8 +108,7 @@ impl Range {
         let end_line = self.last.min(lines_total);
         let lines = self.text.lines().take(end_line as usize).skip(self.first as usize - 1).collect();
         let (source, is_cut) = numbered(&SourceLines { first_line: self.first, lines }, budget);
-        let container =
-            query.definition_around(&self.path, self.first, end_line).map(|def| query.symbol(def));
+        let container = self.container(query).map(|def| query.symbol(def));
         Ok((
             Lines {
                 file_id: self.path.clone(),
@@ -110,9 +123,17 @@ impl Range {
         ))
     }
 
-    pub fn container(&self, query: &Query) -> Option<patchbay_index::DefRef> {
-        query.definition_around(&self.path, self.first, self.last)
+    pub fn is_whole_file(&self) -> bool {
+        self.first == 1 && self.last as usize >= self.text.lines().count()
     }
+
+    pub fn container(&self, query: &Query) -> Option<patchbay_index::DefRef> {
+        query.definition_around(&self.path, self.first, self.last.min(self.text.lines().count() as u32))
+    }
+}
+
+fn is_past_the_end(query: &Query, path: &str, line: u32) -> bool {
+    matches!(query.file_text(path), FileText::Text(text) if line as usize > text.lines().count() + 1)
 }
 
 impl fmt::Display for Lines {

@@ -189,6 +189,12 @@ impl GetSymbol {
             None => reader.query.history_of_file(&range.path, &range.text, &Git::new(root)?, revision, count),
         });
         lines.history = history.transpose().map_err(git::failure_of("history"))?;
+        if let Some(history) = lines.history.as_mut().filter(|_| !range.is_whole_file()) {
+            history.notes.push(match range.container(reader.query) {
+                Some(_) => "these commits changed the definition, and perhaps not these lines of it",
+                None => "these commits changed the file, and perhaps not these lines of it",
+            });
+        }
         reader.truncated |= is_cut;
         answer.ranges.push(lines);
         Ok(())

@@ -33,6 +33,9 @@ pub const SOURCE_CONTENTS: Wanted =
 const DIFF_DEADLINE: Duration = Duration::from_secs(1);
 
 const PARSED_AT_ONCE: usize = 32;
+/// So many changed functions come with so many of their changed lines.
+const MAX_EXCERPTS: usize = 200;
+const EXCERPT_LINES: usize = 10;
 
 /// Runs of lines, counted from 0.
 type Lines = Vec<Range<usize>>;
@@ -56,7 +59,8 @@ pub enum Alteration {
     Added,
     /// With what that was.
     Signature(String),
-    Body,
+    /// With the first lines that went and came, as a diff marks them.
+    Body(Vec<String>),
 }
 
 impl<'a> Query<'a> {
@@ -115,8 +119,9 @@ impl<'a> Query<'a> {
     ) {
         let earlier = self.sources.of_one(Arc::new(old));
         let Some(old_file) = earlier.ids().next() else { return };
+        let old_lines = lines_of(&earlier, old_file);
         let new_lines = file.map(|file| lines_of(self.sources, file)).unwrap_or_default();
-        let (removed_lines, added_lines) = differing_lines(&lines_of(&earlier, old_file), &new_lines);
+        let (removed_lines, added_lines) = differing_lines(&old_lines, &new_lines);
         if let Some(file) = file {
             changed.extend(self.symbols_on(file, added_lines, &mut effects.gaps));
         }
@@ -138,14 +143,34 @@ impl<'a> Query<'a> {
             before.symbols_on(old_file, removed_lines, &mut effects.gaps).into_iter().filter_map(successor),
         );
         let kept: BTreeSet<_> = before.symbols_of(old_file).filter_map(successor).collect();
+        // By the lines that the whole file's diff compares, which know what has become a comment.
+        let is_same_code = |old: DefRef, new: DefRef| {
+            old_lines.get(span_of(&earlier, old)) == new_lines.get(span_of(self.sources, new))
+        };
+        let mut untouched = Vec::new();
         for (old, new) in before.symbols_of(old_file).filter_map(|old| Some((old, successor(old)?))) {
-            if changed.contains(&new) && !matches!(effects.alterations.get(&new), Some(Alteration::Body)) {
-                let is_same = before.header_words(old) == self.header_words(new);
-                effects.alterations.insert(
-                    new,
-                    if is_same { Alteration::Body } else { Alteration::Signature(before.signature(old)) },
-                );
+            if !changed.contains(&new) || matches!(effects.alterations.get(&new), Some(Alteration::Body(_))) {
+                continue;
             }
+            let is_function =
+                self.sources.def(new).kind.is_callable() && self.sources.def(new).body.is_some();
+            let alteration = if before.header_words(old) != self.header_words(new) {
+                Alteration::Signature(before.signature(old))
+            } else if !is_function || effects.alterations.len() >= MAX_EXCERPTS {
+                Alteration::Body(Vec::new())
+            } else {
+                let excerpt = diff_excerpt(&before.source(old).lines, &self.source(new).lines);
+                // A diff may give a function's `@Test` line to the new one above it.
+                if excerpt.is_empty() && is_same_code(old, new) {
+                    untouched.push(new);
+                    continue;
+                }
+                Alteration::Body(excerpt)
+            };
+            effects.alterations.insert(new, alteration);
+        }
+        for def in untouched.iter().filter(|def| !effects.alterations.contains_key(def)) {
+            changed.remove(def);
         }
         for &def in symbols.iter().filter(|def| !kept.contains(def)) {
             effects.alterations.insert(def, Alteration::Added);
@@ -285,8 +310,31 @@ impl<'a> Query<'a> {
     }
 }
 
+/// A definition's lines, counted from 0.
+fn span_of(sources: &Sources, def: DefRef) -> Range<usize> {
+    let (it, text) = (sources.def(def), sources.text(def.file));
+    text.line_of(it.start) as usize - 1..text.line_of(it.end.saturating_sub(1).max(it.start)) as usize
+}
+
+fn diff_excerpt(old: &[&str], new: &[&str]) -> Vec<String> {
+    let deadline = Some(Instant::now() + DIFF_DEADLINE / 50);
+    let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline);
+    let mut lines = steps.iter().filter(|step| step.tag() != DiffTag::Equal).flat_map(|step| {
+        let went = old[step.old_range()].iter().map(|line| ('-', line));
+        went.chain(new[step.new_range()].iter().map(|line| ('+', line)))
+    });
+    let mut excerpt: Vec<_> = lines
+        .by_ref()
+        .take(EXCERPT_LINES)
+        .map(|(mark, line)| format!("{mark} {:.160}", line.trim()))
+        .collect();
+    let more = lines.count();
+    excerpt.extend((more > 0).then(|| format!("and {more} more")));
+    excerpt
+}
+
 fn dialect_of(path: &str) -> Option<Dialect> {
-    Dialect::from_extension(path.rsplit_once('.')?.1)
+    Dialect::from_extension(path.rsplit_once('.')?.1).filter(|_| !crate::paths::holds_secrets(path))
 }
 
 fn parse(path: &str, content: &Content) -> Option<File> {

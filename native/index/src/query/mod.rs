@@ -68,7 +68,7 @@ pub use self::mentions::{Mention, MentionedLine};
 pub use self::moves::{Move, MoveError};
 pub use self::references::{Reference, ReferenceKind, Use, Uses};
 pub use self::rename::{Leftover, Rename, RenameError, Rewrite};
-pub use self::reports::Relevant;
+pub use self::reports::{MAX_REPORT_BYTES, Relevant};
 pub use self::routes::is_url;
 pub use self::scip::ScipCoverage;
 pub use self::scope::{Scope, ScopeError};

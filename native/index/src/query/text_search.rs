@@ -8,11 +8,11 @@ use grep_searcher::{SearcherBuilder, Sink, SinkMatch};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::excerpt::line_excerpt;
 use super::{Location, Query, Scope};
 use crate::{parallel, paths};
 
 const FILES_PER_THREAD: usize = 64;
+const MAX_LINE_BYTES: usize = 200;
 /// A compiled pattern may be no larger.
 const MAX_PATTERN_BYTES: usize = 10 << 20;
 
@@ -27,7 +27,10 @@ impl TextPattern {
         let mut builder = RegexMatcherBuilder::new();
         builder.fixed_strings(!is_regex).case_insensitive(ignores_case).size_limit(MAX_PATTERN_BYTES);
         builder.multi_line(true).crlf(true).line_terminator(Some(b'\n'));
-        builder.build(pattern).map(Self).map_err(|error| error.to_string())
+        builder.build(pattern).map(Self).map_err(|error| {
+            // The lines before the last quote the pattern with brackets that its author did not write.
+            error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+        })
     }
 
     /// Where each line that matches starts.
@@ -41,6 +44,16 @@ impl TextPattern {
         }
         lines.0
     }
+}
+
+/// The line as it is written, or the part of a long one that is near `column`, with each cut marked.
+fn around(line: &str, column: usize) -> String {
+    let line = line.trim_end();
+    let is_far = line.len() > MAX_LINE_BYTES && column > MAX_LINE_BYTES / 2;
+    let start = if is_far { line.floor_char_boundary(column - MAX_LINE_BYTES / 4) } else { 0 };
+    let end = line.floor_char_boundary(start + MAX_LINE_BYTES);
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{}{}", mark(start > 0), &line[start..end], mark(end < line.len()))
 }
 
 struct LineStarts(Vec<u32>);
@@ -136,7 +149,7 @@ impl<'a> Query<'a> {
     ) -> Vec<TextMatch> {
         let text = self.text_at(path).unwrap_or_default();
         let file = self.sources.id(path);
-        let capped = |line: &str| line[..line.floor_char_boundary(200)].trim_end().to_owned();
+        let capped = |line: &str| around(line, 0);
         let mut matches = Vec::new();
         let (mut counted, mut number) = (0, 1);
         for &start in starts {
@@ -165,10 +178,10 @@ impl<'a> Query<'a> {
             matches.push(TextMatch {
                 location,
                 // With its neighbours, its indentation says something.
-                text: if context > 0 && line.len() <= 200 {
-                    capped(line)
+                text: if context > 0 {
+                    around(line, column)
                 } else {
-                    line_excerpt(&text, start + column)
+                    around(line, column).trim_start().to_owned()
                 },
                 container: container.map(|def| self.qualified_name(def)),
                 before,

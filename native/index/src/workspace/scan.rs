@@ -53,6 +53,8 @@ impl Class {
         }
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         match Dialect::from_extension(extension) {
+            // Answers quote source freely, and `.env.js` is not for quoting.
+            Some(_) if paths::holds_secrets(path) => Some(Self::Text),
             Some(dialect) => Some(Self::Source(dialect)),
             None if paths::is_binary(path) => None,
             None => Some(Self::Text),

@@ -206,7 +206,7 @@ fn a_question_matches_names_docs_paths_and_synonyms() {
         ("begin an auth session", "begin"),
         ("remove a folder", "deleteDir"),
     ] {
-        let best = query.relevant(question, &Scope::default(), 1)[0].0;
+        let best = query.relevant(question, &Scope::default(), 1)[0].def;
         assert_eq!(query.qualified_name(best), expected, "{question}");
     }
 }

@@ -29,7 +29,7 @@ pub fn read(checker: &'static str, printed: &str, folder: &Path, root: &Path) ->
             None => continue,
         };
         let Some(file) =
-            patchbay_files::canonicalize(&folder.join(&parts[1])).ok().filter(|it| it.starts_with(root))
+            patchbay_files::canonicalize(folder.join(&parts[1])).ok().filter(|it| it.starts_with(root))
         else {
             continue;
         };

@@ -80,6 +80,9 @@ struct Changed {
     change: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     signature_before: Option<String>,
+    /// The first lines that went from a function's body and came into it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lines: Vec<String>,
 }
 
 impl Changed {
@@ -87,10 +90,11 @@ impl Changed {
         let (change, signature_before) = match alteration {
             None => (None, None),
             Some(Alteration::Added) => (Some("added"), None),
-            Some(Alteration::Body) => (Some("body"), None),
+            Some(Alteration::Body(_)) => (Some("body"), None),
             Some(Alteration::Signature(before)) => (Some("signature"), Some(before.clone())),
         };
-        Self { symbol, change, signature_before }
+        let lines = if let Some(Alteration::Body(lines)) = alteration { lines.clone() } else { Vec::new() };
+        Self { symbol, change, signature_before, lines }
     }
 }
 
@@ -102,7 +106,10 @@ impl fmt::Display for Changed {
                 write!(f, "changed {heading}, its signature\n  - {before}\n  + {}", self.symbol.signature)
             }
             (Some("added"), _) => write!(f, "added {heading}"),
-            (Some(_), _) => write!(f, "changed {heading}, its body"),
+            (Some(_), _) => {
+                write!(f, "changed {heading}, its body")?;
+                self.lines.iter().try_for_each(|line| write!(f, "\n  {line}"))
+            }
             (None, _) => write!(f, "changed {heading}"),
         }
     }
@@ -130,6 +137,9 @@ struct TestFile {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
+    /// Which revisions a diff compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
     /// This and the other lists of symbols have the first 1,000, or `limit` if that is more.
     changed: Vec<Changed>,
     changed_total: usize,
@@ -178,9 +188,11 @@ impl Run for AnalyzeImpact {
                 context.query(answer).await
             }
             (None, Some(revision)) => {
-                let git::Comparison { changes, end } = git::compare(context.root, revision).await?;
+                let git::Comparison { changes, end, note } = git::compare(context.root, revision).await?;
                 let changes = Arc::new(changes);
-                let answer = move |query: &mut Query| self.answer(query, Change::Files(&changes));
+                let answer = move |query: &mut Query| {
+                    Ok(Answer { note, ..self.answer(query, Change::Files(&changes))? })
+                };
                 match end.map(Arc::new) {
                     Some(end) => context.worker.run(move |reader| reader.query_at(&end, answer)).await,
                     None => context.query(answer).await,
@@ -242,6 +254,7 @@ impl AnalyzeImpact {
         });
         let is_public = changed.iter().any(|&def| query.visibility(def) == Visibility::Public);
         Ok(Answer {
+            note: None,
             risk: Risk::of(&effects, is_public, modules.len()),
             changed_total: changed.len(),
             changed: changed
@@ -311,9 +324,10 @@ impl fmt::Display for Answer {
             [] if self.risk.reasons.is_empty() => f.write_str("no indexed code has changed")?,
             _ => write!(f, "risk {}: {}", Word(self.risk.level), self.risk.reasons.join("; "))?,
         }
+        self.note.iter().try_for_each(|note| write!(f, "\n{note}"))?;
         self.changed.iter().take(SHOWN).try_for_each(|changed| write!(f, "\n{changed}"))?;
         if self.changed_total > SHOWN {
-            write!(f, "\nchanged {} more", self.changed_total - SHOWN)?;
+            write!(f, "\nchanged {} more, which the JSON answer lists", self.changed_total - SHOWN)?;
         }
         for Removed { symbol, references, total } in self.removed.iter().take(SHOWN) {
             write!(f, "\nremoved {}", Heading(symbol))?;

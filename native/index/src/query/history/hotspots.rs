@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::versions::{Version, full_name};
+use super::versions::{Version, decode, full_name, overload_name};
 use super::{Companion, MAX_RELATED_FILES};
 use crate::disk::MAX_FILE_SIZE;
 use crate::query::{Query, Scope, Symbol};
@@ -101,8 +101,16 @@ impl Query<'_> {
                 let digests = crate::parallel::map(&contents, 2, |_, bytes| digests_of(path, bytes.clone()?));
                 versions.extend(batch.iter().copied().zip(digests));
             }
+            let facts = sources.facts(file);
+            let mut namesakes: FxHashMap<String, usize> = FxHashMap::default();
             for def in self.symbols_of(file) {
-                let name = full_name(sources.facts(file), def.id);
+                *namesakes.entry(full_name(facts, def.id)).or_default() += 1;
+            }
+            for def in self.symbols_of(file) {
+                let mut name = full_name(facts, def.id);
+                if namesakes[&name] > 1 {
+                    name = overload_name(facts, def.id, sources.text(file).as_str());
+                }
                 let digest = |blob: &str| versions[blob].as_ref()?.get(&name);
                 let changed = changes
                     .iter()
@@ -132,13 +140,14 @@ impl Query<'_> {
     }
 }
 
-/// A hash of the text of each definition, by its name. A class is left out, since it changes with each member.
+/// A hash of the text of each definition, by both of its names. A class is left out, since it changes with each member.
 fn digests_of(path: &str, bytes: Vec<u8>) -> Option<FxHashMap<String, u64>> {
-    let version = Version::parse(path, patchbay_text::decode_source(path, bytes)?)?;
+    let version = Version::parse(path, decode(path, bytes)?)?;
     let mut digests: FxHashMap<String, u64> = FxHashMap::default();
     for definition in version.definitions.iter().filter(|it| !it.has_members) {
-        *digests.entry(definition.name.clone()).or_default() ^=
-            xxhash_rust::xxh3::xxh3_64(version.text_of(definition).as_bytes());
+        let digest = xxhash_rust::xxh3::xxh3_64(version.text_of(definition).as_bytes());
+        *digests.entry(definition.name.clone()).or_default() ^= digest;
+        digests.entry(definition.overload_name.clone()).or_insert(digest);
     }
     Some(digests)
 }

@@ -10,6 +10,7 @@
 mod hotspots;
 mod versions;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -19,7 +20,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::hotspots::{Hotspot, Hotspots};
-use self::versions::{Version, full_name, whole_lines};
+use self::versions::{Version, decode, full_name, whole_lines};
 use super::Query;
 use crate::disk::MAX_FILE_SIZE;
 use crate::paths;
@@ -108,10 +109,9 @@ struct Walk {
 
 impl Walk {
     fn read(&mut self, path: &str, blob: &str) -> patchbay_git::Result<Option<String>> {
-        let text =
-            self.blobs.read(blob, MAX_FILE_SIZE)?.and_then(|bytes| patchbay_text::decode_source(path, bytes));
+        let text = self.blobs.read(blob, MAX_FILE_SIZE)?.and_then(|bytes| decode(path, bytes));
         self.is_incomplete |= text.is_none();
-        Ok(text.map(|text| if text.contains('\r') { text.replace("\r\n", "\n") } else { text }))
+        Ok(text)
     }
 
     fn version(&mut self, path: &str, blob: Option<&String>) -> patchbay_git::Result<Option<Version>> {
@@ -144,12 +144,28 @@ impl Walk {
         mut files: Vec<FileChange>,
         now: &Sighting,
     ) -> patchbay_git::Result<Option<(String, String, Sighting)>> {
-        let extension = |path: &str| {
-            patchbay_facts::Dialect::from_extension(path.rsplit('.').next()?).map(|it| it.language())
+        let kind = |path: &str| {
+            let extension = paths::file_name(path).rsplit_once('.').map_or("", |(_, it)| it);
+            patchbay_facts::Dialect::from_extension(extension)
+                .map(|it| it.language())
+                .ok_or(extension.to_owned())
         };
-        files.retain(|it| !it.before.is_empty() && extension(&it.path) == extension(&self.path));
+        files.retain(|it| {
+            let may_be_whole = !self.name.is_empty() || it.after.is_none();
+            !it.before.is_empty()
+                && may_be_whole
+                && kind(&it.path) == kind(&self.path)
+                && !paths::holds_secrets(&it.path)
+        });
+        // Of two copies, the nearer one is taken.
         let likely = |it: &FileChange| {
-            (it.path != self.path, paths::stem(&it.path) != paths::stem(&self.path), it.after.is_some())
+            let shared = it.path.split('/').zip(self.path.split('/')).take_while(|(a, b)| a == b).count();
+            (
+                it.path != self.path,
+                paths::stem(&it.path) != paths::stem(&self.path),
+                it.after.is_some(),
+                Reverse(shared),
+            )
         };
         files.sort_by_key(likely);
         let own_name = self.name.rsplit('.').next().unwrap_or_default().to_owned();
@@ -157,17 +173,12 @@ impl Walk {
         for FileChange { path, before, after } in files.into_iter().take(MAX_SOURCES) {
             let Some(text) = self.read(&path, &before[0])? else { continue };
             // A definition that is renamed and moved at once is found only if its old file went too.
-            if path != self.path && after.is_some() && (self.name.is_empty() || !text.contains(&own_name)) {
+            if path != self.path && after.is_some() && !text.contains(&own_name) {
                 continue;
             }
-            let Some(mut old) = Version::parse(&path, text) else { continue };
-            if self.name.is_empty() {
-                old.definitions = vec![versions::Definition {
-                    name: String::new(),
-                    lines: 0..old.text.len(),
-                    has_members: true,
-                }];
-            }
+            let old =
+                if self.name.is_empty() { Some(Version::whole(text)) } else { Version::parse(&path, text) };
+            let Some(old) = old else { continue };
             let next = self.version(&path, after.as_ref())?;
             if let Some((found, likeness)) = old.forerunner(&self.name, &now.text, next.as_ref())
                 && best.as_ref().is_none_or(|(_, best)| likeness > *best)
@@ -240,6 +251,8 @@ impl Query<'_> {
         };
         let mut history = History::default();
         let mut is_first = true;
+        // A branch that left before a rename changed the definition under its earlier name.
+        let mut branches: Vec<String> = Vec::new();
         while let Some(commit) = log.next_commit()? {
             self.sources.task.stop_if_cancelled();
             let Some(FileChange { before, after: Some(after), .. }) =
@@ -257,7 +270,11 @@ impl Query<'_> {
             // Another branch may not have it yet.
             let Some(now) = now else { continue };
             let earlier = before.iter().map(|blob| walk.sighting(blob)).collect::<Result<Vec<_>, _>>()?;
-            if earlier.iter().flatten().any(|it| it.text == now.text) {
+            if commit.parents.len() > 1 && earlier.iter().flatten().count() < commit.parents.len() {
+                branches.extend(commit.parents.iter().cloned());
+            }
+            let is_listed = history.entries.iter().any(|it| it.commit == commit.id);
+            if is_listed || earlier.iter().flatten().any(|it| it.text == now.text) {
                 continue;
             }
             if history.entries.len() == count {
@@ -287,7 +304,8 @@ impl Query<'_> {
                 (false, true) => format!("moved from {path}"),
                 (false, false) => format!("moved from {path}#{name}"),
             };
-            log = git.log(commit.parents.first().map(String::as_str), Some(&path))?;
+            let starts: Vec<_> = commit.parents.iter().chain(&branches).map(String::as_str).collect();
+            log = git.log_from(&starts, &path)?;
             history.add(commit, change);
             walk = Walk { path, name, known: sighting, by_blob: FxHashMap::default(), ..walk };
         }
@@ -317,7 +335,7 @@ impl Query<'_> {
         };
         let mut ranked: Vec<_> =
             counts.into_iter().filter(|&(other, count)| count > 1 && is_related(other)).collect();
-        ranked.sort_unstable_by_key(|&(path, count)| (std::cmp::Reverse(count), path));
+        ranked.sort_unstable_by_key(|&(path, count)| (Reverse(count), path));
         ranked
             .into_iter()
             .take(3)

@@ -11,6 +11,8 @@ use crate::query::words::identifiers;
 const ALIKE: f32 = 0.6;
 /// Fewer words than this are alike by chance.
 const MIN_WORDS: usize = 6;
+/// In bytes.
+const NEAR: usize = 200;
 
 pub(super) struct Definition {
     /// With its owners, as `Cart.total`.
@@ -18,6 +20,8 @@ pub(super) struct Definition {
     /// Whole lines.
     pub lines: Range<usize>,
     pub has_members: bool,
+    /// See [`overload_name`].
+    pub overload_name: String,
 }
 
 pub(super) struct Version {
@@ -25,11 +29,30 @@ pub(super) struct Version {
     pub definitions: Vec<Definition>,
 }
 
+/// A blob as text, with line ends that do not depend on who saved it.
+pub(super) fn decode(path: &str, bytes: Vec<u8>) -> Option<String> {
+    patchbay_text::decode_source(path, bytes).map(|text| text.replace("\r\n", "\n"))
+}
+
+/// In minified code a line is the whole file, so a line's end that is far away is not looked for.
 pub(super) fn whole_lines(text: &str, start: u32, end: u32) -> Range<usize> {
-    let [start, end] =
-        [start, end.saturating_sub(1).max(start)].map(|offset| text.floor_char_boundary(offset as usize));
-    text[..start].rfind('\n').map_or(0, |at| at + 1)
-        ..text[end..].find('\n').map_or(text.len(), |at| end + at + 1)
+    let [start, last, end] = [start, end.saturating_sub(1).max(start), end]
+        .map(|offset| text.floor_char_boundary(offset as usize));
+    let from = text.floor_char_boundary(start.saturating_sub(NEAR));
+    let to = text.floor_char_boundary(last + NEAR);
+    let first = text[from..start].rfind('\n').map(|at| from + at + 1);
+    let past = text[last..to].find('\n').map(|at| last + at + 1);
+    first.unwrap_or(if from == 0 { 0 } else { start })..past.unwrap_or(if to == text.len() {
+        to
+    } else {
+        end
+    })
+}
+
+/// The full name with the parameters, which tells overloads apart.
+pub(super) fn overload_name(facts: &Facts, id: DefId, text: &str) -> String {
+    let header = text.get(facts[id].pos as usize..facts[id].header_end as usize).unwrap_or_default();
+    full_name(facts, id) + &identifiers(&header[..header.floor_char_boundary(NEAR)]).collect::<String>()
 }
 
 pub(super) fn full_name(facts: &Facts, id: DefId) -> String {
@@ -40,9 +63,14 @@ pub(super) fn full_name(facts: &Facts, id: DefId) -> String {
     names.join(".")
 }
 
-fn likeness(a: &str, b: &str) -> f32 {
-    let [a, b] = [a, b].map(|text| identifiers(text).collect::<FxHashSet<_>>());
-    a.intersection(&b).count() as f32 / a.union(&b).count().max(MIN_WORDS) as f32
+fn words(text: &str) -> FxHashSet<&str> {
+    identifiers(text).collect()
+}
+
+fn likeness(text: &str, wanted: &FxHashSet<&str>) -> f32 {
+    let own = words(text);
+    let shared = own.iter().filter(|word| wanted.contains(*word)).count();
+    shared as f32 / (own.len() + wanted.len() - shared).max(MIN_WORDS) as f32
 }
 
 impl Version {
@@ -52,6 +80,7 @@ impl Version {
         let is_listed = |&id: &DefId| facts[id].kind != Kind::Module || facts[id].body.is_some();
         let definition = |id: DefId| Definition {
             name: full_name(&facts, id),
+            overload_name: overload_name(&facts, id, &text),
             lines: whole_lines(&text, facts[id].start, facts[id].end),
             has_members: facts[id].kind.has_members()
                 || facts[id].kind == Kind::Module
@@ -61,12 +90,17 @@ impl Version {
         Some(Self { text, definitions })
     }
 
-    pub fn text_of(&self, definition: &Definition) -> &str {
-        &self.text[definition.lines.clone()]
+    /// Any file, as one definition with no name.
+    pub fn whole(text: String) -> Self {
+        let (name, overload_name) = Default::default();
+        Self {
+            definitions: vec![Definition { name, overload_name, lines: 0..text.len(), has_members: true }],
+            text,
+        }
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.definitions.iter().any(|it| it.name == name)
+    pub fn text_of(&self, definition: &Definition) -> &str {
+        &self.text[definition.lines.clone()]
     }
 
     /// The one of this name. Of overloads, the one that is most like `text`.
@@ -74,18 +108,22 @@ impl Version {
         let namesakes: Vec<_> = self.definitions.iter().filter(|it| it.name == name).collect();
         match namesakes[..] {
             [only] => Some(only),
-            _ => namesakes
-                .into_iter()
-                .max_by(|a, b| likeness(self.text_of(a), text).total_cmp(&likeness(self.text_of(b), text))),
+            _ => {
+                let wanted = words(text);
+                let rated = namesakes.into_iter().map(|it| (it, likeness(self.text_of(it), &wanted)));
+                rated.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(it, _)| it)
+            }
         }
     }
 
     /// The definition that became `name` with `text`, among those that the next version of this file has lost.
     pub fn forerunner(&self, name: &str, text: &str, next: Option<&Self>) -> Option<(&Definition, f32)> {
         let last = |name: &str| name.rsplit('.').next().map(str::to_owned);
-        let lost = self.definitions.iter().filter(|it| next.is_none_or(|next| !next.has(&it.name)));
+        let kept: FxHashSet<_> = next.iter().flat_map(|next| &next.definitions).map(|it| &it.name).collect();
+        let lost = self.definitions.iter().filter(|it| !kept.contains(&it.name));
+        let wanted = words(text);
         let rated = lost.map(|it| {
-            (it, likeness(self.text_of(it), text) + if last(&it.name) == last(name) { 0.4 } else { 0.0 })
+            (it, likeness(self.text_of(it), &wanted) + if last(&it.name) == last(name) { 0.4 } else { 0.0 })
         });
         rated.filter(|(_, likeness)| *likeness >= ALIKE).max_by(|a, b| a.1.total_cmp(&b.1))
     }

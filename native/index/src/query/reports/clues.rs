@@ -7,7 +7,8 @@ use crate::query::words::{Vocabulary, identifiers, split_identifier, whole_term}
 use crate::text::is_word_character;
 
 /// The rest of a longer report is output of some program, which the start has samples of.
-const MAX_BYTES: usize = 32 << 10;
+/// Of a longer report, the start and the end are read.
+pub const MAX_REPORT_BYTES: usize = 64 << 10;
 const TITLE_WEIGHT: f32 = 3.0;
 const COMMON_WEIGHT: f32 = 0.3;
 /// The words that most reports have, whatever they are about.
@@ -67,11 +68,20 @@ fn without_comments(text: &str) -> impl Iterator<Item = &str> {
 
 impl<'t> Clues<'t> {
     pub fn of(report: &'t str, vocabulary: &mut Vocabulary<'t>) -> Self {
-        let report = report[..report.floor_char_boundary(MAX_BYTES)].trim();
+        let report = report.trim();
+        let half = MAX_REPORT_BYTES / 2;
+        let parts = if report.len() > MAX_REPORT_BYTES {
+            [
+                &report[..report.floor_char_boundary(half)],
+                &report[report.floor_char_boundary(report.len() - half)..],
+            ]
+        } else {
+            [report, ""]
+        };
         let mut clues = Self::default();
         let mut counts: FxHashMap<Term, (bool, u32, &str)> = FxHashMap::default();
         let mut trace = Vec::new();
-        for (index, line) in without_comments(report).flat_map(str::lines).enumerate() {
+        for (index, line) in parts.into_iter().flat_map(without_comments).flat_map(str::lines).enumerate() {
             clues.read_frame(line, &mut trace);
             clues.quotations.extend(runs_of_words(line));
             for token in line.split_whitespace() {

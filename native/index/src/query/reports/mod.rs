@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use patchbay_facts::{Kind, Name};
 use rustc_hash::FxHashMap;
 
+pub use self::clues::MAX_REPORT_BYTES;
 use self::clues::{Clues, Frame, runs_of_words};
 use self::scores::Scores;
 use super::words::Vocabulary;

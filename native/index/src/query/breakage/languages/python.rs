@@ -192,9 +192,10 @@ fn is_module_missing(query: &mut Query, node: NodeRef, old_path: Option<&str>) -
             let is_whole_gone = paths::ancestors(paths::parent(path))
                 .find(|it| paths::file_name(it) == top)
                 .is_none_or(|it| sources.ids_under(it).next().is_none());
-            !(is_whole_gone && may_be_library(query, top))
-                && !may_be_on_path(query, node.file, dotted)
-                && !may_be_module(query, paths::without_extension(path))
+            let may_be_found = is_whole_gone && may_be_library(query, top)
+                || may_be_on_path(query, node.file, dotted)
+                || may_be_module(query, paths::without_extension(path));
+            !may_be_found
         }
         None => {
             let Some((top, rest)) = dotted.split_once('.') else { return false };

@@ -79,11 +79,8 @@ pub(super) fn missing_properties(query: &mut Query, literal: NodeRef) -> Option<
         let is_of_type = def.file.is_workspace()
             && is_typed(query, def.file)
             && sources.def(sources.owner(*def)).kind != Kind::Class;
-        is_of_type
-            && !keys.contains(&&**name)
-            && !has_defaults
-            && !(is_element && &**name == "children")
-            && !is_inherited_by_all(name)
+        let is_given = keys.contains(&&**name) || is_element && &**name == "children";
+        is_of_type && !is_given && !has_defaults && !is_inherited_by_all(name)
     });
     let missing: Vec<_> = required.iter().map(|&(_, def)| def).collect();
     let omission = Omission::of_members(query, FindingKind::MissingField, None, &missing)?;

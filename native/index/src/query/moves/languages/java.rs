@@ -86,9 +86,9 @@ fn new_package(this: &FileMove, file: FileId) -> Result<String> {
     };
     // A whole module may move, with its root.
     let own_root = root_of(file).map(|root| this.paths.after(root));
-    let roots =
+    let mut roots =
         own_root.into_iter().chain(sources.ids_in(Language::Java).filter_map(root_of).map(str::to_owned));
-    let root = roots.filter(|root| paths::is_within(folder, root)).next();
+    let root = roots.find(|root| paths::is_within(folder, root));
     let package = root.map(|root| folder[root.len()..].trim_start_matches('/').replace('/', "."));
     let is_name = |part: &str| {
         part.chars().all(is_word_character) && part.starts_with(|first: char| !first.is_numeric())
