@@ -2,6 +2,7 @@
 
 use patchbay_facts::{Expr, Kind, Language, Name, ScopeId};
 
+use super::leaves::{Leaf, leaves_below};
 use super::statements::opening;
 use super::tree::{ModulePath, add_declaration};
 use crate::paths;
@@ -217,21 +218,7 @@ fn respell(
         return Ok(());
     }
     // It is inside braces, so each leaf below it gets a declaration of its own.
-    let facts = sources.facts(file);
-    let imports = facts
-        .def_ids()
-        .filter(|&id| facts[id].kind == Kind::Import)
-        .map(|id| (facts.text(facts[id].name), facts[id].value));
-    for (local, value) in imports.chain(facts.stars.iter().map(|star| ("*", star.source))) {
-        let chain = this.query.chain(file.node(value));
-        let Some(index) = chain.iter().position(|&it| it == node) else { continue };
-        let rest: String =
-            chain[index + 1..].iter().map(|&it| format!("::{}", this.query.word(it))).collect();
-        let ending = match local {
-            "*" => "::*".to_owned(),
-            _ if local == this.query.word(file.node(value)) => String::new(),
-            _ => format!(" as {local}"),
-        };
+    for Leaf { local, rest, ending } in leaves_below(this.query, node) {
         let draft = this.plan.draft(file);
         draft.remove_import(pos, local);
         if !is_redundant || !rest.is_empty() {

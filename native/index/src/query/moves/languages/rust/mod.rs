@@ -1,6 +1,7 @@
 //! Rust, within one crate.
 
 mod files;
+mod leaves;
 mod statements;
 mod symbol;
 mod tree;

@@ -2,6 +2,7 @@
 
 use patchbay_facts::{Expr, Flags, Kind, Language, Name, ScopeId};
 
+use super::leaves::{Leaf, leaves_below};
 use super::statements::opening;
 use super::tree::{ModulePath, add_declaration};
 use crate::query::Query;
@@ -309,28 +310,13 @@ fn retarget_uses(this: &mut SymbolMove) -> Result<()> {
             remove_spent_qualifier(this, node);
             continue;
         };
-        // The leaves of `use old::Enum::{A, B}` are below it.
-        let facts = sources.facts(file);
-        let imports = facts
-            .def_ids()
-            .filter(|&id| facts[id].kind == Kind::Import)
-            .map(|id| (facts.text(facts[id].name), facts[id].value));
-        for (local, value) in imports.chain(facts.stars.iter().map(|star| ("*", star.source))) {
-            let chain = this.query.chain(file.node(value));
-            let Some(index) = chain.iter().position(|&it| it == node) else { continue };
-            let rest: String =
-                chain[index + 1..].iter().map(|&it| format!("::{}", this.query.word(it))).collect();
+        for Leaf { local, rest, ending } in leaves_below(this.query, node) {
             if file == to && rest.is_empty() && local != "*" {
                 continue;
             }
-            let tree = if local == "*" {
-                format!("{path}{rest}::*")
-            } else {
-                aliased(format!("{path}{rest}"), local)
-            };
             let draft = this.plan.draft(file);
             draft.remove_import(pos, local);
-            draft.add_import_after(pos, format!("{}{tree};", opening(statement)));
+            draft.add_import_after(pos, format!("{}{path}{rest}{ending};", opening(statement)));
         }
     }
     let path = format!("{}::{name}", this.query.absolute(this.from, to, &module));
