@@ -31,9 +31,9 @@ function shellIn(t: TestContext) {
     mcpServers: { lab: { command: process.execPath, args: [join(root, "test/servers/lab.mjs")] } },
   };
   writeFileSync(join(project.home, ".cursor/mcp.json"), JSON.stringify(servers));
-  const run = async (line: string) => {
+  const run = async (line: string, expectedCode = 0) => {
     const { code, stdout, stderr } = await project.run(["-c", line], { program: "/bin/sh" });
-    assert.equal(code, 0, `${line}\n${stdout}${stderr}`);
+    assert.equal(code, expectedCode, `${line}\n${stdout}${stderr}`);
     return stdout;
   };
   return { project, run };
@@ -54,10 +54,14 @@ for (const page of PAGES.filter((page) => blocks(page, "sh").length > 0)) {
 }
 
 test("a command that is shown with its output gives that output", async (t) => {
-  const { run } = shellIn(t);
+  if (!program(t, "git")) return;
+  const { project, run } = shellIn(t);
+  // So that `patchbay check` has something to find.
+  await run("git init && git add . && git -c user.name=test -c user.email=test@example.com commit -m Start");
+  project.write({ "tools/tax.py": SHOP["tools/tax.py"].replace("tax(amount)", "tax(amount, country)") });
   for (const block of PAGES.flatMap((page) => blocks(page, "console"))) {
     const [command = "", ...lines] = block.trim().split("\n");
-    const output = await run(command.slice(2));
+    const output = await run(command.slice(2), command.endsWith(" check") ? 1 : 0);
     for (const part of lines.join("\n").split("…")) assert.ok(output.includes(part), output);
   }
 });
