@@ -1,8 +1,10 @@
 /** Typing that has not been saved exists nowhere else, so no edit may land under it. */
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { text } from "../support/agents";
 import { editing } from "../support/editing";
+import { snapshot } from "../support/tree";
 import { eventually, gone, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
 import { personAt, SIDEBAR, STATUS_BAR } from "./person";
@@ -42,6 +44,11 @@ test("a file with unsaved changes is not edited", async (t) => {
 
   await t.test("during and after Reload Window, although another tab is in front", async () => {
     await first.opens("b.py", 1);
+    // In a browser, typing outlives a reload only once the editor's timer has backed it up.
+    await eventually(async () => {
+      const backups = Object.keys(snapshot(join(project.scratch, "data/User/Backups")));
+      assert.ok(backups.some((path) => /vscode-remote\/[^.]+$/.test(path)));
+    });
     const before = (await owner()).pid;
     await first.command("Reload Window", "Developer");
     await gone(before);
