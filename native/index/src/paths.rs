@@ -76,6 +76,11 @@ pub fn is_prose(path: &str) -> bool {
     }
 }
 
+/// What its extension says that it is written in.
+pub fn dialect(path: &str) -> Option<patchbay_facts::Dialect> {
+    patchbay_facts::Dialect::from_extension(path.rsplit_once('.')?.1)
+}
+
 /// Whether it is a file of variables or keys, which agents are careful not to read by chance.
 pub fn holds_secrets(path: &str) -> bool {
     let name = file_name(path);

@@ -184,13 +184,14 @@ impl GetSymbol {
             return Ok(());
         };
         let (mut lines, is_cut) = range.read(reader.query, &mut reader.budget)?;
-        let history = count.map(|count| match range.container(reader.query) {
+        let container = count.and_then(|_| range.container(reader.query));
+        let history = count.map(|count| match container {
             Some(def) => reader.query.history(def, &Git::new(root)?, revision, count),
             None => reader.query.history_of_file(&range.path, &range.text, &Git::new(root)?, revision, count),
         });
         lines.history = history.transpose().map_err(git::failure_of("history"))?;
         if let Some(history) = lines.history.as_mut().filter(|_| !range.is_whole_file()) {
-            history.notes.push(match range.container(reader.query) {
+            history.notes.push(match container {
                 Some(_) => "these commits changed the definition, and perhaps not these lines of it",
                 None => "these commits changed the file, and perhaps not these lines of it",
             });

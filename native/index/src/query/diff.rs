@@ -19,7 +19,7 @@ use crate::{
     derived::Region,
     disk::MAX_FILE_SIZE,
     file::File,
-    parallel,
+    parallel, paths,
     resolve::Memo,
     sources::{DefRef, FileId, Sources},
     workspace::is_in_foreign_folder,
@@ -334,7 +334,7 @@ fn diff_excerpt(old: &[&str], new: &[&str]) -> Vec<String> {
 }
 
 fn dialect_of(path: &str) -> Option<Dialect> {
-    Dialect::from_extension(path.rsplit_once('.')?.1).filter(|_| !crate::paths::holds_secrets(path))
+    paths::dialect(path).filter(|_| !paths::holds_secrets(path))
 }
 
 fn parse(path: &str, content: &Content) -> Option<File> {

@@ -64,6 +64,11 @@ impl<'a> Query<'a> {
         doc.split_at(ends.iter().filter_map(|end| doc.find(end)).min().unwrap_or(doc.len()))
     }
 
+    /// The code in a definition's `body`, or in the start of it.
+    pub(super) fn after_docstring<'b>(&self, def: DefRef, body: &'b str) -> &'b str {
+        self.docstring(def).and_then(|docstring| body.split_once(docstring)).map_or(body, |(_, rest)| rest)
+    }
+
     fn terms(&self, file: FileId, vocabulary: &mut Vocabulary<'a>) -> Terms {
         let text = self.sources.text(file);
         let path = paths::without_extension(self.sources.path(file));
@@ -75,10 +80,7 @@ impl<'a> Query<'a> {
             let header = text.slice(it.pos + self.name(def).len() as u32, it.header_end);
             // A class's members are definitions of their own.
             let body = if it.kind.has_members() { "" } else { text.slice(it.header_end, it.end) };
-            let body = self
-                .docstring(def)
-                .and_then(|docstring| body.split_once(docstring))
-                .map_or(body, |(_, rest)| rest);
+            let body = self.after_docstring(def, body);
             let owner = self.sources.owner(def);
             let parts: [(&[&str], Part); 6] = [
                 (&[self.name(def)], NAME),

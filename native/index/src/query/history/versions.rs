@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use patchbay_facts::{DefId, Dialect, Facts, Flags, Kind};
+use patchbay_facts::{DefId, Facts, Flags, Kind};
 use rustc_hash::FxHashSet;
 
+use crate::paths;
 use crate::query::words::identifiers;
 
 /// Two texts are one definition under two names if they share this much of their words.
@@ -76,7 +77,7 @@ fn likeness(text: &str, wanted: &FxHashSet<&str>) -> f32 {
 impl Version {
     /// `None` unless the path is that of source.
     pub fn parse(path: &str, text: String) -> Option<Self> {
-        let facts = patchbay_facts::extract(Dialect::from_extension(path.rsplit_once('.')?.1)?, &text);
+        let facts = patchbay_facts::extract(paths::dialect(path)?, &text);
         let is_listed = |&id: &DefId| facts[id].kind != Kind::Module || facts[id].body.is_some();
         let definition = |id: DefId| Definition {
             name: full_name(&facts, id),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use patchbay_facts::{Dialect, Expr, Flags, Kind};
+use patchbay_facts::{Expr, Flags, Kind};
 
 use super::Leftover;
 use super::family::{Family, Place};
@@ -176,7 +176,7 @@ impl Query<'_> {
 
     /// Why a mention may be a use that the rename breaks, if there is more reason than its spelling.
     fn doubt_about(&self, mention: &Mention, family: &Family, has_members: bool) -> Option<&'static str> {
-        let dialect = Dialect::from_extension(mention.path.rsplit_once('.')?.1)?;
+        let dialect = crate::paths::dialect(mention.path)?;
         if dialect.language().family() != family.language.family() {
             return None;
         }

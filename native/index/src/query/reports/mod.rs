@@ -328,8 +328,7 @@ impl Ranking<'_, '_, '_> {
         } else {
             sources.text(def.file).slice(it.header_end, it.end.min(it.header_end + MAX_QUOTED_BYTES))
         };
-        let code = query.docstring(def).and_then(|doc| body.split_once(doc)).map_or(body, |(_, rest)| rest);
-        let mut runs = runs_of_words(code);
+        let mut runs = runs_of_words(query.after_docstring(def, body));
         let size = runs.len();
         runs.retain(|run| clues.quotations.contains(run));
         runs.sort_unstable();
