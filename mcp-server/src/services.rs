@@ -153,8 +153,10 @@ pub fn engine(options: &Options, cache_dir: PathBuf, journal_dir: PathBuf) -> Re
     // The hub adds the time, and reads the level from the start of each line.
     let printer = fmt::layer().without_time().with_target(false).with_writer(io::stderr);
     tracing_subscriber::registry().with(printer.with_filter(log::filter(Level::DEBUG))).init();
-    let workspace = options.workspace()?.root().to_owned();
-    patchbay_engine::run(patchbay_engine::Options { workspace, cache_dir, journal_dir })?;
+    let workspace = options.workspace()?;
+    let commit_graph_dir = workspace.state_dir().join("commit-graph");
+    let workspace = workspace.root().to_owned();
+    patchbay_engine::run(patchbay_engine::Options { workspace, cache_dir, journal_dir, commit_graph_dir })?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -26,8 +26,9 @@ export async function benchmarkHistory(project: Project, repository: string): Pr
     let history: any[] = [];
     let printed = "";
     times.own += await milliseconds(async () => {
-      history = (await value<any>(client, "get_symbol", { symbolId: stableId, history: 1000 })).symbol
-        .history;
+      history = (
+        await value<any>(client, "get_symbol", { symbolId: stableId, history: 1000, maxTokens: 100_000 })
+      ).symbol.history;
     });
     const range = `-L${location.startLine},${location.endLine}:${location.fileId}`;
     times.git += await milliseconds(() => (printed = git("log", "--no-patch", "--format=%H %P", range)));

@@ -225,6 +225,87 @@ test("a branch that is not checked out is reviewed with no change to the working
   );
 });
 
+test("a review tells a rename and a move as such, and keeps importers and helpers apart", async (t) => {
+  const tax = (name: string) => `def ${name}(amount):\n${BODY}\n`;
+  const fee = "def fee(order):\n    return order.weight * order.distance\n";
+  const repository = Repository.for(t, {
+    "tax.py": `${tax("tax")}\n\n${fee}`,
+    "bill.py": "import tax\n\n\ndef bill():\n    return tax.tax(1)\n",
+    "tests/helpers.py": "from bill import bill\n\n\ndef billed():\n    return bill()\n",
+    "tests/test_bill.py": "from tests.helpers import billed\n\n\ndef test_bill():\n    billed()\n",
+  });
+  if (!repository) return;
+  repository.commit();
+  repository.commit({
+    "tax.py": `print("loaded")\n${tax("duty")}`,
+    "fees.py": fee.replace("order)", "order, n)"),
+  });
+  const answer = await text(await repository.project.stdio(), "analyze_impact", { diff: "HEAD^!" });
+  assert.match(answer, /renamed tax\.py:1 function tax to tax\.py:2 function duty\n {2}bill\.py:5/);
+  assert.match(
+    answer,
+    /moved tax\.py:\d+ function fee to fees\.py:1 function fee, and its signature changed/,
+  );
+  assert.doesNotMatch(answer, /^(added|removed) /m);
+  assert.match(answer, /import a file whose top level changed: bill\.py/);
+  assert.match(
+    answer,
+    /tests to run:\n {2}tests\/test_bill\.py.*\ntests' helpers that reach it: tests\/helpers\.py/,
+  );
+});
+
+test("a report that names a commit leads to what that changed", async (t) => {
+  const source = (n: number) => `def first():\n    return 1\n\n\ndef second():\n    return ${n}\n`;
+  const repository = Repository.for(t, { "a.py": source(1) });
+  if (!repository) return;
+  repository.commit();
+  repository.commit({ "a.py": source(2) });
+  const agent = await repository.project.stdio();
+  const report = (id: string) => ({
+    intent: `Totals are wrong since the upgrade\n\nI bisected it to ${id}.`,
+  });
+  const { matches } = await value(
+    agent,
+    "query_ast_context",
+    report(repository.git(["rev-parse", "HEAD"]).trim()),
+  );
+  assert.deepEqual(
+    matches.map((it: any) => [it.symbol.name, it.why]),
+    [["second", "changed by the commit"]],
+  );
+  assert.deepEqual((await value(agent, "query_ast_context", report("0123abc"))).matches, []);
+});
+
+test("history is not misled by minified code or a copy, fits its budget, and writes nothing to git", async (t) => {
+  const padding = `var padding="${"x".repeat(500)}";`;
+  const minified = (n: number) => `function a(){return 1}${padding}function b(){return ${n}}\n`;
+  const tax = `def tax(amount):\n${BODY}\n`;
+  const repository = Repository.for(t, {
+    "app.js": minified(0),
+    "src/old/tax.py": tax,
+    "copy/old/tax.py": tax,
+  });
+  if (!repository) return;
+  const { project } = repository;
+  repository.commit();
+  for (const folder of ["src", "copy"]) repository.git(["mv", `${folder}/old`, `${folder}/new`]);
+  for (let n = 1; n <= 30; n++) repository.commit({ "app.js": minified(n) });
+  const agent = await project.stdio();
+  const before = snapshot(join(project.root, ".git"));
+  const history = async (symbolId: string, maxTokens?: number) =>
+    (await value(agent, "get_symbol", { symbolId, history: 99, maxTokens })).symbol;
+
+  assert.equal((await history("app.js#a")).history.length, 1);
+  assert.equal((await history("app.js#b")).history.length, 31);
+  assert.equal((await history("src/new/tax.py#tax")).history[0].change, "moved from src/old/tax.py");
+  const cut = await history("app.js#b", 300);
+  assert.ok(cut.history.length > 5 && cut.history.length < 31, JSON.stringify(cut));
+  assert.match(cut.historyNote.join(), /maxTokens/);
+  assert.deepEqual(snapshot(join(project.root, ".git")), before);
+  repository.commit({ "app.js": minified(31) });
+  assert.equal((await history("app.js#b")).history.length, 32);
+});
+
 test("a test that only has a new neighbour has not changed", async (t) => {
   const tests = (...names: string[]) =>
     `class A {\n${names.map((it) => `  @Test\n  void ${it}() {\n    ${it}();\n  }\n`).join("\n")}}\n`;

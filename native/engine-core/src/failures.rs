@@ -97,7 +97,7 @@ pub fn scope(query: &Query, patterns: Option<&Strings>) -> Result<Scope, Failure
         }
         ScopeError::NoFiles { pattern } => {
             Failure::invalid_argument("scope", format!("`{pattern}` matches no indexed file")).fix(
-                "give a path, module or glob from the workspace's root; get_architecture lists the folders",
+                "give a path, module or glob from the workspace's root; ignored files are not indexed, and get_architecture lists the folders",
             )
         }
     })

@@ -7,9 +7,10 @@ mod resources;
 mod server;
 mod tools;
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use patchbay_engine_core::{edits, indexer, worker};
+use patchbay_git::CommitGraph;
 use rmcp::ServiceExt;
 use tokio::io::{AsyncRead, AsyncWrite};
 
@@ -23,6 +24,7 @@ pub struct Options {
     pub workspace: PathBuf,
     pub cache_dir: PathBuf,
     pub journal_dir: PathBuf,
+    pub commit_graph_dir: PathBuf,
 }
 
 /// Indexes the workspace and serves MCP on standard input and output, until the input ends.
@@ -30,7 +32,13 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let workspace = patchbay_index::Workspace::new(&options.workspace, &options.cache_dir);
     let indexer = indexer::Indexer::start(workspace.clone())?;
     let edits = edits::Edits::new(options.workspace, options.journal_dir);
-    let engine = server::Engine::new(worker::Worker::new(workspace), indexer.clone(), edits.clone());
+    let commit_graph = Arc::new(CommitGraph::new(options.commit_graph_dir));
+    let engine = server::Engine::new(
+        worker::Worker::new(workspace),
+        indexer.clone(),
+        edits.clone(),
+        commit_graph.clone(),
+    );
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         engine.serve(stdio()).await?.waiting().await?;
@@ -38,6 +46,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         anyhow::Ok(())
     });
     patchbay_index::abandon_parses();
+    commit_graph.stop();
     // Ends the tasks, and with them any tests that are running.
     runtime.shutdown_background();
     // An edit that is being made is finished, and no other begins.

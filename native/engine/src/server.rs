@@ -11,6 +11,7 @@ use patchbay_engine_core::{
     progress::{self, Call},
     worker::Worker,
 };
+use patchbay_git::CommitGraph;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomNotification, Implementation, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
@@ -40,6 +41,7 @@ pub struct Engine {
     worker: Worker,
     indexer: Indexer,
     edits: Arc<Edits>,
+    commit_graph: Arc<CommitGraph>,
     agent_settings: AgentSettings,
 }
 
@@ -50,8 +52,8 @@ struct Buffer {
 }
 
 impl Engine {
-    pub fn new(worker: Worker, indexer: Indexer, edits: Arc<Edits>) -> Self {
-        Self { worker, indexer, edits, agent_settings: AgentSettings::default() }
+    pub fn new(worker: Worker, indexer: Indexer, edits: Arc<Edits>, commit_graph: Arc<CommitGraph>) -> Self {
+        Self { worker, indexer, edits, commit_graph, agent_settings: AgentSettings::default() }
     }
 
     fn context<'a>(&'a self, request: &'a RequestContext<RoleServer>, call: &'a Call) -> Context<'a> {
@@ -63,6 +65,7 @@ impl Engine {
             root: self.worker.workspace().root(),
             editor: editor::Editor(&request.peer),
             edits: &self.edits,
+            commit_graph: &self.commit_graph,
             request,
         }
     }

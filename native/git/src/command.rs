@@ -1,5 +1,6 @@
 //! Runs git so that it only reads.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -22,6 +23,7 @@ const REPOSITORY_VARIABLES: [&str; 8] = [
 pub struct Git {
     program: PathBuf,
     pub(crate) folder: PathBuf,
+    pub(crate) variables: Vec<(&'static str, OsString)>,
 }
 
 impl Git {
@@ -29,14 +31,14 @@ impl Git {
     pub fn new(workspace: &Path) -> Result<Self> {
         let environment = std::env::vars_os().collect();
         match patchbay_process::programs("git", &environment, workspace).into_iter().next() {
-            Some(program) => Ok(Self { program, folder: workspace.to_owned() }),
+            Some(program) => Ok(Self { program, folder: workspace.to_owned(), variables: Vec::new() }),
             None => Err(Error::NotInstalled),
         }
     }
 
     /// The same program, in a folder below this one.
     pub fn in_folder(&self, relative: &str) -> Self {
-        Self { program: self.program.clone(), folder: self.folder.join(relative) }
+        Self { program: self.program.clone(), folder: self.folder.join(relative), variables: Vec::new() }
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
@@ -50,6 +52,7 @@ impl Git {
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
+        command.envs(self.variables.iter().cloned());
         command.current_dir(&self.folder).stdin(Stdio::null());
         command
     }

@@ -1,11 +1,12 @@
 //! Asks git for facts: which files it tracks, what they held at a revision, and which commits changed them.
 //!
-//! Looking writes nothing, fetches nothing, and runs no program that a repository's configuration
+//! Looking writes nothing to the repository, fetches nothing, and runs no program that a repository's configuration
 //! names. Only listings and blobs are read, never what `git diff` prints, so no diff setting or
 //! attribute changes an answer. This crate knows nothing of source code, and has no async code.
 
 mod changes;
 mod command;
+mod commit_graph;
 mod history;
 mod layout;
 mod listing;
@@ -14,6 +15,7 @@ mod revisions;
 
 pub use changes::{Changes, Content, Wanted};
 pub use command::Git;
+pub use commit_graph::CommitGraph;
 pub use history::HeadStamp;
 pub use layout::{exclude_file, git_folder, is_linked_worktree};
 pub use listing::TrackedFile;

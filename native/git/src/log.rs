@@ -42,7 +42,7 @@ pub struct FileChange {
 }
 
 /// A git that is ended when this is dropped.
-struct Running(Child);
+pub(crate) struct Running(pub Child);
 
 impl Drop for Running {
     fn drop(&mut self) {

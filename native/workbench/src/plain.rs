@@ -16,13 +16,10 @@ impl PlainText<'_> {
         // A file may have both kinds of line end, and then only the text as it is given can match.
         let converted = self.with_line_ends(old);
         let old = if self.text.contains(&converted) { &converted } else { old };
-        match self.text.matches(old).count() {
-            0 => Err(Error::Unfit("oldText", "the file does not contain it".into())),
-            1 => self.checked(self.text.replacen(old, &self.with_line_ends(new), 1)),
-            times => Err(Error::Unfit(
-                "oldText",
-                format!("the file contains it {times} times; give more of the text around it"),
-            )),
+        match self.text.match_indices(old).map(|(at, _)| at).collect::<Vec<_>>()[..] {
+            [] => Err(Error::Unfit("oldText", "the file does not contain it".into())),
+            [_] => self.checked(self.text.replacen(old, &self.with_line_ends(new), 1)),
+            ref starts => Err(repeated("file", &self.text, starts)),
         }
     }
 
@@ -90,4 +87,19 @@ fn syntax_error(path: &str, text: &str) -> Option<(usize, String)> {
         }
         _ => None,
     }
+}
+
+/// For an `oldText` that begins at each of `starts` in `text`.
+pub(crate) fn repeated(within: &str, text: &str, starts: &[usize]) -> Error {
+    const LINES_SHOWN: usize = 8;
+    let line_of = |&start: &usize| (text[..start].matches('\n').count() + 1).to_string();
+    let lines = starts.iter().take(LINES_SHOWN).map(line_of).collect::<Vec<_>>().join(", ");
+    let more = if starts.len() > LINES_SHOWN { " and others" } else { "" };
+    let times = starts.len();
+    Error::Unfit(
+        "oldText",
+        format!(
+            "the {within} contains it {times} times, at lines {lines}{more}; give more of the text around it"
+        ),
+    )
 }

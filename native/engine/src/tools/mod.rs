@@ -79,6 +79,7 @@ use patchbay_engine_core::{
     progress::Call,
     worker::Worker,
 };
+use patchbay_git::CommitGraph;
 use patchbay_index::{Query, Reader};
 use patchbay_process::Environment;
 use patchbay_tool::{CALLER_KEY, Caller, Effect, Failure, Tool, declare, parse};
@@ -97,6 +98,7 @@ pub struct Context<'a> {
     pub root: &'a Path,
     pub editor: Editor<'a>,
     pub edits: &'a Arc<Edits>,
+    pub commit_graph: &'a CommitGraph,
     pub request: &'a RequestContext<RoleServer>,
     /// If the tool can be run again, this is set when its answer rests on an outdated file.
     pub outdated: Option<&'a Arc<AtomicBool>>,

@@ -138,7 +138,15 @@ fn is_past_the_end(query: &Query, path: &str, line: u32) -> bool {
 
 impl fmt::Display for Lines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}-{} of {} lines", self.file_id, self.start_line, self.end_line, self.lines_total)?;
+        if self.lines_total == 0 {
+            write!(f, "{} is empty", self.file_id)?;
+        } else {
+            write!(
+                f,
+                "{}:{}-{} of {} lines",
+                self.file_id, self.start_line, self.end_line, self.lines_total
+            )?;
+        }
         self.container.iter().try_for_each(|symbol| write!(f, ", in {}", Heading(symbol)))?;
         write!(f, "\n{}", self.source)?;
         self.history.iter().try_for_each(|history| super::history::write_history(f, history))

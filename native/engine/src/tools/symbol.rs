@@ -1,6 +1,6 @@
 //! `get_symbol`.
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use patchbay_engine_core::{
     failures,
@@ -9,7 +9,7 @@ use patchbay_engine_core::{
 use patchbay_git::Git;
 use patchbay_index::{
     DefRef, Query,
-    query::{History, Location, Symbol, SymbolKind},
+    query::{History, HistoryEntry, Location, Symbol, SymbolKind},
 };
 use patchbay_tool::{Failure, Tool};
 use schemars::JsonSchema;
@@ -22,6 +22,8 @@ use super::{
 };
 
 const MAX_IDS: usize = 50;
+/// What those take in a line of history.
+const ID_AND_DATE: usize = 26;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -133,29 +135,35 @@ impl Run for GetSymbol {
         } else if self.symbol_ids.len() > MAX_IDS {
             return Err(Failure::invalid_argument("symbolIds", format!("at most {MAX_IDS} in one call")));
         }
-        let root = context.root.to_owned();
+        let git = self.history.filter(|&count| count > 0).map(|_| context.commit_graph.git(context.root));
+        let git = git.transpose().map_err(git::failure_of("history"))?;
         let Some(revision) = self.revision.clone().filter(|it| !it.trim().is_empty()) else {
-            return context.query(move |query| Self { revision: None, ..self }.answer(query, &root)).await;
+            return context
+                .query(move |query| Self { revision: None, ..self }.answer(query, git.as_ref()))
+                .await;
         };
         let state = Arc::new(git::state_at(context.root, revision).await?);
-        context.worker.run(move |reader| reader.query_at(&state, |query| self.answer(query, &root))).await
+        context
+            .worker
+            .run(move |reader| reader.query_at(&state, |query| self.answer(query, git.as_ref())))
+            .await
     }
 }
 
 impl GetSymbol {
-    fn answer(self, query: &mut Query, root: &Path) -> Result<Answer, Failure> {
+    fn answer(self, query: &mut Query, git: Option<&Git>) -> Result<Answer, Failure> {
         let budget = Budget::of_tokens(self.max_tokens.unwrap_or(4000));
         let mut reader =
             Reader { query, budget, depth: self.calls.unwrap_or(0), expanded: Vec::new(), truncated: false };
         let mut answer = Answer::default();
         if let Some(id) = &self.symbol_id {
-            self.add(&mut reader, root, id, &mut answer)?;
+            self.add(&mut reader, git, id, &mut answer)?;
             answer.symbol = answer.symbols.pop();
         }
         let mut failed: Vec<_> = self
             .symbol_ids
             .iter()
-            .filter_map(|id| self.add(&mut reader, root, id, &mut answer).err())
+            .filter_map(|id| self.add(&mut reader, git, id, &mut answer).err())
             .collect();
         if answer.symbol.is_none() && answer.symbols.is_empty() && answer.ranges.is_empty() {
             return Err(failed.swap_remove(0));
@@ -167,29 +175,36 @@ impl GetSymbol {
         })
     }
 
-    fn add(&self, reader: &mut Reader, root: &Path, id: &str, answer: &mut Answer) -> Result<(), Failure> {
-        let count = self.history.filter(|&count| count > 0);
+    fn add(
+        &self,
+        reader: &mut Reader,
+        git: Option<&Git>,
+        id: &str,
+        answer: &mut Answer,
+    ) -> Result<(), Failure> {
+        let asked = git.zip(self.history);
         let revision = self.revision.as_deref().map(str::trim);
         let Some(range) = Range::parse(reader.query, id).transpose()? else {
             let def = failures::locate_anywhere(reader.query, id)?;
-            if count.is_some() && reader.query.package_of(def).is_some() {
+            if asked.is_some() && reader.query.package_of(def).is_some() {
                 return Err(Failure::invalid_argument(
                     "history",
                     "it is a dependency's, and not in this repository",
                 ));
             }
-            let history = count.map(|count| reader.query.history(def, &Git::new(root)?, revision, count));
+            let history = asked.map(|(git, count)| reader.query.history(def, git, revision, count));
             let history = history.transpose().map_err(git::failure_of("history"))?;
-            answer.symbols.push(Detail { history, ..reader.detail(def) });
+            answer.symbols.push(Detail { history: reader.fitted(history), ..reader.detail(def) });
             return Ok(());
         };
-        let (mut lines, is_cut) = range.read(reader.query, &mut reader.budget)?;
-        let container = count.and_then(|_| range.container(reader.query));
-        let history = count.map(|count| match container {
-            Some(def) => reader.query.history(def, &Git::new(root)?, revision, count),
-            None => reader.query.history_of_file(&range.path, &range.text, &Git::new(root)?, revision, count),
+        let container = asked.and_then(|_| range.container(reader.query));
+        let history = asked.map(|(git, count)| match container {
+            Some(def) => reader.query.history(def, git, revision, count),
+            None => reader.query.history_of_file(&range.path, &range.text, git, revision, count),
         });
-        lines.history = history.transpose().map_err(git::failure_of("history"))?;
+        let history = reader.fitted(history.transpose().map_err(git::failure_of("history"))?);
+        let (mut lines, is_cut) = range.read(reader.query, &mut reader.budget)?;
+        lines.history = history;
         if let Some(history) = lines.history.as_mut().filter(|_| !range.is_whole_file()) {
             history.notes.push(match container {
                 Some(_) => "these commits changed the definition, and perhaps not these lines of it",
@@ -217,6 +232,23 @@ impl Reader<'_, '_> {
         let spent = self.budget.spend(bytes);
         self.truncated |= !spent;
         spent
+    }
+
+    /// Commits are paid for before the source, but may take only three quarters of what is left.
+    fn fitted(&mut self, history: Option<History>) -> Option<History> {
+        let mut history = history?;
+        let kept_for_source = self.budget.remaining() / 4;
+        let fits = |entry: &&HistoryEntry| {
+            let size = ID_AND_DATE + entry.author.len() + entry.subject.len() + entry.change.len();
+            self.budget.remaining() >= kept_for_source + size && self.budget.spend(size)
+        };
+        let count = history.entries.iter().take_while(fits).count();
+        if count < history.entries.len() {
+            history.entries.truncate(count);
+            history.notes.push("older commits did not fit: raise `maxTokens`");
+            self.truncated = true;
+        }
+        Some(history)
     }
 
     fn detail(&mut self, def: DefRef) -> Detail {

@@ -12,7 +12,9 @@ use patchbay_git::{Changes, Content, Wanted};
 use similar::{Algorithm, DiffTag};
 
 use super::{
-    Effects, Gap, GapReason, Query, QueryCache, Symbol, Use, comments, effects::gap_of_other_file,
+    Effects, Gap, GapReason, Query, QueryCache, Symbol, Use, comments,
+    effects::gap_of_other_file,
+    likeness::{ALIKE, SAME_NAME, likeness, words},
     mentions::Subject,
 };
 use crate::{
@@ -32,6 +34,8 @@ pub const SOURCE_CONTENTS: Wanted =
 /// Past this, more lines of a file count as changed than have.
 const DIFF_DEADLINE: Duration = Duration::from_secs(1);
 
+/// In a larger change, a rename shows as one symbol removed and one added.
+const MAX_PAIRS_COMPARED: usize = 100_000;
 const PARSED_AT_ONCE: usize = 32;
 /// So many changed functions come with so many of their changed lines.
 const MAX_EXCERPTS: usize = 200;
@@ -46,6 +50,9 @@ pub struct Removed {
     pub symbol: Symbol,
     /// Uses of its name that now lead nowhere.
     pub dangling: Vec<Use>,
+    /// The added symbol that it has become by a rename or a move.
+    pub successor: Option<DefRef>,
+    source: String,
     pub(super) subject: Subject,
     /// What is left of the class, object or module that held it, if that may now behave in another way.
     pub(super) holder: Option<DefRef>,
@@ -106,7 +113,40 @@ impl<'a> Query<'a> {
                 }
             }
         }
+        self.find_successors(&mut effects, &changed);
         Effects { changed: changed.into_iter().collect(), ..effects }
+    }
+
+    /// Pairs each removed symbol with the added one that is most like it.
+    fn find_successors(&self, effects: &mut Effects, changed: &BTreeSet<DefRef>) {
+        let is_added = |def: &&DefRef| {
+            def.id.is_some() && matches!(effects.alterations.get(def), Some(Alteration::Added))
+        };
+        let added: Vec<_> = changed.iter().filter(is_added).collect();
+        if effects.removed.is_empty() || added.len() * effects.removed.len() > MAX_PAIRS_COMPARED {
+            return;
+        }
+        let describe = |&def: &DefRef| {
+            let it = self.sources.def(def);
+            (def, self.symbol(def), words(self.sources.text(def.file).slice(it.start, it.end)))
+        };
+        let added: Vec<_> = added.into_iter().map(describe).collect();
+        let mut pairs = Vec::new();
+        for (index, removed) in effects.removed.iter().enumerate() {
+            let old_words = words(&removed.source);
+            for (def, symbol, new_words) in added.iter().filter(|(_, it, _)| it.kind == removed.symbol.kind) {
+                let for_name = if symbol.name == removed.symbol.name { SAME_NAME } else { 0.0 };
+                pairs.push((likeness(&old_words, new_words) + for_name, index, *def));
+            }
+        }
+        pairs.retain(|&(likeness, ..)| likeness >= ALIKE);
+        pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut taken = BTreeSet::new();
+        for (_, index, def) in pairs {
+            if effects.removed[index].successor.is_none() && taken.insert(def) {
+                effects.removed[index].successor = Some(def);
+            }
+        }
     }
 
     /// `file` is what `old` has become, unless it was deleted.
@@ -212,6 +252,8 @@ impl<'a> Query<'a> {
                 effects.removed.push(Removed {
                     symbol: before.symbol(old),
                     dangling,
+                    successor: None,
+                    source: source.to_owned(),
                     subject: before.subject(old),
                     holder,
                     may_be_used_unnamed: is_member

@@ -18,6 +18,7 @@ mod holders;
 mod impact;
 mod installed;
 mod languages;
+mod likeness;
 mod locate;
 mod mentions;
 mod moves;

@@ -1,5 +1,6 @@
 //! Replacing a piece of text within a definition.
 
+use crate::plain::repeated;
 use std::ops::Range;
 
 use patchbay_facts::DefId;
@@ -29,7 +30,7 @@ impl Document {
         let start = match found[..] {
             [start] => start,
             [] => return self.replace_lines(within, &old, &new),
-            _ => return Err(repeated(found.len())),
+            _ => return Err(repeated("symbol", &self.text, &found)),
         };
         let margin = if id.is_some() && !old.contains('\n') {
             self.missing_margin(extent.start, start, &new)
@@ -95,11 +96,11 @@ impl Document {
                 "oldText",
                 "the symbol does not contain it; get_symbol shows the source".into(),
             )),
-            ref several => Err(repeated(several.len())),
+            ref several => Err(repeated(
+                "symbol",
+                &self.text,
+                &several.iter().map(|run| run[0].start).collect::<Vec<_>>(),
+            )),
         }
     }
-}
-
-fn repeated(times: usize) -> Error {
-    Error::Unfit("oldText", format!("the symbol contains it {times} times; give more of the text around it"))
 }

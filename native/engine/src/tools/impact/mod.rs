@@ -1,23 +1,18 @@
 //! `analyze_impact`.
 
+mod render;
 mod risk;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fmt,
     sync::Arc,
 };
 
-use patchbay_engine_core::{
-    failures,
-    page::Page,
-    render::{ByFile, Heading, Word, joined},
-};
+use patchbay_engine_core::{failures, page::Page};
 use patchbay_index::{
     DefRef, Query,
     query::{
-        Affected, Alteration, Bounds, Change, Gap, GapReason, ReachedTest, Reference, Symbol, SymbolKind,
-        Visibility,
+        Affected, Alteration, Bounds, Change, Gap, ReachedTest, Reference, Symbol, SymbolKind, Visibility,
     },
 };
 use patchbay_tool::{Failure, Tool};
@@ -32,7 +27,6 @@ const MAX_SYMBOLS: usize = 1000;
 const MAX_GAPS: usize = 200;
 /// For each caller that may be listed and each level of depth, this many symbols are followed in search of tests.
 const FOLLOWED_PER_ROW: usize = 10;
-const GAPS_SHOWN: usize = 5;
 /// How many changed symbols, test files and tests of one file the text names.
 const SHOWN: usize = 25;
 
@@ -98,27 +92,13 @@ impl Changed {
     }
 }
 
-impl fmt::Display for Changed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let heading = Heading(&self.symbol);
-        match (self.change, &self.signature_before) {
-            (_, Some(before)) => {
-                write!(f, "changed {heading}, its signature\n  - {before}\n  + {}", self.symbol.signature)
-            }
-            (Some("added"), _) => write!(f, "added {heading}"),
-            (Some(_), _) => {
-                write!(f, "changed {heading}, its body")?;
-                self.lines.iter().try_for_each(|line| write!(f, "\n  {line}"))
-            }
-            (None, _) => write!(f, "changed {heading}"),
-        }
-    }
-}
-
 #[derive(Serialize, JsonSchema)]
 struct Removed {
     /// As it was.
     symbol: Symbol,
+    /// The added symbol that it seems to have become, by a rename or a move.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    successor: Option<Symbol>,
     /// The first uses of its name that no longer resolve.
     references: Vec<Reference>,
     total: usize,
@@ -132,6 +112,9 @@ struct TestFile {
     tests: Vec<String>,
     distance: u32,
     possible: bool,
+    /// It has no test of its own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_helper: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -235,6 +218,7 @@ impl AnalyzeImpact {
         };
         let describe_removed = |removed: &patchbay_index::query::Removed| Removed {
             symbol: removed.symbol.clone(),
+            successor: removed.successor.map(|def| query.symbol(def)),
             references: removed.dangling.iter().take(SHOWN).map(|found| query.reference(found)).collect(),
             total: removed.dangling.len(),
         };
@@ -296,6 +280,7 @@ fn test_files(query: &Query, reached: &[ReachedTest]) -> Vec<TestFile> {
             tests: Vec::new(),
             distance,
             possible,
+            is_helper: !query.has_tests(def),
         });
         file.possible &= possible;
         if query.is_test_case(def) && !query.is_denied(&file.file_id) {
@@ -306,121 +291,4 @@ fn test_files(query: &Query, reached: &[ReachedTest]) -> Vec<TestFile> {
     files.iter_mut().filter(|file| run_whole.contains(&file.file_id)).for_each(|file| file.tests.clear());
     files.sort_by_key(|file| (file.possible, file.distance));
     files
-}
-
-fn write_symbols(f: &mut fmt::Formatter<'_>, label: &str, symbols: &[Symbol], total: usize) -> fmt::Result {
-    symbols.iter().take(SHOWN).try_for_each(|symbol| write!(f, "\n{label} {}", Heading(symbol)))?;
-    if total > SHOWN { write!(f, "\n{label} {} more", total - SHOWN) } else { Ok(()) }
-}
-
-fn some_of<T: fmt::Display>(items: &[T]) -> String {
-    let more = items.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!("and {more} more"));
-    joined(items.iter().take(SHOWN).map(T::to_string).chain(more), ", ")
-}
-
-impl fmt::Display for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.changed[..] {
-            [] if self.risk.reasons.is_empty() => f.write_str("no indexed code has changed")?,
-            _ => write!(f, "risk {}: {}", Word(self.risk.level), self.risk.reasons.join("; "))?,
-        }
-        self.note.iter().try_for_each(|note| write!(f, "\n{note}"))?;
-        self.changed.iter().take(SHOWN).try_for_each(|changed| write!(f, "\n{changed}"))?;
-        if self.changed_total > SHOWN {
-            write!(f, "\nchanged {} more, which the JSON answer lists", self.changed_total - SHOWN)?;
-        }
-        for Removed { symbol, references, total } in self.removed.iter().take(SHOWN) {
-            write!(f, "\nremoved {}", Heading(symbol))?;
-            for Reference { location, text, .. } in references {
-                write!(f, "\n  {}:{} {text}", location.file_id, location.start_line)?;
-            }
-            if *total > references.len() {
-                write!(f, "\n  and {} more", total - references.len())?;
-            }
-        }
-        if self.removed_total > SHOWN {
-            write!(f, "\nremoved {} more", self.removed_total - SHOWN)?;
-        }
-        if !self.other_files.is_empty() {
-            write!(f, "\nalso changed, not analysed: {}", some_of(&self.other_files))?;
-        }
-        write_symbols(f, "overrides", &self.overridden, self.overridden_total)?;
-        write_symbols(f, "overridden or extended by", &self.overrides, self.overrides_total)?;
-        for group in self.callers.chunk_by(|a, b| (a.distance, a.possible) == (b.distance, b.possible)) {
-            write_group(f, group)?;
-        }
-        self.page.fmt(f)?;
-        self.mentions.write(f, self.total == 0)?;
-        write_gaps(f, &self.gaps)?;
-        if !self.tests.is_empty() {
-            f.write_str("\ntests to run:")?;
-        }
-        for file in self.tests.iter().take(SHOWN) {
-            let separator = if file.tests.is_empty() { "" } else { ": " };
-            write!(
-                f,
-                "\n  {}{}{separator}{}",
-                file.file_id,
-                if file.possible { " (possible)" } else { "" },
-                some_of(&file.tests)
-            )?;
-        }
-        if self.tests.len() > SHOWN {
-            write!(f, "\n  and {} more files", self.tests.len() - SHOWN)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-fn write_gaps(f: &mut fmt::Formatter<'_>, gaps: &[Gap]) -> fmt::Result {
-    // The answer has these already, as changed files and as mentions.
-    let is_told = |gap: &Gap| match gap.reason {
-        GapReason::NotCode | GapReason::Prose => true,
-        GapReason::Mentioned => gap.distance == 0,
-        _ => false,
-    };
-    let untold: Vec<_> = gaps.iter().filter(|gap| !is_told(gap)).collect();
-    if !untold.is_empty() {
-        write!(f, "\nnot followed: {}", joined(untold.iter().take(GAPS_SHOWN), "; "))?;
-    }
-    if untold.len() > GAPS_SHOWN { f.write_str("; and more") } else { Ok(()) }
-}
-
-/// Direct uses are shown with their code, since those are the lines to edit. Further ones by name.
-fn write_group(f: &mut fmt::Formatter<'_>, group: &[Caller]) -> fmt::Result {
-    write!(f, "\ndistance {}{}:", group[0].distance, if group[0].possible { ", possible" } else { "" })?;
-    if group[0].distance > 1 {
-        return group.chunk_by(|a, b| a.symbol.location.file_id == b.symbol.location.file_id).try_for_each(
-            |callers| {
-                write!(
-                    f,
-                    "\n{}: {}",
-                    callers[0].symbol.location.file_id,
-                    joined(callers.iter().map(|it| &it.symbol.qualified_name), ", ")
-                )
-            },
-        );
-    }
-    let mut files = ByFile::default();
-    for caller in group {
-        for (index, reference) in caller.references.iter().enumerate() {
-            files.row(f, &reference.location.file_id)?;
-            let container = if index == 0 && !reference.container.is_empty() {
-                format!(" in {}", reference.container)
-            } else {
-                String::new()
-            };
-            let mark = match caller.changed_too.filter(|_| index == 0) {
-                Some(true) => " (changed too)",
-                Some(false) => " (not changed)",
-                None => "",
-            };
-            write!(f, "{}{container}{mark}: {}", reference.location.start_line, reference.text)?;
-        }
-        if caller.references_total > caller.references.len() {
-            write!(f, "\n  and {} more there", caller.references_total - caller.references.len())?;
-        }
-    }
-    Ok(())
 }

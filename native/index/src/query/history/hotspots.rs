@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::versions::{Version, decode, full_name, overload_name};
+use super::versions::{digests_of, full_name, overload_name};
 use super::{Companion, MAX_RELATED_FILES};
 use crate::disk::MAX_FILE_SIZE;
 use crate::query::{Query, Scope, Symbol};
@@ -138,16 +138,4 @@ impl Query<'_> {
         }
         Ok(answer)
     }
-}
-
-/// A hash of the text of each definition, by both of its names. A class is left out, since it changes with each member.
-fn digests_of(path: &str, bytes: Vec<u8>) -> Option<FxHashMap<String, u64>> {
-    let version = Version::parse(path, decode(path, bytes)?)?;
-    let mut digests: FxHashMap<String, u64> = FxHashMap::default();
-    for definition in version.definitions.iter().filter(|it| !it.has_members) {
-        let digest = xxhash_rust::xxh3::xxh3_64(version.text_of(definition).as_bytes());
-        *digests.entry(definition.name.clone()).or_default() ^= digest;
-        digests.entry(definition.overload_name.clone()).or_insert(digest);
-    }
-    Some(digests)
 }

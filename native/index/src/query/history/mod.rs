@@ -7,6 +7,7 @@
 //! Where the earlier blob lacks the definition, the commit either added it or renamed or moved it. What that commit
 //! removed, in any file, is then compared with it, and the walk goes on from there under the earlier name and path.
 
+mod commit;
 mod hotspots;
 mod versions;
 

@@ -3,15 +3,12 @@
 use std::ops::Range;
 
 use patchbay_facts::{DefId, Facts, Flags, Kind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::paths;
+use crate::query::likeness::{ALIKE, SAME_NAME, likeness, words};
 use crate::query::words::identifiers;
 
-/// Two texts are one definition under two names if they share this much of their words.
-const ALIKE: f32 = 0.6;
-/// Fewer words than this are alike by chance.
-const MIN_WORDS: usize = 6;
 /// In bytes.
 const NEAR: usize = 200;
 
@@ -64,16 +61,6 @@ pub(super) fn full_name(facts: &Facts, id: DefId) -> String {
     names.join(".")
 }
 
-fn words(text: &str) -> FxHashSet<&str> {
-    identifiers(text).collect()
-}
-
-fn likeness(text: &str, wanted: &FxHashSet<&str>) -> f32 {
-    let own = words(text);
-    let shared = own.iter().filter(|word| wanted.contains(*word)).count();
-    shared as f32 / (own.len() + wanted.len() - shared).max(MIN_WORDS) as f32
-}
-
 impl Version {
     /// `None` unless the path is that of source.
     pub fn parse(path: &str, text: String) -> Option<Self> {
@@ -111,7 +98,7 @@ impl Version {
             [only] => Some(only),
             _ => {
                 let wanted = words(text);
-                let rated = namesakes.into_iter().map(|it| (it, likeness(self.text_of(it), &wanted)));
+                let rated = namesakes.into_iter().map(|it| (it, likeness(&words(self.text_of(it)), &wanted)));
                 rated.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(it, _)| it)
             }
         }
@@ -124,8 +111,24 @@ impl Version {
         let lost = self.definitions.iter().filter(|it| !kept.contains(&it.name));
         let wanted = words(text);
         let rated = lost.map(|it| {
-            (it, likeness(self.text_of(it), &wanted) + if last(&it.name) == last(name) { 0.4 } else { 0.0 })
+            (
+                it,
+                likeness(&words(self.text_of(it)), &wanted)
+                    + if last(&it.name) == last(name) { SAME_NAME } else { 0.0 },
+            )
         });
         rated.filter(|(_, likeness)| *likeness >= ALIKE).max_by(|a, b| a.1.total_cmp(&b.1))
     }
+}
+
+/// A hash of the text of each definition, by both of its names. A class is left out, since it changes with each member.
+pub(super) fn digests_of(path: &str, bytes: Vec<u8>) -> Option<FxHashMap<String, u64>> {
+    let version = Version::parse(path, decode(path, bytes)?)?;
+    let mut digests: FxHashMap<String, u64> = FxHashMap::default();
+    for definition in version.definitions.iter().filter(|it| !it.has_members) {
+        let digest = xxhash_rust::xxh3::xxh3_64(version.text_of(definition).as_bytes());
+        *digests.entry(definition.name.clone()).or_default() ^= digest;
+        digests.entry(definition.overload_name.clone()).or_insert(digest);
+    }
+    Some(digests)
 }

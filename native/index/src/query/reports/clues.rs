@@ -45,6 +45,8 @@ pub(super) struct Clues<'t> {
     pub frames: Vec<Frame<'t>>,
     /// Paths of URLs that the application may serve.
     pub urls: Vec<&'t str>,
+    /// What may be the hashes of commits, as in "bisected to 4f8e7fd".
+    pub commits: Vec<&'t str>,
     pub quotations: FxHashSet<u64>,
 }
 
@@ -55,6 +57,13 @@ pub(super) fn runs_of_words(text: &str) -> Vec<u64> {
         .windows(QUOTED_WORDS)
         .map(|run| run.iter().fold(0, |hash: u64, word| hash.rotate_left(17) ^ word))
         .collect()
+}
+
+fn is_hash(word: &str) -> bool {
+    (matches!(word.len(), 7..=12) || word.len() == 40)
+        && word.bytes().all(|it| it.is_ascii_hexdigit())
+        && word.contains(char::is_numeric)
+        && word.contains(char::is_lowercase)
 }
 
 /// The pieces of the text outside HTML comments, which are the instructions of a form.
@@ -86,6 +95,9 @@ impl<'t> Clues<'t> {
             clues.quotations.extend(runs_of_words(line));
             for token in line.split_whitespace() {
                 clues.read_places(token);
+                clues.commits.extend(
+                    token.split(|it: char| !it.is_alphanumeric() && it != '-').filter(|it| is_hash(it)),
+                );
                 if token.contains("://") {
                     continue;
                 }

@@ -2,7 +2,7 @@
 //!
 //! 1. [`clues`] reads the report.
 //! 2. [`scores`] rates every definition by the words that it shares with the report. The best of them are the
-//!    candidates, with those that the report points at by a frame, a name or a URL.
+//!    candidates, with those that the report points at by a frame, a name, a URL or a commit.
 //! 3. Each candidate gets a value for each [`Signal`], and its score is their weighted sum.
 //! 4. The best so far lend weight to what they call, since a report names what its author called, and the fault is
 //!    often one level below.
@@ -13,6 +13,7 @@ mod scores;
 use std::collections::BTreeMap;
 
 use patchbay_facts::{Kind, Name};
+use patchbay_git::Git;
 use rustc_hash::FxHashMap;
 
 pub use self::clues::MAX_REPORT_BYTES;
@@ -30,6 +31,7 @@ const CALLERS: usize = 10;
 /// A name or a path that fits more than this points at nothing.
 const MAX_NAMESAKES: usize = 12;
 const MAX_LOOKUPS: usize = 100;
+const MAX_COMMITS: usize = 3;
 const MAX_QUOTED_BYTES: u32 = 8000;
 const FOLDERS_OF_COPIES: [&str; 8] =
     ["dist", "build", "vendor", "_vendor", "externals", "examples", "docs", "migrations"];
@@ -62,6 +64,8 @@ enum Signal {
     Quoted,
     Called,
     Route,
+    /// A commit that the report names changed it.
+    InCommit,
 }
 
 impl Signal {
@@ -69,7 +73,7 @@ impl Signal {
     fn weight(self) -> f32 {
         match self {
             Self::Words => 1.0,
-            Self::FileWords | Self::Route => 0.5,
+            Self::FileWords | Self::Route | Self::InCommit => 0.5,
             Self::NamedInFull => 0.4,
             Self::Size => 0.35,
             Self::NearThrow | Self::AtLine | Self::Quoted => 0.25,
@@ -146,6 +150,7 @@ impl Query<'_> {
         ranking.follow_places();
         ranking.add_by_words(BY_WORDS.max(limit));
         ranking.follow_names();
+        ranking.follow_commits();
         let defs: Vec<_> = ranking.candidates.keys().copied().collect();
         for &def in &defs {
             *ranking.namesakes.entry(ranking.query.name(def)).or_default() += 1;
@@ -311,6 +316,19 @@ impl Ranking<'_, '_, '_> {
         }
     }
 
+    /// A hash that is another project's, or no commit's, points at nothing.
+    fn follow_commits(&mut self) {
+        let mut commits = std::mem::take(&mut self.clues.commits);
+        commits.dedup();
+        for id in commits.into_iter().take(MAX_COMMITS) {
+            let changed = Git::new(self.query.root).and_then(|git| self.query.changed_by_commit(&git, id));
+            let changed = changed.unwrap_or_default();
+            for &def in &changed {
+                self.raise(def, Signal::InCommit, 1.0 / (changed.len() as f32).sqrt());
+            }
+        }
+    }
+
     fn rate(&mut self, def: DefRef) {
         let (query, clues) = (&*self.query, &self.clues);
         let sources = query.sources;
@@ -389,6 +407,7 @@ impl Ranking<'_, '_, '_> {
             (Signal::NearThrow, "in the traceback"),
             (Signal::AtLine, "its line is given"),
             (Signal::Route, "serves the URL"),
+            (Signal::InCommit, "changed by the commit"),
             (Signal::Quoted, "has quoted text"),
         ];
         let mut reasons: Vec<_> = plain
