@@ -1,6 +1,7 @@
 import * as vscode from "./vscode";
 import { OUTPUT_FOLDER } from "./commands/reports";
 import { sessionsOf } from "./rows/sessions";
+import { TranscriptPictures, withRoomForPictures } from "./transcriptPictures";
 import type { Workspace, Workspaces } from "./workspaces";
 
 const SCHEME = "patchbay-transcript";
@@ -25,6 +26,7 @@ export class Transcripts implements vscode.Disposable {
   constructor(private readonly workspaces: Workspaces) {
     this.registrations = vscode.Disposable.from(
       this.changed,
+      new TranscriptPictures(SCHEME),
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
         onDidChange: this.changed.event,
         provideTextDocumentContent: (uri) => this.read(uri),
@@ -64,7 +66,7 @@ export class Transcripts implements vscode.Disposable {
       ?.window.transcript(id)
       .catch(() => undefined);
     transcript.text = text ?? transcript.text;
-    return transcript.text;
+    return withRoomForPictures(transcript.text);
   }
 
   private workspaceOf(transcript: Transcript): Workspace | undefined {

@@ -1,6 +1,9 @@
 //! Commands for live sessions.
 
-use std::process::ExitCode;
+use std::{
+    path::{self, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
@@ -16,8 +19,17 @@ pub enum Command {
     List,
     /// Start a session, and make it the active one
     Start {
-        /// python, node, smalltalk, or a server that is configured as a session
+        /// python, node, jupyter, smalltalk, or a server that is configured as a session
         kind: String,
+        /// The folder to run in, whose project's Python is used [default: the workspace's root]
+        #[arg(long, value_name = "FOLDER")]
+        cwd: Option<PathBuf>,
+        /// A program, or a virtual environment's folder
+        #[arg(long, value_name = "PROGRAM")]
+        interpreter: Option<PathBuf>,
+        /// For jupyter: a running notebook or a connection file to join, or the name of a kernel to start
+        #[arg(long)]
+        kernel: Option<PathBuf>,
     },
     /// Choose the session that agents reach as "active"
     Select {
@@ -55,9 +67,18 @@ pub enum Command {
 pub async fn run(options: &Options, command: Option<Command>) -> Result<ExitCode> {
     match command.unwrap_or(Command::List) {
         Command::List => ask(options, "list_sessions", json!({})).await,
-        Command::Start { kind } => {
+        Command::Start { kind, cwd, interpreter, kernel } => {
+            let mut arguments = json!({"kind": kind, "format": "json"});
+            for (name, given) in [("cwd", cwd), ("interpreter", interpreter), ("kernel", kernel)] {
+                if let Some(given) = given {
+                    // The hub reads a path from the workspace's root, and a person types it from where they are.
+                    let is_path = if name == "kernel" { given.is_file() } else { given.exists() };
+                    let given = if is_path { path::absolute(given)? } else { given };
+                    arguments[name] = given.to_string_lossy().into();
+                }
+            }
             let hub = options.connect().await?;
-            let started = hub.call("start_session", &json!({"kind": kind, "format": "json"})).await?;
+            let started = hub.call("start_session", &arguments).await?;
             let Some(id) = started.value.as_ref().and_then(|session| session["id"].as_str()) else {
                 return output::reply(options, started);
             };

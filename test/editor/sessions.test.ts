@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { root } from "../../extension/scripts/common.mjs";
 import { failure, text, value } from "../support/agents";
 import { Project } from "../support/project";
 import { eventually, skipWithout } from "../support/waiting";
@@ -88,6 +89,16 @@ test("live sessions and edits in a window", async (t) => {
     await sees("4200", EDITORS);
     assert.equal((await run("cart.total()")).value, 42);
     await sees(/terminal-agent/, EDITORS);
+  });
+
+  await t.test("a picture is drawn in the transcript", async () => {
+    const png = JSON.stringify(readFileSync(join(root, "media/icon.png"), "base64"));
+    await run(`type("Logo", (), {"_repr_png_": lambda self: ${png}, "__repr__": lambda self: "logo"})()`);
+    await sees(/Picture:/, EDITORS);
+    const drawn = `[...document.querySelectorAll(".view-line span")].some(
+      (span) => getComputedStyle(span, "::before").content.includes("data:image/svg+xml"))`;
+    await eventually(async () => assert.ok(await page.evaluate(drawn)));
+    await photograph("picture");
   });
 
   await t.test("a changed method reaches that object and fails its test, until abort", async () => {

@@ -172,7 +172,8 @@ test("Python reloads", async (t) => {
       save("$1");
       await server.gives(`import m${index} as m\nfrom m${index} import *\n${setUp}\n${probe}`, before);
       save("$2");
-      assert.deepEqual(await server.evaluate(probe), { value: after, output: `[reloaded m${index}.py]\n` });
+      const { value, output } = await server.evaluate(probe);
+      assert.deepEqual([value, output.split("\n")[0]], [after, `[reloaded m${index}.py]`]);
       save("$1");
       await server.gives(probe, before);
     });
@@ -193,7 +194,7 @@ test("Python reloads", async (t) => {
     await server.gives("total()", 2);
   });
 
-  await t.test("nothing of a module that fails, and says so once", async () => {
+  await t.test("nothing of a module that fails, and says so until it is mended", async () => {
     const save = (value: number, rest = "") =>
       server.write({ "frail.py": `class A:\n  X = ${value}\n  def f(self): return ${value}\n${rest}` });
     const probe = "[a.X, a.f()]";
@@ -206,8 +207,8 @@ test("Python reloads", async (t) => {
       save(2, rest);
       const { value, output } = await server.evaluate(probe);
       assert.deepEqual(value, [1, 1]);
-      assert.match(output, new RegExp(`^\\[frail.py was not reloaded; its old code stays: ${cause}.*\\]\n$`));
-      assert.equal((await server.evaluate(probe)).output, "");
+      assert.match(output, new RegExp(`\\[frail.py was not reloaded; its old code stays: ${cause}.*\\]\n$`));
+      assert.match((await server.evaluate("1")).output, /frail.py was not reloaded/);
     }
     rmSync(join(server.workspace, "frail.py"));
     assert.match((await server.evaluate(probe)).output, /frail.py is gone/);
@@ -225,7 +226,9 @@ test("Python reloads", async (t) => {
     server.write({ "env/pyvenv.cfg": "", "env/lib/installed.py": "X = 1" });
     await server.value("import sys; sys.path.append('env/lib'); import installed");
     server.write({ "env/lib/installed.py": "X = 2" });
-    await server.gives("installed.X", 1);
+    const { value, output } = await server.evaluate("installed.X");
+    assert.equal(value, 1);
+    assert.match(output, /the session keeps the old code of installed/);
   });
 
   await t.test("without writing bytecode, or trusting any", async () => {
@@ -245,4 +248,45 @@ test("Python reloads", async (t) => {
     save("X = 3");
     await server.gives("cached.X", 3);
   });
+});
+
+test("a Python session says what old code has computed", async (t) => {
+  const shop = `import functools
+import tax
+@functools.lru_cache()
+def price(): return 10 * tax.rate()
+@functools.lru_cache()
+def connection(): return object()
+_seen = {}
+def remembered(key):
+    if key not in _seen: _seen[key] = price()
+    return _seen[key]
+class Cart:
+    @functools.cached_property
+    def total(self): return price()
+PRICES = [price()]
+NAMES = ["tea"]
+`;
+  const server = await SessionServer.start(t, "python", {
+    "shop.py": shop,
+    "tax.py": "def rate(): return 1",
+  });
+  if (!server) return;
+  const output = async (code: string) => (await server.evaluate(code)).output;
+  await server.value("import shop; cart = shop.Cart(); link = shop.connection(); apart = 1");
+  await server.value("due = cart.total + shop.remembered(1); double = 2 * due");
+  server.write({ "tax.py": "def rate(): return 2" });
+
+  assert.deepEqual(await server.evaluate("[shop.price(), link is shop.connection()]"), {
+    value: [20, true],
+    output: `[reloaded tax.py]
+[emptied the cache of price]
+[may hold what old code computed: Cart.total of existing objects, double, due, shop.PRICES, shop._seen]
+`,
+  });
+  assert.equal(await output("apart, shop.NAMES"), "");
+  assert.match(await output("double"), /computed: double\]/);
+  assert.match(await output("shop.remembered(1)"), /computed: shop._seen\]/);
+  await server.value("shop._seen.clear(); del cart.total; double = 20");
+  assert.equal(await output("double, cart.total, shop.remembered(1)"), "");
 });

@@ -256,13 +256,9 @@ test("Node's own ways", async (t) => {
 
   await t.test("a changed file is required afresh, and so is one that requires it", async () => {
     await server.gives("require('./cart').total", 10);
-    server.write({ "rate.js": "exports.rate = 2;", "tax.mjs": "export default 8;" });
+    server.write({ "rate.js": "exports.rate = 2;" });
     await server.gives("require('./cart').total", 20);
     await server.gives("require('./cart') === require('./cart')", true);
-    assert.match(
-      (await server.evaluate("await import('./tax.mjs')")).output,
-      /tax\.mjs changed.*new session/,
-    );
   });
 
   await t.test("errors in the background are output", async () => {

@@ -28,11 +28,18 @@ export class SessionServer {
   private launch!: { command: string; args: string[]; cwd: string; env: Record<string, string> };
 
   /** Nothing if the test was skipped. TEST_PYTHON and TEST_NODE choose another version of the interpreter. */
-  static async start(t: TestContext, kind: Kind, files = {}, env = {}): Promise<SessionServer | undefined> {
+  static async start(
+    t: TestContext,
+    kind: Kind,
+    files = {},
+    env = {},
+    interpreter?: string,
+  ): Promise<SessionServer | undefined> {
     const command =
-      kind === "node"
+      interpreter ??
+      (kind === "node"
         ? (process.env.TEST_NODE ?? process.execPath)
-        : (process.env.TEST_PYTHON ?? program(t, "python", "python/bin"));
+        : (process.env.TEST_PYTHON ?? program(t, "python", "python/bin")));
     if (!command) return undefined;
     const server = new SessionServer();
     mkdirSync(server.workspace);

@@ -4,6 +4,7 @@
 #![warn(missing_docs)]
 
 mod lookup;
+mod poetry;
 mod tree;
 
 pub use lookup::{Environment, Python, programs};

@@ -10,6 +10,8 @@ use std::{
 
 use patchbay_files::canonicalize;
 
+use crate::poetry;
+
 /// A child's variables.
 pub type Environment = BTreeMap<OsString, OsString>;
 
@@ -46,12 +48,10 @@ pub struct Python {
 impl Python {
     /// That of the nearest environment from `folder` up to `root`, else of the active one, else the PATH's.
     pub fn of(folder: &Path, root: &Path, environment: &Environment) -> Option<Self> {
-        let nearby =
-            folder.ancestors().take_while(|folder| folder.starts_with(root)).flat_map(environments_in);
-        let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
+        let mut active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
             .into_iter()
             .filter_map(|name| environment.get(&OsString::from(name)).map(PathBuf::from));
-        nearby.chain(active).find_map(Self::in_prefix).or_else(|| {
+        Self::nearest(folder, root, environment).or_else(|| active.find_map(Self::in_prefix)).or_else(|| {
             let names = if cfg!(windows) { ["python", "py"] } else { ["python3", "python"] };
             let found = names.into_iter().flat_map(|name| programs(name, environment, root));
             // Windows has an alias there even with no Python installed, which only opens the Store.
@@ -59,6 +59,40 @@ impl Python {
                 found.min_by_key(|path| path.parent().is_some_and(|it| it.ends_with("WindowsApps")))?;
             Some(Self { program, prefix: None })
         })
+    }
+
+    /// That of the nearest project from `folder` up to `root` which has an environment.
+    pub fn nearest(folder: &Path, root: &Path, environment: &Environment) -> Option<Self> {
+        let mut folders = folder.ancestors().take_while(|folder| folder.starts_with(root));
+        folders.find_map(|folder| Self::of_project(folder, environment))
+    }
+
+    /// The projects up to two levels below `folder` that have an environment, such as `backend`.
+    pub fn below(folder: &Path, environment: &Environment) -> Vec<(PathBuf, Self)> {
+        let mut found = Vec::new();
+        for child in source_folders_in(folder) {
+            match Self::of_project(&child, environment) {
+                Some(python) => found.push((child, python)),
+                None => found.extend(source_folders_in(&child).into_iter().filter_map(|project| {
+                    Self::of_project(&project, environment).map(|python| (project, python))
+                })),
+            }
+        }
+        found
+    }
+
+    /// `path` is an interpreter, or the folder of an environment.
+    pub fn at(path: PathBuf) -> Option<Self> {
+        if path.is_dir() {
+            return Self::in_prefix(path);
+        }
+        let prefix = path.ancestors().skip(1).take(2).find(|it| is_environment(it)).map(Path::to_owned);
+        Some(Self { program: path, prefix })
+    }
+
+    fn of_project(folder: &Path, environment: &Environment) -> Option<Self> {
+        let inside = environments_in(folder).into_iter().find_map(Self::in_prefix);
+        inside.or_else(|| Self::in_prefix(poetry::environment_of(folder, environment)?))
     }
 
     fn in_prefix(prefix: PathBuf) -> Option<Self> {
@@ -90,12 +124,28 @@ impl Python {
     }
 }
 
+fn is_environment(path: &Path) -> bool {
+    path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir()
+}
+
+fn source_folders_in(folder: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let is_generated = name.as_encoded_bytes().starts_with(b".")
+            || ["node_modules", "target", "build", "dist", "vendor"].iter().any(|it| name == *it);
+        if !is_generated && entry.file_type().is_ok_and(|it| it.is_dir()) {
+            found.push(entry.path());
+        }
+    }
+    found.sort();
+    found
+}
+
 /// The usual names come first.
 fn environments_in(folder: &Path) -> Vec<PathBuf> {
-    let is_environment =
-        |path: &PathBuf| path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir();
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut found: Vec<_> = entries.map(|entry| entry.path()).filter(is_environment).collect();
+    let mut found: Vec<_> = entries.map(|entry| entry.path()).filter(|it| is_environment(it)).collect();
     found.sort_by_key(|path| (!path.ends_with(".venv"), !path.ends_with("venv"), path.clone()));
     found
 }

@@ -24,6 +24,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::{
     live::{Backend, LiveSession, ServerBackend},
+    pictures,
     transcript::Change,
 };
 
@@ -78,10 +79,31 @@ impl LiveSession {
         let late = |_| overdue(limit, what).fix("If the session stays busy, `stop_session` ends it.");
         tokio::select! {
             result = timeout(patience, self.request(nested.outer(), tool, &arguments)) => {
-                Ok(evaluation_in(&result.map_err(late)??))
+                Ok(self.with_pictures(nested.outer(), &result.map_err(late)??))
             }
             () = serving => unreachable!("it has no end"),
         }
+    }
+
+    fn with_pictures(&self, call: &Call, result: &Object) -> Evaluation {
+        let mut evaluation = evaluation_in(result);
+        pictures::collect(&call.hub.workspace, &self.id, result, &mut evaluation);
+        if !evaluation.pictures.is_empty() {
+            self.record(Change::Show(evaluation.pictures.iter().map(|it| it.path.clone()).collect()));
+        }
+        evaluation
+    }
+
+    /// Waits until a Jupyter session has its kernel, and puts which that is in the session's status.
+    pub(crate) async fn await_kernel(&self, call: &Call) -> Result<(), Failure> {
+        let answer = evaluation_in(&self.request(call, "describe_kernel", &json!({"code": ""})).await?);
+        if let Some(error) = answer.error {
+            return Err(
+                Failure::new(ErrorCode::ServerUnavailable, error.message).fixes(error.suggested_fixes)
+            );
+        }
+        self.update(|record| record.facts.detail = answer.to_string());
+        Ok(())
     }
 
     /// Calls one of the session's own tools, in place of the engine's.

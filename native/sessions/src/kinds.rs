@@ -1,13 +1,16 @@
 //! The kinds of session that can be started, and the servers behind them.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use patchbay_config::{
     Workspace, environment,
     home::{create_private_dir, write_private},
     names::quoted,
 };
-use patchbay_hub::{mount::Mount, registry::Registry};
+use patchbay_hub::{mount::Mount, registry::Registry, router::Call};
 use patchbay_process::{Environment, Python, programs};
 use patchbay_protocol::Result;
 use patchbay_tool::{ErrorCode, Failure};
@@ -15,9 +18,11 @@ use patchbay_upstream::supervisor::ServerSpec;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::store;
+use crate::{start_options::StartOptions, store};
 
 pub const PYTHON: &str = "python";
+/// Its server is Python's, with a worker that passes the code to a kernel.
+const JUPYTER: &str = "jupyter";
 /// The editor's debug sessions, which only the user starts.
 pub const DEBUG: &str = "debug";
 /// The source of the shipped servers: each file's kind, name and text.
@@ -37,7 +42,7 @@ pub struct Shipped {
     pub(crate) has_copies: bool,
 }
 
-const SHIPPED: [Shipped; 3] = [
+const SHIPPED: [Shipped; 4] = [
     Shipped {
         kind: PYTHON,
         language: "python",
@@ -54,6 +59,15 @@ const SHIPPED: [Shipped; 3] = [
         flags: &[],
         main: "main.cjs",
         how_to_get: "Install Node 18 or later.",
+        has_copies: true,
+    },
+    Shipped {
+        kind: JUPYTER,
+        language: "python",
+        program: "python3",
+        flags: &[],
+        main: "main.py",
+        how_to_get: "Install Python 3.8 or later, and ipykernel.",
         has_copies: true,
     },
     Shipped {
@@ -116,6 +130,24 @@ impl Kind {
             Self::Configured(mount) => mount.public_name(),
         }
     }
+
+    pub(crate) fn has_kernel(&self) -> bool {
+        matches!(self, Self::Shipped(shipped) if shipped.kind == JUPYTER)
+    }
+
+    pub(crate) fn accepts(&self, options: &StartOptions) -> Result<(), Failure> {
+        if options.kernel.is_some() && !self.has_kernel() {
+            return Err(Failure::invalid_argument("kernel", format!("a {} session has none", self.name()))
+                .fix("Use the kind `jupyter`, or leave it out."));
+        }
+        let takes_options = matches!(self, Self::Shipped(shipped) if shipped.has_copies);
+        if !takes_options && *options != StartOptions::default() {
+            let message = format!("a {} session takes no `cwd` or `interpreter`", self.name());
+            return Err(Failure::new(ErrorCode::InvalidArguments, message)
+                .fix("Leave them out. They are for python, node and jupyter."));
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn language_of(kind: &str) -> &'static str {
@@ -123,33 +155,84 @@ pub(crate) fn language_of(kind: &str) -> &'static str {
 }
 
 impl Shipped {
-    /// How to start its server for a caller who has these variables.
+    fn is_python(&self) -> bool {
+        [PYTHON, JUPYTER].contains(&self.kind)
+    }
+
+    /// How to start its server for this caller.
     pub(crate) async fn prepare(
         &self,
-        workspace: &Workspace,
+        call: &Call,
         files: ServerFiles,
-        caller: &Environment,
+        options: &StartOptions,
     ) -> Result<(ServerSpec, Environment), Failure> {
-        let mut environment = environment::for_code(caller).await;
-        let program = self.find(workspace, &mut environment)?;
+        let workspace = &call.hub.workspace;
+        let root = workspace.root();
+        let cwd = options.folder(root)?;
+        let mut environment = environment::for_code(&call.context().variables).await;
+        let program = match options.interpreter(root, &environment)? {
+            Some(path) => self.chosen(path, &mut environment)?,
+            None => {
+                if let Some(notice) = self.choice_of_projects(&cwd, root, &environment) {
+                    call.add_notice(notice);
+                }
+                self.find(&cwd, root, &mut environment)?
+            }
+        };
         let (main, state) =
             self.unpack(workspace, files).map_err(|it| Failure::new(ErrorCode::Internal, it.to_string()))?;
         environment.insert("PATCHBAY_SESSION_STATE".into(), state.into());
-        let args = self.flags.iter().map(Into::into).chain([main.into()]).collect();
-        Ok((ServerSpec { name: self.kind.into(), program, args, cwd: workspace.root().into() }, environment))
+        environment.insert("PATCHBAY_SESSION_WORKSPACE".into(), root.into());
+        let mut args: Vec<_> = self.flags.iter().map(Into::into).chain([main.into()]).collect();
+        if self.kind == JUPYTER {
+            let name = options.kernel.clone().unwrap_or_default();
+            args.extend([JUPYTER.into(), options.kernel_file(root).map_or(name.into(), Into::into)]);
+        }
+        Ok((ServerSpec { name: self.kind.into(), program, args, cwd }, environment))
     }
 
-    fn find(&self, workspace: &Workspace, environment: &mut Environment) -> Result<PathBuf, Failure> {
-        let root = workspace.root();
-        let found = match self.kind {
-            PYTHON => Python::of(root, root, environment)
-                .inspect(|it| it.activate(environment))
-                .map(|it| it.program),
-            _ => programs(self.program, environment, root).into_iter().next(),
+    /// The program at `path`, which the caller has named.
+    fn chosen(&self, path: PathBuf, environment: &mut Environment) -> Result<PathBuf, Failure> {
+        let refusal = Failure::invalid_argument("interpreter", format!("{} is a folder", path.display()))
+            .fix("Give the path of the program itself.");
+        if !self.is_python() {
+            return if path.is_dir() { Err(refusal) } else { Ok(path) };
+        }
+        let python = Python::at(path).ok_or(refusal)?;
+        python.activate(environment);
+        Ok(python.program)
+    }
+
+    fn find(&self, cwd: &Path, root: &Path, environment: &mut Environment) -> Result<PathBuf, Failure> {
+        let found = if self.is_python() {
+            let python = match projects_below(cwd, root, environment).as_slice() {
+                [(project, python)] => {
+                    // The server puts it on the path for imports.
+                    environment.insert("PATCHBAY_SESSION_PROJECT".into(), project.into());
+                    Some(python.clone())
+                }
+                _ => Python::of(cwd, root, environment),
+            };
+            python.inspect(|it| it.activate(environment)).map(|it| it.program)
+        } else {
+            programs(self.program, environment, root).into_iter().next()
         };
         let missing =
             || Failure::new(ErrorCode::ServerUnavailable, format!("`{}` is not on the PATH", self.program));
         found.ok_or_else(|| missing().fix(self.how_to_get))
+    }
+
+    /// What to tell a caller whose session could belong to any of several projects.
+    fn choice_of_projects(&self, cwd: &Path, root: &Path, environment: &Environment) -> Option<String> {
+        let projects = if self.is_python() { projects_below(cwd, root, environment) } else { Vec::new() };
+        let names = projects.iter().take(10).filter_map(|(path, _)| path.strip_prefix(root).ok()?.to_str());
+        (projects.len() > 1).then(|| {
+            format!(
+                "{} each have a Python environment, and this session uses none of them. To use one, \
+                 give its folder as `cwd` to `start_session`.",
+                quoted(names, ", ")
+            )
+        })
     }
 
     /// Writes the server's files. Returns the one to run, and the folder for what it stores.
@@ -157,10 +240,19 @@ impl Shipped {
         let [server, state] = ["server", "state"].map(|it| store::folder(workspace).join(self.kind).join(it));
         create_private_dir(&server)?;
         create_private_dir(&state)?;
-        for (_, name, text) in files.iter().filter(|(kind, ..)| *kind == self.kind) {
+        let source = if self.is_python() { PYTHON } else { self.kind };
+        for (_, name, text) in files.iter().filter(|(kind, ..)| *kind == source) {
             write_private(&server.join(name), text.as_bytes())?;
         }
         Ok((server.join(self.main), state))
+    }
+}
+
+/// The projects whose environment a session in `cwd` could use, unless `cwd` is in one itself.
+fn projects_below(cwd: &Path, root: &Path, environment: &Environment) -> Vec<(PathBuf, Python)> {
+    match Python::nearest(cwd, root, environment) {
+        Some(_) => Vec::new(),
+        None => Python::below(cwd, environment),
     }
 }
 
@@ -169,9 +261,9 @@ pub async fn survey(workspace: &Workspace, registry: &Registry, caller: &Environ
     let environment = environment::for_code(caller).await;
     let report = |kind: &Kind| {
         let found = match kind {
-            Kind::Shipped(shipped) => {
-                shipped.find(workspace, &mut environment.clone()).map(|it| it.display().to_string())
-            }
+            Kind::Shipped(shipped) => shipped
+                .find(workspace.root(), workspace.root(), &mut environment.clone())
+                .map(|it| it.display().to_string()),
             Kind::Configured(mount) => Ok(mount.entry().and_then(|it| it.target()).unwrap_or_default()),
         };
         let available = found.is_ok();

@@ -23,7 +23,9 @@ use crate::{
     kinds::{self, Kind, ServerFiles},
     live::{Backend, Host, LiveSession},
     permission::permissions_for_session,
+    pictures,
     roster::{ACTIVE, Roster, Viewer},
+    start_options::StartOptions,
     store::{self, SessionFacts, Stored, StoredSession},
 };
 
@@ -146,7 +148,7 @@ impl Sessions {
                 let started_meanwhile = self.roster.lock().of_kind(kind.name(), &viewer).cloned();
                 match started_meanwhile {
                     Some(session) => session,
-                    None => return self.launch(call, &kind).await,
+                    None => return self.launch(call, &kind, &StartOptions::default()).await,
                 }
             }
         };
@@ -155,12 +157,21 @@ impl Sessions {
     }
 
     /// Starts a session. A kind that has no copies gives the one that runs.
-    pub async fn start(&self, call: &Call, kind: &str) -> Result<SessionStatus, Failure> {
+    pub async fn start(
+        &self,
+        call: &Call,
+        kind: &str,
+        options: &StartOptions,
+    ) -> Result<SessionStatus, Failure> {
         let kind = Kind::named(kind, &*self.mounts.reload().await)?;
+        kind.accepts(options)?;
         let needed = permissions_for_session(call, kind.name(), EVALUATE, false).await?;
-        call.obtain_for_call(&needed, &serde_json::json!({"session": kind.name()})).await?;
+        // The question shows which program would run, and whose kernel would be joined.
+        let mut shown = serde_json::json!(options);
+        shown["session"] = kind.name().into();
+        call.obtain_for_call(&needed, &shown).await?;
         let _starting = self.starting.lock().await;
-        let (session, _) = self.launch(call, &kind).await?;
+        let (session, _) = self.launch(call, &kind, options).await?;
         let is_active = self.active(call.client()).is_some_and(|active| active.id == session.id);
         Ok(session.status(is_active))
     }
@@ -183,7 +194,12 @@ impl Sessions {
     }
 
     /// Returns the session, and whether it is new.
-    async fn launch(&self, call: &Call, kind: &Kind) -> Result<(Arc<LiveSession>, bool), Failure> {
+    async fn launch(
+        &self,
+        call: &Call,
+        kind: &Kind,
+        options: &StartOptions,
+    ) -> Result<(Arc<LiveSession>, bool), Failure> {
         default_route::require_workspace(&self.workspace)?;
         let viewer = self.viewer(Some(call.client()));
         if let Some(session) = self.only_one_of(kind, call, &viewer)? {
@@ -194,8 +210,7 @@ impl Sessions {
         let signals = &self.mounts.signals;
         let (id, backend, detail) = match kind {
             Kind::Shipped(shipped) => {
-                let (spec, environment) =
-                    shipped.prepare(&self.workspace, self.server_files, &call.context().variables).await?;
+                let (spec, environment) = shipped.prepare(call, self.server_files, options).await?;
                 let id = new_id();
                 let detail = spec.program.display().to_string();
                 let backend = if shipped.has_copies {
@@ -250,6 +265,13 @@ impl Sessions {
                 kind.name()
             ))
             .fix("Remove `session` from its entry."),
+            Some(_)
+                if kind.has_kernel()
+                    && let Err(failure) = session.await_kernel(call).await =>
+            {
+                session.stop().await;
+                failure
+            }
             Some(_) => {
                 // Its tools are known now.
                 self.change(|_| {});
@@ -389,6 +411,7 @@ impl Sessions {
             if let Err(error) = store::write(&self.workspace, &now) {
                 tracing::warn!("{error}");
             }
+            pictures::sweep(&self.workspace, &now);
             *saved = now;
         }
     }

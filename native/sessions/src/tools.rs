@@ -8,7 +8,7 @@ use patchbay_tool::{Effect, Failure, Tool, Toolset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::manager::Sessions;
+use crate::{manager::Sessions, start_options::StartOptions};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct ListSessions {}
@@ -28,8 +28,10 @@ impl Run<Sessions> for ListSessions {
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct StartSession {
-    /// python, node, smalltalk, or a server that is configured as a session.
+    /// python, node, jupyter, smalltalk, or a server that is configured as a session.
     kind: String,
+    #[serde(flatten)]
+    options: StartOptions,
 }
 
 impl Tool for StartSession {
@@ -45,7 +47,7 @@ impl Run<Sessions> for StartSession {
     const RUNS_CODE: bool = true;
 
     async fn run(self, sessions: &Sessions, call: &Call) -> Result<SessionStatus, Failure> {
-        sessions.start(call, &self.kind).await
+        sessions.start(call, &self.kind, &self.options).await
     }
 }
 

@@ -1,6 +1,6 @@
 //! What was run in one session, for the user to read. Code can hold secrets, so it is kept in memory alone.
 
-use std::{collections::VecDeque, fmt};
+use std::{collections::VecDeque, fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,20 +21,24 @@ pub(crate) struct Entry {
     who: String,
     code: String,
     outcome: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pictures: Vec<PathBuf>,
 }
 
-/// A session runs one thing at a time, so each `Finish` is about the latest `Begin`.
+/// A session runs one thing at a time, so each of the others is about the latest `Begin`.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Change {
     Begin(Entry),
+    /// The files of the pictures that the code showed.
+    Show(Vec<PathBuf>),
     Finish(String),
 }
 
 impl Change {
     pub fn begin(who: String, code: &str) -> Self {
         let time = chrono::Utc::now().format("%H:%M:%S UTC").to_string();
-        Self::Begin(Entry { time, who, code: capped(code), outcome: None })
+        Self::Begin(Entry { time, who, code: capped(code), outcome: None, pictures: Vec::new() })
     }
 
     pub fn finish(outcome: &str) -> Self {
@@ -59,6 +63,10 @@ impl Transcript {
                 }
                 self.entries.push_back(entry);
             }
+            Change::Show(pictures) => match self.entries.back_mut() {
+                Some(entry) => entry.pictures = pictures,
+                None => return,
+            },
             Change::Finish(outcome) => match self.entries.back_mut() {
                 Some(entry) if entry.outcome.is_none() => entry.outcome = Some(outcome),
                 _ => return,
@@ -70,11 +78,12 @@ impl Transcript {
 
 impl fmt::Display for Transcript {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Entry { time, who, code, outcome } in &self.entries {
+        for Entry { time, who, code, outcome, pictures } in &self.entries {
             writeln!(f, "# {who}, {time}")?;
             code.lines().try_for_each(|line| writeln!(f, "> {line}"))?;
             // Indented, so that no output can pass for another entry.
             outcome.as_deref().unwrap_or("(running)").lines().try_for_each(|line| writeln!(f, "  {line}"))?;
+            pictures.iter().try_for_each(|path| writeln!(f, "Picture: {}", path.display()))?;
             writeln!(f)?;
         }
         if self.entries.is_empty() { f.write_str("Nothing has been run in this session.") } else { Ok(()) }

@@ -101,9 +101,25 @@ pub struct Evaluation {
     /// Where a debugger is paused, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stack: Vec<Frame>,
-    /// Those of the paused frame.
+    /// Those of the paused frame, or of a session that was given empty code.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,
+    /// What it showed. A session's server sends them as image content, and the hub stores them.
+    #[serde(skip)]
+    pub pictures: Vec<Picture>,
+}
+
+/// An image that code has shown, such as a plot.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Picture {
+    /// Its file, which lasts as long as the session.
+    pub path: PathBuf,
+    /// Such as `image/png`.
+    pub mime_type: String,
+    /// In base64.
+    #[serde(skip)]
+    pub data: String,
 }
 
 impl fmt::Display for Evaluation {

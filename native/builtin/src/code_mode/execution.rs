@@ -7,7 +7,7 @@ use patchbay_hub::router::{CallMade, NestedCalls};
 use patchbay_protocol::status::CallOutcome;
 use patchbay_tool::{
     ErrorCode, Failure, Format,
-    execution::{Evaluation, Finding, Frame, Thrown, Variable},
+    execution::{Evaluation, Finding, Frame, Picture, Thrown, Variable},
     respond,
 };
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -43,9 +43,15 @@ pub(super) struct Execution {
     /// Where a debugger is paused, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stack: Vec<Frame>,
-    /// Those of the paused frame.
+    /// Those of the paused frame, or of a session that was given empty code.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,
+    /// The images that it showed. The result's `content` has their data.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<Picture>,
+    /// The caller is a person, who opens a picture by its path.
+    #[serde(skip)]
+    pub omits_image_data: bool,
     #[serde(skip)]
     pub shows_frame: bool,
     /// Why the check did not take place, though it was wanted. The script could then only read.
@@ -62,11 +68,22 @@ pub(super) struct Execution {
 impl Execution {
     /// Even if the process that ran the code is lost, the caller must learn which calls were made.
     pub fn conclude(self, evaluation: Result<Evaluation, Failure>, nested: NestedCalls) -> Self {
-        let Evaluation { value, output, error, stack, variables } = evaluation
+        let Evaluation { value, output, error, stack, variables, pictures } = evaluation
             .unwrap_or_else(|failure| Evaluation { error: Some(failure.into()), ..Evaluation::default() });
         let call = nested.outer();
         let calls = nested.finish();
-        Self { value, output, error, stack, variables, calls, notices: call.take_notices(), ..self }
+        Self {
+            value,
+            output,
+            error,
+            stack,
+            variables,
+            pictures,
+            omits_image_data: call.client().is_operator,
+            calls,
+            notices: call.take_notices(),
+            ..self
+        }
     }
 
     /// For code that the check has stopped, with what to try instead.
@@ -79,14 +96,18 @@ impl Execution {
     }
 
     pub fn render(self, format: Format) -> CallToolResult {
-        match &self.error {
+        let attached = self.pictures.iter().filter(|_| !self.omits_image_data);
+        let images: Vec<_> = attached.map(|it| ContentBlock::image(&it.data, &it.mime_type)).collect();
+        let mut result = match &self.error {
             None => respond(Ok(self), format),
             Some(error) if !self.check_errors.is_empty() => error_result(
                 error.to_string(),
                 [json!(error), json!({"errors": self.check_errors, "calls": []})],
             ),
             Some(error) => error_result(format!("{error}\n{self}"), [json!(error), json!(self)]),
-        }
+        };
+        result.content.extend(images);
+        result
     }
 }
 
@@ -112,6 +133,7 @@ impl fmt::Display for Execution {
                 writeln!(f, "[value cut: {} of {} bytes are shown; return less]", shown.len(), text.len())?;
             }
         }
+        self.pictures.iter().try_for_each(|it| writeln!(f, "[picture: {}]", it.path.display()))?;
         self.notices.iter().try_for_each(|notice| writeln!(f, "[{notice}]"))?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "warning {warning}"))?;
         self.check_skipped

@@ -90,7 +90,7 @@ impl Call {
         self.hub.mounts.complete_registry(self.client()).await
     }
 
-    pub(super) fn add_notice(&self, notice: String) {
+    pub fn add_notice(&self, notice: String) {
         let mut notices = self.notices.lock();
         if !notices.contains(&notice) {
             notices.push(notice);

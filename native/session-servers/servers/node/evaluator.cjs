@@ -63,6 +63,11 @@ class Evaluator {
     });
   }
 
+  /** The global variables that `let` and `class` have declared. @returns {string[]} */
+  lexicalNames() {
+    return this.#post("Runtime.globalLexicalScopeNames")?.names ?? [];
+  }
+
   /** Sees to it that the last code goes no further if what it awaits settles after all. */
   abandon() {
     if (!this.#unfinished || !CAN_TERMINATE_AT_BREAKPOINT) return;

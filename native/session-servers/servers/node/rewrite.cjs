@@ -59,9 +59,10 @@ function importStatement([whole, clause = "", specifier, attributes]) {
   const bindings = [...(defaultName ? [`default as ${defaultName}`] : []), ...listed]
     .map((it) => it.trim().split(/\s+as\s+/))
     .filter(([name]) => name);
-  const names = bindings.map(([name = ""]) => name.replace(/^["']|["']$/g, ""));
+  const named = bindings.map(([name = "", alias = name]) => [name.replace(/^["']|["']$/g, ""), alias]);
+  const aliases = namespace ? [[null, namespace], ...named] : named;
   const options = attributes ? `{ with: ${attributes.replaceAll("\n", " ")} }` : "undefined";
-  const load = `await ${IMPORT_FUNCTION}(${specifier}, ${options}, ${JSON.stringify(names)})`;
+  const load = `await ${IMPORT_FUNCTION}(${specifier}, ${options}, ${JSON.stringify(aliases)})`;
   const pattern = `{ ${bindings.map(([name, alias = name]) => `${name}: ${alias}`).join(", ")} }`;
   const declared = namespace ? `${namespace} = ${load}, ${pattern} = ${namespace}` : `${pattern} = ${load}`;
   return `let ${declared};${whole.replace(/[^\n]/g, "")}`;

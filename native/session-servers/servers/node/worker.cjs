@@ -3,9 +3,10 @@
 const { writeSync } = require("node:fs");
 const { join } = require("node:path");
 const { Worker } = require("node:worker_threads");
+const { Bindings } = require("./bindings.cjs");
 const { Evaluator } = require("./evaluator.cjs");
 const { createMcp } = require("./mcp.cjs");
-const { workspaceModules } = require("./modules.cjs");
+const { Modules } = require("./modules.cjs");
 const { describeError, describeValue, timedOut, trace } = require("./results.cjs");
 const { IMPORT_FUNCTION } = require("./rewrite.cjs");
 
@@ -16,9 +17,12 @@ process.execArgv.length = 0;
 const isInterrupted = new Int32Array(new SharedArrayBuffer(4));
 const relay = new Worker(join(__dirname, "relay.cjs"), { workerData: { isInterrupted }, execArgv: [] });
 const { mcp, settleCall } = createMcp((message) => relay.postMessage(message));
-const modules = workspaceModules(process.cwd(), (note) => write(1, `[${note}]\n`));
+const report = (/** @type {string} */ note) => write(1, `[${note}]\n`);
+const modules = new Modules(process.env.PATCHBAY_SESSION_WORKSPACE ?? process.cwd(), process.cwd(), report);
 const evaluator = new Evaluator();
-/** @type {{ timeout: number } | undefined} */
+Object.assign(globalThis, { mcp, require: modules.require });
+const bindings = new Bindings(modules, () => evaluator.lexicalNames(), report);
+/** @type {{ code: string, timeout: number } | undefined} */
 let current;
 
 /** @param {number} fd @param {string | Uint8Array} data */
@@ -53,7 +57,8 @@ async function evaluate(order) {
   current = order;
   let outcome;
   try {
-    modules.forgetChanged();
+    await bindings.beforeEvaluation();
+    if (current !== order) return;
     const { value: completion } = await evaluator.run(order.code);
     const value = await completion;
     if (current !== order) return;
@@ -64,6 +69,7 @@ async function evaluate(order) {
   }
   if (current !== order) return;
   if (outcome.error && Atomics.load(isInterrupted, 0)) return interrupt();
+  bindings.afterEvaluation(order.code);
   // Node reports unhandled rejections first, so they are part of this output.
   setImmediate(() => current === order && finish(outcome));
 }
@@ -71,6 +77,7 @@ async function evaluate(order) {
 function interrupt() {
   if (!current || !Atomics.load(isInterrupted, 0)) return;
   evaluator.abandon();
+  bindings.afterEvaluation(current.code);
   finish(timedOut(current.timeout));
 }
 
@@ -86,8 +93,7 @@ process.stdout.write = process.stderr.write = writeOutput;
 for (const event of ["uncaughtException", "unhandledRejection"]) {
   process.on(event, (error) => write(1, `Uncaught ${trace(error)}\n`));
 }
-Object.assign(globalThis, { mcp, require: modules.require });
-Object.defineProperty(globalThis, IMPORT_FUNCTION, { value: modules.import });
+Object.defineProperty(globalThis, IMPORT_FUNCTION, { value: bindings.import.bind(bindings) });
 
 relay.on("exit", () => process.exit(1));
 relay.on("message", (message) => {

@@ -7,17 +7,20 @@ import ast
 import asyncio
 import builtins
 import linecache
+import os
 import sys
 from contextlib import suppress
 from inspect import CO_COROUTINE
 from types import CodeType, ModuleType
 from typing import Any, Coroutine
 
+from display import Display
 from import_paths import notice_new_files
 from interrupts import Interrupted, Interrupts
 from mcp_proxy import AWAITABLE_FORM, Mcp, allow_awaiting_calls, awaitable_form
 from reloader import Reloader
-from results import describe_error, describe_value, headline, trace
+from results import describe_error, headline, trace
+from variables import list_variables
 from wire import Json
 
 
@@ -25,7 +28,9 @@ class Evaluator:
     def __init__(self, mcp: Mcp, reloader: Reloader) -> None:
         self.module = ModuleType("__main__")
         self._namespace = vars(self.module)
-        self._namespace.update(__builtins__=builtins, mcp=mcp)
+        self._display = Display()
+        self._provided = {"__builtins__": builtins, "mcp": mcp, "display": self._display}
+        self._namespace.update(self._provided)
         setattr(builtins, AWAITABLE_FORM, awaitable_form)
         self._reloader = reloader
         self._interrupts = Interrupts()
@@ -34,6 +39,13 @@ class Evaluator:
         self._count = 0
 
     def evaluate(self, source: str, timeout_ms: float) -> Json:
+        result = self._run_interruptibly(source, timeout_ms)
+        self._reloader.after_evaluation()
+        pictures, notes = self._display.pictures.take()
+        print_notes(notes)
+        return {**result, "pictures": pictures}
+
+    def _run_interruptibly(self, source: str, timeout_ms: float) -> Json:
         interrupts = self._interrupts
         try:
             try:
@@ -49,14 +61,18 @@ class Evaluator:
 
     def _run(self, source: str) -> Json:
         notice_new_files()
-        for note in self._reloader.refresh():
-            print(f"[{note}]", file=sys.__stderr__)
         if self._loop.is_closed():
             self._loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self._loop)  # `asyncio.run` unsets it.
 
+        tree, name = self._parse(source)
+        print_notes(self._reloader.before_evaluation(self.module, tree))
+        if not source.strip():
+            variables = list_variables(self._namespace, self._provided)
+            return {"variables": variables} if variables else {"value": "There are no variables."}
+
         value = None
-        for code in self._compile(source):
+        for code in self._compile(tree, name):
             value = eval(code, self._namespace)
             if code.co_flags & CO_COROUTINE:
                 value = self._await(value)
@@ -65,23 +81,26 @@ class Evaluator:
         if value is None:
             return {}
         self._namespace["_"] = value
-        return {"value": describe_value(value)}
+        return {"value": self._display.describe(value)}
 
-    def _compile(self, source: str) -> list[CodeType]:
-        """The statements, and then the last expression if there is one."""
+    def _parse(self, source: str) -> tuple[ast.Module, str]:
+        """Also gives the name that tracebacks show the code under."""
         self._count += 1
         name = f"<evaluation {self._count}>"
         lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         linecache.cache[name] = (len(source), None, [f"{line}\n" for line in lines], name)
         tree = compile(source, name, "exec", self._flags | ast.PyCF_ONLY_AST, dont_inherit=True)
         assert isinstance(tree, ast.Module)
+        return tree, name
+
+    def _compile(self, tree: ast.Module, name: str) -> list[CodeType]:
+        """The statements, and then the last expression if there is one."""
         allow_awaiting_calls(tree)
         last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
         codes = [compile(tree, name, "exec", self._flags, dont_inherit=True)]
         self._flags |= codes[0].co_flags & __future__.annotations.compiler_flag
         if isinstance(last, ast.Expr):
             codes.append(compile(ast.Expression(last.value), name, "eval", self._flags, dont_inherit=True))
-        self._reloader.note_imports(self.module, tree)
         return codes
 
     def _await(self, coroutine: Coroutine[Any, Any, object]) -> object:
@@ -119,6 +138,11 @@ def timed_out(error: BaseException, timeout_ms: float) -> Json:
         "suggestedFixes": ["Give a longer timeout, or do less in one call."],
         **({"traceback": frames} if frames else {}),
     }
+
+
+def print_notes(notes: list[str]) -> None:
+    for note in notes:
+        os.write(2, f"[{note}]\n".encode(errors="replace"))  # The code may have closed `sys.stderr`.
 
 
 def flush_output() -> None:

@@ -21,10 +21,19 @@ def is_standard_file(path: str) -> bool:
     return path.startswith((STANDARD_LIBRARY, "<frozen ")) and "site-packages" not in path
 
 
-def hand_over(workspace: str, user_path: list[str], preloaded: set[str]) -> None:
-    """Makes `import` find what it would in an interpreter that had just started in the workspace."""
-    source = os.path.join(workspace, "src")
-    roots = [workspace, source] if os.path.isdir(source) else [workspace]
+def workspace() -> str:
+    return os.environ.get("PATCHBAY_SESSION_WORKSPACE") or os.getcwd()
+
+
+def import_roots() -> list[str]:
+    """The session's folder, and that of the project below it whose environment it uses, each with its `src`."""
+    projects = filter(None, [os.getcwd(), os.environ.get("PATCHBAY_SESSION_PROJECT")])
+    return [it for project in projects for it in (project, os.path.join(project, "src")) if os.path.isdir(it)]
+
+
+def hand_over(user_path: list[str], preloaded: set[str]) -> None:
+    """Makes `import` find what it would in an interpreter that had just started in the project."""
+    roots = import_roots()
     sys.path[:] = [*roots, *user_path]
     hidden: dict[str, ModuleType] = {}
     for name, module in list(sys.modules.items()):

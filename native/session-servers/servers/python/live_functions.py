@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import gc
-from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any, Iterator
 from weakref import WeakKeyDictionary
 
 from changes import Changes
 from outline import FunctionKey, Place
-
-# What `lru_cache` and `cache` make. It would go on giving the old code's answers.
-CACHE: Any = type(lru_cache()(print))
 
 # Functions whose source is gone, by what they were. They are updated again if it comes back.
 _left_behind: WeakKeyDictionary[FunctionType, tuple[CodeType, FunctionKey]] = WeakKeyDictionary()
@@ -28,7 +24,6 @@ def swap_bodies(
     """Reaches every function whose header is unchanged, even inside a decorator or a registry."""
     keys = {place: key for key, place in old.items()}
     codes = {(code.co_firstlineno, code.co_name): code for code in nested_code(module_code)}
-    edited = []
     for function in gc.get_referrers(namespace):
         if type(function) is not FunctionType or function.__globals__ is not namespace:
             continue
@@ -42,15 +37,10 @@ def swap_bodies(
         code = codes.get(new[key]) if key in new else None
         if code and code.co_freevars == current.co_freevars:
             changes.set_attribute(function, "__code__", code)
-            if code.replace(co_firstlineno=current.co_firstlineno) != current:
-                edited.append(function)
             continue
         _left_behind[function] = (current, key)
         if code and set(code.co_freevars) ^ set(current.co_freevars) != {"__class__"}:
             changes.warnings.append(f"existing closures of {key[0][1:]} keep their old code")
-    for holder in gc.get_referrers(*edited) if edited else ():
-        if type(holder) is CACHE:
-            holder.cache_clear()
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

@@ -1,4 +1,7 @@
-"""Patchbay's Python session: a supervisor that speaks MCP, and a worker process that evaluates code."""
+"""Patchbay's Python session: a supervisor that speaks MCP, and a worker process that evaluates code.
+
+With the arguments `jupyter KERNEL` it is the Jupyter session, whose worker passes the code to a kernel.
+"""
 
 import os
 import sys
@@ -18,10 +21,15 @@ def main() -> None:
         import worker
 
         worker.serve(user_path, preloaded)
+    elif sys.argv[1:3] == ["worker", "jupyter"]:
+        import kernel_worker
+
+        kernel_worker.serve(sys.argv[3])
     else:
         import supervisor
 
-        supervisor.serve([sys.executable, "-u", os.path.join(here, "main.py"), "worker"])
+        command = [sys.executable, "-u", os.path.join(here, "main.py"), "worker", *sys.argv[1:]]
+        supervisor.serve(command, supervisor.JUPYTER_TOOLS if sys.argv[1:] else supervisor.PYTHON_TOOLS)
 
 
 if __name__ == "__main__":

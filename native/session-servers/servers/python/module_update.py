@@ -36,6 +36,7 @@ class ModuleUpdate:
         self.changes = changes
         # Names that now stand for another object, so that what was computed from them is out of date.
         self.changed: set[str] = set()
+        self.statements_run: list[ast.stmt] = []
 
     def apply(self, old: ast.Module, new: ast.Module) -> None:
         for mapping in (self.namespace, self.retired.values, self.retired.classes):
@@ -48,6 +49,7 @@ class ModuleUpdate:
         for statement in new.body:
             if difference.must_run(statement, self.changed) and not is_text(statement):
                 self.run(statement)
+                self.statements_run.append(statement)
         self.namespace["__doc__"] = ast.get_docstring(new, clean=False)
 
     def run(self, statement: ast.stmt) -> None:

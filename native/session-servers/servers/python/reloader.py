@@ -6,6 +6,8 @@ import ast
 import linecache
 import os
 import sys
+import time
+from collections import deque
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.machinery import SourceFileLoader
@@ -15,10 +17,13 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from changes import MISSING, Changes
-from interrupts import Interrupted
 from module_update import ModuleUpdate, Retired
+from old_modules import OldModules, listing, read
+from old_values import OldValues, edited_names
 from outline import Import, imports
 from results import headline
+
+REMEMBERED_STATEMENTS = 5000
 
 
 @dataclass
@@ -50,6 +55,8 @@ class Tracked:
     running: Version
     last_seen: bytes | None
     retired: Retired = field(default_factory=Retired)
+    # Why it is behind its file, in words that follow its name.
+    problem: str | None = None
 
 
 class Reloader:
@@ -57,6 +64,9 @@ class Reloader:
         self._workspace = Path(workspace).resolve()
         self._tracked: dict[str, Tracked] = {}
         self._evaluated_imports: dict[ModuleType, set[Import]] = {}
+        self._evaluated: dict[ModuleType, deque[ast.stmt]] = {}
+        self._old_modules = OldModules(time.time())
+        self._old_values = OldValues()
         original = SourceFileLoader.get_code
 
         # Every finder ends up at this loader, including those of editable installs.
@@ -67,38 +77,63 @@ class Reloader:
 
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
 
-    def note_imports(self, module: ModuleType, tree: ast.Module) -> None:
-        self._evaluated_imports.setdefault(module, set()).update(imports(tree, None))
+    def before_evaluation(self, module: ModuleType, code: ast.Module) -> list[str]:
+        """Reloads what has changed. Returns a note on that, and on all that stays old, for `code`'s answer."""
+        notes = self._refresh()
+        notes += self._old_values.notes_for(code)
+        notes += [f"{self._label(it)} {it.problem}" for it in self._tracked.values() if it.problem]
+        # These are not the workspace's Python source: an installed package, or a compiled extension.
+        if changed := self._old_modules.changed():
+            notes.append(f"the session keeps the old code of {listing(changed)}; start a new one for the new")
+        self._old_values.forget_assigned(vars(module), code)
+        self._evaluated_imports.setdefault(module, set()).update(imports(code, None))
+        self._evaluated.setdefault(module, deque(maxlen=REMEMBERED_STATEMENTS)).extend(code.body)
+        return notes
 
-    def refresh(self) -> list[str]:
-        """Reloads what has changed, and returns a note on each outcome."""
+    def after_evaluation(self) -> None:
+        self._old_modules.note_new(reloaded_elsewhere=self._tracked)
+
+    def _refresh(self) -> list[str]:
         self._tracked = {name: it for name, it in self._tracked.items() if sys.modules.get(name) is it.module}
-        notes: list[str] = []
         outdated: dict[str, Version] = {}
         has_news = False
         for name, tracked in list(self._tracked.items()):
             source = read(tracked.running.path)
             if source != tracked.last_seen:
                 has_news, tracked.last_seen = True, source
-                if source is None:
-                    notes.append(f"{self._label(tracked)} is gone; its old code stays")
+                tracked.problem = "is gone; its old code stays" if source is None else None
             if source is not None and source != tracked.running.source:
                 outdated[name] = Version(tracked.running.path, source, tracked.running.package)
         # A module that failed is tried again after any change, since the cause may lie in another file.
         reloaded: list[str] = []
+        edited: set[str] = set()
+        rerun: list[ast.stmt] = []
         for name in self._dependencies_first(outdated) if has_news else []:
             tracked = self._tracked[name]
             try:
-                warnings = self._reload(name, outdated[name])
-            except Interrupted:
+                before = tracked.running.tree
+                update = self._reload(name, outdated[name])
+            except KeyboardInterrupt:
                 tracked.last_seen = None
                 raise
             except BaseException as error:  # noqa: BLE001 - a module may even call `sys.exit()`.
                 cause = headline(error).partition("\n")[0]
-                notes.append(f"{self._label(tracked)} was not reloaded; its old code stays: {cause}")
+                tracked.problem = f"was not reloaded; its old code stays: {cause}"
             else:
+                tracked.problem = None
+                edited |= edited_names(before, tracked.running.tree) | update.changed
+                rerun += update.statements_run
+                warnings = sorted(set(update.changes.warnings))
                 reloaded.append(self._label(tracked) + (f" ({'; '.join(warnings)})" if warnings else ""))
-        return [f"reloaded {', '.join(reloaded)}", *notes] if reloaded else notes
+        if not reloaded:
+            return []
+        sources = [(it.module, it.running.tree.body) for it in self._tracked.values()]
+        sources += [(module, list(statements)) for module, statements in self._evaluated.items()]
+        cleared = self._old_values.after_reload(edited, rerun, sources)
+        return [
+            f"reloaded {', '.join(reloaded)}",
+            *([f"emptied the cache of {listing(cleared)}"] if cleared else []),
+        ]
 
     def _owns(self, path: str) -> bool:
         folders = Path(os.path.realpath(path)).parents
@@ -140,7 +175,7 @@ class Reloader:
             visit(name)
         return order
 
-    def _reload(self, name: str, version: Version) -> list[str]:
+    def _reload(self, name: str, version: Version) -> ModuleUpdate:
         tracked = self._tracked[name]
         namespace = vars(tracked.module)
         before = dict(namespace)
@@ -157,7 +192,7 @@ class Reloader:
             old, new = before.get(key, MISSING), namespace.get(key, MISSING)
             if old is not new and not key.endswith("__"):
                 self._rebind_imported(name, key, old, new)
-        return sorted(set(changes.warnings))
+        return update
 
     def _rebind_imported(self, module: str, name: str, old: Any, new: Any) -> None:
         """Follows `from module import name`, wherever the name still has the value that it was given."""
@@ -184,10 +219,3 @@ def is_environment(folder: Path) -> bool:
     return folder.name == "site-packages" or any(
         (folder / it).exists() for it in ("pyvenv.cfg", "conda-meta")
     )
-
-
-def read(path: str) -> bytes | None:
-    try:
-        return Path(path).read_bytes()
-    except OSError:
-        return None

@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from dataclasses import dataclass
-from typing import IO, Any, Callable, NoReturn
+from typing import IO, Any, Callable, NoReturn, Sequence
 
 from wire import INTERRUPT_SIGNAL, CappedText, Json, Sender, end_started_processes
 
@@ -22,22 +22,27 @@ INTERRUPT_INTERVAL_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 3600
 
 CODE = {"code": {"type": "string"}}
-TOOLS = [
-    {
-        "name": "evaluate",
-        "description": "Runs Python in the session, and gives the value of the last expression.",
-        "inputSchema": {
-            "type": "object",
-            "properties": {**CODE, "timeout": {"type": "number", "description": "In milliseconds."}},
-            "required": ["code"],
-        },
+EVALUATE = {
+    "name": "evaluate",
+    "description": "Runs code in the session, and gives the value of the last expression.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {**CODE, "timeout": {"type": "number", "description": "In milliseconds."}},
+        "required": ["code"],
     },
-    {
-        "name": "check",
-        "description": "Compiles Python without running it.",
-        "inputSchema": {"type": "object", "properties": CODE, "required": ["code"]},
-    },
-]
+}
+CHECK = {
+    "name": "check",
+    "description": "Compiles Python without running it.",
+    "inputSchema": {"type": "object", "properties": CODE, "required": ["code"]},
+}
+DESCRIBE_KERNEL = {
+    "name": "describe_kernel",
+    "description": "Waits for the kernel, and says which it is or why there is none.",
+    "inputSchema": {"type": "object", "properties": CODE, "required": ["code"]},
+}
+PYTHON_TOOLS = [EVALUATE, CHECK]
+JUPYTER_TOOLS = [EVALUATE, DESCRIBE_KERNEL]
 
 
 @dataclass
@@ -56,7 +61,8 @@ class Job:
 class Supervisor:
     """All of its methods but the readers run on the main thread, which takes events from one queue."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], tools: Sequence[Json]) -> None:
+        self.tools = tools
         pipe = subprocess.PIPE
         environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
@@ -135,15 +141,16 @@ class Supervisor:
         elif method == "ping":
             self.reply(request_id, {})
         elif method == "tools/list":
-            self.reply(request_id, {"tools": TOOLS})
+            self.reply(request_id, {"tools": self.tools})
         elif method == "tools/call":
             self.accept(request_id, params.get("name"), params.get("arguments"))
         else:
             self.refuse(request_id, -32601, f"There is no method {method}.")
 
     def accept(self, request_id: Any, tool: Any, arguments: Any) -> None:
-        if tool not in ("evaluate", "check"):
-            return self.refuse(request_id, -32602, f"There is no tool {tool}. Use evaluate or check.")
+        names = [it["name"] for it in self.tools]
+        if tool not in names:
+            return self.refuse(request_id, -32602, f"There is no tool {tool}. Use {' or '.join(names)}.")
         given = arguments if isinstance(arguments, dict) else {}
         code, timeout = given.get("code"), given.get("timeout", DEFAULT_TIMEOUT_MS)
         if not isinstance(code, str) or not isinstance(timeout, (int, float)):
@@ -157,7 +164,11 @@ class Supervisor:
             self.running.interrupt_at = time.monotonic()
 
     def on_worker_message(self, message: Json) -> None:
-        if "call" not in message:
+        if "ending" in message:
+            # The hub reports the last line.
+            print(" ".join(message["ending"].split()), file=sys.stderr, flush=True)
+            self.exit(1)
+        elif "call" not in message:
             if self.running:
                 self.running.result = message["result"]
         elif self.running:
@@ -210,7 +221,8 @@ class Supervisor:
 
     def answer(self, job: Job, outcome: Json) -> None:
         result = {**outcome, "output": self.output.take() if job.tool == "evaluate" else ""}
-        content = [{"type": "text", "text": as_text(result)}]
+        pictures = result.pop("pictures", [])
+        content = [{"type": "text", "text": as_text(result)}, *pictures]
         is_error = "error" in result
         self.reply(job.request_id, {"content": content, "structuredContent": result, "isError": is_error})
 
@@ -247,13 +259,13 @@ def as_text(result: Json) -> str:
     return "\n".join(part for part in parts if part)
 
 
-def serve(command: list[str]) -> NoReturn:
+def serve(command: list[str], tools: Sequence[Json]) -> NoReturn:
     if sys.platform != "win32":
         # The group is ended with the session, so it must hold nothing else.
         if os.getpgrp() != os.getpid():
             os.setpgid(0, 0)
         # The worker inherits this, so that an interrupt cannot end it while it starts.
         signal.signal(INTERRUPT_SIGNAL, signal.SIG_IGN)
-    supervisor = Supervisor(command)
+    supervisor = Supervisor(command, tools)
     signal.signal(signal.SIGTERM, lambda number, _: supervisor.exit(128 + number))
     supervisor.run()

@@ -14,6 +14,10 @@ Json = Dict[str, Any]
 
 TEXT_LIMIT = 50_000
 
+# What a Jupyter session and its agent in the kernel add to Jupyter's protocol.
+STOP_REQUEST = "patchbay_stop_request"
+VALUE_TYPE = "application/vnd.patchbay.value+json"
+
 # Programs often handle or ignore SIGINT, so it serves only where there is nothing else.
 if sys.platform == "win32":
     INTERRUPT_SIGNAL = signal.SIGINT

@@ -27,9 +27,8 @@ def serve(user_path: list[str], preloaded: set[str]) -> NoReturn:
     threading.Thread(target=read, args=(incoming, orders, calls), name="patchbay-in", daemon=True).start()
     threading.Thread(target=write, args=(Sender(outgoing), outbox), name="patchbay-out", daemon=True).start()
 
-    workspace = os.getcwd()
-    evaluator = Evaluator(Mcp(calls), Reloader(workspace))
-    import_paths.hand_over(workspace, user_path, preloaded)
+    evaluator = Evaluator(Mcp(calls), Reloader(import_paths.workspace()))
+    import_paths.hand_over(user_path, preloaded)
     sys.modules["__main__"] = evaluator.module
     sys.argv = [""]
 
