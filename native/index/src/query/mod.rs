@@ -93,12 +93,13 @@ pub(crate) struct QueryCache {
     conventions: Option<Rc<globset::GlobSet>>,
     path_parts: OnceCell<stable_id::PathParts>,
     scip: scip::State,
+    versions: RefCell<history::ParsedVersions>,
 }
 
 impl QueryCache {
     /// What still holds once the sources have changed.
     pub fn after_change(self) -> Self {
-        Self { scip: self.scip.after_change(), ..Self::default() }
+        Self { scip: self.scip.after_change(), versions: self.versions, ..Self::default() }
     }
 }
 

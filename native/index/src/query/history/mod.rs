@@ -21,6 +21,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::hotspots::{Hotspot, Hotspots};
+pub(super) use self::versions::ParsedVersions;
 use self::versions::{Version, decode, full_name, whole_lines};
 use super::Query;
 use crate::disk::MAX_FILE_SIZE;
@@ -98,8 +99,9 @@ impl Sighting {
 }
 
 /// What is followed back. With no name, it is the whole file.
-struct Walk {
+struct Walk<'c> {
     blobs: Blobs,
+    parsed: &'c mut ParsedVersions,
     path: String,
     name: String,
     /// The latest that was seen.
@@ -108,16 +110,16 @@ struct Walk {
     is_incomplete: bool,
 }
 
-impl Walk {
+impl Walk<'_> {
     fn read(&mut self, path: &str, blob: &str) -> patchbay_git::Result<Option<String>> {
         let text = self.blobs.read(blob, MAX_FILE_SIZE)?.and_then(|bytes| decode(path, bytes));
         self.is_incomplete |= text.is_none();
         Ok(text)
     }
 
-    fn version(&mut self, path: &str, blob: Option<&String>) -> patchbay_git::Result<Option<Version>> {
+    fn version(&mut self, path: &str, blob: Option<&String>) -> patchbay_git::Result<Option<Rc<Version>>> {
         let Some(blob) = blob else { return Ok(None) };
-        Ok(self.read(path, blob)?.and_then(|text| Version::parse(path, text)))
+        Ok(self.read(path, blob)?.and_then(|text| self.parsed.get(path, blob, text)))
     }
 
     fn sighting(&mut self, blob: &str) -> patchbay_git::Result<Option<Sighting>> {
@@ -127,7 +129,7 @@ impl Walk {
         let sighting = match self.read(&self.path.clone(), blob)? {
             Some(text) if self.name.is_empty() => Some(Sighting::at(&text, 0..text.len())),
             Some(text) if self.known.is_in(&text) => Some(self.known.clone()),
-            Some(text) => Version::parse(&self.path, text).and_then(|version| {
+            Some(text) => self.parsed.get(&self.path, blob, text).and_then(|version| {
                 version
                     .named(&self.name, &self.known.text)
                     .map(|it| Sighting::at(&version.text, it.lines.clone()))
@@ -177,11 +179,14 @@ impl Walk {
             if path != self.path && after.is_some() && !text.contains(&own_name) {
                 continue;
             }
-            let old =
-                if self.name.is_empty() { Some(Version::whole(text)) } else { Version::parse(&path, text) };
+            let old = if self.name.is_empty() {
+                Some(Rc::new(Version::whole(text)))
+            } else {
+                self.parsed.get(&path, &before[0], text)
+            };
             let Some(old) = old else { continue };
             let next = self.version(&path, after.as_ref())?;
-            if let Some((found, likeness)) = old.forerunner(&self.name, &now.text, next.as_ref())
+            if let Some((found, likeness)) = old.forerunner(&self.name, &now.text, next.as_deref())
                 && best.as_ref().is_none_or(|(_, best)| likeness > *best)
             {
                 best = Some((
@@ -242,7 +247,9 @@ impl Query<'_> {
         count: usize,
     ) -> patchbay_git::Result<History> {
         let mut log = git.log(revision, Some(path))?;
+        let mut parsed = self.cache.versions.borrow_mut();
         let mut walk = Walk {
+            parsed: &mut parsed,
             blobs: git.open_blobs()?,
             path: path.to_owned(),
             name,

@@ -1,6 +1,7 @@
 //! The definitions of one version of a file, and which of them is which in another version.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use patchbay_facts::{DefId, Facts, Flags, Kind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,6 +12,7 @@ use crate::query::words::identifiers;
 
 /// In bytes.
 const NEAR: usize = 200;
+const MAX_BYTES_KEPT: usize = 16 << 20;
 
 pub(super) struct Definition {
     /// With its owners, as `Cart.total`.
@@ -25,6 +27,30 @@ pub(super) struct Definition {
 pub(super) struct Version {
     pub text: String,
     pub definitions: Vec<Definition>,
+}
+
+/// The versions that were parsed lately. Functions of one file mostly share their past, and so these.
+#[derive(Default)]
+pub(crate) struct ParsedVersions {
+    /// By path and blob.
+    known: FxHashMap<(String, String), Rc<Version>>,
+    bytes: usize,
+}
+
+impl ParsedVersions {
+    pub(super) fn get(&mut self, path: &str, blob: &str, text: String) -> Option<Rc<Version>> {
+        let key = (path.to_owned(), blob.to_owned());
+        if let Some(version) = self.known.get(&key) {
+            return Some(version.clone());
+        }
+        if self.bytes > MAX_BYTES_KEPT {
+            *self = Self::default();
+        }
+        let version = Rc::new(Version::parse(path, text)?);
+        self.bytes += version.text.len();
+        self.known.insert(key, version.clone());
+        Some(version)
+    }
 }
 
 /// A blob as text, with line ends that do not depend on who saved it.
