@@ -23,7 +23,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Trust the workspace, and review and approve the servers in its .patchbay.json
+    /// Trust the workspace, and review and approve the servers and test commands in its .patchbay.json
     Trust {
         /// [default: all that wait for approval]
         servers: Vec<String>,

@@ -9,6 +9,7 @@
  *   --breakage FOLDER LANGUAGE
  *   --replay REPOSITORY [COUNT]
  *   --history REPOSITORY
+ *   --tests FOLDER [--rounds COUNT] [--target TARGET] -- COMMAND…
  */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -33,6 +34,7 @@ import { printTable, type Row } from "./report";
 import { judgeRuby } from "./ruby";
 import { benchmarkScale } from "./scale";
 import { benchmarkScripts } from "./scripts";
+import { compareTests } from "./tests";
 
 async function suite(title: string, benchmark: (project: Project) => Promise<Row[]>): Promise<void> {
   const project = new Project({});
@@ -56,6 +58,9 @@ async function main(): Promise<void> {
       breakage: { type: "string" },
       replay: { type: "string" },
       history: { type: "string" },
+      tests: { type: "string" },
+      rounds: { type: "string", default: "5" },
+      target: { type: "string" },
     },
   });
   const { ruby, parsing, renames, moves, breakage, replay, history } = values;
@@ -67,6 +72,11 @@ async function main(): Promise<void> {
   if (replay)
     return suite("Commits", (project) => replayCommits(project, replay, Number(positionals[0] ?? 100)));
   if (history) return suite("History", (project) => benchmarkHistory(project, history));
+  const { tests, rounds, target } = values;
+  if (tests)
+    return suite("Tests", (project) =>
+      compareTests(project, tests, positionals, { rounds: Number(rounds), target }),
+    );
   if (breakage) return suite("Breakage", (project) => benchmarkBreakage(project, positionals[0], breakage));
   const suites: Record<string, () => Promise<void>> = {
     questions: () => suite("Three questions", benchmarkQuestions),

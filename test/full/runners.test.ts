@@ -8,21 +8,8 @@ import { test, type TestContext } from "node:test";
 import { failure } from "../support/agents";
 import { FULL_PATH, program, PROGRAMS } from "../support/programs";
 import { Project } from "../support/project";
+import { type Case, dotnet, gradle, maven, minitest, phpunit, rspec } from "../support/runnerCases";
 import { eventually, gone } from "../support/waiting";
-
-interface Case {
-  runner: string;
-  /** Makes the runner available, or skips the test and gives false. */
-  install(t: TestContext, project: Project): boolean;
-  /** One test passes, one is skipped, `wrong` compares 3 with 4, and one fails within the code it calls. */
-  files: Record<string, string>;
-  wrong: { target: string; name: string; at: string };
-  thrownAt: string;
-  /** Files that do not compile, with the fault on line 2 of the first. */
-  broken: Record<string, string>;
-  /** One test file: a test passes, then `hangs` runs `body`. */
-  ending(body: "exit" | "hang"): Record<string, string>;
-}
 
 const link = (project: Project, from: string, to: string) => {
   symlinkSync(join(PROGRAMS, from), join(project.root, to), "junction");
@@ -49,6 +36,7 @@ function python(runner: string, base: string, wrong: string, install: Case["inst
     },
     wrong: { target: "TestCart.test_total", name: "TestCart.test_total", at: "tests/test_cart.py:4" },
     thrownAt: "cart.py:4",
+    args: ["-k", "too"],
     broken: { "tests/test_cart.py": "\ndef broken(:\n" },
     ending: (body) => ({
       "tests/test_cart.py": `${head}    def test_first(self): pass\n    def test_hangs(self): ${PYTHON_ENDINGS[body]}\n`,
@@ -80,13 +68,18 @@ function javascript(runner: string, isLegacy: boolean): Case {
   const { head, wrong } = {
     vitest: { head: 'import { describe, expect, test } from "vitest"; import * as cart from "./cart.js";' },
     jest: { head: 'const cart = require("./cart.js");' },
+    mocha: {
+      head: 'const cart = require("./cart.js"), test = it;',
+      wrong: 'require("assert").strictEqual(cart.total(), 4)',
+    },
     "node:test": {
       head: 'const { describe, test } = require("node:test"), cart = require("./cart.js");',
       wrong: 'require("assert").strictEqual(cart.total(), 4)',
     },
   }[runner] as { head: string; wrong?: string };
   const exports = runner === "vitest" ? "export { total, pay };" : "module.exports = { total, pay };";
-  const script = runner === "node:test" ? "node --test" : runner;
+  const script =
+    { "node:test": "node --test", mocha: "mocha --timeout 0 -R dot '*.test.js'" }[runner] ?? runner;
   const title = "adds (a+b) --up";
   return {
     runner,
@@ -107,6 +100,9 @@ function javascript(runner: string, isLegacy: boolean): Case {
     },
     wrong: { target: `cart.test.js#${title}`, name: `Cart > ${title}`, at: "cart.test.js:3" },
     thrownAt: "cart.js:2",
+    args: [
+      { "node:test": "--test-name-pattern=too", mocha: "--grep=too" }[runner] ?? "--testNamePattern=too",
+    ],
     broken: { "cart.test.js": `${head}\nconst = 1;\ntest("x", () => {});` },
     ending: (body) => ({
       "cart.test.js": `${head}\nconst sleep = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -143,6 +139,7 @@ const cargo: Case = {
   },
   wrong: { target: "tests.adds_up", name: "cart::tests::adds_up", at: "src/cart.rs:4" },
   thrownAt: "src/cart.rs:2",
+  args: ["too"],
   broken: { "src/cart.rs": '\npub fn total() -> i32 { "3" }' },
   ending: (body) => ({
     "src/cart.rs": `#[test] fn first() {}\n#[test] fn hangs() { ${RUST_ENDINGS[body]} }`,
@@ -173,6 +170,7 @@ func TestPay(t *testing.T) { Pay() }\n`,
   },
   wrong: { target: "TestTotal", name: "TestTotal/of_two", at: "cart_test.go:4" },
   thrownAt: "cart.go:3",
+  args: ["-run", "Too"],
   broken: { "cart.go": 'package shop\nfunc Total() int { return "3" }\nfunc Pay() {}\n' },
   ending: (body) => ({
     "cart_test.go": `package shop\nimport ("fmt"; "os"; "testing"; "time")
@@ -184,6 +182,7 @@ async function open(t: TestContext, files: Record<string, string>, ...cases: Cas
   const project = Project.for(t, files);
   project.env.PATH = FULL_PATH;
   if (!cases.every((it) => it.install(t, project))) return;
+  project.configure({ policy: { host: "allow" } });
   const agent = await project.stdio();
   const run = async (args: object = {}): Promise<any> => {
     const call = { name: "run_tests", arguments: { ...args, format: "json" } };
@@ -203,8 +202,19 @@ function pidIn(project: Project): number {
 const placeOf = ({ location }: any) => `${location?.fileId}:${location?.startLine}`;
 const countsOf = ({ passed, failed, skipped }: any) => [passed, failed, skipped];
 
-const CASES = Object.entries({ pytest, unittest, cargo, go });
-for (const runner of ["vitest", "jest", "node:test"]) {
+const CASES = Object.entries({
+  pytest,
+  unittest,
+  cargo,
+  go,
+  maven,
+  gradle,
+  dotnet,
+  phpunit,
+  rspec,
+  minitest,
+});
+for (const runner of ["vitest", "jest", "mocha", "node:test"]) {
   CASES.push([runner, javascript(runner, false)], [`an older ${runner}`, javascript(runner, true)]);
 }
 
@@ -219,7 +229,11 @@ for (const [title, it] of CASES) {
       assert.deepEqual(countsOf(report), [1, 2, 1], JSON.stringify(report));
       assert.equal(report.runs[0].runner, it.runner);
       const wrong = report.failures.find(({ name }) => name === it.wrong.name);
-      assert.deepEqual([wrong.expected, wrong.actual, placeOf(wrong)], ["4", "3", it.wrong.at]);
+      assert.deepEqual(
+        [wrong?.expected, wrong?.actual, placeOf(wrong ?? {})],
+        ["4", "3", it.wrong.at],
+        JSON.stringify(report),
+      );
       assert.match(wrong.output, /noise/);
       const thrown = report.failures.find((other) => other !== wrong);
       assert.match(thrown.message, /declined/);
@@ -232,6 +246,18 @@ for (const [title, it] of CASES) {
       assert.deepEqual([countsOf(report), report.failures[0].name], [[0, 1, 0], it.wrong.name]);
     });
 
+    await t.test("gives `args` to the runner", async () => {
+      const report = await run({ args: it.args });
+      assert.deepEqual([report.passed, report.failed], [1, 0], JSON.stringify(report));
+    });
+
+    if (it.tested) {
+      await t.test("runs the tests that reach a function", async () => {
+        const report = await run({ target: it.tested });
+        assert.deepEqual(countsOf(report), [0, 1, 0], JSON.stringify(report));
+      });
+    }
+
     await t.test("refuses a name that matches nothing", async () => {
       const target = `${it.wrong.at.split(":")[0]}#absent`;
       assert.match((await failure(agent, "run_tests", { target })).message, /absent/);
@@ -240,7 +266,11 @@ for (const [title, it] of CASES) {
     await t.test("counts source that does not compile as a failure", async () => {
       project.write(it.broken);
       const { failed, failures } = await run();
-      assert.deepEqual([failed, failures[0].location.fileId], [1, Object.keys(it.broken)[0]]);
+      assert.deepEqual(
+        [failed, failures[0].location?.fileId],
+        [1, Object.keys(it.broken)[0]],
+        JSON.stringify(failures),
+      );
       // The parser of vitest 2 names no line.
       if (title !== "an older vitest") assert.equal(failures[0].location.startLine, 2);
     });
@@ -260,7 +290,7 @@ for (const [title, it] of CASES) {
         { signal: cancel.signal, onprogress: ({ message }) => messages.push(message ?? "") },
       );
       const pid = await eventually(() => {
-        assert.match(messages.join("\n"), /1 passed/);
+        if (!it.reportsAtEnd) assert.match(messages.join("\n"), /1 passed/);
         return pidIn(project);
       });
       cancel.abort();
@@ -339,8 +369,8 @@ test("one call runs every project of a monorepo, and says which it cannot", asyn
   const files = {
     "Cargo.toml": '[workspace]\nmembers = ["rs"]\n',
     "py/pyproject.toml": "",
-    "mocha/package.json": "{}",
-    "mocha/a.test.js": "",
+    "ava/package.json": "{}",
+    "ava/a.test.js": "",
   };
   for (const [folder, it] of Object.entries(projects)) {
     for (const [name, text] of Object.entries(it.files)) files[`${folder}/${name}`] = text;
@@ -354,7 +384,7 @@ test("one call runs every project of a monorepo, and says which it cannot", asyn
     ["pytest py", "vitest web", "jest web/old", "go go", "go go/inner", "cargo ."],
   );
   assert.ok(report.failures.map(placeOf).includes("rs/src/cart.rs:4"));
-  assert.match(report.problems.join(), /No known test runner .*mocha/);
+  assert.match(report.problems.join(), /No known test runner .*ava.*"tests"/);
 });
 
 test("jest's own config names its tests, and one that passes when it is tried again has passed", async (t) => {
@@ -371,4 +401,136 @@ test("a Go test that fails after the subtest that was asked for is a failure", a
 func TestA(t *testing.T) { t.Run("sub", func(t *testing.T) {}); t.Error("after") }\n`;
   const opened = await open(t, { "go.mod": "module shop\ngo 1.21\n", "a_test.go": source }, go);
   if (opened) assert.deepEqual(countsOf(await opened.run({ target: "a_test.go#TestA/sub" })), [1, 1, 0]);
+});
+
+test("Maven builds the modules that a test needs, and counts no report of an earlier run", async (t) => {
+  const module = (name: string, inner: string) => `<project><modelVersion>4.0.0</modelVersion>
+    <parent><groupId>shop</groupId><artifactId>shop</artifactId><version>1</version></parent>
+    <artifactId>${name}</artifactId>${inner}</project>`;
+  const dependency =
+    "<dependency><groupId>shop</groupId><artifactId>core</artifactId><version>1</version></dependency>";
+  const files = {
+    "pom.xml": maven.files["pom.xml"].replace(
+      "<build>",
+      "<packaging>pom</packaging><modules><module>core</module><module>web</module></modules><build>",
+    ),
+    "core/pom.xml": module("core", ""),
+    "core/src/main/java/shop/Cart.java": maven.files["src/main/java/shop/Cart.java"],
+    "core/src/test/java/shop/CartTest.java": maven.files["src/test/java/shop/CartTest.java"],
+    "web/pom.xml": module("web", `<dependencies>${dependency}</dependencies>`),
+    "web/src/test/java/web/PageTest.java": `package web;
+import org.junit.jupiter.api.*;
+class PageTest {
+  @Test @DisplayName("shows the total") void shows() { shop.Cart.total(); }
+  @Nested class Empty { @Test void hides() {} }
+}`,
+  };
+  const opened = await open(t, files, maven);
+  if (!opened) return;
+  assert.deepEqual(countsOf(await opened.run()), [3, 2, 1]);
+  assert.deepEqual(countsOf(await opened.run({ target: "PageTest" })), [2, 0, 0]);
+  opened.project.write({ "web/src/test/java/web/PageTest.java": "class PageTest { int a = true; }" });
+  assert.deepEqual(countsOf(await opened.run()), [1, 3, 1]);
+});
+
+test("minitest runs through the project's bundle and Rakefile, with specs too", async (t) => {
+  const files = {
+    Gemfile: 'gem "rake"\ngem "minitest"\n',
+    Rakefile:
+      'require "rake/testtask"\nENV["DB"] = "test"\nRake::TestTask.new { |t| t.pattern = "test/*_test.rb" }\n',
+    "test/cart_test.rb": `require "minitest/autorun"
+describe "Cart" do
+  it("has a database") { _(ENV["DB"]).must_equal "test" }
+  describe("when empty") { it("is free") { _(1).must_equal 0 } }
+end\n`,
+  };
+  const opened = await open(t, files, minitest);
+  if (!opened) return;
+  const report = await opened.run();
+  assert.deepEqual([countsOf(report), report.runs[0].command], [[1, 1, 0], "bundle exec rake test"]);
+  assert.deepEqual(
+    countsOf(await opened.run({ target: "test/cart_test.rb#Cart > has a database" })),
+    [1, 0, 0],
+  );
+  assert.deepEqual(countsOf(await opened.run({ target: "test/cart_test.rb#when empty" })), [0, 1, 0]);
+});
+
+test("a threshold for coverage holds for the whole suite alone", async (t) => {
+  const files = { ...pytest.files, "pytest.ini": "[pytest]\naddopts = --cov=cart --cov-fail-under=100\n" };
+  const opened = await open(t, files, pytest);
+  if (opened) assert.deepEqual(countsOf(await opened.run({ target: "TestCart.test_total_too" })), [1, 0, 0]);
+});
+
+test("a target is first tried as a path", async (t) => {
+  const files = {
+    "ha#sh/test_a.py": "def test_a(): pass\ndef test_b(): pass\n",
+    "package.json": JSON.stringify({ scripts: { test: "jest" } }),
+    "[id].test.js": 'test("issue #1", () => {});\ntest("other", () => {});\n',
+  };
+  const opened = await open(t, files, pytest, javascript("jest", false));
+  if (!opened) return;
+  for (const [target, passed] of Object.entries({
+    "ha#sh/test_a.py": 2,
+    "ha#sh/test_a.py#test_b": 1,
+    "ha#sh/test_a.py::test_b": 1,
+    "[id].test.js": 2,
+    "[id].test.js#issue #1": 1,
+  })) {
+    assert.deepEqual(countsOf(await opened.run({ target })), [passed, 0, 0], target);
+  }
+});
+
+test("a config at a monorepo's root holds for its packages", async (t) => {
+  const manifest = (fields: object) => JSON.stringify({ devDependencies: { jest: "*" }, ...fields });
+  const files = {
+    "package.json": manifest({}),
+    "jest.config.js": 'module.exports = { roots: ["packages/"], globals: { RATE: 2 } };',
+    "packages/a/package.json": manifest({}),
+    "packages/a/a.test.js": 'test("a", () => expect(RATE).toBe(2));',
+  };
+  const opened = await open(t, files, javascript("jest", false));
+  if (!opened) return;
+  assert.deepEqual(countsOf(await opened.run({ target: "packages/a" })), [1, 0, 0]);
+
+  opened.project.write({
+    "package.json": manifest({ scripts: { test: "npm run test:unit", "test:unit": "jest" } }),
+    "packages/a/package.json": manifest({ scripts: { test: "jest" } }),
+  });
+  const report = await opened.run();
+  assert.deepEqual([countsOf(report), report.runs.map(({ folder }) => folder)], [[1, 0, 0], ["."]]);
+});
+
+test("a script's choice among vitest's projects stands", async (t) => {
+  const source = 'import { test } from "vitest";\ntest("a", () => {});';
+  const projects = ["unit", "e2e"].map((name) => ({ test: { name, include: [`${name}/*.test.js`] } }));
+  const files = {
+    "package.json": JSON.stringify({ scripts: { test: "vitest --project unit" } }),
+    "vitest.config.mjs": `export default ${JSON.stringify({ test: { projects } })};`,
+    "unit/a.test.js": source,
+    "e2e/a.test.js": source,
+  };
+  const opened = await open(t, files, javascript("vitest", false));
+  if (opened) assert.deepEqual(countsOf(await opened.run()), [1, 0, 0]);
+});
+
+test("`env` has the last word over a recipe", async (t) => {
+  const files = {
+    Makefile: "test:\n\tDB=test RATE=1 pytest\n",
+    "test_a.py": 'import os\ndef test_a(): assert os.environ["DB"] + os.environ["RATE"] == "test2"\n',
+  };
+  const opened = await open(t, files, pytest);
+  if (opened) assert.deepEqual(countsOf(await opened.run({ env: { RATE: "2" } })), [1, 0, 0]);
+});
+
+test("a configured command's JUnit XML is read, in any encoding", async (t) => {
+  const opened = await open(t, pytest.files, pytest);
+  if (!opened) return;
+  const recode = `python3 -c "import pathlib; p = pathlib.Path('out/a.xml'); p.write_text(p.read_text(), 'utf-16', newline='\\r\\n')"`;
+  const command = `.venv/bin/python -m pytest --junitxml=out/a.xml {files}; ${recode}`;
+  opened.project.configure({ tests: { ".": { command, report: "out/*.xml" } } });
+  await eventually(async () => {
+    const report = await opened.run();
+    assert.deepEqual([report.runs[0].runner, countsOf(report)], ["configured", [1, 2, 1]]);
+    assert.ok(report.failures.map(placeOf).includes(pytest.wrong.at), JSON.stringify(report));
+  });
 });

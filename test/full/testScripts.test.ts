@@ -175,8 +175,8 @@ test("`affected` runs the project of a change that it cannot follow", async (t) 
     "rs/Cargo.toml": '[package]\nname = "rates"\nversion = "0.1.0"\nedition = "2021"\n',
     "rs/src/lib.rs":
       "/// ```\n/// assert_eq!(rates::levy(), 1);\n/// ```\npub fn levy() -> i32 {\n    1\n}\n",
-    "rb/rate.rb": "def rate\n  1\nend\n",
-    "rb/rate_spec.rb": "raise unless rate == 1\n",
+    "lua/rate.lua": "return 1\n",
+    "lua/rate_spec.lua": "assert(require('rate') == 1)\n",
   };
   const opened = await open(t, before);
   if (!opened || !program(t, "go") || !program(t, "cargo")) return;
@@ -197,12 +197,12 @@ test("`affected` runs the project of a change that it cannot follow", async (t) 
       JSON.stringify(report),
     );
   }
-  change("rb/rate.rb");
+  change("lua/rate.lua");
   assert.match(
     (await failure(agent, "run_tests", { affected: true })).message,
-    /no test runner for rb\/rate\.rb/,
+    /no test runner for lua\/rate\.lua/,
   );
-  assert.match(await text(agent, "run_tests"), /no runner for tests such as rb\/rate_spec\.rb/);
+  assert.match(await text(agent, "run_tests"), /no runner for tests such as lua\/rate_spec\.lua/);
 
   project.write({ ...before, "README.md": "A good shop.\n" });
   assert.match(

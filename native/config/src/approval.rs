@@ -1,4 +1,4 @@
-//! Reviewing the servers that a repository's config asks for.
+//! Reviewing the servers and test commands that a repository's config asks for.
 
 use patchbay_protocol::{Error, Result, status::Approval};
 
@@ -6,13 +6,19 @@ use crate::{Config, Workspace, trust};
 
 /// The repository's entries that wait for approval, by name.
 pub fn pending(workspace: &Workspace) -> Vec<(String, Approval)> {
-    Config::load(workspace).unapproved.iter().map(|entry| (entry.name.clone(), entry.approval())).collect()
+    let config = Config::load(workspace);
+    config
+        .unapproved
+        .iter()
+        .chain(&config.unapproved_tests)
+        .map(|entry| (entry.name.clone(), entry.approval()))
+        .collect()
 }
 
 /// Approves an entry, unless it is no longer the one that `fingerprint` names.
 pub fn approve(workspace: &Workspace, server: &str, fingerprint: &str) -> Result<()> {
     let config = Config::load(workspace);
-    let mut entries = config.unapproved.iter().chain(config.servers.values());
+    let mut entries = config.unapproved.iter().chain(&config.unapproved_tests).chain(config.servers.values());
     if !entries.any(|entry| entry.name == server && entry.fingerprint == fingerprint) {
         let message =
             format!("the entry `{server}` has changed or gone since it was shown; look at it again");

@@ -4,7 +4,11 @@ use std::{path::PathBuf, time::Duration};
 
 use patchbay_index::query::EditorPosition;
 use patchbay_process::Environment;
-use patchbay_tool::{Caller, ErrorCode, Failure, edits::UNSAVED_FILES, execution::ENVIRONMENT};
+use patchbay_tool::{
+    Caller, ErrorCode, Failure,
+    edits::UNSAVED_FILES,
+    execution::{CANCEL_REASON, ENVIRONMENT},
+};
 use rmcp::{
     Peer, RoleServer,
     model::{ClientResult, CustomRequest, ServerRequest},
@@ -92,6 +96,11 @@ impl Editor<'_> {
             }
             None => std::env::vars_os().collect(),
         }
+    }
+
+    /// Why the caller last cancelled a call, which is empty if it did not say. `None` if it has left.
+    pub async fn cancel_reason(self, caller: &Caller) -> Option<String> {
+        self.ask(CANCEL_REASON, json!({"caller": caller.id}), "reason").await
     }
 
     /// The files with unsaved changes in any window, also one that is not connected to the hub.

@@ -31,6 +31,7 @@ pub struct Options {
 pub fn run(options: Options) -> anyhow::Result<()> {
     let workspace = patchbay_index::Workspace::new(&options.workspace, &options.cache_dir);
     let indexer = indexer::Indexer::start(workspace.clone())?;
+    std::thread::Builder::new().name("test-sweep".into()).spawn(patchbay_runners::remove_leftovers)?;
     let edits = edits::Edits::new(options.workspace, options.journal_dir);
     let commit_graph = Arc::new(CommitGraph::new(options.commit_graph_dir));
     let engine = server::Engine::new(

@@ -12,6 +12,7 @@ use patchbay_engine_core::{
     worker::Worker,
 };
 use patchbay_git::CommitGraph;
+use patchbay_runners::runs::Runs;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomNotification, Implementation, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
@@ -43,6 +44,7 @@ pub struct Engine {
     edits: Arc<Edits>,
     commit_graph: Arc<CommitGraph>,
     agent_settings: AgentSettings,
+    test_runs: Runs,
 }
 
 #[derive(Deserialize)]
@@ -53,7 +55,14 @@ struct Buffer {
 
 impl Engine {
     pub fn new(worker: Worker, indexer: Indexer, edits: Arc<Edits>, commit_graph: Arc<CommitGraph>) -> Self {
-        Self { worker, indexer, edits, commit_graph, agent_settings: AgentSettings::default() }
+        Self {
+            worker,
+            indexer,
+            edits,
+            commit_graph,
+            agent_settings: AgentSettings::default(),
+            test_runs: Runs::default(),
+        }
     }
 
     fn context<'a>(&'a self, request: &'a RequestContext<RoleServer>, call: &'a Call) -> Context<'a> {
@@ -66,6 +75,7 @@ impl Engine {
             editor: editor::Editor(&request.peer),
             edits: &self.edits,
             commit_graph: &self.commit_graph,
+            test_runs: &self.test_runs,
             request,
         }
     }

@@ -8,7 +8,7 @@ use patchbay_config::{Workspace, environment};
 use patchbay_protocol::wire::{Incoming, Object, Raw, Request, Response, raw};
 use patchbay_tool::{
     edits::{EDITS_CHANGED, UNSAVED_FILES},
-    execution::ENVIRONMENT,
+    execution::{CANCEL_REASON, ENVIRONMENT},
 };
 use patchbay_upstream::supervisor::{Event, OnEvent};
 
@@ -49,6 +49,7 @@ pub(crate) fn engine_events(
             tokio::spawn(async move {
                 let outcome = match request.method.as_str() {
                     ENVIRONMENT => Ok(variables_for(&request, &clients).await),
+                    CANCEL_REASON => Ok(cancel_reason(&request, &clients)),
                     _ => editor::answer(editor, &request).await,
                 };
                 outbox.send(Response::to(request.id, outcome).line());
@@ -56,6 +57,11 @@ pub(crate) fn engine_events(
         }
         event => signals.on_event(event),
     })
+}
+
+fn cancel_reason(request: &Request, clients: &Clients) -> Raw {
+    let context = request.params.get::<String>("caller").and_then(|key| clients.context_with_key(&key));
+    raw(&Object::default().with("reason", &context.map(|context| context.cancel_reason.lock().clone())))
 }
 
 /// What the engine gives the tests that it runs for the request's `caller`.

@@ -58,7 +58,7 @@ function steerJest(words, main) {
     kept = kept.filter((word) => !/^--(coverage|collectCoverage)(=|$)/.test(word));
     added.push(`--filter=${beside("jest-filter.cjs")}`, "--coverage=false");
   }
-  process.argv.splice(2, Infinity, ...kept, ...added);
+  process.argv.splice(2, Infinity, ...kept, ...added, ...request.arguments);
 }
 
 function steerVitest(words) {
@@ -73,7 +73,21 @@ function steerVitest(words) {
     kept = kept.filter((word) => !/^--coverage(\.enabled)?(=|$)/.test(word));
     added.push("--coverage.enabled=false");
   }
-  process.argv.splice(2, Infinity, "run", ...kept, ...added);
+  process.argv.splice(2, Infinity, "run", ...kept, ...added, ...request.arguments);
+}
+
+function steerMocha(words) {
+  takeCharge("mocha");
+  // The script's reporter is replaced, since mocha takes only one.
+  const isReporter = (word) => /^(-R|--reporter)$/.test(word);
+  const kept = words.filter(
+    (word, at) =>
+      !isReporter(word) && !isReporter(words[at - 1]) && !/^(-w|--watch|--reporter=.*)$/.test(word),
+  );
+  const added = [`--reporter=${beside("mocha.cjs")}`, "--exit", "--no-watch"];
+  // The reporter selects the tests, and so they must be in its process.
+  if (request.files) added.push("--no-parallel");
+  process.argv.splice(2, Infinity, ...kept, ...added, ...request.arguments);
 }
 
 /** Whether `node --test PLACES` would run the file. A place is a file, a folder or a glob. */
@@ -109,7 +123,7 @@ function runNodeTests(places) {
     options.push("--test-reporter-destination=stdout");
   }
   options.push(`--test-reporter=${pathToFileURL(beside("node.mjs"))}`, "--test-reporter-destination=stdout");
-  options.push(...namePattern(options, "--test-name-pattern"));
+  options.push(...namePattern(options, "--test-name-pattern"), ...request.arguments);
   const { status } = spawnSync(process.execPath, [...options, "--test", ...places], { stdio: "inherit" });
   process.exit(status ?? 1);
 }
@@ -129,6 +143,7 @@ function steer() {
   const words = process.argv.slice(2);
   if (/[\\/]jest(-cli)?[\\/]bin[\\/]jest\.js$/.test(main)) steerJest(words, main);
   else if (/[\\/]vitest[\\/]vitest\.mjs$/.test(main)) steerVitest(words);
+  else if (/[\\/]mocha[\\/]bin[\\/]_?mocha(\.js)?$/.test(main)) steerMocha(words);
   else if (request.nodeTests.includes(main) && words.length === 0) runNodeTests([main]);
   else stayInReach();
 }

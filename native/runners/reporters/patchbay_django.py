@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from patchbay_events import FOLDER, REQUEST, WANTED, emit, is_own, relative
+from patchbay_events import ARGUMENTS, FOLDER, REQUEST, WANTED, emit, is_own, relative
 from patchbay_unittest import Result, flattened, module_name
 
 
@@ -40,7 +40,7 @@ def labels(project: Path) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def run_suite(_runner: object, suite: unittest.TestSuite, **_options: object) -> Result:
+def run_suite(runner: Any, suite: unittest.TestSuite, **_options: object) -> Result:
     tests = list(flattened(suite))
     files = {}
     for test in tests:
@@ -49,13 +49,14 @@ def run_suite(_runner: object, suite: unittest.TestSuite, **_options: object) ->
             files[id(test)] = Path(file)
     emit("total", count=len(tests))
     result = Result(files)
+    result.failfast = runner.failfast
     suite.run(result)
     emit("done")
     return result
 
 
 def main(manage: Path) -> int:
-    words = labels(manage.parent)
+    words = [*labels(manage.parent), *ARGUMENTS]
     emit("chose", runner="django", words=["python", relative(manage), "test", *words])
     os.chdir(manage.parent)
     sys.path.insert(0, str(manage.parent))

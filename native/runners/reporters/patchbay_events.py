@@ -15,6 +15,7 @@ HERE = Path(__file__).parent
 FOLDER = Path.cwd()
 REQUEST = json.loads((HERE / "request.json").read_text(encoding="utf-8"))
 WANTED: list[tuple[Path, str | None]] = [(FOLDER / path, name) for path, name in REQUEST["wanted"]]
+ARGUMENTS: list[str] = REQUEST["arguments"]
 _WANTED_SET = set(WANTED)
 TEXT_LIMIT = 20_000
 
@@ -106,12 +107,13 @@ def pytest_arguments() -> list[str]:
             words.append(relative(path))
     names = [name.replace(".", " and ") for path, name in WANTED if name and not path.is_file()]
     words += ["-k", " or ".join(names)] if names else []
-    emit("chose", runner="pytest", words=["python", "-m", "pytest", *words])
+    emit("chose", runner="pytest", words=["python", "-m", "pytest", *words, *ARGUMENTS])
     return [
         *("-p", "patchbay_pytest", "-o", f"cache_dir={HERE / 'cache'}"),
         *("-q", "--color=no", "--tb=short", "--continue-on-collection-errors"),
         *(f"--ignore={FOLDER / folder}" for folder in REQUEST["nested"]),
         *map(str, paths),
+        *ARGUMENTS,
     ]
 
 

@@ -13,6 +13,8 @@ from typing import Any
 import pytest
 from _pytest.assertion import rewrite
 from patchbay_events import (
+    ARGUMENTS,
+    FOLDER,
     WANTED,
     capped,
     compared_by_unittest,
@@ -43,6 +45,11 @@ def pytest_addoption() -> None:
 def pytest_configure(config: pytest.Config) -> None:
     global _is_worker, _root
     _is_worker, _root = hasattr(config, "workerinput"), config.rootpath
+    coverage = config.pluginmanager.getplugin("_cov")
+    is_whole = WANTED == [(FOLDER, None)] and not any(word.startswith(("-k", "-m")) for word in ARGUMENTS)
+    if coverage is not None and not is_whole:
+        # A few tests cannot meet the whole suite's threshold.
+        coverage.options.cov_fail_under = 0
 
 
 def _emit(event: str, **fields: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import importlib
 import inspect
 import io
@@ -9,10 +10,12 @@ import sys
 import traceback
 import unittest
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from patchbay_events import (
+    ARGUMENTS,
     FOLDER,
     REQUEST,
     WANTED,
@@ -144,8 +147,18 @@ def command() -> list[str]:
     return words
 
 
+def parse_options() -> argparse.Namespace:
+    """Those of unittest's options that make sense when the results are not printed."""
+    parser = argparse.ArgumentParser(prog="python -m unittest", add_help=False)
+    parser.add_argument("-k", action="append")
+    parser.add_argument("-f", "--failfast", action="store_true")
+    parser.add_argument("-v", "--verbose", "-q", "--quiet", "-b", "--buffer", action="store_true")
+    return parser.parse_args(ARGUMENTS)
+
+
 def main() -> int:
-    emit("chose", runner="unittest", words=command())
+    emit("chose", runner="unittest", words=[*command(), *ARGUMENTS])
+    options = parse_options()
     files: dict[int, Path] = {}
     tests: list[unittest.TestCase] = []
     for file in (FOLDER / name for name in REQUEST["files"]):
@@ -166,7 +179,12 @@ def main() -> int:
         others = f" and {len(_for_pytest) - 1} more" if len(_for_pytest) > 1 else ""
         reason = f"Only pytest runs the plain functions and classes in {_for_pytest[0]}{others}."
         emit("problem", reason=reason, fix=INSTALL_PYTEST)
+    if options.k:
+        patterns = [it if "*" in it else f"*{it}*" for it in options.k]
+        tests = [test for test in tests if any(fnmatchcase(test.id(), it) for it in patterns)]
     emit("total", count=len(tests))
-    unittest.TestSuite(tests).run(Result(files))
+    result = Result(files)
+    result.failfast = options.failfast
+    unittest.TestSuite(tests).run(result)
     emit("done")
     return 0

@@ -156,7 +156,9 @@ fn jobs(
         }
         job.pass_and_show(distinct(batch.iter().flat_map(|(_, choice)| &choice.targets)));
         let filters = distinct(batch.iter().filter_map(|(_, choice)| choice.filter.as_deref()));
-        job.pass_and_show((!filters.is_empty()).then_some("--").into_iter().chain(filters));
+        job.pass_and_show(&workspace.extras.arguments);
+        let needs_separator = !filters.is_empty() && !workspace.extras.arguments.iter().any(|it| it == "--");
+        job.pass_and_show(needs_separator.then_some("--").into_iter().chain(filters));
         job.wanted = batch.into_iter().flat_map(|(_, choice)| choice.wanted).collect();
         job.parser = Some(Box::new(CargoOutput::new(root)));
         job

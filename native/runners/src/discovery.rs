@@ -9,7 +9,9 @@ use std::{
 use ignore::{DirEntry, WalkBuilder};
 
 use crate::{
+    commands::{ConfiguredCommand, command_for},
     job::{Plan, Wanted, distinct, relative},
+    report::HOW_TO_CONFIGURE,
     text::{pattern, read},
 };
 
@@ -26,14 +28,16 @@ pub struct Selection {
 const FOREIGN_FOLDERS: [&str; 5] = ["node_modules", "__pycache__", "site-packages", "testdata", "vendor"];
 const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "spec"];
 /// Source files of languages whose test runners Patchbay cannot drive.
-const WITHOUT_RUNNER: [&str; 20] = [
-    "c", "cc", "clj", "cpp", "cs", "dart", "erl", "ex", "exs", "fs", "groovy", "hs", "java", "kt", "lua",
-    "php", "pl", "rb", "scala", "swift",
-];
+const WITHOUT_RUNNER: [&str; 13] =
+    ["c", "cc", "clj", "cpp", "dart", "erl", "ex", "exs", "hs", "lua", "pl", "scala", "swift"];
 
 /// Whether the file is code in a language whose tests cannot be run.
 pub fn has_no_runner(file: &Path) -> bool {
     file.extension().is_some_and(|extension| WITHOUT_RUNNER.iter().any(|it| extension == *it))
+}
+
+pub fn is_source(file: &Path) -> bool {
+    has_no_runner(file) || Found::default().list_for(file).is_some()
 }
 
 /// A file that may hold tests, and the request that led to it.
@@ -56,6 +60,12 @@ pub struct Found {
     pub javascript: Vec<Candidate>,
     pub go: Vec<Candidate>,
     pub rust: Vec<Candidate>,
+    pub jvm: Vec<Candidate>,
+    pub dotnet: Vec<Candidate>,
+    pub php: Vec<Candidate>,
+    pub ruby: Vec<Candidate>,
+    /// The requests for each folder that has a command in the config, by its path from the root.
+    pub configured: BTreeMap<PathBuf, Vec<Wanted>>,
 }
 
 impl Found {
@@ -65,12 +75,21 @@ impl Found {
             "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(&mut self.javascript),
             "go" => Some(&mut self.go),
             "rs" => Some(&mut self.rust),
+            "java" | "kt" | "groovy" => Some(&mut self.jvm),
+            "cs" | "fs" => Some(&mut self.dotnet),
+            "php" => Some(&mut self.php),
+            "rb" => Some(&mut self.ruby),
             _ => None,
         }
     }
 }
 
-pub fn discover(root: &Path, selections: &[Selection], plan: &mut Plan) -> Found {
+pub fn discover(
+    root: &Path,
+    selections: &[Selection],
+    commands: &[ConfiguredCommand],
+    plan: &mut Plan,
+) -> Found {
     let mut resolved = Vec::new();
     for selection in selections {
         match patchbay_files::canonicalize(root.join(&selection.path)) {
@@ -102,7 +121,12 @@ pub fn discover(root: &Path, selections: &[Selection], plan: &mut Plan) -> Found
             walked = (Some(path), if path.is_dir() { test_files(path, root) } else { vec![path.clone()] });
         }
         let wanted = Wanted { id, path: path.clone(), name: name.cloned() };
-        for file in &walked.1 {
+        let command_of = |path: &Path| command_for(commands, path.strip_prefix(root).ok()?);
+        let below = commands.iter().filter(|it| root.join(&it.folder).starts_with(path));
+        for command in below.chain(command_of(path)).filter(|it| root.join(&it.folder).is_dir()) {
+            found.configured.entry(command.folder.clone()).or_default().push(wanted.clone());
+        }
+        for file in walked.1.iter().filter(|file| command_of(file).is_none()) {
             if let Some(list) = found.list_for(file) {
                 list.push(Candidate { file: file.clone(), wanted: wanted.clone() });
             } else if has_no_runner(file) {
@@ -115,7 +139,7 @@ pub fn discover(root: &Path, selections: &[Selection], plan: &mut Plan) -> Found
     }
     for (example, wanted) in left_out.into_values() {
         let reason = format!("Patchbay has no runner for tests such as {}.", relative(&example, root));
-        plan.obstruct(&wanted, reason, "Run them in a terminal.");
+        plan.obstruct(&wanted, reason, HOW_TO_CONFIGURE);
     }
     found
 }
@@ -153,6 +177,20 @@ pub fn may_hold_tests(file: &Path, root: &Path) -> bool {
         Some("rs") => true,
         Some("go") => stem.ends_with("_test"),
         Some("py") => stem.starts_with("test") || stem.ends_with("test") || is_in_test_folder(),
+        Some("java" | "kt" | "groovy") => {
+            pattern!("^Test|(Tests?|TestCase|Spec)$").is_match(&stem)
+                && !relative(file, root).contains("src/main/")
+        }
+        Some("cs" | "fs") => {
+            pattern!("(?i)test|spec").is_match(&relative(file, root))
+                && read(file)
+                    .is_some_and(|it| pattern!(r"\[<?[\w.]*(Fact|Theory|Test)\w*[\](,>]").is_match(&it))
+        }
+        Some("php") => stem.ends_with("Test"),
+        Some("rb") => {
+            pattern!("_(test|spec)$").is_match(&stem)
+                || stem.starts_with("test_") && stem != "test_helper" && is_in_test_folder()
+        }
         _ if has_no_runner(file) => pattern!("[._-](test|spec)$|^test_|[a-z](Tests?|Spec)$").is_match(&stem),
         extension => {
             let is_script = extension

@@ -1,6 +1,6 @@
 //! What every runner's output is turned into. The embedded reporters write these as lines of JSON.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -41,6 +41,8 @@ pub enum Event {
         reason: String,
         fix: String,
     },
+    /// The output names no tests, so the command counts as one.
+    Opaque,
     /// The runner reached its end. Without this, it crashed.
     Done,
 }
@@ -80,6 +82,8 @@ pub struct Frame(pub PathBuf, pub u32, pub u32);
 
 /// Turns a runner's own output into events.
 pub trait Parser: Send {
+    /// The runner is about to start, with this temporary folder.
+    fn begin(&mut self, _scratch: &Path) {}
     fn line(&mut self, line: &str, events: &mut Vec<Event>);
     /// Gives up what it has held back. With `was_stopped`, an unfinished test is no crash.
     fn end(&mut self, was_stopped: bool, events: &mut Vec<Event>);

@@ -11,7 +11,6 @@ use std::{
 };
 
 use patchbay_process::Tree;
-use tempfile::TempDir;
 use tokio::{
     process::Command,
     sync::mpsc,
@@ -22,6 +21,7 @@ use crate::{
     Progress,
     event::Event,
     job::{Job, SCRATCH},
+    scratch::Scratch,
     tally::{Ending, Tally},
     text::{Transcript, without_colour},
 };
@@ -39,7 +39,7 @@ pub async fn execute(
     on_progress: &(impl Fn(Progress) + Sync),
 ) {
     // The folder is declared first, so that it is removed after the processes have been killed.
-    let (_scratch, mut reported, mut tree, mut lines) = match start(&job) {
+    let (scratch, mut reported, mut tree, mut lines) = match start(&mut job) {
         Ok(started) => started,
         Err(error) => return tally.fail_to_start(&job, &error),
     };
@@ -85,6 +85,7 @@ pub async fn execute(
         lines.close();
     }
     let status = tree.end(Duration::ZERO).await;
+    scratch.end_strays();
     let drained = Instant::now() + DRAIN;
     while Instant::now() < drained
         && let Ok(Some(line)) = timeout_at(drained, lines.recv()).await
@@ -102,8 +103,11 @@ pub async fn execute(
     announce(tally);
 }
 
-fn start(job: &Job) -> io::Result<(TempDir, EventFile, Tree, mpsc::Receiver<String>)> {
-    let scratch = tempfile::Builder::new().prefix("patchbay-tests-").tempdir()?;
+fn start(job: &mut Job) -> io::Result<(Scratch, EventFile, Tree, mpsc::Receiver<String>)> {
+    let scratch = Scratch::create()?;
+    if let Some(parser) = &mut job.parser {
+        parser.begin(scratch.path());
+    }
     for (name, content) in &job.files {
         fs::write(scratch.path().join(name), content)?;
     }
@@ -121,6 +125,7 @@ fn start(job: &Job) -> io::Result<(TempDir, EventFile, Tree, mpsc::Receiver<Stri
     command.args(job.arguments.iter().map(placed)).current_dir(&job.folder);
     command.env_clear().envs(job.environment.iter().map(|(name, value)| (name, placed(value))));
     command.env("PWD", &job.folder).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    scratch.mark(&mut command);
     let tree = Tree::spawn(command, true)?;
 
     let (sender, lines) = mpsc::channel(256);

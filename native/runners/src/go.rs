@@ -58,6 +58,7 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
             let tests = run_pattern(distinct(batch.iter().flat_map(|target| target.tests.iter().flatten())));
             job.pass_and_show((!tests.is_empty()).then(|| format!("-run={tests}")));
             job.pass_and_show(distinct(batch.iter().map(|target| &target.packages)));
+            job.pass_and_show(&workspace.extras.arguments);
             job.wanted = batch.into_iter().map(|target| target.wanted).collect();
             job.parser = Some(Box::new(GoOutput::new(module_path(module), module)));
             plan.jobs.push(job);

@@ -1,4 +1,4 @@
-//! Jobs for vitest, jest and node:test.
+//! Jobs for vitest, jest, mocha and node:test.
 //!
 //! A package's test script may choose a database, build, or start a server before its runner, so it is
 //! run whole, by the package manager. `reporters/hook.cjs` catches the runner wherever the script starts
@@ -18,14 +18,16 @@ use self::package::{Package, Runner, installed, package_manager};
 use crate::{
     discovery::{Candidate, calls_tests},
     job::{Job, Naming, Plan, SCRATCH, Workspace, batches, distinct, relative},
+    report::HOW_TO_CONFIGURE,
     text::{escaped, pattern, read},
 };
 
-const SOURCES: [(&str, &str); 6] = [
+const SOURCES: [(&str, &str); 7] = [
     ("events.cjs", include_str!("../reporters/events.cjs")),
     ("hook.cjs", include_str!("../reporters/hook.cjs")),
     ("jest.cjs", include_str!("../reporters/jest.cjs")),
     ("jest-filter.cjs", include_str!("../reporters/jest-filter.cjs")),
+    ("mocha.cjs", include_str!("../reporters/mocha.cjs")),
     ("node.mjs", include_str!("../reporters/node.mjs")),
     ("vitest.mjs", include_str!("../reporters/vitest.mjs")),
 ];
@@ -74,25 +76,37 @@ fn group<'a>(workspace: &Workspace, candidates: &'a [Candidate], plan: &mut Plan
         let above: Vec<&Package> =
             workspace.folders_above(&candidate.file).filter_map(|folder| packages[folder].as_ref()).collect();
         let nearest = above.first().map_or(&workspace.root, |package| &package.folder);
+        if let Some(Package { folder, fault: Some(fault), .. }) = above.first() {
+            let manifest = relative(&folder.join("package.json"), &workspace.root);
+            plan.obstruct(
+                [&candidate.wanted],
+                format!("{manifest} is not valid JSON: {fault}."),
+                "Correct it.",
+            );
+            continue;
+        }
         let choice =
             choices.entry(&candidate.file).or_insert_with(|| choose(&candidate.file, &above, nearest));
         let Some((runner, folder)) = choice.clone() else {
-            if is_test(&candidate.file) {
+            if is_test(&candidate.file) || read(&candidate.file).is_some_and(|it| calls_tests(&it)) {
                 let reason = format!(
                     "No known test runner is set up for the package in `{}`.",
                     relative(nearest, &workspace.root)
                 );
-                plan.obstruct([&candidate.wanted], reason, "Use vitest, jest or node:test.");
+                plan.obstruct([&candidate.wanted], reason, HOW_TO_CONFIGURE);
             }
             continue;
         };
         // An outer script that sets things up for the packages below it must not be passed over.
         let outer = above.iter().rfind(|package| package.sets_up_for_others);
-        let (folder, start) =
-            match outer.or_else(|| above.iter().find(|package| !package.test_scripts.is_empty())) {
-                Some(package) => (package.folder.clone(), Start::Script(package.test_scripts.clone())),
-                None => (folder, Start::Directly(runner)),
-            };
+        let scripted = above.iter().find(|package| !package.test_scripts.is_empty());
+        // A config at a monorepo's root holds for the packages that it names, unless one sets up more itself.
+        let lister = above.iter().rfind(|package| package.runs_tests_of(nearest, runner));
+        let lister = lister.filter(|_| scripted.is_none_or(|package| !package.sets_up));
+        let (folder, start) = match outer.or(lister).or(scripted) {
+            Some(package) => (package.folder.clone(), Start::Script(package.test_scripts.clone())),
+            None => (folder, Start::Directly(runner)),
+        };
         groups.entry((folder, start, candidate.wanted.name.is_some())).or_default().push((candidate, runner));
     }
     groups
@@ -124,7 +138,7 @@ fn add_jobs(workspace: &Workspace, group: Group, plan: &mut Plan) -> Result<(), 
             Start::Script(scripts) => script_job(workspace, group.folder, scripts, runner)?,
             Start::Directly(_) => direct_job(workspace, group.folder, &node, &batch),
         };
-        select(&mut job, &group, &batch);
+        select(&mut job, &group, &batch, &workspace.extras.arguments);
         plan.jobs.push(job);
     }
     Ok(())
@@ -137,7 +151,7 @@ fn script_job(
     runner: Runner,
 ) -> Result<Job, (String, &'static str)> {
     let place = relative(folder, &workspace.root);
-    let is_for_tests = |name: &str| pattern!(r"^(tests?|unit|spec|jest|vitest)\b").is_match(name);
+    let is_for_tests = |name: &str| pattern!(r"^(tests?|unit|spec|jest|vitest|mocha)\b").is_match(name);
     let Some(script) = scripts.first().filter(|name| scripts.len() == 1 && is_for_tests(name)) else {
         let reason = format!(
             "The package in `{place}` has no `test` script, and its tests may need what `{}` set up.",
@@ -158,7 +172,8 @@ fn script_job(
     job.show([manager]);
     job.pass_and_show(["run", script]);
     job.script = Some(format!("`{manager} run {script}` in `{place}`"));
-    job.named_in_recipes = Some(pattern!(r"\b(npm|pnpm|yarn|bun)\s.*\btest\b|\b(vitest|jest)\b|\s--test\b"));
+    job.named_in_recipes =
+        Some(pattern!(r"\b(npm|pnpm|yarn|bun)\s.*\btest\b|\b(vitest|jest|mocha)\b|\s--test\b"));
     job.set("COREPACK_ENABLE_NETWORK", "0");
     job.set("npm_config_update_notifier", "false");
     Ok(job)
@@ -167,11 +182,11 @@ fn script_job(
 fn direct_job(workspace: &Workspace, folder: &Path, node: &Path, batch: &[(&Candidate, Runner)]) -> Job {
     let (first, runner) = batch[0];
     let mut job = Job::new(runner.name(), folder, node, workspace, Naming::Titles);
-    job.named_in_recipes = Some(pattern!(r"\b(vitest|jest)\b|\b(node|tsx)\b.*\s--test\b"));
+    job.named_in_recipes = Some(pattern!(r"\b(vitest|jest|mocha)\b|\b(node|tsx)\b.*\s--test\b"));
     job.pass(runner.script(&first.file));
     match runner {
         Runner::Vitest => job.show(["vitest", "run"]),
-        Runner::Jest => job.show(["jest"]),
+        Runner::Jest | Runner::Mocha => job.show([runner.name()]),
         Runner::Node => {
             job.show(["node"]);
             let is_typed = |(it, _): &(&Candidate, Runner)| {
@@ -187,7 +202,7 @@ fn direct_job(workspace: &Workspace, folder: &Path, node: &Path, batch: &[(&Cand
 }
 
 /// Loads the hook, and tells it what is wanted.
-fn select(job: &mut Job, group: &Group, batch: &[(&Candidate, Runner)]) {
+fn select(job: &mut Job, group: &Group, batch: &[(&Candidate, Runner)], arguments: &[String]) {
     let files = distinct(batch.iter().map(|(it, _)| it.file.to_string_lossy()));
     let node_tests = batch.iter().filter(|(_, runner)| *runner == Runner::Node);
     // Runners join titles in different ways, so only the last is matched here.
@@ -198,6 +213,7 @@ fn select(job: &mut Job, group: &Group, batch: &[(&Candidate, Runner)]) {
         "files": (!group.is_whole).then_some(files),
         "nodeTests": distinct(node_tests.map(|(it, _)| it.file.to_string_lossy())),
         "pattern": pattern,
+        "arguments": arguments,
         "isScripted": job.script.is_some(),
     });
     job.files.extend(SOURCES.map(|(name, source)| (name, source.to_owned())));
@@ -209,9 +225,14 @@ fn select(job: &mut Job, group: &Group, batch: &[(&Candidate, Runner)]) {
 
     let in_folder = distinct(batch.iter().map(|(it, _)| it.wanted.within(group.folder)));
     let paths = distinct(in_folder.iter().map(|it| relative(&it.path, group.folder)));
-    let option = if batch[0].1 == Runner::Node { "--test-name-pattern" } else { "--testNamePattern" };
+    let option = match batch[0].1 {
+        Runner::Node => "--test-name-pattern",
+        Runner::Mocha => "--grep",
+        Runner::Jest | Runner::Vitest => "--testNamePattern",
+    };
     let mut shown = Vec::from_iter(pattern.map(|pattern| format!("{option}={pattern}")));
     shown.extend(paths.into_iter().filter(|path| path != "."));
+    shown.extend_from_slice(arguments);
     if job.script.is_some() && !shown.is_empty() {
         job.show(["--"]);
     }
@@ -238,8 +259,10 @@ fn choose(file: &Path, above: &[&Package], nearest: &Path) -> Option<(Runner, Pa
         _ => Runner::Jest,
     });
     let declared = above.iter().find_map(|package| {
-        let runner = package.runners.iter().find(|runner| imported.is_none_or(|it| it == **runner))?;
-        Some((*runner, package.folder.clone()))
+        let runner = *package.runners.iter().find(|runner| imported.is_none_or(|it| it == **runner))?;
+        // A package may only depend on the runner, whose config is further up.
+        let configured = above.iter().find(|package| package.configs.contains_key(&runner));
+        Some((runner, configured.unwrap_or(package).folder.clone()))
     });
     let is_near_tests = imported.is_some() || relative(file, nearest).contains("test");
     let is_helper = || !(is_test(file) || is_near_tests && calls_tests(&source));

@@ -1,7 +1,7 @@
 //! One run of one runner, and the plan that lists them.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     ffi::OsString,
     path::{Path, PathBuf},
 };
@@ -18,9 +18,18 @@ const SHOWN_WORDS: usize = 16;
 /// In an argument, stands for the job's temporary folder.
 pub const SCRATCH: &str = "\0scratch";
 
+/// What a caller adds to the runner's command.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Extras {
+    pub arguments: Vec<String>,
+    pub variables: BTreeMap<String, String>,
+}
+
 pub struct Workspace {
     pub root: PathBuf,
+    /// With the variables of `extras`.
     pub environment: Environment,
+    pub extras: Extras,
 }
 
 impl Workspace {
@@ -72,12 +81,15 @@ pub enum Naming {
     Qualified(&'static str),
     /// Any title, or several in a row.
     Titles,
+    /// The runner's own filter is exact, and its results may have other names than the source has.
+    ByRunner,
 }
 
 impl Naming {
     fn matches(self, name: &str, parts: &[String]) -> bool {
         match self {
             Self::Qualified(separator) => spells(name, parts, separator),
+            Self::ByRunner => true,
             Self::Titles => (0..parts.len())
                 .any(|first| [" > ", " "].iter().any(|separator| spells(name, &parts[first..], separator))),
         }

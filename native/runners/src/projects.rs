@@ -11,9 +11,8 @@ use crate::{
     text::{pattern, read},
 };
 
-const MANIFESTS: [&str; 10] = [
+const MANIFESTS: [&str; 9] = [
     "Cargo.toml",
-    "Gemfile",
     "build.gradle",
     "build.gradle.kts",
     "composer.json",
@@ -77,6 +76,17 @@ fn projects_in(root: &Path) -> BTreeMap<PathBuf, Project> {
         let project = projects.entry(file.parent().unwrap_or(root).to_owned()).or_default();
         let name = pattern!(r#"(?m)(?:\bname"?\s*[:=]\s*["']|^module\s+)([^"'\s]+)"#).captures(&text);
         project.names.extend(name.map(|name| name[1].to_owned()));
+        if file.ends_with("pom.xml") {
+            let own = pattern!("(?s)<parent>.*?</parent>").replace(&text, "");
+            project
+                .names
+                .extend(pattern!(r"<artifactId>\s*([^<\s]+)").captures(&own).map(|it| it[1].to_owned()));
+        } else if file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("build.gradle")) {
+            // Gradle names a project after its folder.
+            project
+                .names
+                .extend(file.parent().and_then(Path::file_name).map(|it| it.to_string_lossy().into_owned()));
+        }
         project.manifests += &text;
     }
     for file in files.iter().filter(|file| may_hold_tests(file, root)) {

@@ -50,6 +50,7 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
             "wanted": wanted.iter().map(|it| json!([relative(&it.path, folder), it.name])).collect::<Vec<_>>(),
             "files": distinct(files.map(|candidate| relative(&candidate.file, folder))),
             "isPytestSetUp": candidates.first().is_some_and(|it| is_pytest_set_up(workspace, &it.file)),
+            "arguments": workspace.extras.arguments,
             "nested": nested.map(|other| relative(other, folder)).collect::<Vec<_>>(),
         });
 

@@ -3,6 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+/// The fix for a runner that is not known or not found.
+pub const HOW_TO_CONFIGURE: &str = r#"Give its command in .patchbay.json, as in {"tests": {".": "make test"}}, and have the user approve that with `patchbay trust`."#;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Progress {
     /// Tests finished, over all runners. It never decreases.
@@ -67,7 +70,7 @@ pub struct Location {
     pub start_column: u32,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("No test was found for {wanted}.")]
     NoTests { wanted: String },
@@ -79,9 +82,9 @@ pub enum Error {
 impl Error {
     pub fn fix(&self) -> String {
         match self {
-            Self::NoTests { .. } => "Check the path and the name. The runners are pytest, unittest, vitest, \
-                jest, node:test, cargo and go."
-                .to_owned(),
+            Self::NoTests { .. } => format!(
+                "Check the path and the name. If the project has a runner that Patchbay does not know: {HOW_TO_CONFIGURE}"
+            ),
             Self::Unavailable { fix, .. } => fix.clone(),
         }
     }

@@ -43,6 +43,7 @@ struct Current {
     failed_files: Vec<(PathBuf, usize)>,
     has_failure: bool,
     is_done: bool,
+    is_opaque: bool,
 }
 
 pub struct Tally {
@@ -128,6 +129,7 @@ impl Tally {
             failed_files: Vec::new(),
             has_failure: false,
             is_done: false,
+            is_opaque: false,
         });
     }
 
@@ -196,6 +198,16 @@ impl Tally {
                 }
             }
             Event::Problem { reason, fix } => self.note(reason, &fix, &current.wanted),
+            Event::Opaque => {
+                current.is_opaque = true;
+                current.is_done = true;
+                let reason = "The command printed no TAP, so it counts as one test.".to_owned();
+                self.note(
+                    reason,
+                    "To count its tests, name its JUnit XML as `report` in the config.",
+                    &current.wanted,
+                );
+            }
             Event::Done => current.is_done = true,
         }
     }
@@ -264,6 +276,8 @@ impl Tally {
                     let reason =
                         format!("{script} succeeded, but started no runner whose results can be read.");
                     self.note(reason, "Run it in a terminal to see what it does.", &current.wanted);
+                } else if current.is_opaque && is_success {
+                    self.report.passed += 1;
                 } else if !(current.is_done && (is_success || current.has_failure)) {
                     let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
                     let verb = if current.is_done { "failed" } else { "ended early" };

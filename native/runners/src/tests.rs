@@ -243,7 +243,14 @@ async fn what_cannot_run_is_an_error_with_its_cause() {
     for (path, cause) in cases {
         let selections = vec![Selection { path: path.to_owned(), tests: Vec::new() }];
         let (root, environment) = (root.path().to_owned(), Default::default());
-        let request = Request { root, environment, selections, timeout: Duration::MAX };
+        let request = Request {
+            root,
+            environment,
+            selections,
+            extras: Default::default(),
+            commands: Vec::new(),
+            timeout: Duration::MAX,
+        };
         let error: Error = crate::run(request, |_| ()).await.unwrap_err();
         assert!(error.to_string().contains(cause) && !error.fix().is_empty(), "{error}");
     }

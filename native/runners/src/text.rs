@@ -64,11 +64,20 @@ pub fn escaped(text: &str) -> String {
     pattern!(r"[\\^$.*+?()\[\]{}|]").replace_all(text, r"\$0").into_owned()
 }
 
+/// The first `count` lines.
+pub fn first_lines(text: &str, count: usize) -> String {
+    text.lines().take(count).collect::<Vec<_>>().join("\n")
+}
+
 /// The places that a trace or a compiler names, in its order.
 pub fn frames(text: &str) -> Vec<Frame> {
-    static FORMS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    static FORMS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
         [
             r#"File "(.+?)", line (\d+)()"#,
+            // Maven's compiler, the compilers of .NET, and the traces of .NET and PHP.
+            r"^(?:\[ERROR\] )?(.+\.\w+):\[(\d+),(\d+)\]",
+            r"^\s*(.+\.\w+)\((\d+),(\d+)\): error",
+            r" in (.+?\.\w+)(?::line| on line) (\d+)()",
             r"^\s*at .*? \((.+):(\d+):(\d+)\)",
             r"^\s*(?:at |--> |[A-Za-z]*Error: )?((?:[A-Za-z]:|file:)?[^:]+\.\w+):(\d+)(?::(\d+))?",
             r"([^\s(]+\.\w+):(\d+)(?::(\d+))?",
@@ -93,9 +102,13 @@ fn path_of(text: &str) -> PathBuf {
 /// The expected and the actual value, from the wordings that are customary.
 pub fn comparison(message: &str) -> Option<(String, String)> {
     let forms = [
+        pattern!(r"[Ee]xpected: ?<(?<expected>.*)>(?: but was|\. Actual): ?<(?<actual>.*)>"),
+        pattern!(
+            r"(?m)^Failed asserting that (?<actual>.+) (?:is identical to|matches expected) (?<expected>.+)\.$"
+        ),
         pattern!(r"(?m)^\s*left: (?<actual>.*)\n\s*right: (?<expected>.*)"),
         pattern!(
-            r"(?m)^\s*(?:[Ee]xpected|want) *: +(?<expected>.*)\n\s*(?:Received|actual|got) *: +(?<actual>.*)"
+            r"(?m)^\s*(?:[Ee]xpected|want) *: +(?<expected>.*)\n\s*(?:Received|[Aa]ctual|got|But was) *: +(?<actual>.*)"
         ),
         pattern!(r"(?m)(?:\bgot:?| =) +(?<actual>.+?)[,;]?\s+(?:want|wanted|expected):? +(?<expected>.+)$"),
         pattern!(r"(?m)\b(?:[Ww]ant|[Ee]xpected):? (?<expected>.+?)[,;]? (?:but )?got:? (?<actual>.+)$"),

@@ -14,6 +14,10 @@ use crate::ErrorCode;
 pub const CALL_BACK: &str = "patchbay/call";
 /// The request for the `variables` that the user's own programs get, as pairs.
 pub const ENVIRONMENT: &str = "patchbay/environment";
+/// The request for the `reason` that a `caller` gave for its last cancellation. It is null once the caller has left.
+pub const CANCEL_REASON: &str = "patchbay/cancelReason";
+/// The key in the `_meta` of a call to the engine that holds the `tests` of the config.
+pub const TEST_COMMANDS_KEY: &str = "patchbay/testCommands";
 
 /// What runs a script.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

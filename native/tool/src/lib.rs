@@ -18,6 +18,8 @@ mod toolsets;
 
 pub use call::{Format, NoArguments, Strings, parse, respond};
 pub use caller::{CALLER_KEY, Caller};
-pub use declare::{ACTS_AS_KEY, ALIASES_KEY, Effect, TOOLSET_KEY, Tool, Toolset, declare};
+pub use declare::{
+    ACTS_AS_KEY, ALIASES_KEY, Effect, HOST_ARGUMENTS_KEY, TOOLSET_KEY, Tool, Toolset, declare,
+};
 pub use failure::{ErrorCode, Failure, near_names};
 pub use toolsets::Toolsets;

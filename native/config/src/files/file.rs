@@ -17,13 +17,13 @@ use patchbay_protocol::status::Origin;
 use patchbay_tool::{Toolsets, near_names};
 use serde::de::DeserializeOwned;
 
-use crate::{entry::DeclaredServer, names::printable, policy::Rule};
+use crate::{entry::DeclaredServer, names::printable, policy::Rule, test_commands::DeclaredTests};
 
 /// The `version` of a file that gives none.
 pub(super) const FORMAT: u32 = 1;
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 const MAX_ERRORS: usize = 100;
-const KEYS: [&str; 5] = ["toolsets", "readOnly", "policy", "auditText", "mcpServers"];
+const KEYS: [&str; 6] = ["toolsets", "readOnly", "policy", "auditText", "mcpServers", "tests"];
 
 #[derive(Default)]
 pub(super) struct Settings {
@@ -32,6 +32,7 @@ pub(super) struct Settings {
     pub audit_text: bool,
     pub policy: IndexMap<String, Rule>,
     pub servers: Vec<Arc<DeclaredServer>>,
+    pub tests: Vec<DeclaredTests>,
 }
 
 #[derive(Clone, Debug)]
@@ -143,6 +144,12 @@ impl Reader<'_> {
                     self.fault(setting, format!("`{key}` must be an object, with an entry for each name"))
                 }
             },
+            "tests" => match setting.value.as_object() {
+                Some(folders) => folders.properties.iter().for_each(|folder| self.test_command(folder)),
+                None => {
+                    self.fault(setting, r#"`tests` must be an object, such as {".": "make test"}"#.into())
+                }
+            },
             key => {
                 let is_entry = |field| setting.value.as_object().is_some_and(|it| it.get(field).is_some());
                 let advice = match near_names(key, KEYS).first() {
@@ -174,6 +181,14 @@ impl Reader<'_> {
             Rule::Deny
         });
         self.settings.policy.insert(subject.to_owned(), verdict);
+    }
+
+    fn test_command(&mut self, folder: &ObjectProp) {
+        let name = folder.name.as_str();
+        match DeclaredTests::new(name, self.origin, folder.value.clone().into()) {
+            Ok(declared) => self.settings.tests.push(declared),
+            Err(why) => self.fault(folder, format!("`{}` in `tests` is left out: {why}", printable(name))),
+        }
     }
 
     fn servers(&mut self, servers: &[ObjectProp]) {

@@ -17,6 +17,7 @@ use crate::{
     Workspace,
     entry::{self, DeclaredServer, Stamp},
     policy::{HOST, Policy},
+    test_commands::TestCommand,
     trust::Trust,
 };
 
@@ -39,7 +40,7 @@ impl Snapshot {
         let root = workspace.root().to_owned();
         let mut named_files = BTreeMap::new();
         if let Ok(Some((settings, _))) = file::interpret(&files[1].1, Origin::Project) {
-            for declared in &settings.servers {
+            for declared in settings.servers.iter().chain(settings.tests.iter().map(|it| &it.for_approval)) {
                 named_files.extend(entry::stamps(&declared.entry, &root));
             }
         }
@@ -61,6 +62,9 @@ pub struct Config {
     /// The user's entries, and the repository's that are approved. Some may be disabled.
     pub servers: IndexMap<String, Arc<DeclaredServer>>,
     pub unapproved: Vec<Arc<DeclaredServer>>,
+    /// One for each folder, approved or not.
+    pub test_commands: Vec<TestCommand>,
+    pub(crate) unapproved_tests: Vec<Arc<DeclaredServer>>,
     pub problems: Vec<Problem>,
     /// The files that cannot be read at all.
     pub broken_files: Vec<PathBuf>,
@@ -99,6 +103,7 @@ impl Config {
                 }
             };
             config.add(&settings.clone().unwrap_or_default(), origin, snapshot);
+            config.add_test_commands(&settings.clone().unwrap_or_default(), origin, snapshot);
             config.last_read[at] = settings;
         }
         config.policy.grants = snapshot.trust.allowed.clone();
@@ -112,6 +117,23 @@ impl Config {
         self.servers.clear();
         self.unapproved.clear();
         self
+    }
+
+    fn add_test_commands(&mut self, settings: &Settings, origin: Origin, snapshot: &Snapshot) {
+        for declared in &settings.tests {
+            let with_files =
+                (origin == Origin::Project).then(|| declared.for_approval.with_files(&snapshot.root));
+            let unapproved = with_files.filter(|it| !snapshot.trust.approves(it));
+            let is_approved = unapproved.is_none();
+            self.unapproved_tests.extend(unapproved.map(Arc::new));
+            let Some(command) = declared.command_in(&snapshot.root, is_approved) else { continue };
+            // The user's own command holds until the repository's is approved.
+            match self.test_commands.iter_mut().find(|known| known.folder == command.folder) {
+                Some(known) if is_approved => *known = command,
+                Some(_) => {}
+                None => self.test_commands.push(command),
+            }
+        }
     }
 
     fn add(&mut self, settings: &Settings, origin: Origin, snapshot: &Snapshot) {

@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::file::FORMAT;
-use crate::{entry::Entry, policy::Rule};
+use crate::{entry::Entry, policy::Rule, test_commands::TestEntry};
 
 pub fn config_schema() -> Value {
     let mut types =
@@ -37,6 +37,11 @@ pub fn config_schema() -> Value {
             "auditText": {
                 "description": "Keep the text of calls in the audit log, in place of its length and hash. Only in your own config.",
                 "type": "boolean",
+            },
+            "tests": {
+                "description": "The command that runs a folder's tests, by the folder's path. The root is \".\".",
+                "type": "object",
+                "additionalProperties": {"anyOf": [{"type": "string"}, types.subschema_for::<TestEntry>()]},
             },
             "mcpServers": servers,
             "servers": servers,

@@ -99,6 +99,7 @@ pub struct Context<'a> {
     pub editor: Editor<'a>,
     pub edits: &'a Arc<Edits>,
     pub commit_graph: &'a CommitGraph,
+    pub test_runs: &'a patchbay_runners::runs::Runs,
     pub request: &'a RequestContext<RoleServer>,
     /// If the tool can be run again, this is set when its answer rests on an outdated file.
     pub outdated: Option<&'a Arc<AtomicBool>>,

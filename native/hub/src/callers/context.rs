@@ -43,6 +43,8 @@ pub struct Context {
     pub(crate) open_apps: Mutex<IndexSet<String>>,
     /// The servers whose instructions it has been given in full.
     pub instructed_by: Mutex<HashSet<String>>,
+    /// What it said when it last cancelled a call. Tests go on after a time-out, and not after a person's "stop".
+    pub(crate) cancel_reason: Mutex<String>,
 }
 
 #[derive(Clone)]
@@ -59,6 +61,7 @@ impl Context {
             copies: Mutex::default(),
             logs: broadcast::Sender::new(64),
             uses: Uses::default(),
+            cancel_reason: Mutex::default(),
             declared: Mutex::default(),
             links: Mutex::default(),
             open_apps: Mutex::default(),

@@ -111,6 +111,8 @@ impl Endpoint {
                 let session = self.session(headers)?;
                 match message {
                     Message::Notification(notice) if notice.method == method::CANCELLED => {
+                        *session.client.context.cancel_reason.lock() =
+                            notice.params.get("reason").unwrap_or_default();
                         cancelled_id(&notice).into_iter().for_each(|id| session.cancel(id));
                     }
                     Message::Notification(notice) if notice.method == method::ROOTS_CHANGED => {

@@ -146,7 +146,11 @@ impl Connection {
                         self.buffers.remove(&path)
                     };
                 }
-                method::CANCELLED => cancelled_id(&notice).iter().for_each(|id| self.calls.cancel(id)),
+                method::CANCELLED => {
+                    *self.client.context.cancel_reason.lock() =
+                        notice.params.get("reason").unwrap_or_default();
+                    cancelled_id(&notice).iter().for_each(|id| self.calls.cancel(id));
+                }
                 _ => {}
             },
             Ok(Message::Response(response)) => self.client.settle(response),

@@ -33,6 +33,13 @@ impl Call {
             self.permission_for_host(policy)?;
         }
         let arguments = checked?;
+        // Code that makes such a call is asked about below, as a whole.
+        if self.made_by.is_none()
+            && registered.runs_workspace_code()
+            && registered.takes_code_from(&arguments)
+        {
+            self.obtain_for_call(self.permission_for_host(policy)?.as_slice(), &arguments).await?;
+        }
         if let Some(other) = registered.acts_as(&arguments).and_then(|name| registry.find(&name)) {
             Box::pin(self.admit(registry, other, Ok(arguments.clone()), audited)).await?;
             // The agent's own prompt took it for a call that only reads, and so has asked nobody.

@@ -10,7 +10,7 @@ use patchbay_protocol::{
     mcp::{self, CallError, Era, meta, method},
     wire::{Object, Raw, RpcError, raw},
 };
-use patchbay_tool::{CALLER_KEY, ErrorCode, Failure};
+use patchbay_tool::{CALLER_KEY, ErrorCode, Failure, execution::TEST_COMMANDS_KEY};
 use patchbay_upstream::{
     backchannel::{Backchannel, Cause},
     session::Outgoing,
@@ -55,7 +55,9 @@ impl Call {
         meta::strip(&mut request.params);
         if mount.is_own() {
             default_route::require_workspace(&self.hub.workspace)?;
-            let meta = request.params.meta().with(CALLER_KEY, &self.client().caller());
+            let meta = (request.params.meta())
+                .with(CALLER_KEY, &self.client().caller())
+                .with(TEST_COMMANDS_KEY, &self.hub.mounts.registry().config.test_commands);
             request.params.set_meta(&meta);
         }
         request.cause = Some(Cause(self.channel.clone()));

@@ -49,7 +49,7 @@ pub struct Report {
 pub async fn run(request: Request) -> Report {
     let Request { root, environment, files, mut earlier } = request;
     let root = patchbay_files::canonicalize(&root).unwrap_or(root);
-    let workspace = Workspace { root, environment };
+    let workspace = Workspace { root, environment, extras: crate::Extras::default() };
     let deadline = Instant::now() + TIMEOUT;
     let mut report = Report::default();
     let mut copy = None;

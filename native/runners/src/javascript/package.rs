@@ -1,6 +1,9 @@
 //! What a `package.json` and the files beside it say about tests.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
@@ -9,12 +12,13 @@ use crate::{
     text::{pattern, read},
 };
 
-const RUNNERS: [Runner; 3] = [Runner::Vitest, Runner::Jest, Runner::Node];
+const RUNNERS: [Runner; 4] = [Runner::Vitest, Runner::Jest, Runner::Mocha, Runner::Node];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Runner {
     Vitest,
     Jest,
+    Mocha,
     Node,
 }
 
@@ -23,6 +27,7 @@ impl Runner {
         match self {
             Self::Vitest => "vitest",
             Self::Jest => "jest",
+            Self::Mocha => "mocha",
             Self::Node => "node:test",
         }
     }
@@ -32,14 +37,28 @@ impl Runner {
         match self {
             Self::Vitest => installed("vitest/vitest.mjs", folder),
             Self::Jest => installed("jest/bin/jest.js", folder),
+            Self::Mocha => {
+                installed("mocha/bin/mocha.js", folder).or_else(|| installed("mocha/bin/mocha", folder))
+            }
             Self::Node => None,
         }
+    }
+
+    /// The text of its config in `folder`, if it has one there.
+    fn config(self, folder: &Path, manifest: &Value) -> Option<String> {
+        let name = self.name();
+        let stems = [format!("{name}.config"), format!("{name}.workspace"), format!(".{name}rc")];
+        let extensions = ["js", "mjs", "cjs", "ts", "mts", "cts", "json", "jsonc", "yml", "yaml"];
+        let files = stems.iter().flat_map(|stem| extensions.map(|it| folder.join(format!("{stem}.{it}"))));
+        let in_manifest = manifest.get(name).map(Value::to_string);
+        files.filter_map(|file| read(&file)).chain(in_manifest).reduce(|all, text| all + &text)
     }
 
     fn is_named_in(self, script: &str) -> bool {
         match self {
             Self::Vitest => pattern!(r"\bvitest\b").is_match(script),
             Self::Jest => pattern!(r"\bjest\b").is_match(script),
+            Self::Mocha => pattern!(r"\b_?mocha\b").is_match(script),
             Self::Node => pattern!(r"\s--test(\s|$)").is_match(script),
         }
     }
@@ -58,18 +77,28 @@ pub struct Package {
     pub test_scripts: Vec<String>,
     /// Its `test` script runs those of other packages, with variables or after a step of its own.
     pub sets_up_for_others: bool,
+    /// Its test scripts do more than start a runner.
+    pub sets_up: bool,
+    pub configs: BTreeMap<Runner, String>,
+    /// The runners that its test scripts start, also through its other scripts.
+    scripted: Vec<Runner>,
+    /// Why its manifest cannot be read.
+    pub fault: Option<String>,
 }
 
 impl Package {
     pub fn read(folder: &Path) -> Option<Self> {
-        let manifest = manifest_in(folder)?;
+        let parsed = serde_json::from_str::<Value>(&read(&folder.join("package.json"))?);
+        let fault = parsed.as_ref().err().map(ToString::to_string);
+        let manifest = parsed.unwrap_or_default();
         let scripts = test_scripts(&manifest);
-        let is_scripted = |runner: &Runner| scripts.iter().any(|(_, script)| runner.is_named_in(script));
-        let is_configured = |runner: &Runner| {
-            let has = |extension| folder.join(format!("{}.config.{extension}", runner.name())).is_file();
-            !manifest[runner.name()].is_null()
-                || ["js", "mjs", "cjs", "ts", "mts", "cts", "json"].iter().any(has)
-        };
+        let commands = with_called_scripts(&scripts, &manifest);
+        let is_scripted = |runner: &Runner| commands.iter().any(|command| runner.is_named_in(command));
+        let configs: BTreeMap<_, _> = RUNNERS
+            .into_iter()
+            .filter_map(|runner| Some((runner, runner.config(folder, &manifest)?)))
+            .collect();
+        let is_configured = |runner: &Runner| configs.contains_key(runner);
         let is_needed = |runner: &Runner| {
             ["devDependencies", "dependencies"].iter().any(|list| !manifest[list][runner.name()].is_null())
         };
@@ -90,8 +119,40 @@ impl Package {
                 .is_match(test);
         let sets_up_for_others =
             runs_others && (recipe::sets_up(test) || manifest["scripts"]["pretest"].is_string());
-        Some(Self { folder: folder.to_owned(), runners, test_scripts, sets_up_for_others })
+        let sets_up = manifest["scripts"]["pretest"].is_string()
+            || commands.iter().any(|command| recipe::sets_up(command) || command.contains("&&"));
+        let scripted = RUNNERS.into_iter().filter(is_scripted).collect();
+        let folder = folder.to_owned();
+        Some(Self { folder, runners, test_scripts, sets_up_for_others, sets_up, configs, scripted, fault })
     }
+
+    /// Whether its test script starts `runner` with a config that names the folder of a package below it.
+    pub fn runs_tests_of(&self, package: &Path, runner: Runner) -> bool {
+        let Some(top) = package.strip_prefix(&self.folder).ok().and_then(|it| it.iter().next()) else {
+            return false;
+        };
+        let has_top = |line: &str| line.contains(&format!("{}/", top.to_string_lossy()));
+        let lists = |config: &String| {
+            pattern!(r"(?i)\b(projects|roots|testMatch|include|spec|\w*workspace)\b\W*\[[^\]]*|export default \[[^\]]*")
+                .find_iter(config)
+                .any(|list| has_top(list.as_str()))
+        };
+        self.scripted.contains(&runner) && self.configs.get(&runner).is_some_and(lists)
+    }
+}
+
+/// The commands of `scripts`, and of those that they call, as `npm run test:unit` does.
+fn with_called_scripts<'a>(scripts: &[(&str, &'a str)], manifest: &'a Value) -> Vec<&'a str> {
+    let call = pattern!(r"\b(?:npm|pnpm|yarn|bun|run-s)\s+(?:run(?:-script)?\s+)?([\w:.-]+)");
+    let mut commands = Vec::new();
+    let mut waiting: Vec<&str> = scripts.iter().map(|(_, command)| *command).collect();
+    while let Some(command) = waiting.pop() {
+        if !commands.contains(&command) {
+            commands.push(command);
+            waiting.extend(call.captures_iter(command).filter_map(|it| manifest["scripts"][&it[1]].as_str()));
+        }
+    }
+    commands
 }
 
 fn manifest_in(folder: &Path) -> Option<Value> {

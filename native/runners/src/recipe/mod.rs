@@ -50,6 +50,7 @@ fn follow(workspace: &Workspace, job: &mut Job) -> Result<(), String> {
             }
         }
     }
+    variables.retain(|name, _| !workspace.extras.variables.contains_key(name));
     // The values may be secret.
     job.words.splice(..0, variables.keys().map(|name| format!("{name}=…")));
     for (name, value) in variables {

@@ -1,6 +1,9 @@
 //! Which tests a caller means. What cannot be followed runs more tests, never none.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
 
 use patchbay_engine_core::{
     failures,
@@ -10,9 +13,10 @@ use patchbay_index::{
     DefRef, Query,
     query::{Bounds, Change, Gap, GapReason},
 };
-use patchbay_runners::{Selection, has_no_runner, projects_touched_by};
+use patchbay_runners::{HOW_TO_CONFIGURE, Selection, command_for, has_no_runner, projects_touched_by};
 use patchbay_tool::{ErrorCode, Failure};
 
+use super::configured_commands;
 use crate::tools::{Context, git};
 
 const FOLDERS_SHOWN: usize = 5;
@@ -35,6 +39,8 @@ struct Reach {
     gaps: Vec<Gap>,
     /// Changed documents that no code names.
     unused_prose: Vec<String>,
+    /// The files of the code whose tests are wanted.
+    origins: Vec<String>,
     what: String,
 }
 
@@ -64,25 +70,33 @@ pub(super) async fn of_changes(context: Context<'_>) -> Result<Choice, Failure> 
     if changes.is_empty() {
         return Ok(Choice { selections: Vec::new(), note: Some("no file differs from HEAD".to_owned()) });
     }
-    let untestable: Vec<_> =
-        changes.keys().filter(|path| has_no_runner(Path::new(path))).take(FOLDERS_SHOWN).collect();
+    let commands = configured_commands(context);
+    let is_untestable =
+        |path: &&String| has_no_runner(Path::new(path)) && command_for(&commands, Path::new(path)).is_none();
+    let untestable: Vec<_> = changes.keys().filter(is_untestable).take(FOLDERS_SHOWN).collect();
     if !untestable.is_empty() {
         let message = format!("Patchbay has no test runner for {}", joined(untestable, ", "));
         return Err(Failure::new(ErrorCode::ServerUnavailable, message)
-            .fix("Run those tests in a terminal, and give a `target` for any others."));
+            .fix(HOW_TO_CONFIGURE)
+            .fix("Or run those tests in a terminal, and give a `target` for any others."));
     }
-    let reach =
-        context.query(move |query| Ok(reach_of(query, Change::Files(&changes), "the changes".to_owned())));
+    let reach = context.query(move |query| {
+        let origins = changes.keys().cloned().collect();
+        Ok(reach_of(query, Change::Files(&changes), origins, "the changes".to_owned()))
+    });
     widen(context, reach.await?).await
 }
 
+/// The longest start of `target` that is a path, and the name after it. A path may have a `#` of its own.
+fn path_and_test(root: &Path, target: &str) -> Option<(PathBuf, Option<String>)> {
+    let titles = target.rmatch_indices('#').map(|(at, _)| (&target[..at], Some(target[at + 1..].to_owned())));
+    let names = target.split_once("::").map(|(path, names)| (path, Some(names.replace("::", "."))));
+    let mut readings = [(target, None)].into_iter().chain(titles).chain(names);
+    readings.find_map(|(path, test)| Some((root.join(path).canonicalize().ok()?, test)))
+}
+
 fn meaning_of(query: &mut Query, root: &Path, target: &str) -> Result<Meaning, Failure> {
-    let (path, test) = match (target.split_once('#'), target.split_once("::")) {
-        (Some((path, title)), _) => (path, Some(title.to_owned())),
-        (_, Some((path, names))) => (path, Some(names.replace("::", "."))),
-        _ => (target, None),
-    };
-    if let Ok(place) = root.join(path).canonicalize() {
+    if let Some((place, test)) = path_and_test(root, target) {
         let outside = || Failure::invalid_argument("target", "it lies outside the workspace");
         let inside =
             place.strip_prefix(root.canonicalize().map_err(|_| outside())?).map_err(|_| outside())?;
@@ -108,14 +122,16 @@ fn meaning_of(query: &mut Query, root: &Path, target: &str) -> Result<Meaning, F
     } else {
         query.symbols_in(def)
     };
+    let origins = vec![query.anchor(def).path.to_owned()];
     Ok(Meaning::CodeUnderTest(reach_of(
         query,
         Change::Symbols(defs),
+        origins,
         format!("`{target}`, which is no test"),
     )))
 }
 
-fn reach_of(query: &mut Query, change: Change, what: String) -> Reach {
+fn reach_of(query: &mut Query, change: Change, origins: Vec<String>, what: String) -> Reach {
     let effects = query.effects(change, Bounds::at_depth(1));
     // `None` is the whole file: a fixture or a `setUp` reaches tests that never name it.
     let mut files: BTreeMap<String, Option<Vec<String>>> = BTreeMap::new();
@@ -144,14 +160,23 @@ fn reach_of(query: &mut Query, change: Change, what: String) -> Reach {
         selections: selections.collect(),
         gaps,
         unused_prose: unused_prose.into_iter().map(|gap| gap.file_id).collect(),
+        origins,
         what,
     }
 }
 
 /// Adds the whole of each project that has a gap.
 async fn widen(context: Context<'_>, reach: Reach) -> Result<Choice, Failure> {
-    let Reach { mut selections, gaps, unused_prose, what } = reach;
+    let Reach { mut selections, gaps, unused_prose, origins, what } = reach;
+    // The index cannot know what a configured command takes for a test.
+    let commands = configured_commands(context);
+    let used = origins.iter().filter(|path| !unused_prose.contains(path));
+    let configured: BTreeSet<_> = used
+        .filter_map(|path| command_for(&commands, Path::new(path)))
+        .map(|command| command.folder.to_string_lossy().replace('\\', "/"))
+        .collect();
     let mut note = match (gaps.first(), selections.len()) {
+        (None, 0) if !configured.is_empty() => format!("every test of the configured command for {what}"),
         (None, 0) => format!("no test reaches {what}"),
         (None, count) => format!("tests in {} reach {what}", Count(count, "file")),
         (Some(gap), _) => {
@@ -171,6 +196,7 @@ async fn widen(context: Context<'_>, reach: Reach) -> Result<Choice, Failure> {
             note
         }
     };
+    selections.extend(configured.into_iter().map(|path| Selection { path, tests: Vec::new() }));
     if !unused_prose.is_empty() {
         note += &format!("; no code names {}", joined(unused_prose.iter().take(FOLDERS_SHOWN), ", "));
     }

@@ -2,14 +2,14 @@
 
 mod choice;
 mod render;
+mod waiting;
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
-use patchbay_runners::{Error, Report, Request, Selection};
-use patchbay_tool::{Effect, ErrorCode, Failure, Tool};
+use patchbay_runners::{ConfiguredCommand, Error, Extras, Report, Request, Selection};
+use patchbay_tool::{Effect, ErrorCode, Failure, Tool, execution::TEST_COMMANDS_KEY};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
 
 use self::choice::Choice;
 pub(super) use self::choice::selection;
@@ -19,11 +19,14 @@ const DEFAULT_TIMEOUT_MS: u64 = 600_000;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct RunTests {
-    /// A path, test class or test; path#title in JavaScript. Default: all.
+    /// A path, test class, test or path#title. Default: all.
     target: Option<String>,
     /// Only those that pending edits or the git diff reach.
     #[serde(default)]
     affected: bool,
+    /// For the runner.
+    args: Option<Vec<String>>,
+    env: Option<BTreeMap<String, String>>,
     #[serde(flatten)]
     timeout: Timeout,
 }
@@ -49,13 +52,16 @@ pub struct Answer {
 
 impl Tool for RunTests {
     const NAME: &str = "run_tests";
-    const DESCRIPTION: &str = "Runs pytest, unittest, vitest, jest, node:test, cargo or go tests, and gives only the counts and failures.";
+    const DESCRIPTION: &str = "Runs the project's tests, and gives only the counts and failures. If the call times out, repeat it to pick up the run.";
     const EFFECT: Effect = Effect::Unbounded;
+    /// As in `go test -exec` or `NODE_OPTIONS=--import`.
+    const HOST_ARGUMENTS: &[&str] = &["args", "env"];
     type Answer = Answer;
 }
 
 impl Run for RunTests {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
+        let extras = extras(self.args.unwrap_or_default(), self.env.unwrap_or_default())?;
         let target = self.target.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
         let Choice { selections, note } = match (target, self.affected) {
             (Some(_), true) => {
@@ -68,45 +74,62 @@ impl Run for RunTests {
         let answer = if selections.is_empty() {
             Answer::default()
         } else {
-            let outcome = run(context, selections, self.timeout).await;
+            let outcome = run_with(context, selections, extras, self.timeout).await;
             outcome.map_err(|mut failure| {
                 failure.message.extend(note.iter().map(|note| format!(" Wanted: {note}.")));
                 failure
             })?
         };
+        let note =
+            [note, answer.note.clone()].into_iter().flatten().reduce(|first, second| first + "; " + &second);
         Ok(Answer { note, ..answer })
     }
+}
+
+fn extras(arguments: Vec<String>, variables: BTreeMap<String, String>) -> Result<Extras, Failure> {
+    if arguments.iter().any(|word| word.contains('\0')) {
+        return Err(Failure::invalid_argument("args", "an argument cannot hold a NUL character"));
+    }
+    for (name, value) in &variables {
+        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+            let message = format!(
+                "{name:?} cannot be set: a name is not empty and has no `=`, and neither it nor its value has a NUL"
+            );
+            return Err(Failure::invalid_argument("env", message));
+        }
+    }
+    Ok(Extras { arguments, variables })
+}
+
+/// The `tests` of the config, which the hub sends with each call.
+fn configured_commands(context: Context<'_>) -> Vec<ConfiguredCommand> {
+    let sent = context.request.meta.get(TEST_COMMANDS_KEY).cloned().unwrap_or_default();
+    serde_json::from_value(sent).unwrap_or_default()
 }
 
 pub(super) async fn run(
     context: Context<'_>,
     selections: Vec<Selection>,
+    timeout: Timeout,
+) -> Result<Answer, Failure> {
+    run_with(context, selections, Extras::default(), timeout).await
+}
+
+async fn run_with(
+    context: Context<'_>,
+    selections: Vec<Selection>,
+    extras: Extras,
     Timeout { timeout }: Timeout,
 ) -> Result<Answer, Failure> {
     let request = Request {
         root: context.root.to_owned(),
         environment: context.environment().await,
         selections,
+        extras,
+        commands: configured_commands(context),
         timeout: Duration::from_millis(timeout.unwrap_or(DEFAULT_TIMEOUT_MS)),
     };
-    let (reporter, mut progress) = watch::channel(None);
-    let report_progress = async {
-        let mut reported = None;
-        while progress.changed().await.is_ok() {
-            let Some(patchbay_runners::Progress { done, total, message }) =
-                progress.borrow_and_update().clone()
-            else {
-                continue;
-            };
-            if reported.replace(done) < Some(done) {
-                context.call.report(done, total, message).await;
-            }
-        }
-    };
-    let (outcome, ()) = tokio::join!(
-        patchbay_runners::run(request, move |now| drop(reporter.send_replace(Some(now)))),
-        report_progress
-    );
+    let (outcome, note) = waiting::outcome_of(context, request).await;
     let report = outcome.map_err(|error| {
         let code = if matches!(error, Error::NoTests { .. }) {
             ErrorCode::SymbolNotFound
@@ -115,5 +138,5 @@ pub(super) async fn run(
         };
         Failure::new(code, error.to_string()).fix(error.fix())
     })?;
-    Ok(Answer { report, ..Answer::default() })
+    Ok(Answer { report, note, ..Answer::default() })
 }
