@@ -45,7 +45,7 @@ pub enum Command {
         /// [default: standard input]
         #[arg(allow_hyphen_values = true)]
         code: Option<String>,
-        /// An id or a kind
+        /// An id, a kind, or a running notebook's path from the workspace's root
         #[arg(long, default_value = ACTIVE)]
         session: String,
         /// In milliseconds [default: 30000]

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { root } from "../../extension/scripts/common.mjs";
 import { failure, text, value } from "../support/agents";
+import { dataProject, NOTEBOOK, runCell, startEditorKernel } from "../support/jupyter";
 import { Project } from "../support/project";
 import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
@@ -92,7 +93,7 @@ test("live sessions and edits in a window", async (t) => {
   });
 
   await t.test("a picture is drawn in the transcript", async () => {
-    const png = JSON.stringify(readFileSync(join(root, "media/icon.png"), "base64"));
+    const png = `open(${JSON.stringify(join(root, "media/icon.png"))}, "rb").read()`;
     await run(`type("Logo", (), {"_repr_png_": lambda self: ${png}, "__repr__": lambda self: "logo"})()`);
     await sees(/Picture:/, EDITORS);
     const drawn = `[...document.querySelectorAll(".view-line span")].some(
@@ -269,4 +270,24 @@ test("live sessions and edits in a window", async (t) => {
       assert.equal(await prices(), 2);
     },
   );
+});
+
+test("the user shares an open notebook's kernel with an agent", async (t) => {
+  const project = dataProject(t, { "sales.ipynb": NOTEBOOK });
+  if (!project) return;
+  project.configure({});
+  const server = await CodeServer.start(project);
+  if (!server) return skipWithout(t, REQUIREMENTS);
+  await runCell(project, await startEditorKernel(project, "sales.ipynb"), "total = 42");
+  const page = await server.newPage();
+  const { sees, clicks, pick, command } = personAt(page);
+  await server.open(page);
+  await page.locator(STATUS_BAR).getByText("Patchbay").waitFor();
+  await clicks("sales.ipynb", SIDEBAR);
+  await page.locator(".notebook-editor").waitFor();
+  await command("Start Session");
+  await pick("sales.ipynb");
+  await sees("jupyter-1", STATUS_BAR);
+  const agent = await project.stdio();
+  assert.equal((await value(agent, "execute_code", { session: "active", code: "total" })).value, 42);
 });

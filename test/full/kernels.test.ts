@@ -1,22 +1,22 @@
 /** Jupyter sessions, against ipykernel and a Jupyter server. */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import type { Client } from "@modelcontextprotocol/client";
 import { failure, text, value } from "../support/agents";
 import {
   dataProject,
+  NOTEBOOK,
   pythonOf,
   runCell,
   runtimeOf,
   startJupyterServer,
-  startModule,
+  startEditorKernel,
 } from "../support/jupyter";
 import { eventually, gone, PATIENCE_MS } from "../support/waiting";
 
-const NOTEBOOK = JSON.stringify({ cells: [], metadata: {}, nbformat: 4, nbformat_minor: 5 });
 const tax = (rate: number) => `class Tax:\n    pass\ndef rate():\n    return ${rate}\n`;
 
 function calls(agent: Client) {
@@ -135,7 +135,8 @@ test("the kernel of a notebook in a Jupyter server", async (t) => {
   await api("PATCH", `sessions/${id}`, { path: "work/sales.ipynb" });
   const connectionFile = join(runtimeOf(project), `kernel-${kernel.id}.json`);
   const cell = (code: string) => runCell(project, connectionFile, code);
-  const join_ = { kind: "jupyter", kernel: "work/sales.ipynb" };
+  const toJoin = { kind: "jupyter", kernel: "work/sales.ipynb" };
+  const byPath = { session: "./work/sales.ipynb", code: "len(sales)" };
   const agent = await project.stdio();
   const { run, says, fails } = calls(agent);
   await cell(
@@ -144,9 +145,16 @@ test("the kernel of a notebook in a Jupyter server", async (t) => {
 
   await t.test("is joined only with permission", async () => {
     project.configure({});
-    await eventually(async () => assert.equal((await failure(agent, "start_session", join_)).code, "DENIED"));
+    await eventually(async () =>
+      assert.equal((await failure(agent, "start_session", toJoin)).code, "DENIED"),
+    );
+    assert.equal((await failure(agent, "execute_code", byPath)).code, "DENIED");
     await project.json("allow", "host");
-    assert.match((await value(agent, "start_session", join_)).detail, /joined the kernel of .*sales.ipynb/);
+    assert.match((await value(agent, "start_session", toJoin)).detail, /joined the kernel of .*sales.ipynb/);
+  });
+
+  await t.test("is reached by the notebook's path", async () => {
+    assert.equal(await text(agent, "execute_code", byPath), "2\n[jupyter-1]");
   });
 
   await t.test("shares its variables, and keeps the notebook's own history", async () => {
@@ -198,13 +206,14 @@ test("the kernel of a notebook in a Jupyter server", async (t) => {
   });
 
   await t.test("goes on when the session is stopped", async () => {
+    assert.match((await fails("exit()")).message, /This kernel is the user's/);
     await text(agent, "stop_session", { session: "jupyter" });
     assert.equal(await cell("print(fresh)"), "1");
     assert.ok(existsSync(connectionFile));
   });
 
   await t.test("takes the session with it when it is shut down", async () => {
-    await text(agent, "start_session", join_);
+    await text(agent, "start_session", toJoin);
     await api("DELETE", `sessions/${id}`);
     const { code, message } = await fails("1");
     assert.equal(code, "SESSION_LOST");
@@ -216,16 +225,10 @@ test("a kernel that was started as VS Code's Jupyter extension starts one", asyn
   const project = dataProject(t, { "a.ipynb": NOTEBOOK, "b.ipynb": NOTEBOOK, "tax.py": tax(1) });
   if (!project) return;
   project.write({ "../home/runtime/kernel-v3gone.json": "{}" });
-  for (const name of ["a", "b"]) {
-    const file = join(runtimeOf(project), `kernel-v3${name}.json`);
-    startModule(project, "ipykernel_launcher", `--f=${file}`);
-    await eventually(() => JSON.parse(readFileSync(file, "utf8")));
-    const notebook = JSON.stringify(join(project.root, `${name}.ipynb`));
-    await runCell(project, file, `__vsc_ipynb_file__ = ${notebook}; who = '${name}'; import tax`);
-  }
+  for (const name of ["a", "b"])
+    await runCell(project, await startEditorKernel(project, `${name}.ipynb`), `who = '${name}'; import tax`);
   project.write({ "tax.py": tax(22) });
-  await project.json("session", "start", "jupyter", "--kernel", "b.ipynb");
-  const answer = await project.json("session", "eval", "who");
+  const answer = await project.json("session", "eval", "--session", "b.ipynb", "who");
   assert.equal(answer.value, "b");
   assert.match(answer.output, /keeps the old code of tax/);
 });

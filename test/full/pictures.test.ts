@@ -4,6 +4,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { text } from "../support/agents";
 import { dataProject } from "../support/jupyter";
+import { program } from "../support/programs";
+import { Project } from "../support/project";
 import { PATIENCE_MS } from "../support/waiting";
 
 const SET_UP = `import io, os, pandas as pd, matplotlib.pyplot as plt
@@ -107,3 +109,20 @@ pd.DataFrame({column: ["x" * 999] * 5000 for column in range(100)})`);
     );
   });
 }
+
+test("without Pillow, what no model could take is left out", async (t) => {
+  const python = program(t, "python", "python/bin");
+  if (!python) return;
+  const project = Project.for(t, {});
+  await project.json("session", "start", "python", "--interpreter", python);
+  const show = (bytes: string) =>
+    project.json("session", "eval", `type("Rich", (), {"_repr_png_": lambda self: ${bytes}})()`);
+  for (const [bytes, why] of [
+    ["b'plain text'", /not a PNG, JPEG, GIF or WebP image/],
+    ["bytes(2_000_000)", /too large, and Pillow is not installed/],
+  ] as const) {
+    const { pictures, output } = await show(bytes);
+    assert.equal(pictures, undefined);
+    assert.match(output, why);
+  }
+});

@@ -1,8 +1,9 @@
 /** A real Jupyter server, and a client that stands where the user's notebook would. */
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { TestContext } from "node:test";
 import { program } from "./programs";
@@ -19,6 +20,7 @@ client.wait_for_ready()
 sys.exit(client.execute_interactive(sys.argv[2])["content"]["status"] != "ok")
 `;
 
+export const NOTEBOOK = JSON.stringify({ cells: [], metadata: {}, nbformat: 4, nbformat_minor: 5 });
 export const pythonOf = (project: Project) => join(project.root, ".venv/bin/python");
 export const runtimeOf = (project: Project) => join(project.home, "runtime");
 
@@ -34,7 +36,7 @@ export function dataProject(t: TestContext, files: Record<string, string>): Proj
 }
 
 /** Starts a Python module that runs until the project is removed. */
-export function startModule(project: Project, module: string, ...args: string[]) {
+function startModule(project: Project, module: string, ...args: string[]) {
   const options = { cwd: project.root, env: project.env, stdio: "ignore" } as const;
   const child = spawn(pythonOf(project), ["-m", module, ...args], options);
   const exited = once(child, "exit");
@@ -47,6 +49,16 @@ export async function runCell(project: Project, connectionFile: string, code: st
   const exit = await project.run(["-c", RUN_CELL, connectionFile, code], { program: pythonOf(project) });
   assert.equal(exit.code, 0, exit.stderr);
   return exit.stdout.trim();
+}
+
+/** Starts a notebook's kernel as VS Code's Jupyter extension does, and gives its connection file. */
+export async function startEditorKernel(project: Project, notebook: string): Promise<string> {
+  const file = join(runtimeOf(project), `kernel-v3${randomUUID()}.json`);
+  mkdirSync(runtimeOf(project), { recursive: true });
+  startModule(project, "ipykernel_launcher", `--f=${file}`);
+  await eventually(() => JSON.parse(readFileSync(file, "utf8")));
+  await runCell(project, file, `__vsc_ipynb_file__ = ${JSON.stringify(join(project.root, notebook))}`);
+  return file;
 }
 
 /** Gives a function that calls the server's REST API. */

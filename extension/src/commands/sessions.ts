@@ -7,12 +7,19 @@ import type { Transcripts } from "../transcripts";
 import type { Workspace } from "../workspaces";
 import { call, callForText, callForValue } from "./call";
 
+interface Choice {
+  sessionKind: string;
+  /** The path of the notebook whose kernel is joined. */
+  notebook?: string;
+}
+
 /** Starts a session and makes it the active one. Gives its id, unless the user gives up. */
 export async function startSession(workspace: Workspace, given?: string): Promise<string | undefined> {
-  const kind = given ?? (await pickKind(workspace));
-  if (!kind) return undefined;
+  const choice: Choice | undefined = given ? { sessionKind: given } : await pickKind(workspace);
+  if (!choice) return undefined;
+  const { sessionKind: kind, notebook } = choice;
   const progress = { location: vscode.ProgressLocation.Window, title: `Patchbay: starting ${kind}` };
-  const id = await vscode.window.withProgress(progress, () => workspace.window.startSession(kind));
+  const id = await vscode.window.withProgress(progress, () => workspace.window.startSession(kind, notebook));
   await workspace.window.selectSession(id);
   return id;
 }
@@ -89,22 +96,33 @@ function selectedText(): string | undefined {
   return text.trimStart().replaceAll(`\n${indentation}`, "\n");
 }
 
-async function pickKind(workspace: Workspace): Promise<string | undefined> {
+async function pickKind(workspace: Workspace): Promise<Choice | undefined> {
   if (!vscode.workspace.isTrusted) throw new Error("Sessions run this workspace's code. Trust it first.");
-  const list = async () => {
+  const list = async (): Promise<(vscode.QuickPickItem & Choice)[]> => {
     const { sessionKinds } = (await callForValue(workspace, "list_runtimes")) as list_runtimes.Result;
-    return sessionKinds
+    const kinds = sessionKinds
       .filter(({ kind }) => kind !== "debug")
       .toSorted((a, b) => Number(b.available) - Number(a.available))
       .map((it) => ({
+        sessionKind: it.kind,
         label: it.kind,
         description: it.available ? undefined : "unavailable",
         detail: it.detail,
         iconPath: new vscode.ThemeIcon(it.available ? "terminal" : "circle-slash"),
       }));
+    const notebooks = vscode.workspace.notebookDocuments
+      .filter(({ uri }) => uri.scheme === "file" && uri.path.endsWith(".ipynb"))
+      .map(({ uri }) => ({
+        sessionKind: "jupyter",
+        notebook: uri.fsPath,
+        label: vscode.workspace.asRelativePath(uri),
+        detail: "Join this notebook's running kernel",
+        iconPath: new vscode.ThemeIcon("notebook"),
+      }));
+    return [...notebooks, ...kinds];
   };
   const placeHolder = "A debugger that you start becomes a session by itself";
-  return (await vscode.window.showQuickPick(list(), { title: "Start Session", placeHolder }))?.label;
+  return vscode.window.showQuickPick(list(), { title: "Start Session", placeHolder });
 }
 
 async function activeOrPicked(workspace: Workspace, title: string): Promise<string | undefined> {

@@ -15,8 +15,8 @@ export declare class Window {
   setBuffer(path: string, text?: string | undefined | null): void;
   /** Takes the whole list, on every change. */
   setDebugSessions(sessions: Array<DebugSession>): void;
-  /** Resolves with the session's id. */
-  startSession(kind: string): Promise<string>;
+  /** Resolves with the session's id. `kernel` is the notebook that a Jupyter session joins. */
+  startSession(kind: string, kernel?: string | undefined | null): Promise<string>;
   /** With no id, no session is active. */
   selectSession(id?: string | undefined | null): Promise<void>;
   transcript(id: string): Promise<string>;

@@ -22,7 +22,7 @@ use crate::{start_options::StartOptions, store};
 
 pub const PYTHON: &str = "python";
 /// Its server is Python's, with a worker that passes the code to a kernel.
-const JUPYTER: &str = "jupyter";
+pub(crate) const JUPYTER: &str = "jupyter";
 /// The editor's debug sessions, which only the user starts.
 pub const DEBUG: &str = "debug";
 /// The source of the shipped servers: each file's kind, name and text.

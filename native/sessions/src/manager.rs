@@ -52,13 +52,15 @@ pub struct Sessions {
 pub enum Target {
     Running(Arc<LiveSession>),
     New(Kind),
+    /// A notebook whose kernel no session of the caller's has joined yet.
+    Notebook(Kind, StartOptions),
 }
 
 impl Target {
     pub fn kind(&self) -> &str {
         match self {
             Self::Running(session) => &session.kind,
-            Self::New(kind) => kind.name(),
+            Self::New(kind) | Self::Notebook(kind, _) => kind.name(),
         }
     }
 
@@ -121,6 +123,15 @@ impl Sessions {
     /// Finds what `name` stands for, and starts nothing.
     pub async fn target(&self, call: &Call, name: &str) -> Result<Target, Failure> {
         let viewer = self.viewer(Some(call.client()));
+        if name.ends_with(".ipynb") {
+            let options = StartOptions { kernel: Some(name.into()), ..StartOptions::default() };
+            if let Some(session) = self.joined(&options, &viewer) {
+                return Ok(Target::Running(session));
+            }
+            let kind = Kind::named(kinds::JUPYTER, &*self.mounts.reload().await)?;
+            kind.accepts(&options)?;
+            return Ok(Target::Notebook(kind, options));
+        }
         let is_id = name.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
         let found = self.roster.lock().of_kind(name, &viewer).cloned();
         let session = match found {
@@ -138,6 +149,13 @@ impl Sessions {
         Ok(Target::Running(session))
     }
 
+    /// The viewer's session in the kernel that `options` names.
+    fn joined(&self, options: &StartOptions, viewer: &Viewer) -> Option<Arc<LiveSession>> {
+        let file = options.kernel_file(self.workspace.root())?;
+        let is_it = |it: &&Arc<LiveSession>| !it.is_lost() && it.facts().kernel_file.as_ref() == Some(&file);
+        self.roster.lock().visible(viewer).filter(is_it).max_by_key(|it| it.is_users()).cloned()
+    }
+
     /// The session, started if need be, and whether it was.
     pub async fn open(&self, call: &Call, target: Target) -> Result<(Arc<LiveSession>, bool), Failure> {
         let viewer = self.viewer(Some(call.client()));
@@ -149,6 +167,13 @@ impl Sessions {
                 match started_meanwhile {
                     Some(session) => session,
                     None => return self.launch(call, &kind, &StartOptions::default()).await,
+                }
+            }
+            Target::Notebook(kind, options) => {
+                let _starting = self.starting.lock().await;
+                match self.joined(&options, &viewer) {
+                    Some(session) => session,
+                    None => return self.launch(call, &kind, &options).await,
                 }
             }
         };
@@ -251,7 +276,14 @@ impl Sessions {
             }
         };
         let users = [viewer.key().to_owned()].into();
-        let facts = SessionFacts { owner: viewer.agent.clone(), detail, users, ..SessionFacts::default() };
+        let kernel_file = options.kernel_file(self.workspace.root());
+        let facts = SessionFacts {
+            owner: viewer.agent.clone(),
+            detail,
+            users,
+            kernel_file,
+            ..SessionFacts::default()
+        };
         let session = Arc::new(LiveSession::new(id, kind.name(), facts, backend, signals.changed.clone()));
         // Listed at once, so that a call which is cancelled from here on leaves no keeper unknown.
         self.change(|roster| roster.add(session.clone(), &viewer));

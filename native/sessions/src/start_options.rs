@@ -25,7 +25,8 @@ impl StartOptions {
     /// The notebook or connection file that `kernel` names. `None` if it is a kernel's name.
     pub(crate) fn kernel_file(&self, root: &Path) -> Option<PathBuf> {
         let path = root.join(self.kernel.as_ref()?);
-        path.extension().is_some_and(|it| it == "ipynb" || it == "json").then_some(path)
+        let is_file = path.extension().is_some_and(|it| it == "ipynb" || it == "json");
+        is_file.then(|| canonicalize(&path).unwrap_or(path))
     }
 
     pub(crate) fn folder(&self, root: &Path) -> Result<PathBuf, Failure> {

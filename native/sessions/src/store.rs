@@ -52,6 +52,9 @@ pub(crate) struct SessionFacts {
     pub is_default: bool,
     /// Its program, where a debugger has stopped, or why its state was lost.
     pub detail: String,
+    /// The notebook or connection file whose kernel it has joined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel_file: Option<PathBuf>,
     /// When its state was lost, in seconds since 1970.
     pub lost_at: Option<i64>,
     /// Those who have used it, and have not been told that it is lost.

@@ -164,9 +164,12 @@ impl Window {
     }
 
     /// Returns the session's id. The first window to start one claims the default route.
-    pub async fn start_session(&self, kind: &str) -> Result<String> {
-        let reply =
-            self.connect().await?.call("start_session", &json!({"kind": kind, "format": "json"})).await?;
+    pub async fn start_session(&self, kind: &str, kernel: Option<String>) -> Result<String> {
+        let mut arguments = json!({"kind": kind, "format": "json"});
+        if let Some(kernel) = kernel {
+            arguments["kernel"] = kernel.into();
+        }
+        let reply = self.connect().await?.call("start_session", &arguments).await?;
         let id = reply.value.as_ref().and_then(|session| session["id"].as_str());
         let id = id.ok_or(Error::Refused(reply.text))?.to_owned();
         if !matches!(DefaultRoute::now(self.workspace.home()), DefaultRoute::Claimed(_)) {

@@ -210,10 +210,10 @@ impl Window {
         self.debuggers.send_replace(sessions.into_iter().map(convert).collect());
     }
 
-    /// Resolves with the session's id.
+    /// Resolves with the session's id. `kernel` is the notebook that a Jupyter session joins.
     #[napi]
-    pub async fn start_session(&self, kind: String) -> Result<String> {
-        js(self.host.start_session(&kind).await)
+    pub async fn start_session(&self, kind: String, kernel: Option<String>) -> Result<String> {
+        js(self.host.start_session(&kind, kernel).await)
     }
 
     /// With no id, no session is active.

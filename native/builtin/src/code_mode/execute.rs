@@ -30,7 +30,7 @@ pub(super) struct ExecuteCode {
     code: String,
     /// Default sandbox, which has no files or network.
     runtime: Option<Runtime>,
-    /// "active" (the user's), an id, or a kind: python, node. `code` is then in its language; state is kept.
+    /// "active" (the user's), an id, a kind (python, node, jupyter) or a running .ipynb. `code` is then in its language; state is kept.
     session: Option<String>,
     /// In ms. Default 30000.
     #[schemars(range(min = 1, max = 3_600_000))]

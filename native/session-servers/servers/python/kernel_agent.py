@@ -42,6 +42,7 @@ class KernelAgent:
         shell.events.register("post_run_cell", self._after_cell)
         shell.ast_transformers.append(self)
         shell.kernel.control_handlers[STOP_REQUEST] = self._stop
+        self._ask_exit, shell.ask_exit = shell.ask_exit, self._exit
 
     def reload_changes_in(self, workspace: str, import_roots: list[str]) -> None:
         """For a kernel that the session has started, which nobody else uses."""
@@ -72,6 +73,12 @@ class KernelAgent:
                 self._running = None
             if self._reloader:
                 self._reloader.after_evaluation()
+
+    def _exit(self) -> None:
+        """What `exit()` calls. An agent may mean it as leaving the session."""
+        if self._running and not self._reloader:
+            raise RuntimeError("This kernel is the user's, and keeps running. `stop_session` leaves it.")
+        self._ask_exit()
 
     def _stop(self, _stream: object, _identities: object, message: Any) -> None:
         """Stops one request, on the kernel's control thread.

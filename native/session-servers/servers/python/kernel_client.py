@@ -6,6 +6,7 @@ does. So a request may wait behind a cell of the user's, and the messages about 
 
 from __future__ import annotations
 
+import queue
 import re
 import sys
 import time
@@ -48,9 +49,12 @@ class KernelClient:
         self.client = client
         self.process = process
         self.pictures = Pictures()
-        self._channels = {it.socket: it for it in (client.iopub_channel, client.shell_channel)}
+        self._readers = {
+            client.iopub_channel.socket: client.get_iopub_msg,
+            client.shell_channel.socket: client.get_shell_msg,
+        }
         self._poller = zmq.Poller()
-        for socket in self._channels:
+        for socket in self._readers:
             self._poller.register(socket, zmq.POLLIN)
         # Each life of a kernel signs its messages with another id.
         self._kernel_id: str | None = None
@@ -99,8 +103,8 @@ class KernelClient:
             self._check_alive()
         for socket, _ in ready:
             try:
-                message = self._channels[socket].get_msg(timeout=0)
-            except ValueError:
+                message = self._readers[socket](timeout=0)
+            except (ValueError, queue.Empty):
                 continue  # Its signature is wrong: another kernel has these ports now.
             self._silent_since = None
             if message["msg_type"] == "status":
@@ -112,7 +116,7 @@ class KernelClient:
     def _check_alive(self) -> None:
         if self.process:
             if ending := self.process.ending():
-                raise KernelEnded(ending)
+                raise KernelEnded(COLOURS.sub("", ending))
         elif self.client.is_alive():
             self._silent_since = None
         elif self._silent_since is None:

@@ -82,7 +82,9 @@ class KernelSession:
         prepared = self._prepare(request, is_listing, is_interrupted)
         if prepared is None:
             return timed_out("The code was not run, because the kernel is busy with another cell.")
-        if is_listing and self._has_agent:
+        if is_listing and not self._has_agent:
+            return {"value": "Only an IPython kernel's variables can be listed."}
+        if is_listing:
             variables = json.loads(answer_in(prepared, "variables") or "[]")
             return {"variables": variables} if variables else {"value": "There are no variables."}
 

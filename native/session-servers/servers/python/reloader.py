@@ -14,13 +14,14 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, Sequence
 
 from changes import MISSING, Changes
 from module_update import ModuleUpdate, Retired
 from old_modules import OldModules, listing, read
-from old_values import OldValues, edited_names
+from old_values import OldValues
 from outline import Import, imports
+from reach import edited_keys
 from results import headline
 
 REMEMBERED_STATEMENTS = 5000
@@ -80,12 +81,11 @@ class Reloader:
     def before_evaluation(self, module: ModuleType, code: ast.Module) -> list[str]:
         """Reloads what has changed. Returns a note on that, and on all that stays old, for `code`'s answer."""
         notes = self._refresh()
-        notes += self._old_values.notes_for(code)
+        notes += self._old_values.notes_for(code, vars(module))
         notes += [f"{self._label(it)} {it.problem}" for it in self._tracked.values() if it.problem]
         # These are not the workspace's Python source: an installed package, or a compiled extension.
         if changed := self._old_modules.changed():
             notes.append(f"the session keeps the old code of {listing(changed)}; start a new one for the new")
-        self._old_values.forget_assigned(vars(module), code)
         self._evaluated_imports.setdefault(module, set()).update(imports(code, None))
         self._evaluated.setdefault(module, deque(maxlen=REMEMBERED_STATEMENTS)).extend(code.body)
         return notes
@@ -107,7 +107,7 @@ class Reloader:
         # A module that failed is tried again after any change, since the cause may lie in another file.
         reloaded: list[str] = []
         edited: set[str] = set()
-        rerun: list[ast.stmt] = []
+        rerun: set[ast.stmt] = set()
         for name in self._dependencies_first(outdated) if has_news else []:
             tracked = self._tracked[name]
             try:
@@ -121,19 +121,15 @@ class Reloader:
                 tracked.problem = f"was not reloaded; its old code stays: {cause}"
             else:
                 tracked.problem = None
-                edited |= edited_names(before, tracked.running.tree) | update.changed
-                rerun += update.statements_run
+                edited |= edited_keys(before, tracked.running.tree) | update.changed
+                rerun.update(update.statements_run)
                 warnings = sorted(set(update.changes.warnings))
                 reloaded.append(self._label(tracked) + (f" ({'; '.join(warnings)})" if warnings else ""))
         if not reloaded:
             return []
-        sources = [(it.module, it.running.tree.body) for it in self._tracked.values()]
-        sources += [(module, list(statements)) for module, statements in self._evaluated.items()]
-        cleared = self._old_values.after_reload(edited, rerun, sources)
-        return [
-            f"reloaded {', '.join(reloaded)}",
-            *([f"emptied the cache of {listing(cleared)}"] if cleared else []),
-        ]
+        sources: dict[ModuleType, Sequence[ast.stmt]] = dict(self._evaluated)
+        sources.update((it.module, it.running.tree.body) for it in self._tracked.values())
+        return [f"reloaded {', '.join(reloaded)}", *self._old_values.after_reload(edited, rerun, sources)]
 
     def _owns(self, path: str) -> bool:
         folders = Path(os.path.realpath(path)).parents
