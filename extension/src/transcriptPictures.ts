@@ -4,7 +4,7 @@ import { extname } from "node:path";
 import * as vscode from "./vscode";
 
 /** What code prints is indented, so it cannot pass for this line. */
-const PICTURE_LINE = /^Picture: (.+)$/gm;
+const PICTURE_LINE = /(?<=\n)Picture: (.+)/g;
 const HEIGHT_IN_LINES = 14;
 /** Earlier ones keep their link. */
 const MAX_DRAWN = 30;

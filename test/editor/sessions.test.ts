@@ -284,7 +284,7 @@ test("the user shares an open notebook's kernel with an agent", async (t) => {
   await server.open(page);
   await page.locator(STATUS_BAR).getByText("Patchbay").waitFor();
   await clicks("sales.ipynb", SIDEBAR);
-  await page.locator(".notebook-editor").waitFor();
+  await page.locator(".notebookOverlay").waitFor();
   await command("Start Session");
   await pick("sales.ipynb");
   await sees("jupyter-1", STATUS_BAR);

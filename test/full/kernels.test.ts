@@ -191,7 +191,7 @@ test("the kernel of a notebook in a Jupyter server", async (t) => {
 
   await t.test("says that it keeps old code, until that is reloaded", async () => {
     project.write({ "work/tax.py": tax(22) });
-    for (const _ of ["first", "again"])
+    for (let answer = 0; answer < 2; answer++)
       assert.match(await says("tax.rate()"), /^\[the kernel keeps the old code of tax; .*\]\n=> 1\n/);
     await run("import importlib; importlib.reload(tax)");
     assert.match(await says("tax.rate()"), /^\[from before their module was reloaded.*: vat\]\n=> 22\n/);

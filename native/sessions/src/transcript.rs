@@ -47,10 +47,11 @@ impl Change {
 }
 
 fn capped(text: &str) -> String {
-    let text = text.trim_end();
+    // An editor starts a line at a lone carriage return too, and that line must be indented.
+    let text = text.trim_end().replace("\r\n", "\n").replace('\r', "\n");
     match text.char_indices().nth(MAX_CHARS) {
         Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+        None => text,
     }
 }
 

@@ -93,9 +93,7 @@ class OldValues:
         self._values = [it for it in self._values if it.label not in labels] + found
         notes = [f"emptied the cache of {listing(emptied)}"] if emptied else []
         if distant:
-            notes.append(
-                f"modules' values and caches far from the edit are kept, and {distant} could depend on it"
-            )
+            notes.append(f"in modules far from the edit, {distant} values or caches may be old too")
         return notes
 
     def notes_for(self, code: ast.Module, namespace: dict[str, Any]) -> list[str]:
