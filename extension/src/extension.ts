@@ -6,6 +6,7 @@ import { chatParticipant } from "./chat";
 import { registerCommands } from "./commands";
 import { registerOnActivation } from "./commands/agents";
 import { offerHooks } from "./commands/hooks";
+import { registerAgentDebugger, showAgentDebugger } from "./debug/agentDebugger";
 import { DebugSessions } from "./debug/sessions";
 import { editorAgent } from "./editorAgent";
 import { Findings } from "./findings";
@@ -40,6 +41,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<Api> {
     ...languageFeatures,
     selection: () => Promise.resolve(selection.read()),
     evaluate: debugSessions.evaluate,
+    steerDebugger: debugSessions.steer,
+    showDebugger: showAgentDebugger,
   };
   workspaces = new Workspaces(native, features, log);
   const sidebar = new Sidebar(workspaces);
@@ -48,6 +51,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<Api> {
     selection,
     debugSessions,
     debugSessions.offerTo(workspaces),
+    registerAgentDebugger(),
     statusBar(workspaces),
     registerCommands(context, native, workspaces, followLog(native.addon, log)),
     watchForDecisions(workspaces),

@@ -143,6 +143,12 @@ pub enum Command {
     /// Run scripts as a child of a hub
     #[command(hide = true)]
     Worker,
+    /// Debug one run as a child of a hub
+    #[command(hide = true)]
+    Debugger { root: PathBuf },
+    /// Have a compiled program run by the debugger that started its build tool
+    #[command(hide = true)]
+    StandIn { language: String, program: PathBuf, args: Vec<String> },
     /// Keep a session running between hubs
     #[command(hide = true)]
     Keeper(Keeper),

@@ -81,6 +81,10 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
             services::serve(options, idle_timeout, port, detached).await
         }
         Command::Keeper(keeper) => services::keeper(keeper).await,
+        Command::Debugger { root } => ended(patchbay_debugger::serve(root).await),
+        Command::StandIn { language, program, args } => {
+            Ok(patchbay_debugger::stand_in(language, program, args).await?.into())
+        }
         Command::Stop => services::stop(options).await,
         Command::Status => setup::status(options).await,
         Command::Doctor => setup::doctor(options).await,

@@ -248,7 +248,7 @@ test("a window that was killed stops holding its unsaved files", async (t) => {
   const script = `
     const { addon, binary } = require("./extension/src/addon").loadAddon(${JSON.stringify(dist)});
     const none = async () => [];
-    const features = { references: none, diagnostics: none, selection: none, evaluate: none };
+    const features = { references: none, diagnostics: none, selection: none, evaluate: none, steerDebugger: none, showDebugger: none };
     addon.openWindow(process.argv[1], binary, { restricted: false }, features, () => {}).then((window) => {
       window.setBuffer(process.argv[2], "typed = 1");
       console.log("typed");

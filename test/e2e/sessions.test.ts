@@ -125,7 +125,10 @@ test("a session calls tools and other sessions, and a script several sessions, b
   );
   const script = `return [${within("node-1", "1")}, ${within("node-2", "2")}]`;
   assert.deepEqual((await value(agent, "execute_code", { code: script })).value, [1, 2]);
-  assert.match((await fails(agent, "ruby", "1")).suggestedFixes.join(), /`python`, `node`, `jupyter`, `smalltalk`/);
+  assert.match(
+    (await fails(agent, "ruby", "1")).suggestedFixes.join(),
+    /`python`, `node`, `jupyter`, `smalltalk`/,
+  );
   assert.match((await fails(agent, "smalltalk", "1")).message, /`gst` is not on the PATH/);
 });
 

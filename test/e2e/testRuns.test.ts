@@ -85,7 +85,7 @@ test(
       ["2", "./it's $(a) b.t"],
     );
 
-    for (const extra of [{ args: ["; true"] }, { env: { RATE: "3" } }]) {
+    for (const extra of [{ args: ["; true"] }, { env: { RATE: "$(true)" } }]) {
       assert.equal((await failure(agent, "run_tests", extra)).code, "DENIED");
     }
     await project.json("allow", "host");

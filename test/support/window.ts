@@ -19,6 +19,8 @@ export async function openWindow(
     diagnostics: nothing,
     selection: () => Promise.resolve(undefined),
     evaluate: () => Promise.reject(new Error("nothing is being debugged")),
+    steerDebugger: () => Promise.reject(new Error("nothing is being debugged")),
+    showDebugger: () => Promise.resolve(false),
     ...answers,
   };
   const window = await addon.openWindow(root, binary, { restricted }, features, (next) => (state = next));

@@ -49,6 +49,13 @@ export class Debuggee {
     return this.pause?.place;
   }
 
+  /** Sends `continue`, a step or `pause`. Where the program is already as that would leave it, nothing is sent. */
+  async steer(command: string): Promise<void> {
+    if (command === "pause" ? this.pause : command === "continue" && !this.pause) return;
+    if (command !== "pause" && !this.pause) throw new Error("the program is running; `pause` it first");
+    await this.request(command, { threadId: await this.threadId() });
+  }
+
   hearRequest({ type, command = "" }: Message): void {
     if (type !== "request" || !RESUMING.has(command)) return;
     this.ending = this.pause;
@@ -111,9 +118,7 @@ export class Debuggee {
   private async frames(): Promise<Frame[]> {
     if (!this.pause) return [];
     try {
-      const threadId =
-        this.pause.threadId ?? (await this.request<{ threads: { id: number }[] }>("threads")).threads[0]?.id;
-      const args = { threadId, startFrame: 0, levels: MAX_FRAMES };
+      const args = { threadId: await this.threadId(), startFrame: 0, levels: MAX_FRAMES };
       const { stackFrames } = await this.request<{ stackFrames: Frame[] }>("stackTrace", args);
       const isFolded = ({ presentationHint, source }: Frame) =>
         [presentationHint, source?.presentationHint].some(
@@ -124,6 +129,12 @@ export class Debuggee {
       // The program has resumed or ended meanwhile.
       return [];
     }
+  }
+
+  private async threadId(): Promise<number | undefined> {
+    return (
+      this.pause?.threadId ?? (await this.request<{ threads: { id: number }[] }>("threads")).threads[0]?.id
+    );
   }
 
   private async variables(frameId: number): Promise<Variable[]> {

@@ -1,12 +1,23 @@
 import * as vscode from "../vscode";
 import type { LanguageFeatures } from "../generated/addon";
 import type { Workspace, Workspaces } from "../workspaces";
+import { AGENT_DEBUGGER } from "./agentDebugger";
+import { AgentBreakpoints } from "./breakpoints";
 import { Debuggee, type Message } from "./debuggee";
+
+const COMMANDS = {
+  continue: "continue",
+  next: "next",
+  step_in: "stepIn",
+  step_out: "stepOut",
+  pause: "pause",
+};
 
 /** The window's debug sessions, which its workspaces offer as sessions. */
 export class DebugSessions implements vscode.Disposable {
   private readonly debuggees = new Map<string, Debuggee>();
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly breakpoints = new AgentBreakpoints();
   private readonly listeners = vscode.Disposable.from(
     this.changed,
     vscode.debug.registerDebugAdapterTrackerFactory("*", {
@@ -22,6 +33,20 @@ export class DebugSessions implements vscode.Disposable {
     const debuggee = this.debuggees.get(key);
     if (!debuggee) throw new Error("the debug session has ended");
     return debuggee.evaluate(code);
+  };
+
+  readonly steer: LanguageFeatures["steerDebugger"] = async ({ key, action, breakpoints, timeout }) => {
+    const stateNow = () => {
+      const debuggee = this.debuggees.get(key);
+      if (!debuggee) return "ended";
+      return debuggee.pausedAt === undefined ? "running" : "paused";
+    };
+    if (action === "clear") this.breakpoints.remove(key, breakpoints);
+    else await this.breakpoints.add(key, breakpoints, this.debuggees.get(key)?.session);
+    if (action === "break" || action === "clear") return stateNow();
+    await this.debuggees.get(key)?.steer(COMMANDS[action]);
+    await this.until(() => stateNow() !== "running", timeout);
+    return stateNow();
   };
 
   /** Keeps each workspace told of the sessions of its folders, and of those that have no folder. */
@@ -49,7 +74,8 @@ export class DebugSessions implements vscode.Disposable {
   }
 
   private follow(session: vscode.DebugSession): vscode.DebugAdapterTracker | undefined {
-    if (isWrapper(session)) return undefined;
+    // An agent's debugger is a session already.
+    if (isWrapper(session) || session.type === AGENT_DEBUGGER) return undefined;
     const debuggee = new Debuggee(session, () => this.changed.fire());
     return {
       onWillStartSession: () => {
@@ -62,7 +88,20 @@ export class DebugSessions implements vscode.Disposable {
     };
   }
 
+  private until(holds: () => boolean, limitMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        listener.dispose();
+        resolve();
+      };
+      const timer = setTimeout(finish, holds() ? 0 : limitMs);
+      const listener = this.changed.event(() => holds() && finish());
+    });
+  }
+
   private forget(id: string): void {
+    this.breakpoints.remove(id, []);
     if (this.debuggees.delete(id)) this.changed.fire();
   }
 }

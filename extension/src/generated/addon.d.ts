@@ -90,6 +90,22 @@ export interface Certificate {
 /** Why a text is no URL, command line or JSON entry, if it is none. */
 export declare function checkServerEntry(text: string): string | null;
 
+/** What an agent asks of a debug session that the user has started. */
+export interface DebugAction {
+  key: string;
+  action: "break" | "clear" | "continue" | "next" | "step_in" | "step_out" | "pause";
+  breakpoints: Array<DebugBreakpoint>;
+  /** How long to wait for a stop, in milliseconds. */
+  timeout: number;
+}
+
+export interface DebugBreakpoint {
+  path: string;
+  /** From 1. */
+  line: number;
+  condition?: string;
+}
+
 export interface DebugEvaluation {
   value?: string;
   error?: string;
@@ -97,6 +113,13 @@ export interface DebugEvaluation {
   /** Innermost first. Empty unless it is paused. */
   stack: Array<Frame>;
   variables: Array<Variable>;
+}
+
+/** An agent's debugger, which the editor can join as a client of its adapter. */
+export interface DebuggerAddress {
+  name: string;
+  port: number;
+  token: string;
 }
 
 export interface DebugRequest {
@@ -160,6 +183,8 @@ export interface LanguageFeatures {
   diagnostics: () => Promise<Diagnostic[]>;
   selection: () => Promise<Selection | undefined>;
   evaluate: (request: DebugRequest) => Promise<DebugEvaluation>;
+  steerDebugger: (action: DebugAction) => Promise<"running" | "paused" | "ended">;
+  showDebugger: (address: DebuggerAddress) => Promise<boolean>;
 }
 
 export interface LogRecord {

@@ -61,6 +61,36 @@ pub struct DebugRequest {
     pub code: String,
 }
 
+/// An agent's debugger, which the editor can join as a client of its adapter.
+#[napi(object)]
+#[derive(Deserialize)]
+pub struct DebuggerAddress {
+    pub name: String,
+    pub port: u16,
+    pub token: String,
+}
+
+#[napi(object)]
+#[derive(Deserialize)]
+pub struct DebugBreakpoint {
+    pub path: String,
+    /// From 1.
+    pub line: u32,
+    pub condition: Option<String>,
+}
+
+/// What an agent asks of a debug session that the user has started.
+#[napi(object)]
+#[derive(Deserialize)]
+pub struct DebugAction {
+    pub key: String,
+    #[napi(ts_type = "'break' | 'clear' | 'continue' | 'next' | 'step_in' | 'step_out' | 'pause'")]
+    pub action: String,
+    pub breakpoints: Vec<DebugBreakpoint>,
+    /// How long to wait for a stop, in milliseconds.
+    pub timeout: u32,
+}
+
 #[napi(object)]
 pub struct DebugEvaluation {
     pub value: Option<String>,
@@ -99,6 +129,10 @@ pub struct LanguageFeatures {
     pub selection: Callback<(), Promise<Option<Selection>>>,
     #[napi(ts_type = "(request: DebugRequest) => Promise<DebugEvaluation>")]
     pub evaluate: Callback<DebugRequest, Promise<DebugEvaluation>>,
+    #[napi(ts_type = "(action: DebugAction) => Promise<'running' | 'paused' | 'ended'>")]
+    pub steer_debugger: Callback<DebugAction, Promise<String>>,
+    #[napi(ts_type = "(address: DebuggerAddress) => Promise<boolean>")]
+    pub show_debugger: Callback<DebuggerAddress, Promise<bool>>,
 }
 
 pub(crate) struct HostEditor {
@@ -127,6 +161,20 @@ impl HostEditor {
                 let found = self.features.evaluate.call_async(serde_json::from_value(params)?).await?.await?;
                 Ok(self.evaluation(found))
             }
+            "steerDebugger" => Ok(self
+                .features
+                .steer_debugger
+                .call_async(serde_json::from_value(params)?)
+                .await?
+                .await?
+                .into()),
+            "showDebugger" => Ok(self
+                .features
+                .show_debugger
+                .call_async(serde_json::from_value(params)?)
+                .await?
+                .await?
+                .into()),
             _ => Err(napi::Error::from_reason(format!("the editor has no `{name}`"))),
         }
     }

@@ -33,6 +33,7 @@ Patchbay knows this workspace's code as a compiler does: use find_references, ge
 - Know part of a name: search_symbols. Have a bug report, or know only what the code does: query_ast_context. New here: get_architecture.
 - Change code: edit_symbol, rename_symbol and move_symbol, which say what they broke; undo_edit takes them back.
 - After other edits, diagnostics with since \"HEAD\" says what is newly broken. Then run_tests with `affected`.
+- Why a test fails: run_tests with `inspect` gives the values at a line, so add no prints. debug stops there.
 A symbolId is a name (`Class.method`), `path#Name`, or any `path:line` from an answer.
 `references` are proven. Check `possible` ones (receiver unknown), `mentions` (the name in strings, templates and other text) and `unread` files before you rename or delete.
 For many calls, or a large result to filter, write one script for execute_code. With `session` it runs in the user's live interpreter or debugger.

@@ -10,4 +10,4 @@ mod tree;
 pub use lookup::{Environment, Python, programs};
 #[cfg(windows)]
 pub use tree::CREATE_NO_WINDOW;
-pub use tree::Tree;
+pub use tree::{GroupGuard, Tree};

@@ -130,6 +130,19 @@ fn end_with_this_thread(command: &mut Command) {
     }
 }
 
+/// Ends a process group that another program has made, when this is dropped or this process is killed.
+pub struct GroupGuard {
+    _watchdog: Option<Child>,
+}
+
+impl GroupGuard {
+    /// `leader` is the process whose id the group has.
+    pub fn new(leader: u32) -> Self {
+        // To `kill`, the groups 0 and 1 mean its own group and every process.
+        Self { _watchdog: (leader > 1).then(|| watchdog(leader)).flatten() }
+    }
+}
+
 /// A shell that ends the process group when its input closes, as it does if this process is killed.
 ///
 /// Nothing else reaches the children of `npx` then. On Windows the job object does.

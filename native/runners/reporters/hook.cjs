@@ -11,7 +11,7 @@ const { isMainThread } = require("node:worker_threads");
 const { emit } = require("./events.cjs");
 const request = require("./request.json");
 
-const OPTION = /--require "[^"]*\/patchbay-tests-[^"]*"/.exec(process.env.NODE_OPTIONS)?.[0] ?? "";
+const OPTION = /--require "[^"]*\/patchbay-tests-[^"]*\/hook\.cjs"/.exec(process.env.NODE_OPTIONS)?.[0] ?? "";
 const SHIMS = path.join(__dirname, "bin");
 /** What `node --test` runs when it is given no file. */
 const NODE_DEFAULTS = /(^|\/)(test\/.*|test(-[^/]*)?\.\w+|[^/]*[._-]test\.\w+)$/;

@@ -6,6 +6,7 @@ import argparse
 import importlib
 import inspect
 import io
+import os
 import sys
 import traceback
 import unittest
@@ -48,7 +49,8 @@ class Result(unittest.TestResult):
     def __init__(self, files: dict[int, Path]) -> None:
         super().__init__()
         self.files = files
-        self.buffer = True
+        # A debugger shows what a test prints while it is paused.
+        self.buffer = "PATCHBAY_DEBUGGER_WAITS" not in os.environ
 
     def identify(self, test: unittest.TestCase) -> dict[str, Any]:
         # A failed `setUpClass` or `setUpModule` comes as a stand-in for a test.

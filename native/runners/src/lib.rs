@@ -42,7 +42,8 @@ pub use discovery::{Selection, has_no_runner};
 pub use job::Extras;
 pub use projects::projects_touched_by;
 pub use report::{Error, HOW_TO_CONFIGURE, Location, Progress, Report, Run, TestFailure};
-pub use scratch::remove_leftovers;
+pub use scratch::{Scratch, remove_leftovers};
+pub use text::without_colour;
 
 use crate::{
     job::{Plan, Workspace},

@@ -47,7 +47,7 @@ impl LiveSession {
         let work = async {
             match &self.backend {
                 Backend::Server(backend) => self.evaluate_in(backend, nested, tool, code, limit).await,
-                Backend::Debugger { key, editor } => debug(&**editor, key, code, limit).await,
+                Backend::Debugger { key, editor } => evaluate_in_editor(&**editor, key, code, limit).await,
                 Backend::Gone => Err(self.report_loss(nested.outer())),
             }
         };
@@ -144,7 +144,7 @@ impl LiveSession {
         Ok(turn)
     }
 
-    async fn recorded<T>(
+    pub(crate) async fn recorded<T>(
         &self,
         call: &Call,
         code: &str,
@@ -159,7 +159,12 @@ impl LiveSession {
         result
     }
 
-    async fn request(&self, call: &Call, tool: &str, arguments: &Value) -> Result<Object, Failure> {
+    pub(crate) async fn request(
+        &self,
+        call: &Call,
+        tool: &str,
+        arguments: &Value,
+    ) -> Result<Object, Failure> {
         let Some(connection) = self.connection().await else { return Err(self.report_loss(call)) };
         let params = Object::default().with("name", tool).with("arguments", arguments);
         let request =
@@ -209,7 +214,12 @@ fn evaluation_in(result: &Object) -> Evaluation {
     })
 }
 
-async fn debug(editor: &dyn Editor, key: &str, code: &str, limit: Duration) -> Result<Evaluation, Failure> {
+pub(crate) async fn evaluate_in_editor(
+    editor: &dyn Editor,
+    key: &str,
+    code: &str,
+    limit: Duration,
+) -> Result<Evaluation, Failure> {
     let answer = timeout(limit, editor.request(EVALUATE, json!({"key": key, "code": code}))).await;
     let answer =
         answer.map_err(|_| overdue(limit, "has not finished, and the debugger cannot interrupt it"))?;

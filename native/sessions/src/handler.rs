@@ -17,6 +17,7 @@ use patchbay_upstream::tool::Tool;
 use serde_json::Value;
 
 use crate::{
+    debug::Debug,
     manager::Sessions,
     permission::permissions_for_session,
     tools::{ListSessions, StartSession, StopSession},
@@ -26,6 +27,7 @@ use crate::{
 impl Handler for Sessions {
     fn tools(self: Arc<Self>) -> Vec<BuiltinTool> {
         vec![
+            BuiltinTool::new::<Debug, _>(&self),
             BuiltinTool::new::<ListSessions, _>(&self),
             BuiltinTool::new::<StartSession, _>(&self),
             BuiltinTool::new::<StopSession, _>(&self),

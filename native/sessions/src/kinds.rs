@@ -23,7 +23,7 @@ use crate::{start_options::StartOptions, store};
 pub const PYTHON: &str = "python";
 /// Its server is Python's, with a worker that passes the code to a kernel.
 pub(crate) const JUPYTER: &str = "jupyter";
-/// The editor's debug sessions, which only the user starts.
+/// Debuggers: those that the tool `debug` starts, and the editor's.
 pub const DEBUG: &str = "debug";
 /// The source of the shipped servers: each file's kind, name and text.
 ///
@@ -113,7 +113,7 @@ impl Kind {
         match all.iter().position(|kind| kind.name() == name) {
             Some(at) => Ok(all.swap_remove(at)),
             None if name == DEBUG => Err(Failure::new(ErrorCode::NoSession, "no debug session is running")
-                .fix("Ask the user to start debugging in the editor.")),
+                .fix("`debug` with the action `start` begins one.")),
             None => {
                 Err(Failure::new(ErrorCode::NoSession, format!("there is no session or kind `{name:.80}`"))
                     .fix(format!(

@@ -4,7 +4,8 @@
 //! `evaluate` tool, and nothing of scripts.
 
 mod calls;
-mod debuggers;
+mod debug;
+mod editor_debuggers;
 mod handler;
 mod keeper;
 pub mod kinds;

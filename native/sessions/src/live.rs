@@ -53,7 +53,7 @@ pub(crate) struct ServerBackend {
 pub enum Host {
     Keeper(Keeper),
     Hub,
-    /// It is one caller's copy of a configured server.
+    /// It is a debugger, or one caller's copy of a configured server.
     Caller,
     /// It is a configured server that all callers share.
     SharedMount,

@@ -34,9 +34,9 @@ const MAX_SESSIONS: usize = 16;
 const LOST_LISTED_SECONDS: i64 = 24 * 60 * 60;
 
 pub struct Sessions {
-    workspace: Workspace,
+    pub(crate) workspace: Workspace,
     /// The `patchbay` binary, which is also the keeper.
-    binary: PathBuf,
+    pub(crate) binary: PathBuf,
     server_files: ServerFiles,
     pub(crate) mounts: Arc<Mounts>,
     clients: Arc<Clients>,
@@ -342,7 +342,7 @@ impl Sessions {
     }
 
     /// At the limit, the oldest session whose agent has left gives way.
-    async fn make_room(&self, viewer: &Viewer) -> Result<(), Failure> {
+    pub(crate) async fn make_room(&self, viewer: &Viewer) -> Result<(), Failure> {
         let mut running = self.roster.lock().all.clone();
         running.retain(|session| !session.is_lost() && session.host().is_some());
         if running.len() < MAX_SESSIONS {
@@ -378,17 +378,22 @@ impl Sessions {
         Ok(self.find(name, &self.viewer(Some(client)))?.transcript().await)
     }
 
-    /// Ends a session. An agent may end only its own.
-    pub async fn stop_session(&self, call: &Call, name: &str) -> Result<(), Failure> {
+    /// An agent may end only its own.
+    pub(crate) fn check_may_stop(&self, call: &Call, session: &LiveSession) -> Result<(), Failure> {
         let viewer = self.viewer(Some(call.client()));
-        let session = self.find(name, &viewer)?;
         let is_debugger = matches!(session.backend, Backend::Debugger { .. });
-        let is_theirs = viewer.agent.is_none() || viewer.owns(&session) || viewer.may_adopt(&session);
+        let is_theirs = viewer.agent.is_none() || viewer.owns(session) || viewer.may_adopt(session);
         if is_debugger || !is_theirs && !session.is_lost() {
             let whose = if session.is_users() { "the user's" } else { "another agent's" };
             return Err(Failure::new(ErrorCode::Denied, format!("{} is {whose}", session.id))
                 .fix("The user can end it in the editor, or with `patchbay session stop`."));
         }
+        Ok(())
+    }
+
+    pub async fn stop_session(&self, call: &Call, name: &str) -> Result<(), Failure> {
+        let session = self.find(name, &self.viewer(Some(call.client())))?;
+        self.check_may_stop(call, &session)?;
         self.change(|roster| roster.remove_stopped(|it| it.id == session.id));
         // Whoever stops a server knows that its state is gone.
         call.context().uses.forget(&session.kind);
@@ -396,7 +401,7 @@ impl Sessions {
         Ok(())
     }
 
-    /// Keeps the file current, and ends each copy of a configured server with its agent. It has no end.
+    /// Keeps the file current, and ends each debugger and each copy of a configured server with its agent. It has no end.
     pub async fn keep_current(&self) {
         let mut changed = self.mounts.signals.changed.subscribe();
         while changed.changed().await.is_ok() {
@@ -469,6 +474,6 @@ fn inherit(stored: StoredSession, signals: &Signals) -> Arc<LiveSession> {
     session
 }
 
-fn watch(session: Arc<LiveSession>) {
+pub(crate) fn watch(session: Arc<LiveSession>) {
     tokio::spawn(async move { session.watch().await });
 }

@@ -18,9 +18,6 @@ pub const ALIASES_KEY: &str = "patchbay/aliases";
 /// The key in a tool's `_meta` that holds its [`Tool::ACTS_AS`].
 pub const ACTS_AS_KEY: &str = "patchbay/actsAs";
 
-/// The key in a tool's `_meta` that holds its [`Tool::HOST_ARGUMENTS`].
-pub const HOST_ARGUMENTS_KEY: &str = "patchbay/hostArguments";
-
 /// Has Claude Code give a tool to its model at the start, where it would otherwise show only the name.
 const ALWAYS_LOAD_KEY: &str = "anthropic/alwaysLoad";
 
@@ -68,8 +65,6 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     const IS_FOREMOST: bool = false;
     /// An argument, and the tool that a call with that argument set to `true` counts as under policy.
     const ACTS_AS: Option<(&str, &str)> = None;
-    /// The arguments that can bring code of the caller's own. A call that uses one needs the permission `host`.
-    const HOST_ARGUMENTS: &[&str] = &[];
     /// Its `Display` text is what a model reads, and its JSON is what a script gets.
     type Answer: Serialize + Display + JsonSchema;
 
@@ -97,9 +92,6 @@ pub fn declare<T: Tool>() -> model::Tool {
         meta.insert(ALWAYS_LOAD_KEY.to_owned(), true.into());
     }
     meta.extend(T::ACTS_AS.map(|pair| (ACTS_AS_KEY.to_owned(), json!(pair))));
-    if !T::HOST_ARGUMENTS.is_empty() {
-        meta.insert(HOST_ARGUMENTS_KEY.to_owned(), json!(T::HOST_ARGUMENTS));
-    }
     tool.meta = Some(MetaObject(meta));
     tool
 }
@@ -144,6 +136,7 @@ fn simplify(schema: &mut Schema) {
     }
     schema.retain(|keyword, value| match keyword.as_str() {
         "format" => false,
+        "description" => *value != "",
         "default" => !(value.is_null() || *value == false || *value == "" || *value == json!([])),
         _ => true,
     });

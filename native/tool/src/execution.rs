@@ -138,7 +138,7 @@ impl fmt::Display for Evaluation {
 }
 
 /// One call on a paused program's stack.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Frame {
     /// The function.
     pub name: String,
@@ -156,7 +156,7 @@ impl fmt::Display for Frame {
 }
 
 /// A variable of a paused frame.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Variable {
     /// As the debugger names it, such as `Local`.
     pub scope: String,

@@ -4,12 +4,13 @@
 //! [`parse`] reads a call's arguments, and [`respond`] renders the outcome: as the result's
 //! `Display` text for a model, or as JSON when the call says `format: "json"`.
 //!
-//! [`edits`] and [`execution`] hold the messages that the hub shares with its own children. Beyond
+//! [`debugging`], [`edits`] and [`execution`] hold the messages that the hub shares with its own children. Beyond
 //! those this crate knows no tool in particular, and it does no IO.
 #![warn(missing_docs)]
 
 mod call;
 mod caller;
+pub mod debugging;
 mod declare;
 pub mod edits;
 pub mod execution;
@@ -18,8 +19,6 @@ mod toolsets;
 
 pub use call::{Format, NoArguments, Strings, parse, respond};
 pub use caller::{CALLER_KEY, Caller};
-pub use declare::{
-    ACTS_AS_KEY, ALIASES_KEY, Effect, HOST_ARGUMENTS_KEY, TOOLSET_KEY, Tool, Toolset, declare,
-};
+pub use declare::{ACTS_AS_KEY, ALIASES_KEY, Effect, TOOLSET_KEY, Tool, Toolset, declare};
 pub use failure::{ErrorCode, Failure, near_names};
 pub use toolsets::Toolsets;

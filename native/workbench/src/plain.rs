@@ -19,7 +19,7 @@ impl PlainText<'_> {
         match self.text.match_indices(old).map(|(at, _)| at).collect::<Vec<_>>()[..] {
             [] => Err(Error::Unfit("oldText", "the file does not contain it".into())),
             [_] => self.checked(self.text.replacen(old, &self.with_line_ends(new), 1)),
-            ref starts => Err(repeated("file", &self.text, starts)),
+            ref starts => Err(repeated("file", self.text, starts)),
         }
     }
 

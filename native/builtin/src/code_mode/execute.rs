@@ -51,8 +51,7 @@ impl Tool for ExecuteCode {
     const NAME: &str = "execute_code";
     const DESCRIPTION: &str = "Run one TypeScript script in place of many tool calls, and read only what it returns. \
         `await mcp.patchbay.find_references({symbolId})` or `mcp.<server>.<tool>(args)` gives a tool's \
-        JSON result, or throws. search_tools gives the types. It is type-checked first; one that fails \
-        is not run. With `session`, run code in a live interpreter or paused debugger instead.";
+        JSON result, or throws. search_tools gives the types. It is type-checked first. With `session`, run code in a live interpreter or paused debugger instead.";
     const EFFECT: Effect = Effect::Unbounded;
     type Answer = Execution;
 

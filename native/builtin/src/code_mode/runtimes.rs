@@ -18,7 +18,7 @@ pub(super) struct ListRuntimes {}
 
 impl Tool for ListRuntimes {
     const NAME: &str = "list_runtimes";
-    const DESCRIPTION: &str = "Which runtimes and kinds of session execute_code can use here.";
+    const DESCRIPTION: &str = "The runtimes and kinds of session for execute_code.";
     type Answer = Runtimes;
 }
 

@@ -31,8 +31,7 @@ pub(super) struct Doctor {}
 
 impl Tool for Doctor {
     const NAME: &str = "doctor";
-    const DESCRIPTION: &str =
-        "Check Patchbay's health, with a fix for each problem. Use it when other tools fail.";
+    const DESCRIPTION: &str = "When other tools fail: checks Patchbay, with a fix for each problem.";
     type Answer = Report;
 }
 

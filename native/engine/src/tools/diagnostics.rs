@@ -23,7 +23,7 @@ const FILES_NAMED: usize = 5;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Diagnostics {
-    /// A git revision, such as HEAD: only what is newly broken since then.
+    /// A git revision, such as HEAD.
     since: Option<String>,
     /// Also run the project's compiler. Slow.
     #[serde(default)]
@@ -91,7 +91,7 @@ pub struct Answer {
 
 impl Tool for Diagnostics {
     const NAME: &str = "diagnostics";
-    const DESCRIPTION: &str = "With `since`: the uses, calls and imports that changes have broken, at once and with no build. \
+    const DESCRIPTION: &str = "With `since`: the uses, calls and imports that changes have broken, with no build. \
         Without: the editor's errors, or else syntax errors.";
     const ACTS_AS: Option<(&str, &str)> = Some(("deep", "run_tests"));
     type Answer = Answer;

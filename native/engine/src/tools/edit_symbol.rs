@@ -54,7 +54,7 @@ enum Action {
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EditSymbol {
-    /// Or the path of any text file. Inserting into one that does not exist creates it.
+    /// Or any text file's path. Inserting into a missing one creates it.
     symbol_id: Option<String>,
     /// Default replace, which keeps a doc comment or decorators that source omits.
     action: Option<Action>,
@@ -63,7 +63,7 @@ pub struct EditSymbol {
     /// Instead of source: text that occurs once in the symbol.
     old_text: Option<String>,
     new_text: Option<String>,
-    /// Instead of the above: several, made in order and undone as one.
+    /// Or several, made in order and undone as one.
     edits: Option<Vec<Edit>>,
 }
 

@@ -111,8 +111,7 @@ pub struct UndoEdit {
 
 impl Tool for UndoEdit {
     const NAME: &str = "undo_edit";
-    const DESCRIPTION: &str =
-        "Takes an edit back, or reports a conflict with later changes and changes nothing.";
+    const DESCRIPTION: &str = "Takes an edit back, unless later changes conflict.";
     const EFFECT: Effect = Effect::Destructive;
     type Answer = Settled;
 }

@@ -41,6 +41,7 @@ mod architecture;
 mod browse;
 mod cache;
 mod context;
+mod debugging;
 mod diagnostics;
 mod edit;
 mod edit_symbol;
@@ -204,6 +205,7 @@ tools![
     journal::ListEdits,
     journal::KeepEdit,
     hook::CheckStep,
+    debugging::Locate,
     cache::WarmCache,
     cache::PruneCache,
     cache::GetCacheStats,

@@ -37,7 +37,7 @@ pub struct GetSymbol {
     calls: Option<u32>,
     /// As it was at this git revision.
     revision: Option<String>,
-    /// How many of the commits that changed it to list.
+    /// List so many commits that changed it.
     #[schemars(range(max = 1000))]
     history: Option<usize>,
     /// Default 4000.
@@ -124,7 +124,7 @@ struct Callee {
 impl Tool for GetSymbol {
     const NAME: &str = "get_symbol";
     const IS_FOREMOST: bool = true;
-    const DESCRIPTION: &str = "Reads definitions without their files: a function's source, the outline of a class or file, or lines of any text file. Installed dependencies too.";
+    const DESCRIPTION: &str = "Reads a function's source, the outline of a class or file, or lines of any text file. Installed dependencies too.";
     type Answer = Answer;
 }
 

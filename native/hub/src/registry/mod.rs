@@ -68,14 +68,6 @@ impl RegisteredTool {
         (arguments[argument] == true).then_some(tool)
     }
 
-    /// Whether these arguments can make one of the engine's tools run code of the caller's own.
-    pub(crate) fn takes_code_from(&self, arguments: &serde_json::Value) -> bool {
-        let names: Vec<String> =
-            self.tool.declaration.meta().get(patchbay_tool::HOST_ARGUMENTS_KEY).unwrap_or_default();
-        let is_empty = |name| matches!(arguments[name].to_string().as_str(), "null" | "[]" | "{}");
-        !names.into_iter().all(is_empty)
-    }
-
     /// The whole declaration, with its toolset and output schema.
     pub fn declaration(&self) -> Object {
         self.tool.declaration.clone().with("name", &self.name)

@@ -36,7 +36,7 @@ impl Call {
         // Code that makes such a call is asked about below, as a whole.
         if self.made_by.is_none()
             && registered.runs_workspace_code()
-            && registered.takes_code_from(&arguments)
+            && super::test_arguments::may_run_other_code(&arguments)
         {
             self.obtain_for_call(self.permission_for_host(policy)?.as_slice(), &arguments).await?;
         }

@@ -46,6 +46,20 @@ impl Handling {
 }
 
 impl Call {
+    /// For a handler that needs one of the engine's read-only tools to answer this call. Policy has been applied.
+    pub async fn ask_engine(&self, tool: &str, arguments: &Value) -> Result<Object, Failure> {
+        default_route::require_workspace(&self.hub.workspace)?;
+        let mut params = Object::default().with("name", tool).with("arguments", arguments);
+        params.set_meta(&Object::default().with(CALLER_KEY, &self.client().caller()));
+        let request =
+            Outgoing { cause: Some(Cause(self.channel.clone())), ..Outgoing::new(method::CALL_TOOL, params) };
+        match self.hub.engine.request(&request, true, &()).await {
+            Ok(result) => Ok(Object::parse(&result).unwrap_or_default()),
+            Err(CallError::Failure(failure)) => Err(failure),
+            Err(other) => Err(Failure::new(ErrorCode::Internal, format!("the engine refused: {other:?}"))),
+        }
+    }
+
     pub(super) async fn forward(
         &self,
         mount: &Mount,

@@ -34,6 +34,7 @@ mod search;
 mod shown;
 mod sites;
 mod stable_id;
+mod stops;
 mod terms;
 mod test_files;
 mod text_search;

@@ -39,7 +39,7 @@ pub struct AnalyzeImpact {
     /// Default 2.
     #[schemars(range(min = 1, max = 10))]
     depth: Option<u32>,
-    /// List the uses in tests as callers too.
+    /// List tests as callers too.
     #[serde(default)]
     include_tests: bool,
     #[schemars(range(min = 1, max = 10_000))]
@@ -156,7 +156,8 @@ pub struct Answer {
 impl Tool for AnalyzeImpact {
     const NAME: &str = "analyze_impact";
     const IS_FOREMOST: bool = true;
-    const DESCRIPTION: &str = "What a change to a symbol, or a git diff, can break: call sites, their callers, overrides, and the tests to run.";
+    const DESCRIPTION: &str =
+        "What a change to a symbol, or a git diff, can break: callers, overrides, and the tests to run.";
     type Answer = Answer;
 }
 

@@ -57,6 +57,18 @@ pub(in crate::tools) fn selection(query: &mut Query, def: DefRef) -> Selection {
     }
 }
 
+/// `None` if the target is code under test.
+pub(in crate::tools) fn named_by(
+    query: &mut Query,
+    root: &Path,
+    target: &str,
+) -> Result<Option<Selection>, Failure> {
+    match meaning_of(query, root, target)? {
+        Meaning::Tests(selection) => Ok(Some(selection)),
+        Meaning::CodeUnderTest(_) => Ok(None),
+    }
+}
+
 pub(super) async fn of_target(context: Context<'_>, target: String) -> Result<Choice, Failure> {
     let root = context.root.to_owned();
     match context.query(move |query| meaning_of(query, &root, &target)).await? {

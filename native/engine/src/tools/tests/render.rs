@@ -60,9 +60,10 @@ impl fmt::Display for Answer {
                 .filter(|line| !line.trim().is_empty())
                 .try_for_each(|line| write!(f, "\n  {line}"))?;
         }
-        match failed.saturating_sub(groups.iter().map(|(_, count)| count).sum()) {
-            0 => Ok(()),
-            more => write!(f, "\nand {}; narrow by target", Count(more, "more failure")),
+        let more = failed.saturating_sub(groups.iter().map(|(_, count)| count).sum());
+        if more > 0 {
+            write!(f, "\nand {}; narrow by target", Count(more, "more failure"))?;
         }
+        self.inspections.iter().try_for_each(|inspection| write!(f, "\n{inspection}"))
     }
 }

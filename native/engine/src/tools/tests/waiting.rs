@@ -27,6 +27,7 @@ const SILENT_LIMIT: Duration = Duration::from_secs(295);
 pub(super) async fn outcome_of(
     context: Context<'_>,
     request: Request,
+    may_outlive_call: bool,
 ) -> (Result<Report, Error>, Option<String>) {
     let caller = context.caller();
     let (run, note) = context.test_runs.start_or_join(&caller.id, request).await;
@@ -37,6 +38,7 @@ pub(super) async fn outcome_of(
         hub: context.request.peer.clone(),
         since: Instant::now(),
         is_answered: false,
+        may_outlive_call,
     };
     let mut progress = run.progress();
     let report_progress = async {
@@ -61,13 +63,15 @@ struct Waiter {
     hub: Peer<RoleServer>,
     since: Instant,
     is_answered: bool,
+    may_outlive_call: bool,
 }
 
 impl Drop for Waiter {
     fn drop(&mut self) {
         let waited = self.since.elapsed();
-        if self.is_answered || self.caller.is_user {
-            let may_be_unheard = !self.caller.is_user && waited >= SILENT_LIMIT;
+        let may_be_picked_up = self.may_outlive_call && !self.caller.is_user;
+        if self.is_answered || !may_be_picked_up {
+            let may_be_unheard = may_be_picked_up && waited >= SILENT_LIMIT;
             return self.runs.leave(&self.run, may_be_unheard);
         }
         let (runs, run) = (self.runs.clone(), self.run.clone());

@@ -1,0 +1,121 @@
+//! Turns what an agent writes for a debugger into files, lines and tests.
+
+use std::path::Path;
+
+use patchbay_engine_core::{denials, failures};
+use patchbay_index::{Query, query::FileText};
+use patchbay_tool::{
+    Effect, Failure, Tool, Toolset,
+    debugging::{Breakpoint, LOCATE_TOOL, Located, Target},
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Context, Run, tests};
+
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct Locate {
+    target: Option<String>,
+    #[serde(default)]
+    breakpoints: Vec<String>,
+}
+
+impl Tool for Locate {
+    const NAME: &str = LOCATE_TOOL;
+    const DESCRIPTION: &str =
+        "The files, lines and tests that the arguments of `debug` stand for. That tool calls it.";
+    const TOOLSET: Toolset = Toolset::Admin;
+    const EFFECT: Effect = Effect::ReadOnly;
+    type Answer = Located;
+}
+
+impl Run for Locate {
+    async fn run(self, context: Context<'_>) -> Result<Located, Failure> {
+        let root = context.root.to_owned();
+        let locate = move |query: &mut Query| {
+            Ok(Located {
+                target: self.target.map(|it| target(query, &root, it.trim())).transpose()?,
+                breakpoints: breakpoints(query, &root, "breakpoints", &self.breakpoints)?,
+            })
+        };
+        context.query(locate).await
+    }
+}
+
+fn target(query: &mut Query, root: &Path, written: &str) -> Result<Target, Failure> {
+    let is_file = root.join(written).is_file();
+    match tests::named_by(query, root, written)? {
+        // A file that is not source, such as an executable, holds no tests.
+        Some(selection) if is_file && query.locate_file(written).is_err() => {
+            Ok(Target::Program(selection.path))
+        }
+        Some(selection) => Ok(Target::Tests { path: selection.path, names: selection.tests }),
+        None => {
+            let def = failures::locate_in_place(query, written)?;
+            if is_file || query.qualified_name(def) == "main" {
+                return Ok(Target::Program(query.anchor(def).path.to_owned()));
+            }
+            Err(Failure::invalid_argument("target", format!("`{written}` is neither a test nor a program"))
+                .fix("Give it as a breakpoint, and as the target a test that reaches it; analyze_impact names those."))
+        }
+    }
+}
+
+/// Each is `path:line` or a function, and may end in `if CONDITION`.
+pub(super) fn breakpoints(
+    query: &mut Query,
+    root: &Path,
+    argument: &str,
+    written: &[String],
+) -> Result<Vec<Breakpoint>, Failure> {
+    let mut found: Vec<Breakpoint> = Vec::new();
+    for text in written {
+        let (place, condition) = match text.split_once(" if ") {
+            Some((place, condition)) => (place.trim(), Some(condition.trim().to_owned())),
+            None => (text.trim(), None),
+        };
+        let (path, line) =
+            match place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?))) {
+                Some((path, line)) => line_in_file(query, root, argument, path, line)?,
+                None => {
+                    let def = failures::locate_in_place(query, place)?;
+                    let line = query.first_statement_line(def).ok_or_else(|| {
+                        Failure::invalid_argument(argument, format!("`{place}` is no function"))
+                            .fix("Give `path:line`.")
+                    })?;
+                    (query.anchor(def).path.to_owned(), line)
+                }
+            };
+        if query.is_denied(&path) {
+            return Err(denials::refusal(&path, query.reason_against_reading(&path)));
+        }
+        let breakpoint = Breakpoint { path, line, condition };
+        found.retain(|it| !it.is_at(&breakpoint));
+        found.push(breakpoint);
+    }
+    Ok(found)
+}
+
+fn line_in_file(
+    query: &mut Query,
+    root: &Path,
+    argument: &str,
+    written: &str,
+    line: u32,
+) -> Result<(String, u32), Failure> {
+    let path = query.path_from_root(written);
+    // An installed package is not indexed, and can be stopped in all the same.
+    if !matches!(query.file_text(&path), FileText::Text(_)) && root.join(written).is_file() {
+        return Ok((path, line.max(1)));
+    }
+    let file = query
+        .locate_file(written)
+        .map_err(|_| Failure::invalid_argument(argument, format!("`{written}` is no source file")))?;
+    let path = query.anchor(file).path.to_owned();
+    match query.code_line_from(file, line.max(1)) {
+        Some(line) => Ok((path, line)),
+        None => {
+            Err(Failure::invalid_argument(argument, format!("{path} has no code at or after line {line}")))
+        }
+    }
+}

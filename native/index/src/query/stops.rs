@@ -1,0 +1,30 @@
+//! The lines at which a debugger can stop. Adapters disagree on what any other line stands for.
+
+use super::{Query, comments};
+use crate::derived::Region;
+use crate::sources::DefRef;
+
+impl Query<'_> {
+    /// The first line from `line` on that is not blank, a comment or a docstring, in the file of `def`.
+    pub fn code_line_from(&self, def: DefRef, line: u32) -> Option<u32> {
+        let text = self.sources.text(def.file);
+        let regions = comments::regions(self.sources, def.file);
+        (line..=text.line_count()).find(|&line| {
+            let code = text.line(line).trim_end();
+            let region = regions.of_line(text.line_start(line) as usize, code);
+            !matches!(code.trim_start(), "" | "{") && matches!(region, Region::Code | Region::String)
+        })
+    }
+
+    /// `None` unless it is a function with a body.
+    pub fn first_statement_line(&self, def: DefRef) -> Option<u32> {
+        let it = self.sources.def(def);
+        if !def.id.is_some() || !it.body.is_some() || it.kind.has_members() {
+            return None;
+        }
+        let text = self.sources.text(def.file);
+        let header = text.line_of(it.header_end);
+        let last = text.line_of(it.end.saturating_sub(1));
+        Some(self.code_line_from(def, header + 1).filter(|&line| line <= last).unwrap_or(header))
+    }
+}
