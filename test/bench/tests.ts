@@ -27,7 +27,8 @@ function countsIn(output: string): Counts {
   if (ofGo.length > 0) {
     const leaves = ofGo.filter(([, , name]) => !ofGo.some(([, , other]) => other.startsWith(`${name}/`)));
     const count = (word: string) => leaves.filter(([, outcome]) => outcome === word).length;
-    return [count("PASS"), count("FAIL"), count("SKIP")];
+    const unbuilt = output.match(/^FAIL.*\[build failed\]$/gm)?.length ?? 0;
+    return [count("PASS"), count("FAIL") + unbuilt, count("SKIP")];
   }
   const summary =
     /^(test result:|\s*Tests:? +\d|\s*\d+ (passing|failing|pending)|=* ?\d+ (passed|failed)).*/gm;
@@ -84,6 +85,7 @@ export async function compareTests(
   const differing = patchbay.counts.filter(
     (counts, round) => counts.join() !== baseline.counts[round].join(),
   );
+  const ratios = patchbay.seconds.map((seconds, round) => seconds / baseline.seconds[round]);
   return [
     { what: "Rounds with other counts", value: differing.length, unit: "rounds", target: 0 },
     {
@@ -91,7 +93,8 @@ export async function compareTests(
       value: median(patchbay.seconds),
       unit: "s",
       baseline: { name: [program, ...args].join(" "), value: median(baseline.seconds) },
-      target: 1.1,
     },
+    // The load of the machine changes less within a round than between two.
+    { what: "Median of the rounds' ratios", value: median(ratios), unit: "×", target: 1.1 },
   ];
 }

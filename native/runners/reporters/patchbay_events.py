@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import traceback
+from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from json import dumps
 from pathlib import Path
@@ -16,7 +17,6 @@ FOLDER = Path.cwd()
 REQUEST = json.loads((HERE / "request.json").read_text(encoding="utf-8"))
 WANTED: list[tuple[Path, str | None]] = [(FOLDER / path, name) for path, name in REQUEST["wanted"]]
 ARGUMENTS: list[str] = REQUEST["arguments"]
-_WANTED_SET = set(WANTED)
 TEXT_LIMIT = 20_000
 
 # Opened now, since a test may replace `open` or the file system.
@@ -40,9 +40,15 @@ def shown(value: object) -> str:
         return object.__repr__(value)
 
 
+@lru_cache(maxsize=None)
+def _names_wanted_in(file: Path) -> set[str | None]:
+    places = {file, *file.parents}
+    return {name for path, name in WANTED if path in places}
+
+
 def is_wanted(file: Path, parts: list[str]) -> bool:
-    names = {None, *(".".join(parts[: count + 1]) for count in range(len(parts)))}
-    return any((path, name) in _WANTED_SET for path in (file, *file.parents) for name in names)
+    names = _names_wanted_in(file)
+    return None in names or any(".".join(parts[: count + 1]) in names for count in range(len(parts)))
 
 
 def relative(path: Path) -> str:
@@ -81,13 +87,24 @@ def is_own(path: str) -> bool:
     return Path(REQUEST["root"]) in Path(path).parents and "site-packages" not in path
 
 
-def ignore_cached_bytecode() -> None:
+def may_be_stale(bytecode: str, source: str) -> bool:
     """Bytecode is checked by size and whole seconds, so it can outlive an edit. Libraries keep theirs."""
+    if not is_own(source):
+        return False
+    try:
+        changed = os.stat(source)
+        # A tool can set the time of modification back, but not that of the last change.
+        return os.stat(bytecode).st_mtime_ns <= max(changed.st_mtime_ns, changed.st_ctime_ns)
+    except OSError:
+        return True
+
+
+def ignore_stale_bytecode() -> None:
     read = SourceFileLoader.get_data
 
     def get_data(self: SourceFileLoader, path: str) -> bytes:
         name = str(path)
-        if name.endswith(".pyc") and is_own(self.path):
+        if name.endswith(".pyc") and may_be_stale(name, self.path):
             raise FileNotFoundError(name)
         return read(self, path)
 
@@ -120,4 +137,4 @@ def pytest_arguments() -> list[str]:
 # As under `python -m pytest`, whatever PYTHONSAFEPATH says.
 if str(FOLDER) not in sys.path:
     sys.path.insert(0, str(FOLDER))
-ignore_cached_bytecode()
+ignore_stale_bytecode()

@@ -20,8 +20,8 @@ from patchbay_events import (
     compared_by_unittest,
     describe,
     emit,
-    is_own,
     is_wanted,
+    may_be_stale,
     relative,
     shown,
 )
@@ -36,10 +36,10 @@ def pytest_addoption() -> None:
     read = getattr(rewrite, "_read_pyc", None)
     if read is not None:
 
-        def read_unless_own(source: Path, *others: Any, **named: Any) -> Any:
-            return None if is_own(str(source)) else read(source, *others, **named)
+        def read_unless_stale(source: Path, pyc: Path, *others: Any, **named: Any) -> Any:
+            return None if may_be_stale(str(pyc), str(source)) else read(source, pyc, *others, **named)
 
-        rewrite._read_pyc = read_unless_own
+        rewrite._read_pyc = read_unless_stale
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -88,7 +88,10 @@ fn group<'a>(workspace: &Workspace, candidates: &'a [Candidate], plan: &mut Plan
         let choice =
             choices.entry(&candidate.file).or_insert_with(|| choose(&candidate.file, &above, nearest));
         let Some((runner, folder)) = choice.clone() else {
-            if is_test(&candidate.file) || read(&candidate.file).is_some_and(|it| calls_tests(&it)) {
+            let is_near_tests = relative(&candidate.file, nearest).contains("test");
+            if is_test(&candidate.file)
+                || is_near_tests && read(&candidate.file).is_some_and(|it| calls_tests(&it))
+            {
                 let reason = format!(
                     "No known test runner is set up for the package in `{}`.",
                     relative(nearest, &workspace.root)
