@@ -121,15 +121,21 @@ test(
   },
 );
 
-test("the SDK's own time-out loses no result", NEEDS_SHELL, async (t) => {
-  const { project, agent, pids, run } = await open(t, { ".": WAITS });
-  await eventually(async () => {
-    await assert.rejects(agent.callTool({ name: "run_tests", arguments: {} }, { timeout: 500 }), /timed out/);
-    assert.equal(pids().length, 1);
+for (const transport of ["stdio", "http"] as const) {
+  test(`the SDK's own time-out loses no result over ${transport}`, NEEDS_SHELL, async (t) => {
+    const { project, pids } = await open(t, { ".": WAITS });
+    const agent = await project[transport]();
+    await eventually(async () => {
+      await assert.rejects(
+        agent.callTool({ name: "run_tests", arguments: {} }, { timeout: 500 }),
+        /timed out/,
+      );
+      assert.equal(pids().length, 1);
+    });
+    project.write({ go: "" });
+    assert.deepEqual([(await value(agent, "run_tests")).passed, pids().length], [2, 1]);
   });
-  project.write({ go: "" });
-  assert.deepEqual([(await run()).passed, pids().length], [2, 1]);
-});
+}
 
 test(
   "a run that nobody waits for ends at an edit, at another request, or at a stop",

@@ -7,6 +7,8 @@ import { test, type TestContext } from "node:test";
 import { failure, text, value } from "../support/agents";
 import { FULL_PATH, program, PROGRAMS } from "../support/programs";
 import { Repository } from "../support/repository";
+import { minitest, phpunit, rspec } from "../support/runnerCases";
+import { eventually } from "../support/waiting";
 
 const HEADS = {
   "node --test": 'const { test } = require("node:test");',
@@ -209,4 +211,28 @@ test("`affected` runs the project of a change that it cannot follow", async (t) 
     await text(agent, "run_tests", { affected: true }),
     /^no test was run\n.*no code names README\.md/,
   );
+});
+
+for (const it of [phpunit, rspec, minitest]) {
+  test(`\`affected\` runs the one test of ${it.runner} that reaches a change`, async (t) => {
+    const opened = await open(t, it.files);
+    if (!opened || !it.install(t, opened.project)) return;
+    const [file] = it.thrownAt.split(":");
+    opened.project.write({ [file]: it.files[file].replace("3", "4") });
+    const { passed, failed, skipped } = await opened.run({ affected: true });
+    assert.deepEqual([passed, failed, skipped], [1, 0, 0]);
+  });
+}
+
+test("`affected` runs the configured command of a folder that has changed", async (t) => {
+  const opened = await open(t, { "a/rate.py": "def rate():\n    return 1\n", "b/rate.py": "" });
+  if (!opened) return;
+  opened.project.configure({ tests: { a: "echo ok 1", b: "echo not ok 1" } });
+  opened.project.write({ "a/rate.py": "def rate():\n    return 2\n" });
+  await eventually(async () => {
+    const { passed, failed } = await opened.run({ affected: true });
+    assert.deepEqual([passed, failed], [1, 0]);
+  });
+  opened.project.write({ "b/rate.lua": "return 1\n" });
+  assert.equal((await opened.run({ affected: true })).failed, 1);
 });

@@ -195,8 +195,8 @@ export const phpunit: Case = {
   files: {
     "phpunit.xml":
       '<phpunit><testsuites><testsuite name="all"><directory>tests</directory></testsuite></testsuites></phpunit>',
-    "Cart.php": `<?php namespace Shop;
-class Cart { static function total() { return 3; }
+    "Cart.php": `<?php namespace Shop; class Cart {
+  static function total() { return 3; }
   static function pay() { throw new \\Exception("declined"); } }\n`,
     "tests/CartTest.php": `${PHP_HEAD}
   function testAdds() { echo "noise"; $this->assertSame(4, Cart::total()); }

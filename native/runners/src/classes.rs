@@ -26,7 +26,9 @@ impl Declarations {
         let source = read(file).unwrap_or_default();
         let namespace =
             pattern!(r"(?m)^\s*(?:<\?php\s+)?(?:package|namespace)\s+([\w.\\]+)").captures(&source);
-        let class = pattern!(r"(?m)^([ \t]*)(?:(?:@?[a-zA-Z]+|\[.*\])[ \t]+)*?class[ \t]+(\w+)");
+        let class = pattern!(
+            r"(?m)^([ \t]*)(?:<\?php\s+)?(?:(?:[a-z]+|@[\w.]+(?:\(.*\))?|#?\[.*\])[ \t]+)*?class[ \t]+(\w+)"
+        );
         let found: Vec<_> = class.captures_iter(&source).map(|it| (it[2].to_owned(), it[1].len())).collect();
         let outermost = found.iter().map(|(_, indentation)| *indentation).min();
         Self {
@@ -151,4 +153,40 @@ fn files_by_name(folder: &Path) -> HashMap<String, Vec<PathBuf>> {
             .push(file);
     }
     files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each selector as `class#method`.
+    fn check(source: &str, name: Option<&str>) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("CartTest.java");
+        std::fs::write(&file, source).unwrap();
+        let wanted = Wanted { id: 0, path: file.clone(), name: name.map(str::to_owned) };
+        let found = selectors_of(&Candidate { file, wanted }).into_iter();
+        found
+            .map(|it| format!("{}#{}", it.class, it.method.unwrap_or_default()))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    #[test]
+    fn a_name_is_split_into_its_class_and_its_method() {
+        let java = "\u{FEFF}package a.b;\r\n/** A class of tests. */\r\n@With(X.class) final class CartTest {\r\n  @Nested class Empty {}\r\n}\r\n";
+        for (name, expected) in [
+            (None, "a.b.CartTest#"),
+            (Some("adds"), "a.b.CartTest#adds"),
+            (Some("a.b.CartTest.adds(int)[1]"), "a.b.CartTest#adds"),
+            (Some("CartTest.Empty"), "a.b.CartTest$Empty#"),
+            (Some("CartTest.Empty.is free"), "a.b.CartTest$Empty#is free"),
+            (Some("Other.adds"), ""),
+        ] {
+            assert_eq!(check(java, name), expected);
+        }
+        let csharp = "namespace A.B\n{\n    [Fixture] public class One {}\n    class Two {}\n}\n";
+        assert_eq!(check(csharp, None), "A.B.One# A.B.Two#");
+        assert_eq!(check("<?php\nnamespace A\\B;\nfinal class One {}", Some("A\\B\\One.x")), "A.B.One#x");
+    }
 }

@@ -31,6 +31,7 @@ impl TapOutput {
 
 impl Parser for TapOutput {
     fn line(&mut self, line: &str, events: &mut Vec<Event>) {
+        let line = line.trim_start_matches('\u{FEFF}');
         let point = pattern!(r"^(not )?ok(?: +\d+| *$| +-)[ -]*(.*?)(?:\s*\B#\s*((?i)skip|todo).*)?$");
         if let Some(found) = point.captures(line) {
             self.flush(events);
@@ -57,11 +58,14 @@ impl Parser for TapOutput {
         }
     }
 
-    fn end(&mut self, _: bool, events: &mut Vec<Event>) {
+    fn end(&mut self, was_stopped: bool, events: &mut Vec<Event>) {
         self.flush(events);
-        if self.seen == 0 && self.planned.is_none() && !self.has_bailed_out {
+        if was_stopped || self.has_bailed_out {
+            return;
+        }
+        if self.seen == 0 && self.planned.is_none() {
             events.push(Event::Opaque);
-        } else if !self.has_bailed_out && self.planned.is_none_or(|planned| planned <= self.seen) {
+        } else if self.planned.is_none_or(|planned| planned <= self.seen) {
             events.push(Event::Done);
         }
     }
