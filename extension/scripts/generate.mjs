@@ -18,6 +18,7 @@ const TYPED_TOOLS = [
   "search_symbols",
   "find_references",
   "get_architecture",
+  "get_import_map",
   "query_ast_context",
   "expand_mentions",
   "list_runtimes",

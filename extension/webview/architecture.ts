@@ -1,129 +1,121 @@
-/** Draws the module graph. It runs in the panel, so that laying out a large one never holds up the editor. */
-import { graphlib, layout } from "@dagrejs/dagre";
-import type { get_architecture } from "../src/generated/tools";
-import type { PageMessage } from "./messages";
+/** The page of Show Architecture: its toolbar, and its messages. Layout runs here, never in the extension host. */
+import { button, html } from "./dom";
+import { Explorer, type View, ZOOM_STEP } from "./explorer";
+import { mark } from "./marks";
+import type { HostMessage, PageMessage } from "./messages";
+import { Search } from "./search";
+import { Tree } from "./tree";
 
-type Architecture = get_architecture.Result;
-type Point = { x: number; y: number };
+/** The editor discards the page while its tab is hidden, and keeps this. */
+interface State {
+  includeTests: boolean;
+  view?: View;
+}
 
-/** Past these a diagram stops being readable, so only the largest and heaviest are drawn. */
-const MAX_MODULES = 60;
-const MAX_DEPENDENCIES = 70;
-const CHARACTER_WIDTH = 7.5;
-const BOX_HEIGHT = 42;
-
-const editor = acquireVsCodeApi();
+const editor = acquireVsCodeApi<State>();
 const send = (message: PageMessage) => editor.postMessage(message);
+const state = editor.getState() ?? { includeTests: false };
+let explorer: Explorer | undefined;
 
-addEventListener("message", ({ data }: MessageEvent<Architecture>) => {
-  document.body.replaceChildren(...page(data));
+const load = () => send({ type: "load", includeTests: state.includeTests });
+const search = new Search(
+  () => explorer?.tree.byPath.values() ?? [],
+  (module) => explorer?.goTo(module),
+);
+const main = html("main");
+document.body.append(toolbar(), main, legend());
+
+addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(data));
+addEventListener("keydown", (event) => {
+  const isFind = event.key === "f" && (event.ctrlKey || event.metaKey);
+  if (!isFind && (event.key !== "/" || event.target === search.input)) return;
+  event.preventDefault();
+  search.input.focus();
 });
 send({ type: "ready" });
 
-function page(architecture: Architecture): Element[] {
-  const modules = architecture.modules.toSorted((a, b) => b.symbols - a.symbols).slice(0, MAX_MODULES);
-  const ids = new Set(modules.map(({ id }) => id));
-  const dependencies = architecture.dependencies
-    .filter(({ from, to }) => from !== to && ids.has(from) && ids.has(to))
-    .sort((a, b) => b.weight - a.weight)
-    .slice(0, MAX_DEPENDENCIES);
-  const caption = document.createElement("p");
-  const [shown, all] = [{ modules, dependencies }, architecture].map(
-    (part) => `${part.modules.length} modules and ${part.dependencies.length} dependencies`,
-  );
-  const extent = shown === all ? "" : `Showing the main ${String(shown)}, out of ${String(all)}. `;
-  caption.textContent = `${extent}An arrow points at what is used, and modules in a cycle are highlighted. Click one to open it.`;
-  return modules.length === 0 ? [caption] : [caption, diagram({ ...architecture, modules, dependencies })];
+function receive(message: HostMessage): void {
+  switch (message.type) {
+    case "loading":
+      showNotice("status", "Reading the project's imports…", html("progress"));
+      break;
+    case "failed":
+      showNotice(
+        "alert",
+        "The map could not be made.",
+        html("p", { class: "note" }, message.reason),
+        button({ class: "primary" }, load, "Try Again"),
+      );
+      break;
+    case "map":
+      if (message.map.nodes.length > 0) showMap(new Tree(message.map, message.name));
+      else showNotice("status", "There is no source code to draw.", html("p", { class: "note" }, whyEmpty()));
+      break;
+    case "hotspots":
+      explorer?.setHotspots(message.hotspots, message.note);
+  }
 }
 
-function diagram({ modules, dependencies, cycles }: Architecture): SVGElement {
-  const graph = new graphlib.Graph();
-  const size = { width: 0, height: 0, marginx: 4, marginy: 4, nodesep: 24, edgesep: 8, ranksep: 44 };
-  graph.setGraph(size);
-  const boxes = modules.map((module) => {
-    const width = Math.max(module.id.length, 20) * CHARACTER_WIDTH + 16;
-    const box = { x: 0, y: 0, width, height: BOX_HEIGHT };
-    graph.setNode(module.id, box);
-    return { module, box };
-  });
-  const routes = dependencies.map((dependency) => {
-    const route = { points: [] as Point[] };
-    graph.setEdge(dependency.from, dependency.to, route);
-    return { dependency, route };
-  });
-  // Fills in the size, the boxes and the routes.
-  layout(graph);
+function whyEmpty(): string {
+  const files = state.includeTests ? "Ignored files" : "Tests, ignored files";
+  return `${files} and languages that Patchbay does not index are left out.`;
+}
 
-  const arrows = routes.map(({ dependency: { from, to, weight }, route }) => {
-    const attributes = {
-      class: "dependency",
-      d: curve(route.points),
-      "stroke-width": 1 + Math.log10(weight) / 2,
-    };
-    return {
-      ends: [from, to],
-      path: svg("path", attributes, svg("title", {}, `${from} uses ${to}: ${weight}`)),
-    };
-  });
-  const light = (id?: string) => {
-    for (const { ends, path } of arrows) path.classList.toggle("lit", id !== undefined && ends.includes(id));
-  };
-  const cyclic = new Set(cycles.flat());
-  const nodes = boxes.map(({ module: { id, files, symbols }, box: { x, y, width, height } }) => {
-    const node = svg(
-      "g",
-      { class: cyclic.has(id) ? "module cyclic" : "module", role: "link", "aria-label": id, tabindex: 0 },
-      svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 6 }),
-      svg("text", { x, y: y - 2 }, id),
-      svg("text", { x, y: y + 12, class: "size" }, `${count(files, "file")}, ${count(symbols, "symbol")}`),
-    );
-    node.onclick = () => send({ type: "open", module: id });
-    node.onkeydown = ({ key }) => {
-      if (key === "Enter") send({ type: "open", module: id });
-    };
-    node.onmouseenter = node.onfocus = () => light(id);
-    node.onmouseleave = node.onblur = () => light();
-    return node;
-  });
-  const head = svg(
-    "marker",
-    {
-      id: "arrow",
-      markerUnits: "userSpaceOnUse",
-      markerWidth: 8,
-      markerHeight: 8,
-      refX: 8,
-      refY: 4,
-      orient: "auto",
+function showMap(tree: Tree): void {
+  document.body.classList.add("has-map");
+  const host = {
+    openCode: (path: string, line?: number) => send({ type: "open", path, line }),
+    saveView(view: View) {
+      state.view = view;
+      editor.setState(state);
     },
-    svg("path", { d: "M0 0L8 4L0 8z" }),
-  );
-  const { width, height } = size;
-  const frame = { width, height, viewBox: `0 0 ${width} ${height}` };
-  return svg("svg", frame, head, ...arrows.map(({ path }) => path), ...nodes);
-}
-
-/** A line through the ends of `points` that rounds the corners between. */
-function curve(points: Point[]): string {
-  const step = ({ x, y }: Point, index: number) => {
-    const next = points[index + 1];
-    if (index === 0) return `M${x} ${y}`;
-    return next ? `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}` : `L${x} ${y}`;
   };
-  return points.map(step).join("");
+  explorer = new Explorer(tree, main, host, state.view);
 }
 
-function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+function showNotice(role: "status" | "alert", heading: string, ...rest: Element[]): void {
+  explorer = undefined;
+  document.body.classList.remove("has-map");
+  main.replaceChildren(html("div", { class: "notice", role }, html("h2", {}, heading), ...rest));
 }
 
-function svg(
-  tag: string,
-  attributes: Record<string, string | number>,
-  ...children: (Node | string)[]
-): SVGElement {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  element.append(...children);
-  return element;
+function toolbar(): Element {
+  const tests = html("input", { type: "checkbox" });
+  tests.checked = state.includeTests;
+  tests.onchange = () => {
+    state.includeTests = tests.checked;
+    editor.setState(state);
+    load();
+  };
+  const zoom = (label: string, factor: number, sign: string) =>
+    button({ "aria-label": label, title: `${label} (${sign})` }, () => explorer?.camera.zoom(factor), sign);
+  return html(
+    "header",
+    {},
+    search.element,
+    html("label", {}, tests, "Tests"),
+    html(
+      "div",
+      { class: "needs-map" },
+      zoom("Zoom Out", 1 / ZOOM_STEP, "−"),
+      zoom("Zoom In", ZOOM_STEP, "+"),
+      button({ title: "Show the whole map (0)" }, () => explorer?.fit(), "Fit"),
+      button({ title: "Go back to the first view" }, () => explorer?.reset(), "Reset"),
+    ),
+    button({ title: "Read the code again" }, load, "Refresh"),
+  );
+}
+
+function legend(): Element {
+  return html(
+    "footer",
+    { class: "needs-map note" },
+    html("span", {}, mark("cycle"), "In a cycle"),
+    html("span", {}, mark("hotspot"), "Changes often"),
+    html(
+      "span",
+      {},
+      "Arrows show the main imports. Click a box for all of its own, or double-click to open it.",
+    ),
+  );
 }

@@ -41,6 +41,7 @@ const READS: [string, object][] = [
   ["analyze_impact", { symbolId: "Base.open" }],
   ["analyze_impact", { symbolId: "connect", includeTests: true }],
   ["get_architecture", {}],
+  ["get_import_map", {}],
   ["diagnostics", {}],
   ["rename_symbol", { symbolId: "connect", newName: "dial", dryRun: true }],
   ["search_method_source", { term: "return" }],

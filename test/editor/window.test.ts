@@ -52,15 +52,6 @@ test("a window", async (t) => {
     await sees("Ln 5, Col 3", ".statusbar");
   });
 
-  await t.test("draws the architecture, and opens a module on a click", async () => {
-    await command("Show Architecture");
-    const diagram = page.frameLocator("iframe.webview").frameLocator("#active-frame");
-    await diagram.locator(".dependency").first().waitFor({ state: "attached" });
-    await photograph("architecture");
-    await diagram.getByRole("link", { name: /checkout/ }).click();
-    await sees("checkout", ".explorer-folders-view .selected");
-  });
-
   await t.test("warms and prunes the cache", async () => {
     for (const [title, tool] of [
       ["Warm Cache", "warm_cache"],

@@ -624,6 +624,57 @@ export namespace get_architecture {
   }
 }
 
+export namespace get_import_map {
+  export interface Result {
+    /**
+     * Folders and files, each after its parent. A folder that holds only one folder is left out.
+     */
+    nodes: MapNode[];
+    /**
+     * Between files.
+     */
+    imports: MapImport[];
+    /**
+     * Between nodes with the same parent. The heaviest first.
+     */
+    dependencies: MapDependency[];
+    /**
+     * Groups of nodes with the same parent that all reach each other.
+     */
+    cycles: number[][];
+  }
+  export interface MapNode {
+    /**
+     * From the workspace's root, which is itself the empty path.
+     */
+    path: string;
+    /**
+     * Absent for the first node, which holds all the others.
+     */
+    parent?: number | null;
+    isFile: boolean;
+    files: number;
+    symbols: number;
+  }
+  export interface MapImport {
+    from: number;
+    to: number;
+    weight: number;
+    /**
+     * The first line of `from` that names `to`.
+     */
+    line: number;
+  }
+  export interface MapDependency {
+    from: number;
+    to: number;
+    /**
+     * How many times a name of `to` is imported in `from`.
+     */
+    weight: number;
+  }
+}
+
 export namespace query_ast_context {
   export type SymbolKind =
     | "module"

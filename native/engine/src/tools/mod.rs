@@ -51,6 +51,7 @@ mod hook;
 mod impact;
 mod journal;
 mod leftovers;
+mod map;
 mod mentions;
 mod moves;
 mod positions;
@@ -206,6 +207,7 @@ tools![
     journal::KeepEdit,
     hook::CheckStep,
     debugging::Locate,
+    map::GetImportMap,
     cache::WarmCache,
     cache::PruneCache,
     cache::GetCacheStats,

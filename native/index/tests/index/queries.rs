@@ -177,6 +177,59 @@ fn architecture_has_weights_cycles_and_entry_points() {
 }
 
 #[test]
+fn the_import_map_has_a_graph_for_each_folder() {
+    let folder = Folder::with([
+        ("src/shop/api/routes.py", "import os\nfrom shop.db.models import User, Order\ndef route(): ...\n"),
+        ("src/shop/db/models.py", "from shop.db import pool\nclass User: ...\nclass Order: ...\n"),
+        ("src/shop/db/pool.py", "\n\nfrom shop.api.routes import route\n"),
+        ("tests/test_routes.py", "from shop.api.routes import route\n"),
+    ]);
+    let mut workspace = folder.open();
+    let map = workspace.query().import_map(false);
+    let name = |node: usize| map.nodes[node].path.trim_start_matches("src/shop/");
+    assert_eq!((name(0), map.nodes[0].files, map.nodes[0].symbols), ("src/shop", 3, 3));
+    let imports: Vec<_> =
+        map.imports.iter().map(|it| format!("{}:{}>{}", name(it.from), it.line, name(it.to))).collect();
+    assert_eq!(
+        imports,
+        ["api/routes.py:2>db/models.py", "db/models.py:1>db/pool.py", "db/pool.py:3>api/routes.py"]
+    );
+    let dependencies: Vec<_> = map
+        .dependencies
+        .iter()
+        .map(|it| format!("{}>{} {}", name(it.from), name(it.to), it.weight))
+        .collect();
+    assert_eq!(dependencies, ["api>db 2", "db>api 1", "db/models.py>db/pool.py 1"]);
+    let cycles: Vec<Vec<_>> =
+        map.cycles.iter().map(|it| it.iter().map(|&node| name(node)).collect()).collect();
+    assert_eq!(cycles, [["api", "db"]]);
+
+    let with_tests = workspace.query().import_map(true);
+    let top_level: Vec<_> =
+        with_tests.nodes.iter().filter(|it| it.parent == Some(0)).map(|it| it.path.as_str()).collect();
+    assert_eq!(top_level, ["src/shop", "tests"]);
+}
+
+#[test]
+fn the_import_map_links_the_files_of_one_package() {
+    let folder = Folder::with([
+        ("go.mod", "module shop\n"),
+        ("a.go", "package shop\n\nfunc A() int { return rate() + rate() }\n"),
+        ("b.go", "package shop\n\nfunc rate() int { A := 1; return A }\n"),
+        ("p/Cart.java", "package p;\nclass Cart extends Base {}\n"),
+        ("p/Base.java", "package p;\nclass Base {}\n"),
+    ]);
+    let map = folder.open().query().import_map(false);
+    let name = |node: usize| &map.nodes[node].path;
+    let imports: Vec<_> = map
+        .imports
+        .iter()
+        .map(|it| format!("{}:{}>{} {}", name(it.from), it.line, name(it.to), it.weight))
+        .collect();
+    assert_eq!(imports, ["a.go:3>b.go 1", "p/Cart.java:2>p/Base.java 1"]);
+}
+
+#[test]
 fn calls_list_the_unresolved_too_and_leave_libraries_out() {
     let folder =
         Folder::with([("a.py", "def g(): ...\ndef f(hook):\n    print(g())\n    hook.fire()\n    g()\n")]);
