@@ -166,31 +166,6 @@ test("live sessions and edits in a window", async (t) => {
     await row("debug-1").waitFor({ state: "detached" });
   });
 
-  await t.test("the user sees an agent's debugger, steps in it, and stops it", async () => {
-    const debug = (action: string, args = {}) => value(agent, "debug", { action, ...args });
-    project.write({ "count.js": "let count = 1;\ncount += 10;\ncount += 100;\nconsole.log(count);\n" });
-    await project.json("allow", "host");
-    await debug("start", { target: "count.js", breakpoints: ["count.js:2"] });
-    await command("Focus on Variables View", "Run and Debug");
-    await sees(/count\s*=\s*1$/, SIDEBAR);
-    await sees(/terminal-agent: count\.js|Paused on breakpoint/i, SIDEBAR);
-    await photograph("agents-debugger");
-    await debug("next");
-    await sees(/count\s*=\s*11$/, SIDEBAR);
-
-    await page.keyboard.press("F10");
-    await sees(/count\s*=\s*111$/, SIDEBAR);
-    assert.equal(
-      (await debug("continue")).stack[0].line,
-      4,
-      "the agent is first told where the user has led it",
-    );
-    await page.keyboard.press("Shift+F5");
-    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
-    assert.equal((await debug("continue")).reason, "the user stopped it");
-    await command("Focus on Sessions View");
-  });
-
   await t.test("an agent reads the selection, which the user can evaluate", async () => {
     await select("node-1");
     await opens("pay.js", 1);

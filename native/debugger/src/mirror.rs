@@ -89,6 +89,9 @@ async fn report_events(debuggee: &Debuggee, outbox: &Outbox) {
     let mut shown = None;
     loop {
         state.mark_unchanged();
+        if debuggee.state.borrow().ending.is_some() {
+            return drop(outbox.send(event("terminated", json!({}))).await);
+        }
         let stop = debuggee.current_stop();
         if stop.as_ref().map(|it| it.number) != shown {
             let message = match &stop {
@@ -113,7 +116,8 @@ async fn answer(debuggee: &Debuggee, request: &Value) -> Result<Value, Fault> {
         ("configurationDone" | "setExceptionBreakpoints", _) => Ok(json!({})),
         ("setBreakpoints", _) => Ok(set_breakpoints(debuggee, arguments).await),
         ("disconnect", _) => {
-            if arguments["terminateDebuggee"] == true {
+            // The run is the agent's and cannot be started again, so a restart only joins it anew.
+            if arguments["terminateDebuggee"] == true && arguments["restart"] != true {
                 debuggee.end(Ok("the user stopped it".into()));
             }
             Ok(json!({}))

@@ -33,6 +33,8 @@ const FAILURES_SHOWN: usize = 5;
 const MAX_MESSAGE_CHARS: usize = 500;
 /// Bounds the wait for output that a daemon, started by the program, holds open.
 const DRAIN: Duration = Duration::from_secs(1);
+/// For an editor to hear of the end, which it would otherwise take for a crash of its adapter.
+const FAREWELL: Duration = Duration::from_millis(50);
 const ATTACH_WAIT: Duration = Duration::from_secs(15);
 
 /// Gives the ending. It runs while the gateway is open.
@@ -90,6 +92,7 @@ impl Run {
         let serving = gateway.serve(debuggee.clone(), setup.clone());
         let followed = debuggee.clone();
         let task = tokio::spawn(async move {
+            let mut serving = std::pin::pin!(serving);
             let leaving = async {
                 followed.ended().await;
                 followed.disconnect(owns_program).await;
@@ -97,8 +100,9 @@ impl Run {
             tokio::select! {
                 ending = work(setup) => followed.end(ending),
                 () = leaving => {}
-                () = serving => {}
+                () = &mut serving => {}
             }
+            let _ = timeout(FAREWELL, serving).await;
         });
         Ok(Self { debuggee, port, token, task })
     }
