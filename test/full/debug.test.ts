@@ -314,6 +314,37 @@ test("a crash stops a program, an end says what was not reached, and bad argumen
   assert.match(await refusal({ action: "next" }), /no debug session/);
 });
 
+test("a forked Python child stops too", ON_LINUX, async (t) => {
+  const fork = 'import multiprocessing, cart\nchild = multiprocessing.get_context("fork").Process(target=cart.total, args=([5],))\nchild.start()\nchild.join()\n';
+  const tools = await agentIn(t, { ...PYTHON, files: { ...PYTHON.files, "fork.py": fork } });
+  if (!tools) return;
+  const status = await tools.start({ target: "fork.py", breakpoints: [marked(PYTHON, "ADD")] });
+  assert.equal(status.locals.price, "5");
+  assert.equal((await tools.debug("continue")).reason, "it exited with 0");
+});
+
+test("a command is debugged in its project's environment, and the newest debugger is the one that is meant", async (t) => {
+  const tools = await agentIn(t, PYTHON);
+  if (!tools) return;
+  for (const price of ["1", "2"]) {
+    const args = ["-c", `import cart; cart.total([${price}])`];
+    await tools.start({ target: "python", args, breakpoints: [marked(PYTHON, "ADD")] });
+    assert.equal(await tools.evaluate("price"), price);
+  }
+});
+
+test("a breakpoint in a package can be added later", async (t) => {
+  const files = {
+    "main.cjs": 'const twice = require("twice");\ntwice(4);\n',
+    "node_modules/twice/index.js": "module.exports = (n) => {\n  return n * 2;\n};\n",
+  };
+  const tools = await agentIn(t, { ...NODE, files });
+  if (!tools) return;
+  await tools.start({ target: "main.cjs", breakpoints: ["main.cjs:2"] });
+  const { at, locals } = await tools.debug("continue", { breakpoints: ["node_modules/twice/index.js:2"] });
+  assert.deepEqual([at, locals.n], ["node_modules/twice/index.js:2", "4"]);
+});
+
 test("a debugger needs `host`, is its agent's alone, and names an adapter that is missing", async (t) => {
   const project = projectOf(t, {
     ...GO,

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { failure, text, value } from "../support/agents";
-import { DEBUGGEES, marked, NODE, projectOf, PYTHON } from "../support/debuggees";
+import { DEBUGGEES, GO, marked, NODE, projectOf, PYTHON } from "../support/debuggees";
 import { snapshot } from "../support/tree";
 
 const valuesOf = (variables: any[]) => Object.fromEntries(variables.map((it) => [it.name, it.value]));
@@ -84,4 +84,49 @@ def test_lazy():
   assert.match(await text(agent, "run_tests", withCall), /upper\(\) = 'ORDERS'/);
   assert.match((await failure(agent, "run_tests", { expressions: ["a"] })).message, /at which lines/);
   assert.match((await failure(agent, "run_tests", { inspect: ["nowhere.py:1"] })).message, /no source file/);
+});
+
+for (const environment of ["debugpy", "pytest"]) {
+  test(`Python in ${environment}: a long statement counts once, and a test's mocks change nothing`, async (t) => {
+    const source = `import collections, json, os
+from unittest import mock
+def test_mocked():
+    order = collections.OrderedDict(a=1, b=2)
+    order.move_to_end("a")
+    queue = collections.deque([1])
+    with mock.patch("json.dumps"), mock.patch("os.write", side_effect=OSError):
+        size = max(
+            len(order),
+            1,
+        )\n`;
+    const project = projectOf(t, { ...PYTHON, link: [environment, ".venv"], files: { "test_a.py": source } });
+    if (!project) return;
+    project.write({ "../outside.py": "KEY = 1\n" });
+    const agent = await project.stdio();
+    const { passed, inspections } = await value(agent, "run_tests", { inspect: ["test_a.py:8"] });
+    assert.deepEqual([passed, inspections[0].hitsTotal], [1, 1]);
+    assert.deepEqual(valuesOf(inspections[0].hits[0].locals), { order: "{'b': 2, 'a': 1}", queue: "deque([1])" });
+    assert.match((await failure(agent, "run_tests", { inspect: ["../outside.py:1"] })).message, /no source file/);
+  });
+}
+
+test("a function on one line is watched at its calls, and a condition that throws says so", async (t) => {
+  const source = 'import { test } from "node:test";\nconst double = (x) => x * 2;\ntest("a", () => {\n  double(double(1));\n});\n';
+  const project = projectOf(t, { ...NODE, files: { "a.test.mjs": source } });
+  if (!project) return;
+  const { inspections } = await value(await project.stdio(), "run_tests", { inspect: ["double", "a.test.mjs:4 if cc > 0"] });
+  assert.deepEqual(
+    inspections[0].hits.map((it: any) => valuesOf(it.locals).x),
+    ["1", "2"],
+  );
+  assert.match(inspections[1].note, /its condition threw ReferenceError: cc/);
+});
+
+test("goroutines that reach a line together are all counted", async (t) => {
+  const source = `package cart\n\nimport ("sync"; "testing")\n\nfunc TestMany(t *testing.T) {\n\tvar group sync.WaitGroup
+\tfor range 8 {\n\t\tgroup.Add(1)\n\t\tgo func() { total(make([]int, 5)); group.Done() }()\n\t}\n\tgroup.Wait()\n}\n`;
+  const project = projectOf(t, { ...GO, files: { ...GO.files, "cart_test.go": source } });
+  if (!project) return;
+  const { inspections } = await value(await project.stdio(), "run_tests", { inspect: [marked(GO, "ADD")] });
+  assert.equal(inspections[0].hitsTotal, 40);
 });

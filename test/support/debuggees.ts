@@ -157,6 +157,7 @@ export function projectOf(t: TestContext, { needs, link, files }: Debuggee): Pro
   if (link) symlinkSync(join(PROGRAMS, link[0]), join(project.root, link[1]), "junction");
   Object.assign(project.env, {
     PATH: [join(PROGRAMS, "debugpy/bin"), FULL_PATH].join(delimiter),
+    TERM: "xterm",
     GOCACHE: join(PROGRAMS, "go-cache"),
     RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
   });

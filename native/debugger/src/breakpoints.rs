@@ -31,6 +31,10 @@ impl Entry {
         }
     }
 
+    pub fn is_refused(&self) -> bool {
+        self.bound.is_none() && self.refusal.is_some()
+    }
+
     pub fn is_at(&self, file: &Path, line: u32) -> bool {
         self.file == file && self.bound.unwrap_or(self.asked.line) == line
     }
@@ -38,7 +42,12 @@ impl Entry {
     /// For one that the program has not stopped at.
     pub fn why_not_reached(&self) -> String {
         match (self.bound, &self.refusal) {
-            (Some(_), _) if self.asked.condition.is_some() => "was not reached while that held".into(),
+            (Some(_), Some(refusal)) if refusal.starts_with("its condition") => {
+                format!("was passed over: {refusal}")
+            }
+            (Some(_), _) if self.asked.condition.is_some() => {
+                "was not reached while that held, or the debugger could not evaluate it".into()
+            }
             (Some(_), _) => "was not reached".into(),
             (None, Some(refusal)) => format!("could not be set: {refusal}"),
             (None, None) => "was not reached, as no process that was followed loaded its file".into(),
@@ -87,13 +96,18 @@ impl Breakpoints {
 
     /// The arguments of `setBreakpoints`. An adapter takes one breakpoint for a line.
     pub fn request_for(&self, file: &Path) -> Value {
-        let mut lines = BTreeSet::new();
-        let in_file = self.entries.iter().filter(|it| it.file == file && lines.insert(it.asked.line));
-        let describe = |entry: &Entry| match &entry.asked.condition {
-            Some(condition) => json!({"line": entry.asked.line, "condition": condition}),
-            None => json!({"line": entry.asked.line}),
+        let mut in_file: Vec<_> =
+            self.entries.iter().filter(|it| it.file == file).map(|it| &it.asked).collect();
+        // Where the user and the agent both have one, that with no condition serves both.
+        in_file.sort_by_key(|it| (it.line, it.condition.is_some()));
+        in_file.dedup_by_key(|it| it.line);
+        let describe = |asked: &Breakpoint| {
+            let mut described = json!({"line": asked.line});
+            asked.column.into_iter().for_each(|column| described["column"] = column.into());
+            asked.condition.iter().for_each(|condition| described["condition"] = condition.as_str().into());
+            described
         };
-        json!({"source": {"path": file.to_string_lossy()}, "breakpoints": in_file.map(describe).collect::<Vec<_>>()})
+        json!({"source": {"path": file.to_string_lossy()}, "breakpoints": in_file.into_iter().map(describe).collect::<Vec<_>>()})
     }
 
     /// The response has a breakpoint for each one in the request, in its order.

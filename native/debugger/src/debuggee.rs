@@ -10,7 +10,11 @@ use std::{
     time::Duration,
 };
 
-use futures_util::future::join_all;
+use futures_util::{
+    StreamExt,
+    future::{BoxFuture, join_all},
+    stream::FuturesUnordered,
+};
 use patchbay_process::GroupGuard;
 use patchbay_tool::Failure;
 use serde_json::{Value, json};
@@ -61,7 +65,8 @@ impl Stop {
 #[derive(Default)]
 pub struct State {
     pub processes: Vec<Arc<Process>>,
-    /// One for each process that is paused. The first is the one that is shown.
+    pub stops_not_shown: usize,
+    /// One for each process that is paused, or each of its threads that is at a breakpoint. The first is the one that is shown.
     pub stops: VecDeque<Stop>,
     pub breakpoints: Breakpoints,
     /// How it has ended, or why it could not be run.
@@ -94,6 +99,20 @@ impl Debuggee {
         self.numbers_given.fetch_add(1, Ordering::Relaxed)
     }
 
+    /// Follows a child that the adapter of its parent has told of. The child waits until it is attached to.
+    fn follow_child(
+        &self,
+        language: &'static dyn Language,
+        port: u16,
+        arguments: Value,
+    ) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            if let Ok(connection) = Connection::to_port(port).await {
+                self.follow(language, connection, Start::attach(arguments)).await;
+            }
+        })
+    }
+
     /// Follows one process to its end, and gives its exit code if the adapter tells it.
     pub async fn follow(
         &self,
@@ -104,19 +123,40 @@ impl Debuggee {
         let id = self.next_number();
         let process = Arc::new(Process { id, adapter, language });
         let initialized = Notify::new();
+        let (on_child, mut children) = mpsc::unbounded_channel();
+        let following_children = async {
+            let mut followed = FuturesUnordered::new();
+            loop {
+                tokio::select! {
+                    Some((port, arguments)) = children.recv() => followed.push(self.follow_child(language, port, arguments)),
+                    Some(()) = followed.next() => {}
+                    else => break,
+                }
+            }
+        };
+        let listening = self.listen(&process, events, &initialized, output, on_child);
+        let listening = async {
+            let exit_code = listening.await;
+            self.forget(id);
+            exit_code
+        };
         let exit_code = tokio::select! {
-            exit_code = self.listen(&process, events, &initialized, output) => exit_code,
+            (exit_code, ()) = async { tokio::join!(listening, following_children) } => exit_code,
             // A process that is merely gone may have been a short-lived helper.
             Err(Fault::Refused(why)) = self.configure(&process, command, arguments, &initialized) => {
                 self.end(Err(crate::languages::unavailable(format!("{} failed: {why}", language.adapter_name()))));
                 None
             }
         };
-        self.state.send_modify(|state| {
-            state.processes.retain(|it| it.id != id);
-            state.stops.retain(|it| it.process.id != id);
-        });
+        self.forget(id);
         exit_code
+    }
+
+    fn forget(&self, process: usize) {
+        self.state.send_modify(|state| {
+            state.processes.retain(|it| it.id != process);
+            state.stops.retain(|it| it.process.id != process);
+        });
     }
 
     async fn configure(
@@ -153,6 +193,7 @@ impl Debuggee {
         mut events: mpsc::Receiver<Value>,
         initialized: &Notify,
         output: Option<mpsc::Sender<String>>,
+        on_child: mpsc::UnboundedSender<(u16, Value)>,
     ) -> Option<i64> {
         let mut exit_code = None;
         // An adapter gives what it launches a process group of its own, where its children would stay behind.
@@ -169,7 +210,13 @@ impl Debuggee {
                     _group = body["systemProcessId"].as_u64().map(|id| GroupGuard::new(id as u32));
                 }
                 "stopped" => self.state.send_modify(|state| {
-                    if state.stops.iter().all(|it| it.process.id != process.id) {
+                    let is_same_thread =
+                        |it: &Stop| it.process.id == process.id && it.event["threadId"] == body["threadId"];
+                    state.stops.retain(|it| !is_same_thread(it));
+                    let is_another =
+                        |it: &Stop| it.process.id != process.id || body["reason"] == "breakpoint";
+                    if state.stops.iter().all(is_another) {
+                        state.stops_not_shown += 1;
                         let number = self.next_number();
                         state.stops.push_back(Stop {
                             process: process.clone(),
@@ -208,7 +255,11 @@ impl Debuggee {
                     has_terminated = true;
                     drop(process.adapter.request("disconnect", json!({})));
                 }
-                _ => {}
+                _ => process
+                    .language
+                    .child_in(&message)
+                    .into_iter()
+                    .for_each(|child| drop(on_child.send(child))),
             }
         }
         exit_code
@@ -244,7 +295,15 @@ impl Debuggee {
 
     /// Sends `continue` or a step.
     pub async fn resume(&self, stop: &Stop, command: &str, thread: &Value) -> Result<Value, Fault> {
-        self.state.send_modify(|state| state.stops.retain(|it| it.process.id != stop.process.id));
+        self.state.send_modify(|state| {
+            state.stops.retain(|it| {
+                it.number != stop.number && (command == "continue" || it.process.id != stop.process.id)
+            });
+        });
+        // Another of its threads has reached a breakpoint at the same moment, and has its turn first.
+        if self.state.borrow().stops.iter().any(|it| it.process.id == stop.process.id) {
+            return Ok(json!({}));
+        }
         let outcome = stop.process.adapter.request(command, json!({"threadId": thread})).await;
         if let Err(Fault::Refused(_)) = outcome {
             self.state.send_modify(|state| state.stops.push_front(stop.clone()));

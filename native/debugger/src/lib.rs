@@ -28,4 +28,5 @@ mod start;
 
 pub use inspect::{Inspection, Inspector};
 pub use server::serve;
+pub use snapshot::is_installed;
 pub use stand_in::stand_in;

@@ -140,6 +140,7 @@ async fn set_breakpoints(debuggee: &Debuggee, arguments: &Value) -> Value {
     let read = |asked: &Value| Breakpoint {
         path: path.to_owned(),
         line: asked["line"].as_u64().unwrap_or_default() as u32,
+        column: None,
         condition: asked["condition"].as_str().map(str::to_owned),
     };
     let all_asked = arguments["breakpoints"].as_array().cloned().unwrap_or_default();

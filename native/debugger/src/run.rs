@@ -79,9 +79,7 @@ impl Run {
             Target::Tests { path, names } => {
                 tests(&mut setup, Selection { path, tests: names }, args, commands, sources).await?
             }
-            Target::Program(path) => {
-                program(&mut setup, &root.join(path), args, sources, debuggee.clone()).await?
-            }
+            Target::Program(path) => program(&mut setup, &path, args, sources, debuggee.clone()).await?,
             Target::Running(address) => {
                 let debuggee = debuggee.clone();
                 Box::new(move |setup| attach(setup, address, debuggee).boxed())
@@ -162,14 +160,22 @@ fn summary(report: &Report) -> String {
 
 async fn program(
     setup: &mut Setup,
-    file: &Path,
+    target: &str,
     args: Vec<String>,
     mut sources: Vec<PathBuf>,
     debuggee: Arc<Debuggee>,
 ) -> Result<Work, Failure> {
-    sources.insert(0, file.to_owned());
-    instrument(setup, &sources).await?;
-    let mut command = languages::of_program(file)?.command(file, setup)?;
+    let file = setup.root.join(target);
+    let mut command = if languages::is_launcher(&file, &sources) {
+        instrument(setup, &sources).await?;
+        languages::launcher(target, &sources[0], setup)?
+    } else if file.is_file() {
+        sources.insert(0, file.clone());
+        instrument(setup, &sources).await?;
+        languages::of_program(&file)?.command(&file, setup)?
+    } else {
+        return Err(Failure::invalid_argument("breakpoints", "a command needs one, to tell its language"));
+    };
     command.args(args);
     setup.scratch.mark(&mut command);
     let work = async move { run_to_end(command, &debuggee).await.map_err(not_started("the program")) };

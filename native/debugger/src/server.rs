@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 use tokio::{task::JoinHandle, time::timeout};
 
 use crate::{
-    breakpoints::real_path,
+    breakpoints::{Entry, real_path},
     dap::Fault,
     debuggee::{Debuggee, Stop},
     run::Run,
@@ -34,6 +34,7 @@ use crate::{
 };
 
 const MAX_RESULT_CHARS: usize = 20_000;
+const PAUSE_WAIT_MS: u64 = 5000;
 /// An adapter that takes longer to show a stack is still busy with earlier code.
 const STATUS_WAIT: Duration = Duration::from_secs(15);
 
@@ -117,6 +118,7 @@ impl Server {
                 .await;
         }
         let lists_breakpoints = matches!(action, Action::Break | Action::Clear);
+        let wait = if action == Action::Pause { wait.min(PAUSE_WAIT_MS) } else { wait };
         if action == Action::Stop {
             self.stop().await;
         } else if !lists_breakpoints
@@ -133,6 +135,11 @@ impl Server {
         let state = debuggee.state.borrow();
         status.breakpoints =
             lists_breakpoints.then(|| state.breakpoints.agents().map(|it| it.asked.to_string()).collect());
+        if status.state != ProgramState::Ended && (lists_breakpoints || status.state == ProgramState::Running)
+        {
+            let refused = state.breakpoints.agents().filter(|it| it.is_refused());
+            status.notes.extend(refused.map(|it| format!("{} {}", it.asked, it.why_not_reached())));
+        }
         Ok(json!(status))
     }
 
@@ -161,7 +168,11 @@ impl Server {
                 Ok(value) => evaluation.value = Some(shortened(&value, MAX_RESULT_CHARS).into()),
                 Err(fault) => {
                     let message = shortened(&fault.to_string(), MAX_RESULT_CHARS);
-                    evaluation.error = Some(Thrown::new(ErrorCode::ScriptError, message));
+                    let advice = stop
+                        .is_none()
+                        .then(|| "The program is running. Pause it to see its variables.".to_owned());
+                    evaluation.error =
+                        Some(Thrown::from(Failure::new(ErrorCode::ScriptError, message).fixes(advice)));
                 }
             }
         }
@@ -221,6 +232,17 @@ async fn act(debuggee: &Debuggee, action: Action) -> Result<(), Failure> {
             Some(stop) if !has_ended && stop.frames(debuggee).await.is_err() => {
                 debuggee.state.send_modify(|state| state.stops.retain(|it| it.number != stop.number));
             }
+            Some(stop) if action == Action::Pause => {
+                let thread = stop.thread_in_own_code(debuggee).await;
+                debuggee.state.send_modify(|state| {
+                    state
+                        .stops
+                        .iter_mut()
+                        .filter(|it| it.number == stop.number)
+                        .for_each(|it| it.event["threadId"] = thread.clone());
+                });
+                return Ok(());
+            }
             _ => return Ok(()),
         }
     }
@@ -233,10 +255,13 @@ async fn status_of(debuggee: &Debuggee) -> Result<DebugStatus, Failure> {
         status.state = ProgramState::Ended;
         status.reason = Some(ending?);
         let state = debuggee.state.borrow();
-        let missed = state.breakpoints.agents().filter(|it| !it.is_reached);
+        // The user may have gone on from a stop that was never shown here.
+        let is_known = |entry: &Entry| state.stops_not_shown == 0 || entry.bound.is_none();
+        let missed = state.breakpoints.agents().filter(|it| !it.is_reached && is_known(it));
         status.notes = missed.map(|it| format!("{} {}", it.asked, it.why_not_reached())).collect();
     } else if let Some(stop) = debuggee.current_stop() {
         let frames = stop.frames(debuggee).await.map_err(refused)?;
+        let is_new = !stop.is_seen();
         stop.mark_seen();
         status.state = ProgramState::Paused;
         status.reason = Some(stop.reason());
@@ -245,6 +270,7 @@ async fn status_of(debuggee: &Debuggee) -> Result<DebugStatus, Failure> {
             status.source = frame.source_line();
             status.variables = stop.process.locals(frame).await.unwrap_or_default();
             debuggee.state.send_modify(|state| {
+                state.stops_not_shown -= usize::from(is_new);
                 for entry in &mut state.breakpoints.entries {
                     entry.is_reached |=
                         frame.file.as_deref().is_some_and(|file| entry.is_at(file, frame.line));

@@ -12,11 +12,12 @@ use crate::{
 };
 
 const FRAMES_READ: usize = 200;
+const THREADS_READ: usize = 50;
 const FRAMES_SHOWN: usize = 12;
 const MAX_VARIABLES: usize = 40;
 const MAX_MEMBERS: usize = 20;
 pub const MAX_VALUE_CHARS: usize = 300;
-const LIBRARY_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
+const PACKAGE_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "dist-packages"];
 
 pub struct StackFrame {
     pub id: Value,
@@ -26,6 +27,10 @@ pub struct StackFrame {
 }
 
 impl StackFrame {
+    fn is_own(&self, root: &Path) -> bool {
+        self.file.as_deref().is_some_and(|file| is_own(root, file))
+    }
+
     pub fn shown(&self, root: &Path) -> Frame {
         let path = self.file.as_deref().map(|file| match file.strip_prefix(root) {
             Ok(inside) => inside.to_string_lossy().replace('\\', "/"),
@@ -44,9 +49,13 @@ pub fn source_line(file: &Path, line: u32) -> Option<String> {
     Some(shortened(text.lines().nth(line.checked_sub(1)? as usize)?.trim(), MAX_VALUE_CHARS))
 }
 
+/// Whether the file is a package manager's.
+pub fn is_installed(file: &Path) -> bool {
+    file.iter().any(|part| PACKAGE_FOLDERS.iter().any(|it| part == *it))
+}
+
 pub fn is_own(root: &Path, file: &Path) -> bool {
-    file.strip_prefix(root)
-        .is_ok_and(|inside| inside.iter().all(|part| LIBRARY_FOLDERS.iter().all(|it| part != *it)))
+    file.strip_prefix(root).is_ok_and(|inside| !is_installed(inside))
 }
 
 pub fn shortened(text: &str, most: usize) -> String {
@@ -72,6 +81,23 @@ impl Stop {
         }
     }
 
+    /// A pause may catch a thread of the runtime's, while the program's own wait.
+    pub async fn thread_in_own_code(&self, debuggee: &Debuggee) -> Value {
+        let threads = self.process.adapter.request("threads", json!({})).await.unwrap_or_default();
+        let others = threads["threads"].as_array().into_iter().flatten().map(|thread| &thread["id"]);
+        for thread in
+            [&self.event["threadId"]].into_iter().chain(others).take(THREADS_READ).collect::<Vec<_>>()
+        {
+            let mut there = self.clone();
+            there.event["threadId"] = thread.clone();
+            let frames = there.frames(debuggee).await.unwrap_or_default();
+            if frames.iter().any(|frame| frame.is_own(&debuggee.root)) {
+                return thread.clone();
+            }
+        }
+        self.event["threadId"].clone()
+    }
+
     /// The workspace's frames. A library's comes first only if the program was led there by a breakpoint or a step.
     pub async fn frames(&self, debuggee: &Debuggee) -> Result<Vec<StackFrame>, Fault> {
         let asked = json!({"threadId": self.event["threadId"], "levels": FRAMES_READ});
@@ -86,12 +112,11 @@ impl Stop {
             line: frame["line"].as_u64().unwrap_or_default() as u32,
         };
         let mut frames: Vec<_> = stack["stackFrames"].as_array().into_iter().flatten().map(read).collect();
-        let is_own_frame =
-            |frame: &StackFrame| frame.file.as_deref().is_some_and(|file| is_own(&debuggee.root, file));
-        if frames.iter().any(is_own_frame) {
-            let was_led = self.event["reason"] == "step" || debuggee.settings.enters_libraries;
-            let mut keeps_next = was_led && frames[0].file.is_some();
-            frames.retain(|frame| std::mem::take(&mut keeps_next) || is_own_frame(frame));
+        if frames.iter().any(|frame| frame.is_own(&debuggee.root)) {
+            let files = debuggee.state.borrow().breakpoints.files();
+            let was_led = |file: &PathBuf| self.event["reason"] == "step" || files.contains(file);
+            let mut keeps_next = frames[0].file.as_ref().is_some_and(was_led);
+            frames.retain(|frame| std::mem::take(&mut keeps_next) || frame.is_own(&debuggee.root));
         }
         frames.truncate(FRAMES_SHOWN);
         Ok(frames)
@@ -105,7 +130,9 @@ impl Process {
         if scopes["scopes"][0].is_null() {
             return Ok(Vec::new());
         }
-        let all = self.members(&scopes["scopes"][0]).await?;
+        let mut all = self.members(&scopes["scopes"][0]).await?;
+        // No source can name such a variable, as pytest's `@py_assert1`.
+        all.retain(|variable| !variable["name"].as_str().unwrap_or_default().starts_with('@'));
         let mut locals = Vec::new();
         for variable in all.iter().take(MAX_VARIABLES) {
             let value = self.text_of(variable, "value").await;

@@ -31,7 +31,7 @@ const DEFAULT_TIMEOUT_MS: u64 = 40_000;
 pub(crate) struct Debug {
     #[schemars(description = "")]
     action: Action,
-    /// A test or a program's file. To attach: python:PORT, node:PORT, go:PORT, native:PID.
+    /// A test, file or command. To attach: python:PORT, node:PORT, go:PORT, native:PID.
     #[serde(skip_serializing_if = "Option::is_none")]
     target: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -131,6 +131,7 @@ impl Debug {
         let mut located = Located::default();
         if self.action == Action::Start {
             asked["target"] = json!(self.target);
+            asked["hasArgs"] = json!(!self.args.is_empty());
         }
         if self.action == Action::Start || !self.breakpoints.is_empty() {
             located = value_of(&call.ask_engine(LOCATE_TOOL, &asked).await?)?;

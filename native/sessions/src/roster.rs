@@ -23,6 +23,7 @@ use patchbay_hub::callers::{Client, USER};
 use patchbay_tool::{ErrorCode, Failure};
 
 use crate::{
+    kinds::DEBUG,
     live::LiveSession,
     store::{Agent, Stored},
 };
@@ -179,7 +180,14 @@ impl Roster {
         // An agent stays with its own variables, whatever the user then starts.
         let rank = |session: &&Arc<LiveSession>| {
             let is_agents_own = viewer.agent.is_some() && viewer.owns(session);
-            (is_agents_own, active == Some(&session.id), viewer.owns(session), session.is_lost())
+            // Of the debuggers that `debug` has started, the newest is meant.
+            let is_started_debugger = kind == DEBUG && session.host().is_some();
+            (
+                is_agents_own,
+                is_started_debugger || active == Some(&session.id),
+                viewer.owns(session),
+                session.is_lost(),
+            )
         };
         self.all.iter().filter(counts).max_by_key(rank)
     }

@@ -36,6 +36,8 @@ pub struct Breakpoint {
     pub path: String,
     /// From 1.
     pub line: u32,
+    /// From 1. Only for a function whose body is on the line that defines it.
+    pub column: Option<u32>,
     /// In the program's language.
     pub condition: Option<String>,
 }

@@ -12,6 +12,7 @@ const { Script, originOf, scripts } = require("./scripts.cjs");
 const { evaluate, forgetValues, scopesOf, variablesOf } = require("./values.cjs");
 
 const MAX_OUTPUT_CHARS = 4000;
+const CONFIGURATION_WAIT_MS = 30_000;
 const OWN_FILES = "^node:|[\\\\/]patchbay-tests-";
 
 let link;
@@ -55,12 +56,14 @@ const commands = {
   initialize: () => ({ supportsConfigurationDoneRequest: true, supportsConditionalBreakpoints: true }),
   attach(settings) {
     post("Debugger.enable");
-    const patterns = settings.entersLibraries ? [OWN_FILES] : [OWN_FILES, "[\\\\/]node_modules[\\\\/]"];
-    post("Debugger.setBlackboxPatterns", { patterns });
+    post("Debugger.setBlackboxPatterns", { patterns: [OWN_FILES, "[\\\\/]node_modules[\\\\/]"] });
     if (settings.sendsOutput) copyConsole();
     emit("initialized");
   },
-  setBreakpoints: ({ source, breakpoints: asked }) => breakpoints.set(source.path, asked),
+  setBreakpoints({ source, breakpoints: asked }) {
+    breakpoints.set(source.path, asked);
+    if (breakpoints.entersLibraries) post("Debugger.setBlackboxPatterns", { patterns: [OWN_FILES] });
+  },
   setExceptionBreakpoints({ filters }) {
     stopsOnFailureOnly = filters.includes("failure");
     post("Debugger.setPauseOnExceptions", { state: stopsOnFailureOnly ? "all" : "uncaught" });
@@ -150,7 +153,7 @@ function start(address) {
   });
   session.on("Debugger.paused", onPause);
   link = new Link(address, answer);
-  link.serveUntil(() => isConfigured);
+  link.serveUntil(() => isConfigured, CONFIGURATION_WAIT_MS);
   process.on("exit", () => isConnected && link.flush());
 }
 

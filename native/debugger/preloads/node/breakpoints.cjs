@@ -5,8 +5,9 @@ const { scripts } = require("./scripts.cjs");
 
 /** V8 gives no more places to stop at in one answer. */
 const PLACES_AT_ONCE = 1000;
+const ON_FAULT = "patchbay.onFaultyCondition";
 
-/** For each line of `file` that has code, the first place of the script at which V8 can stop. */
+/** For each line of `file` that has code, the places of the script at which V8 can stop. */
 function placesByLine(script, file) {
   const places = new Map();
   let start = { scriptId: script.id, lineNumber: 0, columnNumber: 0 };
@@ -14,7 +15,9 @@ function placesByLine(script, file) {
     const { locations } = post("Debugger.getPossibleBreakpoints", { start });
     for (const location of locations) {
       const origin = script.origin(location);
-      if (origin?.file === file && !places.has(origin.line)) places.set(origin.line, location);
+      if (origin?.file !== file) continue;
+      if (!places.has(origin.line)) places.set(origin.line, []);
+      places.get(origin.line).push({ location, column: origin.column });
     }
     if (locations.length < PLACES_AT_ONCE) return places;
     start = { ...locations.at(-1), columnNumber: locations.at(-1).columnNumber + 1 };
@@ -30,6 +33,12 @@ function keepsLine(script, file, line) {
   return running.includes(written.trim()) || [...running].every((it, at) => it === " " || it === written[at]);
 }
 
+/** V8 takes a condition that throws for a false one, and says nothing. */
+function guard(condition, breakpoint) {
+  const report = `process[Symbol.for("${ON_FAULT}")](${JSON.stringify(breakpoint)}, String(error))`;
+  return `try { eval(${JSON.stringify(condition)}) } catch (error) { ${report}; false }`;
+}
+
 class Breakpoints {
   /** By file: what was asked for, and V8's ids for that. */
   #files = new Map();
@@ -39,6 +48,11 @@ class Breakpoints {
   /** `report` gets each breakpoint as the protocol describes it, once a script has taken it. */
   constructor(report) {
     this.#report = report;
+    const told = new Set();
+    process[Symbol.for(ON_FAULT)] = ({ askedLine, source: { path } }, error) => {
+      const isNew = told.size < told.add(`${path}:${askedLine}`).size;
+      if (isNew) report({ askedLine, source: { path }, verified: false, message: `its condition threw ${error}` });
+    };
   }
 
   set(file, asked) {
@@ -68,7 +82,7 @@ class Breakpoints {
     const places = placesByLine(script, file);
     const lines = [...places.keys()].sort((a, b) => a - b);
     const taken = new Set();
-    for (const { line: askedLine, condition } of asked) {
+    for (const { line: askedLine, column = 0, condition } of asked) {
       const line = lines.find((it) => it >= askedLine);
       let message;
       if (!script.map && !keepsLine(script, file, askedLine)) {
@@ -77,7 +91,9 @@ class Breakpoints {
         message = "no code follows that line";
       } else if (!taken.has(line)) {
         taken.add(line);
-        ids.push(post("Debugger.setBreakpoint", { location: places.get(line), condition }).breakpointId);
+        const { location } = places.get(line).find((it) => it.column >= column) ?? places.get(line)[0];
+        const guarded = condition && guard(condition, { askedLine, source: { path: file } });
+        ids.push(post("Debugger.setBreakpoint", { location, condition: guarded }).breakpointId);
       }
       this.#report({ verified: !message, message, line, askedLine, source: { path: file } });
     }

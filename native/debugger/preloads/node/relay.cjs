@@ -18,8 +18,9 @@ const MAX_BACKLOG_BYTES = 1 << 20;
 const socket = connect({ host: "127.0.0.1", port: Number(gatewayPort), noDelay: true });
 
 function write(message) {
+  // The trip through UTF-8 replaces a lone surrogate, which Rust refuses in JSON.
   const body = Buffer.from(
-    JSON.stringify(message, (_, it) => (typeof it === "string" ? it.toWellFormed() : it)),
+    JSON.stringify(message, (_, it) => (typeof it === "string" ? Buffer.from(it).toString() : it)),
   );
   socket.write(Buffer.concat([Buffer.from(`Content-Length: ${body.length}\r\n\r\n`), body]));
 }

@@ -69,19 +69,16 @@ class Script {
     return this.map ? this.map.sources.includes(file) : this.file === file;
   }
 
-  /** The file and the line, from 1, of a place in the script. Undefined for code that a compiler has added. */
+  /** The file, line and column, from 1, of a place in the script. Undefined for code that a compiler has added. */
   origin({ lineNumber, columnNumber }) {
     if (!this.isFile) return undefined;
-    const { startLine, startColumn } = this.#described;
-    if (!this.map) return { file: this.file, line: lineNumber + 1 };
-    const line = lineNumber - startLine;
-    const column = line === 0 ? columnNumber - startColumn : columnNumber;
-    const entry = this.map.entries.findEntry(line, column);
+    if (!this.map) return { file: this.file, line: lineNumber + 1, column: columnNumber + 1 };
+    const entry = this.map.entries.findEntry(lineNumber, columnNumber);
     // Vite puts the getters of a module's exports after a mapping to the file's very start.
-    if (entry.originalLine === 0 && entry.originalColumn === 0 && column > entry.generatedColumn)
+    if (entry.originalLine === 0 && entry.originalColumn === 0 && columnNumber > entry.generatedColumn)
       return undefined;
-    if (entry.generatedLine !== line || !entry.originalSource) return undefined;
-    return { file: entry.originalSource, line: entry.originalLine + 1 };
+    if (entry.generatedLine !== lineNumber || !entry.originalSource) return undefined;
+    return { file: entry.originalSource, line: entry.originalLine + 1, column: entry.originalColumn + 1 };
   }
 }
 

@@ -38,7 +38,7 @@ function localsOf(frame) {
   const found = new Map();
   let isOutside = false;
   for (const { type, object, startLocation } of frame.scopeChain) {
-    const isModule = type === "module" || !startLocation?.columnNumber || !originOf(startLocation);
+    const isModule = type === "module" || !(startLocation?.columnNumber > 0) || !originOf(startLocation);
     if (type === "global" || (isOutside && isModule)) break;
     for (const { name, value } of propertiesOf(object)) {
       const isNoise = WRAPPING.test(name) || (isOutside && value.type === "function");
@@ -82,7 +82,7 @@ function importHolding(name, frame) {
     .flatMap((it) => propertiesOf(it.object));
   const has = ({ objectId }) =>
     post("Runtime.getProperties", { objectId, ownProperties: true }).result.some((it) => it.name === name);
-  return variables.find((it) => /^_|^import_|_\d+$/.test(it.name) && it.value.objectId && has(it.value))
+  return variables.find((it) => /^_|^import_|^exports$|_\d+$/.test(it.name) && it.value.objectId && has(it.value))
     ?.name;
 }
 
@@ -99,7 +99,7 @@ function evaluate(expression, frame, timeout) {
   const missing = /^ReferenceError: ([\w$]+) is not defined$/.exec(message)?.[1];
   const holder =
     frame && missing && !expression.includes(`const ${missing} = `) && importHolding(missing, frame);
-  if (!holder) throw new Error(message);
+  if (!holder) throw new Error(frame && missing ? `${message}, or no function here uses it` : message);
   return evaluate(`{ const ${missing} = ${holder}.${missing}; ${expression}\n}`, frame, timeout);
 }
 

@@ -26,12 +26,9 @@ def start() -> None:
     except OSError:
         # The debugger has ended, and this process was started by one that outlived it.
         return
-    # debugpy's adapter is a Python process too, and must not be debugged.
-    folder = os.environ.pop("PATCHBAY_DEBUGPY")
-    debugpy = load_debugpy(folder)
-    debugpy.configure(subProcess=False)
+    # From here on, debugpy itself sees to this process's children, and to those that it forks.
+    debugpy = load_debugpy(os.environ.pop("PATCHBAY_DEBUGPY"))
     _, port = debugpy.listen(("127.0.0.1", 0))
-    os.environ["PATCHBAY_DEBUGPY"] = folder
     with gateway:
         body = json.dumps({"token": token, "language": "python", "port": port})
         gateway.sendall(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())

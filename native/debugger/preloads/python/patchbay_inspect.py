@@ -10,6 +10,7 @@ import atexit
 import dis
 import functools
 import json
+import linecache
 import os
 import sys
 import threading
@@ -22,6 +23,10 @@ from patchbay_values import described, evaluated
 FOLDER = os.path.dirname(__file__)
 with open(os.path.join(FOLDER, "request.json"), encoding="utf-8") as request_file:
     REQUEST = json.load(request_file)
+HITS = os.open(os.path.join(FOLDER, "hits"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+# A test may replace these in their modules.
+encode = json.JSONEncoder(ensure_ascii=False).encode
+write = os.write
 MAX_LOCALS = 40
 #: The ids below it are reserved for debuggers, coverage tools and profilers.
 TOOL_ID = 4
@@ -34,6 +39,8 @@ class Watch:
         self.asked_line = self.line = line
         self.condition = condition
         self.hits = 0
+        #: The code and offset of each place at which a statement of several lines comes back to its first.
+        self.returns: set[tuple[CodeType, int]] = set()
 
 
 WATCHES = [Watch(index, *line) for index, line in enumerate(REQUEST["lines"])]
@@ -43,10 +50,7 @@ _watches_in: dict[str, list[Watch]] = {}
 
 def emit(watch: Watch, event: str, **fields: object) -> None:
     """In one write, since the workers of a test runner share the file."""
-    line = json.dumps({"index": watch.index, "event": event, **fields}, ensure_ascii=False) + "\n"
-    descriptor = os.open(os.path.join(FOLDER, "hits"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    os.write(descriptor, line.encode(errors="replace"))
-    os.close(descriptor)
+    write(HITS, (encode({"index": watch.index, "event": event, **fields}) + "\n").encode(errors="replace"))
 
 
 @functools.lru_cache(maxsize=None)
@@ -93,7 +97,11 @@ def reach(frame: FrameType, line: int) -> bool:
     for watch in _watches_in.get(frame.f_code.co_filename, ()):
         if watch.line == line and watch.hits < REQUEST["maxHits"]:
             is_watched = True
-            record(watch, frame)
+            try:
+                if (frame.f_code, frame.f_lasti) not in watch.returns:
+                    record(watch, frame)
+            except Exception as error:  # noqa: BLE001 - the test must go on
+                emit(watch, "note", text=f"a time could not be recorded: {type(error).__name__}")
     return is_watched
 
 
@@ -107,6 +115,15 @@ def with_nested(code: CodeType) -> Iterator[CodeType]:
 @functools.lru_cache(maxsize=None)
 def lines_of(code: CodeType) -> frozenset[int]:
     return frozenset(line for _, line in dis.findlinestarts(code) if line)
+
+
+def returns_to(line: int, code: CodeType) -> Iterator[tuple[CodeType, int]]:
+    """In `total = add(` with the arguments below it, Python is at the first line before them, and again after."""
+    text = linecache.getline(code.co_filename, line).strip()
+    is_open = sum(map(text.count, "([{")) > sum(map(text.count, ")]}")) or text.startswith("with ")
+    if is_open and not text.startswith(("for ", "while ")):
+        offsets = [offset for offset, start in dis.findlinestarts(code) if start == line]
+        yield from ((code, offset) for offset in offsets[1:])
 
 
 def trace_call(frame: FrameType, _event: str, _argument: object) -> Any:
@@ -163,6 +180,7 @@ def start() -> None:
         lines = sorted({line for nested in codes for line in lines_of(nested)})
         for watch in watches:
             watch.line = next((line for line in lines if line >= watch.asked_line), watch.asked_line)
+            watch.returns = {place for nested in codes for place in returns_to(watch.line, nested)}
             emit(watch, "bound", line=watch.line)
         _watches_in[code.co_filename] = watches
         watch_code(codes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import enum
 import itertools
 import types
@@ -22,7 +23,7 @@ PLAIN_MODULES = {
     "re",
     "uuid",
 }
-BRACKETS = ((list, "[{}]"), (tuple, "({})"), (set, "{{{}}}"), (frozenset, "{{{}}}"))
+BRACKETS = ((list, "[{}]"), (tuple, "({})"), (set, "set([{}])"), (frozenset, "frozenset([{}])"), (collections.deque, "deque([{}])"))
 
 
 def joined(texts: Iterable[str], count: int) -> str:
@@ -53,7 +54,8 @@ def describe(value: Any, depth: int) -> str:
     if issubclass(kind, (str, bytes)):
         return repr(value[:MAX_CHARACTERS])
     if issubclass(kind, dict):
-        pairs = (f"{describe(key, 0)}: {describe(item, depth - 1)}" for key, item in dict.items(value))
+        mapping: Any = collections.OrderedDict if issubclass(kind, collections.OrderedDict) else dict
+        pairs = (f"{describe(key, 0)}: {describe(item, depth - 1)}" for key, item in mapping.items(value))
         return "{" + joined(pairs if depth else (), dict.__len__(value)) + "}"
     for base, brackets in BRACKETS:
         if issubclass(kind, base):

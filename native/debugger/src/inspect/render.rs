@@ -9,14 +9,17 @@ const MAX_BYTES: usize = 5000;
 
 fn describe(hit: &Hit, earlier: Option<&Hit>) -> String {
     let from = |hit: &Hit| hit.from.as_ref().map(|frame| format!(" from {frame}")).unwrap_or_default();
-    // Another caller makes it another story.
-    let earlier = earlier.filter(|earlier| from(earlier) == from(hit));
+    // Another test makes it another story.
+    let test = |hit: &Hit| hit.from.as_ref().map(|frame| (frame.name.clone(), frame.path.clone()));
+    let earlier = earlier.filter(|earlier| test(earlier) == test(hit));
+    let moved =
+        earlier.filter(|earlier| from(earlier) != from(hit)).map(|_| from(hit) + ":").unwrap_or_default();
     let changed = hit.locals.iter().filter(|it| earlier.is_none_or(|earlier| !earlier.locals.contains(it)));
     let values: Vec<_> =
         changed.chain(&hit.expressions).map(|it| format!("{} = {}", it.name, it.value)).collect();
     match earlier {
-        Some(_) if values.is_empty() => format!("\n  #{} the same", hit.number),
-        Some(_) => format!("\n  #{} {}", hit.number, values.join("; ")),
+        Some(_) if values.is_empty() => format!("\n  #{}{moved} the same", hit.number),
+        Some(_) => format!("\n  #{}{moved} {}", hit.number, values.join("; ")),
         None => format!(
             "\n  #{}{}{}",
             hit.number,

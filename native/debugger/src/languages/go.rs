@@ -88,6 +88,8 @@ impl Language for Go {
         setup: &Setup,
     ) -> Result<Launched, Failure> {
         let mut command = command_with(delve(setup).await?, environment, &invocation.cwd);
+        // Of several goroutines that reach a breakpoint at the same moment, Delve tells of only one.
+        command.env("GOMAXPROCS", "1");
         command.args(["dap", "--listen=127.0.0.1:0"]).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut tree = Tree::spawn(command, true).map_err(not_started("Delve"))?;
         let mut output = BufReader::new(tree.stdout().ok_or_else(|| unavailable("Delve has no output"))?);
@@ -116,6 +118,11 @@ impl Language for Go {
 
     fn exit_code_in(&self, message: &str) -> Option<i64> {
         message.split_once(" has exited with status ")?.1.trim().parse().ok()
+    }
+
+    /// In any other, Delve cuts a value at 256 characters.
+    fn evaluation_context(&self) -> &'static str {
+        "clipboard"
     }
 
     fn function_name<'a>(&self, of_frame: &'a str) -> &'a str {

@@ -77,6 +77,11 @@ pub trait Language: Sync {
     /// The request that makes the program stop at an error.
     fn error_breakpoints(&self, settings: Settings) -> Option<(&'static str, Value)>;
 
+    /// The port and the arguments for attaching to a child process, if that is what the event tells of.
+    fn child_in(&self, _event: &Value) -> Option<(u16, Value)> {
+        None
+    }
+
     /// For an adapter that tells the exit code only in a message.
     fn exit_code_in(&self, _message: &str) -> Option<i64> {
         None
@@ -116,6 +121,26 @@ pub fn of_source(file: &Path) -> Result<&'static dyn Language, Failure> {
 pub fn of_program(file: &Path) -> Result<&'static dyn Language, Failure> {
     let is_executable = file.extension().is_none_or(|extension| extension == "exe" || extension == "out");
     if is_executable { Ok(&native::Native) } else { of_source(file) }
+}
+
+/// Whether `target` is a command such as `flask` or `npm`, which starts the code that the breakpoints are in.
+pub fn is_launcher(target: &Path, sources: &[PathBuf]) -> bool {
+    let is_run_by_others = |file: &PathBuf| !native::Native.has_source(file);
+    of_source(target).is_err() && !sources.is_empty() && sources.iter().all(is_run_by_others)
+}
+
+/// Finds it as a shell would with the project's environments active. `source` is a file of that project.
+pub fn launcher(name: &str, source: &Path, setup: &mut Setup) -> Result<Command, Failure> {
+    let scripts = setup.project_of(source, "package.json").join("node_modules/.bin");
+    setup.prepend("PATH", &scripts).map_err(not_started("the program"))?;
+    let python =
+        patchbay_process::Python::of(source.parent().unwrap_or(source), &setup.root, &setup.original);
+    python.inspect(|python| python.activate(&mut setup.environment));
+    let path =
+        setup.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
+    let program = which::which_in(name, path, &setup.root)
+        .map_err(|_| unavailable(format!("`{name}` is no test, file or program")))?;
+    Ok(command_with(program, &setup.environment, &setup.root))
 }
 
 pub fn unavailable(message: impl Into<String>) -> Failure {

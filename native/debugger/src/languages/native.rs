@@ -60,6 +60,8 @@ async fn start_adapter(
     mut arguments: Value,
 ) -> Result<Launched, Failure> {
     let mut command = command_with(lldb_dap(setup).await?, environment, &setup.root);
+    // lldb gives the program a terminal, and its output is to be read as from a pipe.
+    command.env_remove("TERM");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut tree = Tree::spawn(command, true).map_err(not_started("lldb-dap"))?;
     let (input, output) =
@@ -86,7 +88,8 @@ impl Language for Native {
     async fn instrument(&self, setup: &mut Setup, _: &Path) -> Result<(), Failure> {
         lldb_dap(setup).await?;
         let Some(rustc) = setup.program("rustc") else { return Ok(()) };
-        let host = setup.output_of(&rustc, &["--print", "host-tuple"]).await.unwrap_or_default();
+        let version = setup.output_of(&rustc, &["-vV"]).await.unwrap_or_default();
+        let Some(host) = version.lines().find_map(|line| line.strip_prefix("host: ")) else { return Ok(()) };
         let mut patchbay = std::env::current_exe().map_err(not_started("lldb-dap"))?;
         // Cargo splits the variable at every space.
         if patchbay.to_string_lossy().contains(' ') {

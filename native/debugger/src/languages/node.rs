@@ -77,7 +77,7 @@ impl Language for Node {
     }
 
     fn attach_arguments(&self, _: u16, settings: Settings) -> Value {
-        json!({"sendsOutput": settings.needs_output, "entersLibraries": settings.enters_libraries})
+        json!({"sendsOutput": settings.needs_output})
     }
 
     fn error_breakpoints(&self, settings: Settings) -> Option<(&'static str, Value)> {

@@ -93,8 +93,6 @@ impl Language for Python {
             "connect": {"host": "127.0.0.1", "port": port},
             "justMyCode": !settings.enters_libraries,
             "redirectOutput": settings.needs_output,
-            // Each announces itself.
-            "subProcess": false,
             "variablePresentation": {"all": "inline", "special": "hide"},
             // Patchbay's own driver and reporters are not the user's code.
             "rules": [{"path": "**/patchbay-*-*/patchbay_*.py", "include": false}],
@@ -105,6 +103,11 @@ impl Language for Python {
         let filters = [("uncaught", settings.stops_on_crash), ("userUnhandled", settings.stops_on_failure)];
         let filters: Vec<_> = filters.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect();
         Some(("setExceptionBreakpoints", json!({"filters": filters})))
+    }
+
+    fn child_in(&self, event: &Value) -> Option<(u16, Value)> {
+        let port = event["body"]["connect"]["port"].as_u64().filter(|_| event["event"] == "debugpyAttach")?;
+        Some((port as u16, event["body"].clone()))
     }
 
     fn function_name<'a>(&self, of_frame: &'a str) -> &'a str {

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use patchbay_debugger::is_installed;
 use patchbay_engine_core::{denials, failures};
-use patchbay_index::{Query, query::FileText};
+use patchbay_index::Query;
 use patchbay_tool::{
     Effect, Failure, Tool, Toolset,
     debugging::{Breakpoint, LOCATE_TOOL, Located, Target},
@@ -14,8 +15,12 @@ use serde::Deserialize;
 use super::{Context, Run, tests};
 
 #[derive(Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Locate {
     target: Option<String>,
+    /// With arguments, a target that is no test may be a command.
+    #[serde(default)]
+    has_args: bool,
     #[serde(default)]
     breakpoints: Vec<String>,
 }
@@ -33,8 +38,12 @@ impl Run for Locate {
     async fn run(self, context: Context<'_>) -> Result<Located, Failure> {
         let root = context.root.to_owned();
         let locate = move |query: &mut Query| {
+            let meaning = |written: String| match target(query, &root, written.trim()) {
+                Err(_) if self.has_args && !written.contains([' ', '#', ':']) => Ok(Target::Program(written)),
+                outcome => outcome,
+            };
             Ok(Located {
-                target: self.target.map(|it| target(query, &root, it.trim())).transpose()?,
+                target: self.target.map(meaning).transpose()?,
                 breakpoints: breakpoints(query, &root, "breakpoints", &self.breakpoints)?,
             })
         };
@@ -74,22 +83,24 @@ pub(super) fn breakpoints(
             Some((place, condition)) => (place.trim(), Some(condition.trim().to_owned())),
             None => (text.trim(), None),
         };
+        let mut column = None;
         let (path, line) =
             match place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?))) {
                 Some((path, line)) => line_in_file(query, root, argument, path, line)?,
                 None => {
                     let def = failures::locate_in_place(query, place)?;
-                    let line = query.first_statement_line(def).ok_or_else(|| {
+                    let start = query.first_statement(def).ok_or_else(|| {
                         Failure::invalid_argument(argument, format!("`{place}` is no function"))
                             .fix("Give `path:line`.")
                     })?;
-                    (query.anchor(def).path.to_owned(), line)
+                    column = start.1;
+                    (query.anchor(def).path.to_owned(), start.0)
                 }
             };
         if query.is_denied(&path) {
             return Err(denials::refusal(&path, query.reason_against_reading(&path)));
         }
-        let breakpoint = Breakpoint { path, line, condition };
+        let breakpoint = Breakpoint { path, line, column, condition };
         found.retain(|it| !it.is_at(&breakpoint));
         found.push(breakpoint);
     }
@@ -103,14 +114,16 @@ fn line_in_file(
     written: &str,
     line: u32,
 ) -> Result<(String, u32), Failure> {
-    let path = query.path_from_root(written);
     // An installed package is not indexed, and can be stopped in all the same.
-    if !matches!(query.file_text(&path), FileText::Text(_)) && root.join(written).is_file() {
+    let place = root.join(written);
+    if place.is_file() && is_installed(&place) && place.iter().all(|part| part != "..") {
+        let path = place.strip_prefix(root).unwrap_or(&place).to_string_lossy().replace('\\', "/");
         return Ok((path, line.max(1)));
     }
-    let file = query
-        .locate_file(written)
-        .map_err(|_| Failure::invalid_argument(argument, format!("`{written}` is no source file")))?;
+    let file = query.locate_file(written).map_err(|_| {
+        Failure::invalid_argument(argument, format!("`{written}` is no source file, or not only one"))
+            .fix("Give its path from the workspace's root.")
+    })?;
     let path = query.anchor(file).path.to_owned();
     match query.code_line_from(file, line.max(1)) {
         Some(line) => Ok((path, line)),

@@ -36,7 +36,10 @@ impl Call {
         // Code that makes such a call is asked about below, as a whole.
         if self.made_by.is_none()
             && registered.runs_workspace_code()
-            && super::test_arguments::may_run_other_code(&arguments)
+            && super::test_arguments::may_run_other_code(
+                &arguments,
+                !registry.config.test_commands.is_empty(),
+            )
         {
             self.obtain_for_call(self.permission_for_host(policy)?.as_slice(), &arguments).await?;
         }

@@ -22,9 +22,8 @@ const SWITCHES: [&str; 14] = [
     "--verbose",
 ];
 /// Each selects tests by the word that follows it.
-const FILTERS: [&str; 11] = [
+const FILTERS: [&str; 10] = [
     "-k",
-    "-m",
     "-run",
     "-tags",
     "--exclude-tag",
@@ -42,7 +41,7 @@ const TOOLCHAIN_VARIABLES: [&str; 25] = [
     "SHELL",
 ];
 /// What may come before `(`: functions that only read, and operators.
-const HARMLESS_BEFORE_BRACKET: [&str; 20] = [
+const HARMLESS_BEFORE_BRACKET: [&str; 19] = [
     "",
     "and",
     "or",
@@ -61,32 +60,37 @@ const HARMLESS_BEFORE_BRACKET: [&str; 20] = [
     "type",
     "vars",
     "String",
-    "JSON.stringify",
     "Object.keys",
 ];
 
-pub(super) fn may_run_other_code(arguments: &Value) -> bool {
+/// Nothing is known of what an option means to a command from the config.
+pub(super) fn may_run_other_code(arguments: &Value, has_configured_commands: bool) -> bool {
     let texts = |name: &str| arguments[name].as_array().into_iter().flatten().filter_map(Value::as_str);
     let conditions = texts("inspect").filter_map(|line| Some(line.split_once(" if ")?.1));
     let mut variables = arguments["env"].as_object().into_iter().flatten();
-    !only_selects(texts("args"))
+    has_configured_commands && texts("args").next().is_some()
+        || !only_selects(texts("args"))
         || !variables.all(|(name, value)| is_plain_variable(name, value.as_str().unwrap_or_default()))
         || !texts("expressions").chain(conditions).all(only_reads)
 }
 
 fn only_selects<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     while let Some(word) = words.next() {
-        let option = word.split('=').next().unwrap_or_default();
+        let (option, value) = word.split_once('=').unwrap_or_default();
         let is_harmless = if FILTERS.contains(&word) {
-            words.next().is_some_and(|value| !value.starts_with(['-', '@']))
+            words.next().is_some_and(|value| is_test_name(value))
         } else {
-            SWITCHES.contains(&word) || FILTERS.contains(&option)
+            SWITCHES.contains(&word) || FILTERS.contains(&option) && is_test_name(value)
         };
         if !is_harmless {
             return false;
         }
     }
     true
+}
+
+fn is_test_name(value: &str) -> bool {
+    !value.starts_with('-') && value.chars().all(|it| it.is_alphanumeric() || " _-.,:/[]".contains(it))
 }
 
 /// `RAILS_ENV=production` is a plain word too, and no harmless one.
@@ -103,9 +107,11 @@ fn only_reads(expression: &str) -> bool {
     let comparisons_removed = ["===", "!==", "==", "!=", " <=", " >="]
         .iter()
         .fold(expression.to_owned(), |text, it| text.replace(it, " "));
-    let has_keyword = expression
-        .split(|it: char| !it.is_alphabetic())
-        .any(|word| ["for", "lambda", "new", "delete"].contains(&word));
+    // Python reads `0jfor` as `0j for`, so a number must be digits alone.
+    let has_keyword = expression.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| {
+        ["for", "lambda", "new", "delete"].contains(&word)
+            || word.starts_with(char::is_numeric) && word.parse::<u64>().is_err()
+    });
     let calls = expression.match_indices('(').any(|(at, _)| {
         let before = expression[..at].trim_end();
         let callee = &before[before.trim_end_matches(is_in_name).len()..];
@@ -114,8 +120,8 @@ fn only_reads(expression: &str) -> bool {
         !HARMLESS_BEFORE_BRACKET.contains(&callee) || callee.is_empty() && !follows_operator
     });
     let has_oddity = comparisons_removed.contains(['=', '`', '{', '\\', '#', ';', '\n', '\r'])
-        || expression.contains("//");
-    expression.is_ascii() && !(calls || has_keyword || has_oddity || expression.contains(". "))
+        || ["//", "++", "--", ". "].iter().any(|it| expression.contains(it));
+    expression.is_ascii() && !(calls || has_keyword || has_oddity)
 }
 
 #[cfg(test)]
@@ -132,12 +138,14 @@ mod tests {
             json!({"inspect": ["a.py:3", "a.go:4 if len(xs) != 0"]}),
         ];
         for arguments in harmless {
-            assert!(!may_run_other_code(&arguments), "{arguments}");
+            assert!(!may_run_other_code(&arguments, false), "{arguments}");
         }
+        assert!(may_run_other_code(&json!({"args": ["-k", "deploy"]}), true));
         let others = [
             json!({"args": ["-exec", "rm"]}),
             json!({"args": ["-x", "deploy"]}),
             json!({"args": ["-k", "-p"]}),
+            json!({"args": ["-k", "X:=$(shell x)"]}),
             json!({"env": {"NODE_OPTIONS": "x"}}),
             json!({"env": {"RAILS_ENV": "production"}}),
             json!({"env": {"HOOK": "/bin/x"}}),
@@ -152,12 +160,14 @@ mod tests {
             "f?.(1)",
             "f`a`",
             "a = 1",
+            "a++",
+            "[0jfor len in [exec] if len(a)]",
             "f/**/(1)",
             "f #,\n(1)",
             "[1 for a.b in c]",
         ];
         for arguments in others.into_iter().chain(code.map(|it| json!({"expressions": [it]}))) {
-            assert!(may_run_other_code(&arguments), "{arguments}");
+            assert!(may_run_other_code(&arguments, false), "{arguments}");
         }
     }
 }

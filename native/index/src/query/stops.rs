@@ -12,12 +12,15 @@ impl Query<'_> {
         (line..=text.line_count()).find(|&line| {
             let code = text.line(line).trim_end();
             let region = regions.of_line(text.line_start(line) as usize, code);
-            !matches!(code.trim_start(), "" | "{") && matches!(region, Region::Code | Region::String)
+            let only_closes_block = code.starts_with([' ', '\t']) && code.trim_start() == "}";
+            !only_closes_block
+                && !matches!(code.trim_start(), "" | "{")
+                && matches!(region, Region::Code | Region::String)
         })
     }
 
-    /// `None` unless it is a function with a body.
-    pub fn first_statement_line(&self, def: DefRef) -> Option<u32> {
+    /// Its line, with its column if that is the line of the header. `None` unless it is a function with a body.
+    pub fn first_statement(&self, def: DefRef) -> Option<(u32, Option<u32>)> {
         let it = self.sources.def(def);
         if !def.id.is_some() || !it.body.is_some() || it.kind.has_members() {
             return None;
@@ -25,6 +28,10 @@ impl Query<'_> {
         let text = self.sources.text(def.file);
         let header = text.line_of(it.header_end);
         let last = text.line_of(it.end.saturating_sub(1));
-        Some(self.code_line_from(def, header + 1).filter(|&line| line <= last).unwrap_or(header))
+        let before_body = text.slice(text.line_start(header), it.header_end);
+        Some(match self.code_line_from(def, header + 1).filter(|&line| line <= last) {
+            Some(line) => (line, None),
+            None => (header, Some(before_body.encode_utf16().count() as u32 + 1)),
+        })
     }
 }

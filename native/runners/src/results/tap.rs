@@ -32,7 +32,9 @@ impl TapOutput {
 impl Parser for TapOutput {
     fn line(&mut self, line: &str, events: &mut Vec<Event>) {
         let line = line.trim_start_matches('\u{FEFF}');
-        let point = pattern!(r"^(not )?ok(?: +\d+| *$| +-)[ -]*(.*?)(?:\s*\B#\s*((?i)skip|todo).*)?$");
+        let point = pattern!(
+            r"^(?:(not )ok\b(?: +\d+)?|ok(?: +\d+| *$| +-))[ -]*(.*?)(?:\s*\B#\s*((?i)skip|todo).*)?$"
+        );
         if let Some(found) = point.captures(line) {
             self.flush(events);
             self.seen += 1;
