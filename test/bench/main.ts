@@ -9,7 +9,7 @@
  *   --breakage FOLDER LANGUAGE
  *   --replay REPOSITORY [COUNT]
  *   --history REPOSITORY
- *   --tests FOLDER [--rounds COUNT] [--target TARGET] -- COMMAND…
+ *   --tests FOLDER [--rounds COUNT] [--target TARGET] [--inspect LINE] -- COMMAND…
  */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -61,6 +61,7 @@ async function main(): Promise<void> {
       tests: { type: "string" },
       rounds: { type: "string", default: "5" },
       target: { type: "string" },
+      inspect: { type: "string", multiple: true },
     },
   });
   const { ruby, parsing, renames, moves, breakage, replay, history } = values;
@@ -72,10 +73,10 @@ async function main(): Promise<void> {
   if (replay)
     return suite("Commits", (project) => replayCommits(project, replay, Number(positionals[0] ?? 100)));
   if (history) return suite("History", (project) => benchmarkHistory(project, history));
-  const { tests, rounds, target } = values;
+  const { tests, rounds, target, inspect } = values;
   if (tests)
     return suite("Tests", (project) =>
-      compareTests(project, tests, positionals, { rounds: Number(rounds), target }),
+      compareTests(project, tests, positionals, { rounds: Number(rounds), target, inspect }),
     );
   if (breakage) return suite("Breakage", (project) => benchmarkBreakage(project, positionals[0], breakage));
   const suites: Record<string, () => Promise<void>> = {

@@ -45,7 +45,7 @@ export async function compareTests(
   project: Project,
   folder: string,
   [program, ...args]: string[],
-  { rounds, target }: { rounds: number; target?: string },
+  { rounds, target, inspect }: { rounds: number; target?: string; inspect?: string[] },
 ): Promise<Row[]> {
   const cwd = resolve(folder);
   const env = { ...process.env, ...project.env, PATH: process.env.PATH ?? "" };
@@ -63,10 +63,11 @@ export async function compareTests(
     return Promise.resolve(countsIn(stripVTControlCharacters(`${stdout}\n${stderr}`)));
   };
   const ours = async (): Promise<Counts> => {
-    const call = { name: "run_tests", arguments: { target, timeout: HOUR_MS, format: "json" } };
+    const call = { name: "run_tests", arguments: { target, inspect, timeout: HOUR_MS, format: "json" } };
     const { isError, content, structuredContent } = await agent.callTool(call, { timeout: HOUR_MS });
     assert.ok(!isError, JSON.stringify(content));
-    const { passed, failed, skipped, problems } = structuredContent as run_tests.Result;
+    const { passed, failed, skipped, problems, inspections = [] } = structuredContent as run_tests.Result;
+    for (const { hitsTotal, note } of inspections) assert.ok(hitsTotal > 0, note ?? "");
     for (const problem of problems) console.log(problem);
     return [passed, failed, skipped];
   };
@@ -95,6 +96,6 @@ export async function compareTests(
       baseline: { name: [program, ...args].join(" "), value: median(baseline.seconds) },
     },
     // The load of the machine changes less within a round than between two.
-    { what: "Median of the rounds' ratios", value: median(ratios), unit: "×", target: 1.1 },
+    { what: "Median of the rounds' ratios", value: median(ratios), unit: "×", target: inspect ? 2 : 1.1 },
   ];
 }

@@ -27,7 +27,10 @@ test("the user sees an agent's debugger, steps in it, and stops it", async (t) =
   const agent = await project.stdio({ name: "terminal-agent", env: { PATH: dirname(process.execPath) } });
   const debug = (action: string, args = {}) => value(agent, "debug", { action, ...args });
   const showsCount = (count: number) =>
-    page.locator(`${SIDEBAR} .debug-variables`).getByLabel(`count, value ${count}`, { exact: true }).waitFor();
+    page
+      .locator(`${SIDEBAR} .debug-variables`)
+      .getByLabel(`count, value ${count}`, { exact: true })
+      .waitFor();
   await debug("start", { target: "count.js", breakpoints: ["count.js:2"] });
   await page.locator(".debug-toolbar").waitFor();
   await page.keyboard.press("Control+Shift+D");
@@ -49,5 +52,11 @@ test("the user sees an agent's debugger, steps in it, and stops it", async (t) =
   await showsCount(1);
   await debug("stop");
   await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
-  assert.deepEqual(await page.locator(`${NOTICES}, ${DIALOG}`).getByText(/debug|connection/i).allTextContents(), []);
+  assert.deepEqual(
+    await page
+      .locator(`${NOTICES}, ${DIALOG}`)
+      .getByText(/debug|connection/i)
+      .allTextContents(),
+    [],
+  );
 });

@@ -10,7 +10,7 @@ import { failure, text, value } from "../support/agents";
 import { type Debuggee, DEBUGGEES, GO, marked, NODE, projectOf, PYTHON, RUST } from "../support/debuggees";
 import { PROGRAMS } from "../support/programs";
 import { Project } from "../support/project";
-import { eventually, gone, PATIENCE_MS } from "../support/waiting";
+import { eventually, gone } from "../support/waiting";
 
 const ON_LINUX = { skip: process.platform !== "linux" && "it reads /proc" };
 
@@ -207,7 +207,7 @@ const SERVERS: [Debuggee, string, Record<string, string>, (port: number) => stri
     "python",
     {
       "serve.py":
-        'import time, cart\nprint("ready", flush=True)\nwhile True:\n    cart.total([5])\n    time.sleep(0.05)\n',
+        'import time, cart\nwhile True:\n    print("tick", flush=True)\n    cart.total([5])\n    time.sleep(0.05)\n',
     },
     (port) => [join(PROGRAMS, "debugpy/bin/python"), "-m", "debugpy", "--listen", `${port}`, "serve.py"],
   ],
@@ -216,7 +216,7 @@ const SERVERS: [Debuggee, string, Record<string, string>, (port: number) => stri
     "node",
     {
       "serve.mjs":
-        'import { total } from "./cart.mjs";\nconsole.log("ready");\nsetInterval(() => total([5]), 50);\n',
+        'import { total } from "./cart.mjs";\nsetInterval(() => console.log("tick", total([5])), 50);\n',
     },
     (port) => ["node", `--inspect=127.0.0.1:${port}`, "serve.mjs"],
   ],
@@ -231,7 +231,7 @@ const SERVERS: [Debuggee, string, Record<string, string>, (port: number) => stri
     "go",
     {
       "main.go":
-        'package main\n\nimport "time"\n\nfunc main() {\n\tfor {\n\t\ttotal([]int{5})\n\t\ttime.Sleep(time.Second / 20)\n\t}\n}\n',
+        'package main\n\nimport ("fmt"; "time")\n\nfunc main() {\n\tfor {\n\t\tfmt.Println("tick", total([]int{5}))\n\t\ttime.Sleep(time.Second / 20)\n\t}\n}\n',
     },
     (port) => [
       "dlv",
@@ -252,7 +252,7 @@ const SERVERS: [Debuggee, string, Record<string, string>, (port: number) => stri
     "native",
     {
       "main.c":
-        '#include <stdio.h>\n#include <sys/prctl.h>\n#include <unistd.h>\nint total(int);\nint main() {\n  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);\n  puts("ready");\n  fflush(stdout);\n  for (;;) { total(5); usleep(50000); }\n}\n',
+        '#include <stdio.h>\n#include <sys/prctl.h>\n#include <unistd.h>\nint total(int);\nint main() {\n  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);\n  for (;;) { puts("tick"); fflush(stdout); total(5); usleep(50000); }\n}\n',
     },
     () => ["./serve"],
   ],
@@ -274,7 +274,13 @@ for (const [debuggee, language, files, command] of SERVERS) {
     });
     const pid = server.pid ?? NaN;
     project.closing({ close: () => server.kill() && gone(pid) });
-    await once(server.stdout, "data", { signal: AbortSignal.timeout(PATIENCE_MS) });
+    let printed = "";
+    server.stdout.on("data", (bytes) => (printed += bytes));
+    const runs = () => {
+      printed = "";
+      return eventually(() => assert.match(printed, /(tick[^]*){3}/));
+    };
+    await runs();
 
     const target = `${language}:${language === "native" ? pid : port}`;
     for (let round = 0; round < 2; round++) {
@@ -282,7 +288,7 @@ for (const [debuggee, language, files, command] of SERVERS) {
       if (status.at !== marked(debuggee, "ADD")) status = await debug("continue");
       assert.equal(status.locals.price, "5", JSON.stringify(status));
       await debug("stop");
-      assert.equal(server.exitCode ?? server.signalCode, null);
+      await runs();
     }
   });
 }
@@ -315,7 +321,8 @@ test("a crash stops a program, an end says what was not reached, and bad argumen
 });
 
 test("a forked Python child stops too", ON_LINUX, async (t) => {
-  const fork = 'import multiprocessing, cart\nchild = multiprocessing.get_context("fork").Process(target=cart.total, args=([5],))\nchild.start()\nchild.join()\n';
+  const fork =
+    'import multiprocessing, cart\nchild = multiprocessing.get_context("fork").Process(target=cart.total, args=([5],))\nchild.start()\nchild.join()\n';
   const tools = await agentIn(t, { ...PYTHON, files: { ...PYTHON.files, "fork.py": fork } });
   if (!tools) return;
   const status = await tools.start({ target: "fork.py", breakpoints: [marked(PYTHON, "ADD")] });

@@ -105,16 +105,25 @@ def test_mocked():
     const agent = await project.stdio();
     const { passed, inspections } = await value(agent, "run_tests", { inspect: ["test_a.py:8"] });
     assert.deepEqual([passed, inspections[0].hitsTotal], [1, 1]);
-    assert.deepEqual(valuesOf(inspections[0].hits[0].locals), { order: "{'b': 2, 'a': 1}", queue: "deque([1])" });
-    assert.match((await failure(agent, "run_tests", { inspect: ["../outside.py:1"] })).message, /no source file/);
+    assert.deepEqual(valuesOf(inspections[0].hits[0].locals), {
+      order: "{'b': 2, 'a': 1}",
+      queue: "deque([1])",
+    });
+    assert.match(
+      (await failure(agent, "run_tests", { inspect: ["../outside.py:1"] })).message,
+      /no source file/,
+    );
   });
 }
 
 test("a function on one line is watched at its calls, and a condition that throws says so", async (t) => {
-  const source = 'import { test } from "node:test";\nconst double = (x) => x * 2;\ntest("a", () => {\n  double(double(1));\n});\n';
+  const source =
+    'import { test } from "node:test";\nconst double = (x) => x * 2;\ntest("a", () => {\n  double(double(1));\n});\n';
   const project = projectOf(t, { ...NODE, files: { "a.test.mjs": source } });
   if (!project) return;
-  const { inspections } = await value(await project.stdio(), "run_tests", { inspect: ["double", "a.test.mjs:4 if cc > 0"] });
+  const { inspections } = await value(await project.stdio(), "run_tests", {
+    inspect: ["double", "a.test.mjs:4 if cc > 0"],
+  });
   assert.deepEqual(
     inspections[0].hits.map((it: any) => valuesOf(it.locals).x),
     ["1", "2"],

@@ -335,6 +335,15 @@ impl Debuggee {
 
     /// Leaves every adapter. Without `terminates`, the program runs on.
     pub async fn disconnect(&self, terminates: bool) {
+        // Delve would leave it as it is: halted, and with its breakpoints.
+        if !terminates {
+            self.change_breakpoints(|all| all.entries.clear()).await;
+            while let Some(stop) = self.current_stop()
+                && let Ok(Ok(_)) =
+                    timeout(DISCONNECT_WAIT, self.resume(&stop, "continue", &stop.event["threadId"])).await
+            {
+            }
+        }
         let processes = self.state.borrow().processes.clone();
         let leave =
             |it: &Arc<Process>| it.adapter.request("disconnect", json!({"terminateDebuggee": terminates}));

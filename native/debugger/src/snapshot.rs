@@ -131,8 +131,8 @@ impl Process {
             return Ok(Vec::new());
         }
         let mut all = self.members(&scopes["scopes"][0]).await?;
-        // No source can name such a variable, as pytest's `@py_assert1`.
-        all.retain(|variable| !variable["name"].as_str().unwrap_or_default().starts_with('@'));
+        // No source can name such a variable, as pytest's `@py_assert1` or Go's `~r0`.
+        all.retain(|variable| !variable["name"].as_str().unwrap_or_default().starts_with(['@', '~']));
         let mut locals = Vec::new();
         for variable in all.iter().take(MAX_VARIABLES) {
             let value = self.text_of(variable, "value").await;

@@ -51,7 +51,8 @@ class Breakpoints {
     const told = new Set();
     process[Symbol.for(ON_FAULT)] = ({ askedLine, source: { path } }, error) => {
       const isNew = told.size < told.add(`${path}:${askedLine}`).size;
-      if (isNew) report({ askedLine, source: { path }, verified: false, message: `its condition threw ${error}` });
+      if (isNew)
+        report({ askedLine, source: { path }, verified: false, message: `its condition threw ${error}` });
     };
   }
 

@@ -82,8 +82,9 @@ function importHolding(name, frame) {
     .flatMap((it) => propertiesOf(it.object));
   const has = ({ objectId }) =>
     post("Runtime.getProperties", { objectId, ownProperties: true }).result.some((it) => it.name === name);
-  return variables.find((it) => /^_|^import_|^exports$|_\d+$/.test(it.name) && it.value.objectId && has(it.value))
-    ?.name;
+  return variables.find(
+    (it) => /^_|^import_|^exports$|_\d+$/.test(it.name) && it.value.objectId && has(it.value),
+  )?.name;
 }
 
 function evaluate(expression, frame, timeout) {
