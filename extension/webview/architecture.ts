@@ -111,11 +111,8 @@ function legend(): Element {
     "footer",
     { class: "needs-map note" },
     html("span", {}, mark("cycle"), "In a cycle"),
+    html("span", {}, html("span", { class: "swatch cyclic" }), "Closes one"),
     html("span", {}, mark("hotspot"), "Changes often"),
-    html(
-      "span",
-      {},
-      "Arrows show the main imports. Click a box for all of its own, or double-click to open it.",
-    ),
+    html("span", {}, "Main imports only: click a box for all, double-click to open it."),
   );
 }

@@ -111,6 +111,10 @@ export class Diagram {
     element.onclick = () => this.actions.select(module);
     if (kind === "more") return element;
 
+    // Tab selects the box that it reaches. A press of the mouse does not, since it may begin a drag.
+    element.onfocus = () => {
+      if (element.matches(":focus-visible") && element.ariaSelected !== "true") this.actions.select(module);
+    };
     title.append(html("span", { class: "marks" }, ...marksOf(module)));
     element.ondblclick = () => this.actions.activate(module);
     if (kind === "file") return element;

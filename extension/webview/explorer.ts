@@ -63,6 +63,8 @@ export class Explorer {
     if (view?.size === this.size()) this.camera.moveTo(view.position);
     else this.showFromAfar();
     this.followResizing();
+    // The keys work at once, unless the user is typing elsewhere.
+    if (document.hasFocus() && document.activeElement === document.body) this.viewport.focus();
   }
 
   setHotspots(hotspots: Hotspot[], note: string): void {

@@ -68,6 +68,8 @@ test("the architecture map", async (t) => {
       await box("one.py").waitFor({ timeout: 2000 });
     });
     await details.getByText(/^No hotspots/).waitFor();
+    await page.keyboard.press("Tab");
+    await isSelected("one.py");
     rmSync(join(project.root, "one.py"));
   });
 
