@@ -113,7 +113,8 @@ async function pack() {
     target: target.name,
     dependencies: false,
     allowMissingRepository: true,
-    rewriteRelativeLinks: false,
+    // The repository's own README is for someone who builds it.
+    readmePath: "extension/README.md",
     // vsce looks for one file named LICENSE, and there are two licences.
     skipLicense: true,
   });

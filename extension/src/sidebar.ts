@@ -103,6 +103,11 @@ export class Sidebar implements vscode.Disposable {
       isServed: all.some(({ state }) => state.phase !== "stopped"),
       hasAgents: all.some(({ state }) => state.status?.clients.length),
       hasSessions: all.flatMap(sessionsOf).length > 0,
+      hasAnsweredAgent: all.some(({ state }) =>
+        state.status?.recentCalls.some(
+          ({ client, outcome }) => describeActor(client) !== "you" && outcome === "ok",
+        ),
+      ),
       hasEdits: all.flatMap(editsOf).length > 0,
     };
     for (const [name, value] of Object.entries(contexts)) {

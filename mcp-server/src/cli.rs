@@ -24,7 +24,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Index the workspace, and show how to connect an agent
+    /// Index the workspace, and show how to connect an agent and what to ask it
     Init,
     /// Serve MCP on stdio; this is the command that agents run
     Mcp {

@@ -10,6 +10,8 @@ use serde_json::json;
 
 use crate::{options::Options, output, queries::call_tool};
 
+const LINES_OF_ANSWER: usize = 5;
+
 pub async fn status(options: &Options) -> Result<ExitCode> {
     let workspace = options.workspace()?;
     let hub = Connection::to_running(&workspace).await?.with_context(|| {
@@ -59,6 +61,21 @@ pub fn certificate(options: &Options) -> Result<ExitCode> {
     output::result(options, &json!({"file": file, "installCommand": command}), text)
 }
 
+/// A question about this very project, with the start of the answer that an agent would get.
+async fn first_question(hub: &Connection) -> Result<Option<String>> {
+    let architecture = call_tool(hub, "get_architecture", json!({}), true).await?.value.unwrap_or_default();
+    let symbol = &architecture["keySymbols"][0];
+    let Some(name) = symbol["qualifiedName"].as_str() else { return Ok(None) };
+    let asked =
+        json!({"symbolId": symbol["stableId"], "kinds": ["call", "read", "type", "extends"], "limit": 3});
+    let answer = call_tool(hub, "find_references", asked, false).await?;
+    let lines: String =
+        answer.text.lines().take(LINES_OF_ANSWER).map(|line| format!("\n  {line:.110}")).collect();
+    Ok(Some(format!(
+        "Ask it:\n  Use Patchbay to find who uses `{name}`, and what would break if I changed it.\n\nWhat it gets begins like this:{lines}"
+    )))
+}
+
 pub async fn init(options: &Options) -> Result<ExitCode> {
     let Launcher { workspace, binary } = options.launcher()?;
     let hub = options.connect().await?;
@@ -71,14 +88,18 @@ pub async fn init(options: &Options) -> Result<ExitCode> {
     let binary = binary.to_string_lossy();
     let entry = json!({"mcpServers": {"patchbay": {"command": binary, "args": ["mcp"]}}});
     let command = if cfg!(windows) { format!("\"{binary}\"").into() } else { shlex::try_quote(&binary)? };
+    let question = first_question(&hub).await?;
+    let question =
+        question.as_deref().unwrap_or("Ask it:\n  Use Patchbay to explain how this project is laid out.");
     let text = format!(
         "Indexed {} files and {} symbols in {root}\n\n\
-         Connect an agent, then start it in that folder:\n  \
+         Connect an agent, and start it in that folder:\n  \
          All of them  {command} register\n  \
          Claude Code  claude mcp add --scope user patchbay -- {command} mcp\n  \
          Codex        codex mcp add patchbay -- {command} mcp\n  \
          Any other    {entry}\n  \
-         Over HTTP    the URL from `patchbay url`",
+         Over HTTP    the URL from `patchbay url`\n\n\
+         {question}",
         index["files"], index["symbols"],
     );
     output::result(options, &json!({"workspace": workspace.root(), "index": index, "config": entry}), text)

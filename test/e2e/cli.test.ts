@@ -15,6 +15,7 @@ test("init indexes without writing into the workspace, and says how to connect",
   assert.equal(code, 0);
   assert.match(stdout, /Indexed 4 files/);
   assert.match(stdout, /claude mcp add .* mcp\n/);
+  assert.match(stdout, /who uses `Cart`[^]*begins like this:\n[^]*checkout\.ts/);
   assert.deepEqual(files(), before);
 });
 

@@ -81,7 +81,7 @@ test("a window", async (t) => {
 
   await t.test("opens the walkthrough", async () => {
     await command("Get Started");
-    await sees("Share a live session", ".part.editor");
+    await sees("Get your agent's first answer", ".part.editor");
     await photograph("walkthrough");
   });
 

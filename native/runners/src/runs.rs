@@ -90,7 +90,7 @@ impl Runs {
         let mut changed = None;
         if let Some(run) = earlier.clone() {
             let looking =
-                tokio::task::spawn_blocking(move || source_changed_since(&run.request.root, run.started));
+                tokio::task::spawn_blocking(move || file_changed_since(&run.request.root, run.started));
             changed = looking.await.expect("looking at files does not panic");
         }
 
@@ -99,21 +99,22 @@ impl Runs {
             && let Some(at) = entries.iter().position(|entry| Arc::ptr_eq(&entry.run, &earlier))
         {
             // Tests may write source themselves, so a run is started again only once.
-            let is_outdated = changed.is_some() && !earlier.is_restart;
+            let is_outdated =
+                changed.as_deref().is_some_and(|file| is_source(Path::new(file))) && !earlier.is_restart;
             let needs_more_time = earlier.has_timed_out() && request.timeout > earlier.request.timeout;
             if !(is_outdated || needs_more_time) {
                 entries[at].waiters += 1;
                 let age = earlier.started.elapsed().unwrap_or_default().as_secs();
                 let mut note = format!("picked up the run that began {age} s before this call");
-                note.extend(
-                    changed.map(|file| format!("; {file} has changed since then, so run the tests again")),
-                );
+                note.extend(changed.map(|file| {
+                    format!("; {file} has changed since then, so run the tests again if they read it")
+                }));
                 return (earlier, Some(note));
             }
             entries.remove(at);
         }
         entries.retain(|entry| entry.waiters > 0 || entry.run.caller != caller);
-        let run = Run::start(caller, request, changed.is_some());
+        let run = Run::start(caller, request, changed.is_some_and(|file| is_source(Path::new(&file))));
         entries.push(Entry { run: run.clone(), waiters: 1, last_left: Instant::now() });
         (run, None)
     }
@@ -139,7 +140,11 @@ impl Runs {
     }
 }
 
-fn source_changed_since(root: &Path, time: SystemTime) -> Option<String> {
+/// Source if there is any. Other files may be the tests' own output, and so only get a word in the answer.
+fn file_changed_since(root: &Path, time: SystemTime) -> Option<String> {
     let is_newer = |file: &Path| file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it > time);
-    own_files(root).find(|file| is_source(file) && is_newer(file)).map(|file| relative(&file, root))
+    own_files(root)
+        .filter(|file| is_newer(file))
+        .min_by_key(|file| !is_source(file))
+        .map(|file| relative(&file, root))
 }

@@ -79,6 +79,7 @@ fn tap_is_complete_only_when_its_plan_is_met() {
             "Done"
         ]
     );
+    assert!(from_tap("ok 1\nnot ok it broke")[1].starts_with("failed it broke"));
     assert_eq!(from_tap("1..2\nok 1"), ["passed test 1"]);
     assert_eq!(from_tap("ok 1\nBail out! no database"), ["passed test 1"]);
     assert_eq!(from_tap("ok  \texample.com/shop\t0.1s\nok then"), ["Opaque"]);
