@@ -3,7 +3,7 @@ import * as vscode from "./vscode";
 import { activityRows } from "./rows/activity";
 import { editRows, editsOf } from "./rows/edits";
 import { ownershipRows } from "./rows/ownership";
-import { count, type Row, type Tone } from "./rows/row";
+import { count, describeActor, type Row, type Tone } from "./rows/row";
 import { serverRows } from "./rows/servers";
 import { sessionRows, sessionsOf } from "./rows/sessions";
 import type { Workspace, Workspaces } from "./workspaces";
