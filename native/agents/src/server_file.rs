@@ -108,6 +108,36 @@ impl ServerFile {
         self.change(name, |_| Ok(Change::Remove))
     }
 
+    /// The line, from 1, on which a server's entry begins.
+    pub fn line_of(&self, name: &str) -> Result<Option<usize>> {
+        let text = text_file::read(&self.path)?;
+        Ok(self.syntax().line_of(&text, self.section_of(&self.parse(&text)?, name), name))
+    }
+
+    /// Switches a server off or on. The rest of its entry, with any comments, stays as it is written.
+    pub fn set_disabled(&self, name: &str, is_disabled: bool) -> Result<()> {
+        const FIELD: &str = "disabled";
+        let entry = self.get(name)?.ok_or_else(|| self.refusal(format!("it has no server `{name}`")))?;
+        // Such an entry only switches off a server of another file.
+        if !is_disabled && entry.as_object().is_some_and(|fields| fields.keys().all(|key| key == FIELD)) {
+            return self.remove(name).map(drop);
+        }
+        let syntax = self.syntax();
+        let edit = |text: &str, fields: &Section| {
+            let rest = syntax.remove(text, fields, FIELD)?.map_or(text.to_owned(), |(rest, _)| rest);
+            if is_disabled {
+                syntax.insert(&rest, fields, FIELD, &Member::new(true.into()))
+            } else {
+                Ok(rest)
+            }
+        };
+        text_file::rewrite(&self.path, |text| {
+            let fields = self.section_of(&self.parse(text)?, name).inside(name);
+            edit(text, &fields).map(Some).map_err(|reason| self.refusal(reason))
+        })
+        .map(drop)
+    }
+
     /// The entry as it is written, and where.
     pub(crate) fn member(&self, name: &str) -> Result<Option<Member>> {
         let text = text_file::read(&self.path)?;

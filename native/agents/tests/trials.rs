@@ -118,3 +118,21 @@ fn each_installed_agent_that_read_a_projects_file_is_registered() {
         user.text(Agent::Copilot).contains("patchbay") && user.text(Agent::ClaudeCode).contains("patchbay")
     );
 }
+
+#[test]
+fn a_server_that_unregistering_handed_back_is_moved_again_by_registering() {
+    let user = user();
+    move_with(&user, Trial::Works);
+    user.clients.unregister(&[Agent::Kiro]).unwrap();
+    assert_eq!(user.text(Agent::Kiro), SERVERS);
+
+    assert_eq!(effects(&user.clients.register(&[Agent::Kiro]).unwrap()), [Effect::Registered, Effect::Moved]);
+    assert_eq!(names(&user.file(Agent::Kiro)), ["patchbay"]);
+    user.clients.unregister(&[Agent::Kiro]).unwrap();
+    assert_eq!(user.text(Agent::Kiro), SERVERS);
+
+    // Without its copy, the agent's entry is the only one.
+    user.config().remove("docs").unwrap();
+    assert_eq!(effects(&user.clients.register(&[Agent::Kiro]).unwrap()), [Effect::Registered]);
+    assert_eq!(names(&user.file(Agent::Kiro)), ["docs", "patchbay"]);
+}

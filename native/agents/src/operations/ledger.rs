@@ -29,6 +29,8 @@ pub(crate) struct Records {
     pub registered: Vec<Registered>,
     /// Oldest first.
     pub moved: Vec<Moved>,
+    /// Moves that ended only because Patchbay was unregistered. Their copies stay, so registering makes them again.
+    pub suspended: Vec<Suspended>,
     /// Copies that an import has made and not settled: it was interrupted, or waits for a login.
     pub unsettled: Vec<Copy>,
     /// The editor has offered to add hooks.
@@ -82,6 +84,13 @@ impl Moved {
             None => file,
         }
     }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Suspended {
+    pub moved: Moved,
+    /// The variables that the agent gave Patchbay at the time.
+    pub variables: Vec<String>,
 }
 
 /// Where a moved server went.

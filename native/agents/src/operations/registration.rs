@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     Clients, Effect, Outcome,
     hand_back::hand_back,
-    ledger::{Ledger, Registered},
+    ledger::{Ledger, Moved, Registered, Suspended},
 };
 use crate::{
     Agent, Result, Scope, ServerFile,
@@ -49,7 +49,7 @@ impl Clients {
 
     pub fn register(&self, agents: &[Agent]) -> Result<Vec<Outcome>> {
         let mut ledger = Ledger::open(&self.home)?;
-        Ok(agents.iter().flat_map(|agent| self.register_one(&mut ledger, *agent)).collect())
+        Ok(agents.iter().flat_map(|agent| self.register_and_resume(&mut ledger, *agent)).collect())
     }
 
     /// Registers, unasked, with those of `agents` that are installed and that the user has not
@@ -61,7 +61,7 @@ impl Clients {
         // An entry that the user wrote under this name is no failure to report at every start.
         agents.retain(|&agent| self.own_entries(agent).iter().all(|entry| is_ours(agent, entry)));
         let outcomes: Vec<_> =
-            agents.into_iter().flat_map(|agent| self.register_one(&mut ledger, agent)).collect();
+            agents.into_iter().flat_map(|agent| self.register_and_resume(&mut ledger, agent)).collect();
         let is_first = !ledger.records.announced && outcomes.iter().any(|it| it.effect == Effect::Registered);
         ledger.records.announced |= is_first;
         ledger.save()?;
@@ -91,6 +91,59 @@ impl Clients {
             None => Outcome::of(agent, file, NAME, self.register_in(ledger, agent, file)),
         };
         agent.entry_files(&self.places).iter().map(register).collect()
+    }
+
+    /// Also moves again what unregistering handed back, or the agent would see those tools twice.
+    fn register_and_resume(&self, ledger: &mut Ledger, agent: Agent) -> Vec<Outcome> {
+        let mut outcomes = self.register_one(ledger, agent);
+        let has_failed = outcomes.iter().any(|outcome| outcome.effect == Effect::Failed);
+        if has_failed || self.why_switched_off(agent, Scope::User).is_some() {
+            return outcomes;
+        }
+        while let Some(at) = ledger.records.suspended.iter().position(|it| it.moved.agent == agent) {
+            let suspended = ledger.records.suspended.remove(at);
+            if let Some(result) = self.move_again(ledger, &suspended).transpose() {
+                outcomes.push(Outcome::of(agent, &suspended.moved.source(), &suspended.moved.name, result));
+            }
+        }
+        outcomes
+    }
+
+    /// `None` if the user has changed either entry since, so that the two may be different servers.
+    fn move_again(&self, ledger: &mut Ledger, suspended: &Suspended) -> Result<Option<Effect>> {
+        let Suspended { moved, variables } = suspended;
+        let Moved { agent, name, original, copy, .. } = moved;
+        let file = moved.source();
+        let has_copy = ServerFile::patchbay(&copy.file).get(&copy.name)?.as_ref() == Some(&copy.entry);
+        let Some(member) = file.member(name)?.filter(|member| has_copy && member.value == original.value)
+        else {
+            return ledger.save().map(|()| None);
+        };
+        self.pass_variables(*agent, variables)?;
+        ledger.records.moved.push(Moved { original: member, ..moved.clone() });
+        ledger.save()?;
+        let was_removed = file.change(name, |now| {
+            Ok(if now == Some(&original.value) { Change::Remove } else { Change::Keep })
+        })?;
+        Ok(was_removed.then_some(Effect::Moved))
+    }
+
+    /// Notes the moves out of the user's own files. A workspace's files are the team's, and are moved from only on request.
+    fn suspend_moves(&self, ledger: &mut Ledger, agents: &[Agent]) {
+        let records = &mut ledger.records;
+        for moved in records.moved.iter().filter(|moved| agents.contains(&moved.agent)) {
+            if moved.agent.user_files(&self.places).iter().all(|file| file.path() != moved.file) {
+                continue;
+            }
+            let mut variables = Vec::new();
+            if let Some(field) = moved.agent.profile().passed_variables_field {
+                for entry in self.own_entries(moved.agent) {
+                    variables.extend(Vec::<String>::deserialize(&entry[field]).unwrap_or_default());
+                }
+            }
+            records.suspended.retain(|it| it.moved.source() != moved.source() || it.moved.name != moved.name);
+            records.suspended.push(Suspended { moved: moved.clone(), variables });
+        }
     }
 
     fn register_in(&self, ledger: &mut Ledger, agent: Agent, file: &ServerFile) -> Result<Effect> {
@@ -188,6 +241,7 @@ impl Clients {
     fn withdraw(&self, ledger: &mut Ledger, agents: &[Agent]) -> Result<Vec<Outcome>> {
         // The hooks come first, since they were added last, and may be in the same file.
         let mut outcomes = self.withdraw_hooks(ledger, agents);
+        self.suspend_moves(ledger, agents);
         outcomes.extend(hand_back(ledger, |moved| agents.contains(&moved.agent), false));
         for &agent in agents {
             // A variable such as CODEX_HOME may have led elsewhere at the time.

@@ -64,6 +64,14 @@ pub(super) fn insert(text: &str, section: &[&str], name: &str, member: &Member) 
     container.add(text, root, Some(name), member, next)
 }
 
+/// The line, from 1, on which the member `name` of `section` begins.
+pub(super) fn line_of(text: &str, section: &[&str], name: &str) -> Option<usize> {
+    let masked = without_lone_surrogates(text);
+    let root = with_tokens(&masked)?.value?;
+    let start = find(descend(root.as_object()?, section)?, name)?.range.start;
+    Some(text[..start].matches('\n').count() + 1)
+}
+
 /// Adds `item` at the end of the list `name` in `section`, making the list if need be.
 pub(super) fn append(text: &str, section: &[&str], name: &str, item: &Value) -> Option<String> {
     let masked = without_lone_surrogates(text);

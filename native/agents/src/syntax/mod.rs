@@ -94,6 +94,11 @@ impl Syntax {
         Ok(Some((rest, Member { value, source: Some(source), before, removal })))
     }
 
+    /// The line, from 1, on which `name` begins. Known only in JSON.
+    pub fn line_of(self, text: &str, section: &Section, name: &str) -> Option<usize> {
+        json::line_of(text, &section.keys(), name).filter(|_| self == Self::Json)
+    }
+
     /// The text without `section`, if that is written out and holds nothing, not even a comment.
     pub fn without_empty(self, text: &str, section: &Section) -> Option<String> {
         let mut expected = self.parse(text).ok().filter(|_| self == Self::Json)?;

@@ -14,6 +14,11 @@ impl Section {
         Self(keys.iter().map(|key| (*key).to_owned()).collect())
     }
 
+    /// The object that is this one's member `name`.
+    pub fn inside(&self, name: &str) -> Self {
+        Self([&self.0[..], &[name.to_owned()]].concat())
+    }
+
     pub fn keys(&self) -> Vec<&str> {
         self.0.iter().map(String::as_str).collect()
     }
