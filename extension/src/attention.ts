@@ -1,6 +1,6 @@
 /** Raises a notice, once, for each thing that waits on the user. The sidebar goes on showing it. */
 import * as vscode from "./vscode";
-import { ANSWERS } from "./commands/decisions";
+import { ANSWERS, describeQuestion, rememberQuestions } from "./commands/decisions";
 import { warn } from "./notices";
 import type { Workspace, Workspaces } from "./workspaces";
 
@@ -8,6 +8,8 @@ interface Decision {
   /** The same for as long as the same thing waits. */
   key: string;
   text: string;
+  /** Its buttons still mean something once it no longer waits. */
+  outlastsWait?: boolean;
   /** Each button's command, with its arguments after the workspace's root. */
   buttons: Record<string, [string, ...string[]]>;
 }
@@ -17,28 +19,34 @@ const MAX_ARGUMENT_CHARS = 600;
 
 export function watchForDecisions(workspaces: Workspaces): vscode.Disposable {
   const raised = new WeakMap<Workspace, Set<string>>();
-  const raise = async (workspace: Workspace, { key, text, buttons }: Decision) => {
-    const [command, ...args] = buttons[(await warn(text, ...Object.keys(buttons))) ?? ""] ?? [];
+  const raise = async (workspace: Workspace, { key, text, buttons, outlastsWait }: Decision) => {
+    const clicked = await warn(text, ...Object.keys(buttons));
+    const action = clicked === undefined ? undefined : buttons[clicked];
     // A notice cannot be withdrawn, and may outlast what it was about.
-    if (command && raised.get(workspace)?.has(key)) {
-      await vscode.commands.executeCommand(`patchbay.${command}`, workspace.root, ...args);
-    }
+    const isCurrent = raised.get(workspace)?.has(key) ?? false;
+    if (!action || !(isCurrent || outlastsWait)) return;
+    const [command, ...args] = action;
+    await vscode.commands.executeCommand(`patchbay.${command}`, workspace.root, ...args);
   };
   return workspaces.onDidChange(() => {
     for (const workspace of workspaces.all) {
-      const [before, now] = [raised.get(workspace), decisions(workspace)];
+      rememberQuestions(workspace);
+      const before = raised.get(workspace);
+      const now = decisions(workspace);
       raised.set(workspace, new Set(now.map(({ key }) => key)));
       for (const decision of now.filter(({ key }) => !before?.has(key))) void raise(workspace, decision);
     }
   });
 }
 
-function decisions({ root, state: { phase, status, stuckOwner } }: Workspace): Decision[] {
+function decisions(workspace: Workspace): Decision[] {
+  const { name, hasSiblings, state } = workspace;
+  const { phase, status, stuckOwner } = state;
   if (stuckOwner) {
-    const text = `Patchbay: process ${stuckOwner} serves ${root} but does not answer.`;
+    const text = `Patchbay: process ${stuckOwner} serves ${name} but does not answer.`;
     return [{ key: text, text, buttons: { "End It": ["endOwner"] } }];
   }
-  if (phase !== "owner" || !status) return [];
+  if (!status) return [];
 
   const found = status.questions.map((question): Decision => {
     const id = String(question.id);
@@ -47,14 +55,18 @@ function decisions({ root, state: { phase, status, stuckOwner } }: Workspace): D
     const isShort = canBeJoined && question.action.length + question.arguments.length <= MAX_ARGUMENT_CHARS;
     const answers = Object.keys(ANSWERS).map((button) => [button, ["answer", id, button]]);
     return {
-      key: JSON.stringify(question),
-      text: `Patchbay: may ${question.client} ${question.action}?${isShort ? ` It has sent: ${question.arguments}` : ""}`,
+      key: id,
+      outlastsWait: true,
+      text: `${describeQuestion(workspace, question)}${isShort ? ` It has sent: ${question.arguments}` : ""}`,
       buttons: isShort ? (Object.fromEntries(answers) as Decision["buttons"]) : { Review: ["answer", id] },
     };
   });
   const unapproved = status.servers.filter(({ approval }) => approval).map(({ name }) => name);
-  if (unapproved.length > 0) {
-    const text = `Patchbay: this workspace's servers do not run until you approve them: ${unapproved.join(", ")}.`;
+  // No call waits for this, so one window is enough.
+  const isAskedElsewhere = phase === "guest" && status.owner.kind === "window";
+  if (unapproved.length > 0 && !isAskedElsewhere) {
+    const whose = hasSiblings ? name : "this workspace";
+    const text = `Patchbay: ${whose}'s servers do not run until you approve them: ${unapproved.join(", ")}.`;
     found.push({ key: "approval", text, buttons: { Review: ["reviewServers"] } });
   }
   return found;

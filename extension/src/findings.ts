@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import * as vscode from "./vscode";
 import type { diagnostics } from "./generated/tools";
+import { uriOf } from "./paths";
 import type { Workspace, Workspaces } from "./workspaces";
 
 /** An agent writes several files in a row, and the states between them are of no interest. */
@@ -80,9 +81,9 @@ export class Findings {
   }
 
   /** Nobody asked for this, so a failure, as in a folder with no commit, raises no notice. */
-  private async problemsOf({ window }: Workspace): Promise<Problem[]> {
+  private async problemsOf({ hub }: Workspace): Promise<Problem[]> {
     try {
-      const reply = await window.call("diagnostics", { since: "HEAD", limit: "1000", format: "json" });
+      const reply = await hub.call("diagnostics", { since: "HEAD", limit: "1000", format: "json" });
       return reply.isError ? [] : (reply.value as diagnostics.Result).diagnostics;
     } catch (error) {
       this.log.debug((error as Error).message);
@@ -93,10 +94,7 @@ export class Findings {
 
 function place(root: string, { fileId, startLine, startColumn }: Problem["location"]): vscode.Location {
   // The editor widens an empty range to the word there.
-  return new vscode.Location(
-    vscode.Uri.file(join(root, fileId)),
-    new vscode.Position(startLine - 1, startColumn - 1),
-  );
+  return new vscode.Location(uriOf(join(root, fileId)), new vscode.Position(startLine - 1, startColumn - 1));
 }
 
 function convert(root: string, range: vscode.Range, { message, code, cause }: Problem): vscode.Diagnostic {

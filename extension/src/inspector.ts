@@ -9,6 +9,7 @@ export const INSPECTOR_PACKAGE = "@modelcontextprotocol/inspector@2.12.0";
 
 export interface Inspection {
   env: Record<string, string>;
+  /** Where it listens. */
   origin: string;
   /** What follows the origin in the link that connects. */
   query: string;

@@ -1,11 +1,12 @@
 /** What the editor's language servers know, in the addon's terms. */
 import * as vscode from "./vscode";
 import type { Diagnostic, LanguageFeatures, Place } from "./generated/addon";
+import { uriOf } from "./paths";
 
 export const languageFeatures: Pick<LanguageFeatures, "references" | "diagnostics"> = {
   async references({ path, line, column }) {
     // A language server starts only once one of its documents is open.
-    const { uri } = await vscode.workspace.openTextDocument(vscode.Uri.file(path));
+    const { uri } = await vscode.workspace.openTextDocument(uriOf(path));
     const found = await vscode.commands.executeCommand<vscode.Location[] | undefined>(
       "vscode.executeReferenceProvider",
       uri,

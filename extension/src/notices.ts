@@ -38,9 +38,33 @@ export async function confirm(question: string, detail: string, button: string):
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) === button;
 }
 
+/** Each button's command, with its arguments. */
+type Remedies = Record<string, [string, ...string[]]>;
+
+/** A failure whose notification has buttons that lead to its remedies. */
+export class Remediable extends Error {
+  constructor(
+    message: string,
+    readonly remedies: Remedies,
+  ) {
+    super(message);
+  }
+}
+
 export function reportError(log: vscode.LogOutputChannel, error: unknown): void {
   log.error(error as Error);
   const message = asProse((error as Error).message);
   const text = plain(message.startsWith("Patchbay ") ? message : `Patchbay: ${message}`);
-  void vscode.window.showErrorMessage(text, "Show Log").then((choice) => choice && log.show());
+  const remedies = error instanceof Remediable ? error.remedies : remediesIn(message);
+  const buttons: Remedies = { ...remedies, "Show Log": ["patchbay.showLog"] };
+  void vscode.window.showErrorMessage(text, ...Object.keys(buttons)).then(async (clicked) => {
+    const command = clicked === undefined ? undefined : buttons[clicked];
+    if (command) await vscode.commands.executeCommand(...command);
+  });
+}
+
+function remediesIn(message: string): Remedies {
+  if (message.includes("Restricted Mode")) return { "Manage Trust": ["workbench.trust.manage"] };
+  if (message.includes("in the Servers view")) return { "Show Servers": ["patchbay.servers.focus"] };
+  return {};
 }

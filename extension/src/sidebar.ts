@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import * as vscode from "./vscode";
 import { activityRows } from "./rows/activity";
 import { editRows, editsOf } from "./rows/edits";
@@ -40,7 +39,7 @@ class View implements vscode.TreeDataProvider<Node> {
     const { all } = this.workspaces;
     if (all.length === 1) return all.flatMap(this.rowsOf);
     return all
-      .map((it) => ({ key: it.root, label: basename(it.root), children: this.rowsOf(it), expanded: true }))
+      .map((it) => ({ key: it.root, label: it.name, children: this.rowsOf(it), expanded: true }))
       .filter(({ children }) => children.length > 0);
   }
 

@@ -2,7 +2,7 @@ import * as vscode from "./vscode";
 import { describeDefaultRoute, describeIndex, describePhase } from "./rows/ownership";
 import { count } from "./rows/row";
 import { describeSession, sessionIcon, sessionsOf } from "./rows/sessions";
-import type { Workspace, Workspaces } from "./workspaces";
+import { titleIn, type Workspace, type Workspaces } from "./workspaces";
 
 export function statusBar(workspaces: Workspaces): vscode.Disposable {
   const hub = createItem("patchbay.status", "Patchbay", "workbench.view.extension.patchbay");
@@ -24,7 +24,7 @@ function createItem(id: string, name: string, command: string): vscode.StatusBar
 function showHub(item: vscode.StatusBarItem, all: Workspace[]): void {
   item.text = summarize(all);
   item.tooltip = all
-    .map((it) => `${it.root}: ${describePhase(it)}. Default route: ${describeDefaultRoute(it)}`)
+    .map((it) => `${it.name}: ${describePhase(it)}. Default route: ${describeDefaultRoute(it)}`)
     .join("\n");
   if (all.length > 0) item.show();
   else item.hide();
@@ -32,13 +32,17 @@ function showHub(item: vscode.StatusBarItem, all: Workspace[]): void {
 
 function showSession(item: vscode.StatusBarItem, all: Workspace[]): void {
   const sessions = all.flatMap(sessionsOf);
-  const active = sessions.filter(({ active }) => active);
-  const labels = active.map(
-    (it) =>
-      `$(${sessionIcon(it, it.kind === "debug" ? "debug-alt" : "terminal")}) ${it.id}${it.state === "lost" ? " lost" : ""}`,
-  );
+  const labels: string[] = [];
+  const facts: string[] = [];
+  for (const workspace of all) {
+    const active = sessionsOf(workspace).find(({ active }) => active);
+    if (!active) continue;
+    const name = titleIn(workspace, active.id);
+    const icon = sessionIcon(active, active.kind === "debug" ? "debug-alt" : "terminal");
+    labels.push(`$(${icon}) ${name}${active.state === "lost" ? " lost" : ""}`);
+    facts.push(`${name}: ${describeSession(active)}`);
+  }
   item.text = labels.join(" ") || "$(terminal) No session selected";
-  const facts = active.map((it) => `${it.id}: ${describeSession(it)}`);
   item.tooltip = [...facts, "Click to select Patchbay's active session."].join("\n");
   if (sessions.length > 0) item.show();
   else item.hide();

@@ -2,10 +2,9 @@ import * as vscode from "./vscode";
 import { OUTPUT_FOLDER } from "./commands/reports";
 import { sessionsOf } from "./rows/sessions";
 import { TranscriptPictures, withRoomForPictures } from "./transcriptPictures";
-import type { Workspace, Workspaces } from "./workspaces";
+import { titleIn, type Workspace, type Workspaces } from "./workspaces";
 
 const SCHEME = "patchbay-transcript";
-const SUFFIX = " transcript";
 const GONE = "This session is not running.";
 
 interface Transcript {
@@ -41,8 +40,9 @@ export class Transcripts implements vscode.Disposable {
   async show(workspace: Workspace, id: string): Promise<void> {
     const uri = vscode.Uri.from({
       scheme: SCHEME,
-      path: `${OUTPUT_FOLDER}/${id}${SUFFIX}`,
+      path: `${OUTPUT_FOLDER}/${titleIn(workspace, id)} transcript`,
       query: workspace.root,
+      fragment: id,
     });
     const visible = vscode.window.visibleTextEditors.filter(({ document }) => document.uri.scheme === SCHEME);
     const { Active, Beside } = vscode.ViewColumn;
@@ -59,11 +59,11 @@ export class Transcripts implements vscode.Disposable {
 
   /** The address says whose transcript it is. */
   private async read(uri: vscode.Uri): Promise<string> {
-    const id = uri.path.slice(`${OUTPUT_FOLDER}/`.length, -SUFFIX.length);
+    const id = uri.fragment;
     const transcript = this.shown.get(uri.toString()) ?? { uri, root: uri.query, id, text: GONE };
     this.shown.set(uri.toString(), transcript);
     const text = await this.workspaceOf(transcript)
-      ?.window.transcript(id)
+      ?.hub.transcript(id)
       .catch(() => undefined);
     transcript.text = text ?? transcript.text;
     return withRoomForPictures(transcript.text);

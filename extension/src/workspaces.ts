@@ -1,21 +1,33 @@
+import { basename, dirname } from "node:path";
 import * as vscode from "./vscode";
 import type { Native } from "./addon";
 import { UnsavedBuffers } from "./buffers";
-import type { LanguageFeatures, Window, WindowSettings, WindowState } from "./generated/addon";
+import type { HubHandle, LanguageFeatures, WindowSettings, WindowState } from "./generated/addon";
+import { noteFolders } from "./paths";
 
 /** One workspace that this window has a folder of. */
 export interface Workspace {
   readonly root: string;
-  readonly window: Window;
+  readonly hub: HubHandle;
+  /** What the user calls its folders. No other workspace of this window has the same. */
+  name: string;
+  /** Whether the window has other workspaces too, so that a tab or a question must say which it is about. */
+  hasSiblings: boolean;
   state: WindowState;
 }
 
-/** Keeps one of the addon's windows open for each workspace among the editor's folders. */
+/** A tab's title, with the workspace's name where that is needed. */
+export function titleIn({ name, hasSiblings }: Workspace, title: string): string {
+  // A tab shows only what follows the last slash.
+  return hasSiblings ? `${name.replace(/[\\/]/g, "\u2215")}: ${title}` : title;
+}
+
+/** Follows the window's folders, and keeps a handle on the hub of each workspace among them. */
 export class Workspaces {
   private readonly open = new Map<string, Workspace>();
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly buffers = new UnsavedBuffers((path, text) => {
-    for (const { window } of this.all) window.setBuffer(path, text);
+    for (const { hub } of this.all) hub.setBuffer(path, text);
   });
   private readonly listener = vscode.Disposable.from(
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
@@ -50,8 +62,15 @@ export class Workspaces {
     if (root !== undefined) return this.open.get(root);
     if (this.open.size === 0) throw new Error("Open a project's folder first.");
     if (this.open.size === 1) return this.all[0];
-    const chosen = await vscode.window.showQuickPick([...this.open.keys()], { title: "Which workspace?" });
-    return chosen === undefined ? undefined : this.open.get(chosen);
+    const items = this.all.map((it) => ({ label: it.name, description: it.root, workspace: it }));
+    return (await vscode.window.showQuickPick(items, { title: "Which workspace?" }))?.workspace;
+  }
+
+  /** The root of the workspace that the file in front belongs to. */
+  rootOfActiveFile(): string | undefined {
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    const folder = uri && vscode.workspace.getWorkspaceFolder(uri.with({ scheme: "file" }));
+    return folder && this.rootOf(folder);
   }
 
   followFolders(): Promise<void> {
@@ -63,20 +82,21 @@ export class Workspaces {
     this.listener.dispose();
     this.buffers.dispose();
     await this.lastUpdate;
-    await Promise.all(this.all.map(({ window }) => window.close()));
+    await Promise.all(this.all.map(({ hub }) => hub.close()));
   }
 
   private followSettings(): void {
     this.lastUpdate = this.lastUpdate.then(async () => {
-      for (const { window } of this.all)
-        await window.configure(settings()).catch((error: unknown) => this.report(error));
+      for (const { hub } of this.all)
+        await hub.configure(settings()).catch((error: unknown) => this.report(error));
     });
   }
 
   private async update(): Promise<void> {
     const found = new Map<string, string>();
-    for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
-      if (uri.scheme !== "file") continue;
+    const folders = (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
+    await noteFolders(folders);
+    for (const { uri } of folders) {
       try {
         found.set(uri.fsPath, await this.native.addon.workspaceRoot(uri.fsPath));
       } catch (error) {
@@ -86,27 +106,42 @@ export class Workspaces {
     }
     this.roots = found;
     const roots = new Set(found.values());
-    for (const { root, window } of this.all.filter(({ root }) => !roots.has(root))) {
+    for (const { root, hub } of this.all.filter(({ root }) => !roots.has(root))) {
       this.open.delete(root);
-      await window.close();
+      await hub.close();
     }
     for (const root of roots) {
       if (!this.open.has(root)) await this.add(root);
     }
+    this.nameAfter(folders);
     this.changed.fire();
+  }
+
+  private nameAfter(folders: vscode.WorkspaceFolder[]): void {
+    const plainName = ({ root }: Workspace) =>
+      folders
+        .filter((folder) => this.rootOf(folder) === root)
+        .map(({ name }) => name)
+        .join(", ");
+    for (const workspace of this.all) {
+      const name = plainName(workspace);
+      const isTaken = this.all.some((other) => other !== workspace && plainName(other) === name);
+      workspace.name = isTaken ? `${name} in ${dirname(workspace.root)}` : name;
+      workspace.hasSiblings = this.open.size > 1;
+    }
   }
 
   private async add(root: string): Promise<void> {
     const { addon, binary } = this.native;
-    const window = await addon.openWindow(root, binary, settings(), this.features, (state) => {
+    const hub = await addon.openWindow(root, binary, settings(), this.features, (state) => {
       const workspace = this.open.get(root);
       if (workspace) workspace.state = state;
       this.changed.fire();
     });
-    this.open.set(root, { root, window, state: { phase: "stopped" } });
+    this.open.set(root, { root, hub, name: basename(root), hasSiblings: false, state: { phase: "stopped" } });
     this.buffers.resend();
     if (vscode.workspace.getConfiguration("patchbay").get("autoStart")) {
-      window.start().catch((error: unknown) => this.report(error));
+      hub.start().catch((error: unknown) => this.report(error));
     }
   }
 

@@ -7,7 +7,8 @@ import { root, vsix, which } from "../../extension/scripts/common.mjs";
 import { BROWSER_FLAGS } from "../support/programs";
 import type { Project } from "../support/project";
 import { RawClient } from "../support/rawClient";
-import { PATIENCE_MS } from "../support/waiting";
+import { eventually, PATIENCE_MS } from "../support/waiting";
+import { GLANCE_MS, SIDEBAR } from "./person";
 import { writeSettings } from "./settings";
 
 export const REQUIREMENTS = "Chromium and code-server, which .ci/install provides";
@@ -25,11 +26,11 @@ export class CodeServer {
   /** Starts one that closes with `project`, or returns nothing if the programs are missing. */
   static async start(
     project: Project,
-    { variables = {} as Record<string, string>, asksForTrust = false } = {},
+    { variables = {} as Record<string, string>, asksForTrust = false, settings = {} } = {},
   ): Promise<CodeServer | undefined> {
     if (!prefix || !browserPath) return undefined;
     const data = join(project.scratch, "data");
-    writeSettings(data);
+    writeSettings(data, settings);
     // The package's own wrapper splits arguments, and takes any Node on the PATH.
     const node = join(prefix, "bin/node");
     const args = [
@@ -64,9 +65,25 @@ export class CodeServer {
 
   async newPage(): Promise<Page> {
     const permissions = ["clipboard-read", "clipboard-write"];
-    const page = await this.browser.newPage({ viewport: { width: 1280, height: 860 }, permissions });
+    const page = await this.browser.newPage({
+      viewport: { width: 1280, height: 860 },
+      colorScheme: "dark",
+      permissions,
+    });
     page.setDefaultTimeout(PATIENCE_MS);
     return page;
+  }
+
+  /** Opens a `.code-workspace` file in `page`. `folder` is the name of one of its folders. */
+  async openFolders(page: Page, file: string, folder: string): Promise<void> {
+    // code-server sometimes fails to read the file as it starts, and then opens no folder.
+    await eventually(async () => {
+      await page.goto(`${this.url.href}?workspace=${file}`);
+      const explorer = page.locator(SIDEBAR);
+      const named = explorer.getByText(folder, { exact: true });
+      await named.or(explorer.getByText("You have not yet added a folder")).first().waitFor();
+      await named.first().waitFor({ timeout: GLANCE_MS });
+    });
   }
 
   /** Opens the project in `page`. The payload holds the editor's development options. */

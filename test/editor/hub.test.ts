@@ -102,15 +102,20 @@ test("a window with other servers", async (t) => {
 
   await t.test("Register with Agents writes the entries that are checked", async () => {
     await command("Register with Agents");
-    await sees("Claude Code", ".quick-input-widget");
-    await enter();
+    const box = page
+      .locator(".quick-input-list-entry")
+      .filter({ hasText: "Claude Code" })
+      .getByRole("checkbox");
+    assert.equal(await box.isChecked(), false, "it was removed, and so is not ticked");
+    await box.click();
+    await clicks("OK", ".quick-input-widget");
     await eventually(() => assert.match(read(".claude.json"), /"patchbay"/));
   });
 
   await t.test("inserts a mention, and opens a resource from the sidebar", async () => {
     await command("New Untitled Text File", "File");
     await command("Insert Resource Mention");
-    await pick("patchbay://architecture");
+    await pick("architecture");
     await sees("@patchbay:patchbay://architecture", ".editor-instance");
 
     const servers = page.getByRole("tree", { name: "Servers" });

@@ -1,4 +1,4 @@
-/** What a person does in a window, by keyboard and mouse. Set SCREENSHOTS to a folder to keep pictures. */
+/** What a person does in a window, by keyboard and mouse. Set SCREENSHOTS to a folder to keep pictures, in both themes. */
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { eventually } from "../support/waiting";
@@ -29,6 +29,12 @@ export function personAt(page: Page) {
   return {
     pick,
     row,
+    /** Opens a row that has children. A click is lost if it comes while the view redraws. */
+    expands: (text: string | RegExp) =>
+      eventually(async () => {
+        if ((await row(text).getAttribute("aria-expanded")) !== "true") await row(text).click();
+        await row(text).and(page.locator('[aria-expanded="true"]')).waitFor({ timeout: GLANCE_MS });
+      }),
     /** Clicks one of the buttons that a row of the sidebar shows on hovering. */
     async presses(button: string, text: string | RegExp) {
       await row(text).hover();
@@ -56,8 +62,16 @@ export function personAt(page: Page) {
     command: (title: string, category = "Patchbay") =>
       viaPalette(`>${category}: ${title}`, `${category}: ${title}`),
     async photograph(name: string) {
-      if (process.env.SCREENSHOTS)
-        await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+      const folder = process.env.SCREENSHOTS;
+      if (!folder) return;
+      for (const [colorScheme, themeClass] of [
+        ["light", "vs"],
+        ["dark", "vs-dark"],
+      ] as const) {
+        await page.emulateMedia({ colorScheme });
+        await page.locator(`.monaco-workbench.${themeClass}`).waitFor();
+        await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`), animations: "disabled" });
+      }
     },
   };
 }

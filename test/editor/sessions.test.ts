@@ -146,8 +146,8 @@ test("live sessions and edits in a window", async (t) => {
     const paused = await run("amount + fee");
     assert.deepEqual([paused.session, paused.value], ["debug-1", "42"]);
     assert.deepEqual(
-      paused.stack.slice(0, 2).map(({ line }: { line: number }) => line),
-      [3, 7],
+      paused.stack.slice(0, 2).map(({ path, line }: { path: string; line: number }) => `${path}:${line}`),
+      ["pay.js:3", "pay.js:7"],
     );
     assert.match(JSON.stringify(paused.variables), /"name":"amount","value":"40"/);
     assert.match((await run('console.log("fee", fee)')).output, /fee 2/);
@@ -156,14 +156,37 @@ test("live sessions and edits in a window", async (t) => {
     assert.equal((await project.status()).sessions.filter(({ kind }) => kind === "debug").length, 1);
     await photograph("debugger");
 
+    await command("Restart", "Debug");
+    await row(/debug-2.*paused at pay\.js:3/).waitFor();
+    await row("debug-1").waitFor({ state: "detached" });
+    assert.equal((await run("fee")).session, "debug-2");
+
     await command("Navigate Down Call Stack", "Debug");
     await eventually(async () => assert.equal((await run("order.price")).value, "40"));
+    assert.match(
+      await text(agent, "execute_code", { session: "active", code: "1" }),
+      /run in \S*checkout at pay\.js:7/,
+    );
 
     const stepped = await value(agent, "debug", { action: "step_out" });
     assert.deepEqual([stepped.state, stepped.stack[0].line], ["paused", 7]);
     assert.equal((await failure(agent, "debug", { action: "stop" })).code, "DENIED");
     await page.keyboard.press("F5");
-    await row("debug-1").waitFor({ state: "detached" });
+    await row("debug-2").waitFor({ state: "detached" });
+  });
+
+  await t.test("an agent's debugger has a row that says where it is, and stops it", async () => {
+    project.write({ "count.js": "let count = 1;\ncount += 10;\n" });
+    await project.json("allow", "host");
+    await value(agent, "debug", { action: "start", target: "count.js", breakpoints: ["count.js:2"] });
+    const paused = /debug-\d.*paused at count\.js:2, started by terminal-agent/;
+    await row(paused).waitFor();
+    await page.locator(".debug-toolbar").waitFor();
+    await photograph("agents-debugger-row");
+    await presses("Stop", paused);
+    await clicks("Stop Session", DIALOG);
+    await row(paused).waitFor({ state: "detached" });
+    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
   });
 
   await t.test("an agent reads the selection, which the user can evaluate", async () => {
@@ -222,6 +245,30 @@ test("live sessions and edits in a window", async (t) => {
     await command("Undo Edits");
     await clicks("Undo Edits", DIALOG);
     await eventually(() => assert.equal(source(), kept));
+
+    await text(agent, "compile_method", totalTimes(7));
+    await row("by terminal-agent").waitFor();
+    await command("Keep Edits");
+    await sees(/can no longer undo them/, DIALOG);
+    await clicks("Keep Edits", DIALOG);
+    await sees(/edits wait here/, SIDEBAR);
+  });
+
+  await t.test("a row evaluates what is typed and not the selection, until the user cancels", async () => {
+    await opens("pay.js", 1);
+    await page.keyboard.press("Control+A");
+    await presses("Evaluate", /python-1.*started by/);
+    await answer("Evaluate in Session", "import time; time.sleep(3000)");
+    await enter();
+    await row(/python-1.*busy/).waitFor();
+    await sees(/evaluating in python-1/, NOTICES);
+    await photograph("busy");
+    await clicks("Cancel", NOTICES);
+    await row(/python-1.*idle/).waitFor();
+    assert.equal(
+      (await value(agent, "execute_code", { session: "python-1", code: "len(cart.prices)" })).value,
+      2,
+    );
   });
 
   await t.test("a lost session says why, and offers a new one", async () => {
@@ -233,6 +280,7 @@ test("live sessions and edits in a window", async (t) => {
     await sees("node-2", STATUS_BAR);
     assert.equal((await run("typeof charge")).value, "undefined");
     await presses("Stop", "node-2");
+    await clicks("Stop Session", DIALOG);
     await row("node-2").waitFor({ state: "detached" });
   });
 

@@ -4,7 +4,8 @@ import { join } from "node:path";
 const SETTINGS = {
   // A browser editor saves by itself, which would leave no buffer unsaved.
   "files.autoSave": "off",
-  "workbench.colorTheme": "Default Dark Modern",
+  // The browser says which theme, so that a screenshot can be taken in both.
+  "window.autoDetectColorScheme": true,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
   // A tooltip under the resting pointer would cover the next row.
@@ -16,7 +17,7 @@ const SETTINGS = {
   "typescript.disableAutomaticTypeAcquisition": true,
 };
 
-export function writeSettings(userData: string): void {
+export function writeSettings(userData: string, more: object = {}): void {
   mkdirSync(join(userData, "User"), { recursive: true });
-  writeFileSync(join(userData, "User/settings.json"), JSON.stringify(SETTINGS));
+  writeFileSync(join(userData, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...more }));
 }

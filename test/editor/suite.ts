@@ -64,7 +64,7 @@ export async function run(): Promise<void> {
       await command("doctor");
       assert.match(shown(), /served by an editor window[^]*Patchbay is working/);
       await command("showCapabilities");
-      assert.match(shown(), /"capabilities"[^]*"find_references"/);
+      assert.match(shown(), /^## engine: running[^]*\n {2}• find_references {2}Every use of a symbol/);
     },
 
     async "an unsaved edit is seen, until it is reverted"() {
@@ -111,6 +111,7 @@ export async function run(): Promise<void> {
       const editor = vscode.window.activeTextEditor;
       assert.ok(editor);
       const { document } = editor;
+      assert.equal(vscode.window.tabGroups.activeTabGroup.activeTab?.label, "script-1.ts");
       const afterServer = document.positionAt(document.getText().indexOf("search_symbols"));
       await eventually(async () => {
         const list = await vscode.commands.executeCommand<vscode.CompletionList>(
@@ -165,7 +166,7 @@ export async function run(): Promise<void> {
       assert.match(JSON.stringify(await vscode.lm.invokeTool(tool.name, options)), /checkout\.ts/);
     },
 
-    async "@patchbay hands the model a question with its mentions expanded"() {
+    async "@patchbay hands the model a question with its attachments, and its mentions expanded"() {
       const model = recordingModel();
       const modelSelector = { vendor: "recorder" };
       await vscode.lm.selectChatModels(modelSelector);
@@ -173,10 +174,12 @@ export async function run(): Promise<void> {
       await vscode.commands.executeCommand("workbench.action.chat.open", {
         query,
         mode: "ask",
+        attachFiles: [vscode.Uri.file(join(root, "tools/tax.py"))],
         modelSelector,
         blockOnResponse: true,
       });
       await eventually(() => assert.match(model.heard(), /<mcp-resource server=.*prices\.reduce/s));
+      assert.match(model.heard(), /<attachment name="tools\/tax\.py">\ndef tax/);
       model.dispose();
     },
   };

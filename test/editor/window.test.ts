@@ -8,7 +8,7 @@ import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
 import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
-import { GLANCE_MS, personAt, SIDEBAR } from "./person";
+import { NOTICES, personAt, SIDEBAR } from "./person";
 
 test("a window", async (t) => {
   const project = Project.for(t);
@@ -104,14 +104,7 @@ test("a window", async (t) => {
       "../both.code-workspace": JSON.stringify({ folders }),
     });
     const second = await server.newPage();
-    // code-server sometimes fails to read a workspace's file as it starts, and then opens no folder.
-    await eventually(async () => {
-      await second.goto(`${server.url.href}?workspace=${join(project.scratch, "both.code-workspace")}`);
-      const explorer = second.locator(".part.sidebar");
-      const north = explorer.getByText("north", { exact: true });
-      await north.or(explorer.getByText("You have not yet added a folder")).first().waitFor();
-      await north.first().waitFor({ timeout: GLANCE_MS });
-    });
+    await server.openFolders(second, join(project.scratch, "both.code-workspace"), "north");
     await second.locator(".statusbar").getByText("Patchbay").click();
     await personAt(second).sees(`Owned by ${project.root}`, ".part.sidebar");
     for (const { path } of folders) {
@@ -129,12 +122,14 @@ test("a window in Restricted Mode offers no sessions until the workspace is trus
     return;
   }
   const page = await server.newPage();
-  const { sees, clicks, row, photograph } = personAt(page);
+  const { sees, clicks, command, row, photograph } = personAt(page);
   await server.open(page);
   await page.locator(".statusbar").getByText("Patchbay").click();
   await sees(/they wait until you/, SIDEBAR);
+  await command("Review the Workspace's Servers");
+  await sees(/cannot be approved in Restricted Mode/, NOTICES);
   await photograph("untrusted");
-  await row("Restricted Mode").click();
+  await clicks("Manage Trust", NOTICES);
   await clicks("Trust", ".workspace-trust-editor");
   await sees("Start Session", SIDEBAR);
   await row("Restricted Mode").waitFor({ state: "detached" });

@@ -39,13 +39,16 @@ export async function registerWithAgents(
   { addon, binary }: Native,
   log: vscode.LogOutputChannel,
 ): Promise<void> {
-  const items = (await addon.surveyAgents()).map((standing) => ({
-    ...standing,
-    label: standing.title,
-    description: standing.registered ? "registered" : standing.installed ? "" : "not found",
-    detail: standing.file,
-    picked: standing.registered || standing.installed,
-  }));
+  const standings = await addon.surveyAgents();
+  const items = standings
+    .toSorted((a, b) => Number(b.installed) - Number(a.installed))
+    .map((standing) => ({
+      ...standing,
+      label: standing.title,
+      description: standing.registered ? "registered" : standing.installed ? "installed" : "not found",
+      detail: standing.file,
+      picked: standing.registered,
+    }));
   const placeHolder = "Checked agents get Patchbay, and unchecked ones lose it";
   const picked = await vscode.window.showQuickPick(items, {
     title: "Register with Agents",

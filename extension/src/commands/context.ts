@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as vscode from "../vscode";
 import type { query_ast_context } from "../generated/tools";
 import { announce } from "../notices";
+import { openAt } from "../paths";
 import type { Workspace } from "../workspaces";
 import { callForValue } from "./call";
 
@@ -32,12 +33,5 @@ export async function queryAstContext(workspace: Workspace, question?: string): 
   if (!picked) return;
 
   const { fileId, startLine, startColumn } = picked.location;
-  const document = await vscode.workspace.openTextDocument(vscode.Uri.file(join(workspace.root, fileId)));
-  const line = document.lineAt(Math.min(startLine, document.lineCount) - 1);
-  // Patchbay counts characters, and the editor UTF-16 units.
-  const column = Array.from(line.text)
-    .slice(0, startColumn - 1)
-    .join("").length;
-  const position = new vscode.Position(line.lineNumber, column);
-  await vscode.window.showTextDocument(document, { selection: new vscode.Range(position, position) });
+  await openAt(join(workspace.root, fileId), startLine, startColumn);
 }

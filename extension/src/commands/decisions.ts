@@ -1,16 +1,42 @@
 /** What only the user can decide: a repository's servers, a call that policy asks about, an owner that is stuck. */
 import * as vscode from "../vscode";
+import type { status } from "../generated/tools";
 import { announce, confirm, warn } from "../notices";
-import type { Workspace } from "../workspaces";
+import { titleIn, type Workspace } from "../workspaces";
 import type { Reports } from "./reports";
 
 export const ANSWERS = { "Allow Once": "once", "Always Allow": "always", Deny: "deny" } as const;
 
 type Button = keyof typeof ANSWERS;
 
+const MAX_REMEMBERED = 50;
+/** The latest questions by their ids, since "Always Allow" holds even if it comes after the call has given up. */
+const remembered = new WeakMap<Workspace, Map<string, status.Question>>();
+
+export function rememberQuestions(workspace: Workspace): void {
+  const questions = remembered.get(workspace) ?? new Map<string, status.Question>();
+  for (const question of workspace.state.status?.questions ?? [])
+    questions.set(String(question.id), question);
+  remembered.set(workspace, new Map([...questions].slice(-MAX_REMEMBERED)));
+}
+
+export function describeQuestion(
+  { name, hasSiblings }: Workspace,
+  { client, action }: status.Question,
+): string {
+  return `Patchbay: ${hasSiblings ? `in ${name}, ` : ""}may ${client} ${action}?`;
+}
+
+/** Fails in Restricted Mode. `why` is what cannot be done there. */
+export function requireTrust(why: string): void {
+  if (!vscode.workspace.isTrusted) throw new Error(`${why} in Restricted Mode. Trust the workspace first.`);
+}
+
 /** Shows each entry exactly as the repository wrote it, and approves only that. */
-export async function reviewServers({ window }: Workspace, only?: string): Promise<void> {
-  const waiting = (await window.reload()).filter(({ name, approval }) => approval && name === (only ?? name));
+export async function reviewServers(workspace: Workspace, only?: string): Promise<void> {
+  requireTrust("A workspace's servers cannot be approved");
+  const { hub } = workspace;
+  const waiting = (await hub.reload()).filter(({ name, approval }) => approval && name === (only ?? name));
   if (waiting.length === 0) announce("No server waits for approval.");
   for (const { name, approval } of waiting) {
     if (!approval) continue;
@@ -18,7 +44,7 @@ export async function reviewServers({ window }: Workspace, only?: string): Promi
       ? `\n\nRead the files that it names, too: ${approval.files.join(", ")}`
       : "";
     const detail = `It will run on your machine, or be contacted, with any variables that it names.\n\n${approval.entry}${files}`;
-    const question = `Approve the server "${name}" from this workspace's .patchbay.json?`;
+    const question = `Approve the server "${name}" from ${workspace.hasSiblings ? workspace.name : "this workspace"}'s .patchbay.json?`;
     const choice = await vscode.window.showWarningMessage(
       question,
       { modal: true, detail },
@@ -26,7 +52,10 @@ export async function reviewServers({ window }: Workspace, only?: string): Promi
       "Skip",
     );
     if (!choice) return;
-    if (choice === "Approve") await window.approve(name, approval.fingerprint);
+    if (choice !== "Approve") continue;
+    await hub.approve(name, approval.fingerprint);
+    // This learns its tools. If it does not start, its row says why.
+    hub.steer(name, "try").catch(() => undefined);
   }
 }
 
@@ -37,19 +66,32 @@ export async function answer(
   id?: string,
   chosen?: string,
 ): Promise<void> {
-  const pending = () => workspace.state.status?.questions.find((question) => String(question.id) === id);
-  const question = pending();
+  const question = remembered.get(workspace)?.get(id ?? "");
   if (!question) return;
   const buttons = Object.keys(ANSWERS) as Button[];
   let button = buttons.find((button) => button === chosen);
   if (!button) {
-    await reports.showCode(`asked by ${question.client}`, question.arguments, question.language);
-    const text = `Patchbay: may ${question.client} ${question.action}? The editor shows all that it has sent.`;
-    button = await warn(text, ...buttons);
+    await reports.showCode(
+      titleIn(workspace, `asked by ${question.client}`),
+      question.arguments,
+      question.language,
+    );
+    button = await warn(
+      `${describeQuestion(workspace, question)} The editor shows all that it has sent.`,
+      ...buttons,
+    );
   }
-  // A restarted hub counts its questions from the start again.
-  if (button && JSON.stringify(pending()) === JSON.stringify(question)) {
-    await workspace.window.answer(question.id, ANSWERS[button]);
+  if (!button) return;
+  try {
+    await workspace.hub.answer(question.id, ANSWERS[button]);
+  } catch {
+    // It has timed out, or been cancelled, or been answered in another window.
+    if (button === "Always Allow") {
+      await workspace.hub.allow(question.permissions, question.client);
+      announce(`Saved. That call no longer waits, but ${question.client} will not be asked again.`);
+    } else {
+      announce("That call no longer waits for an answer.");
+    }
   }
 }
 
@@ -60,5 +102,5 @@ export async function endOwner(workspace: Workspace): Promise<void> {
   const isConfirmed = await confirm(`End process ${pid}?`, detail, "End It");
   if (!isConfirmed || workspace.state.stuckOwner !== pid) return;
   process.kill(pid, "SIGKILL");
-  await workspace.window.start();
+  await workspace.hub.start();
 }

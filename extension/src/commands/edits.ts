@@ -3,28 +3,41 @@ import * as vscode from "../vscode";
 import { announce, asProse, confirm } from "../notices";
 import { editsOf } from "../rows/edits";
 import { count } from "../rows/row";
-import type { Workspace } from "../workspaces";
+import { titleIn, type Workspace } from "../workspaces";
 import { call, callForText } from "./call";
 import type { Reports } from "./reports";
 
 export async function showDiff(workspace: Workspace, reports: Reports, editId: string): Promise<void> {
-  await reports.show(`${editId}.diff`, await callForText(workspace, "list_edits", { editId, diff: "true" }));
+  const diff = await callForText(workspace, "list_edits", { editId, diff: "true" });
+  await reports.show(titleIn(workspace, editId), diff, ".diff");
 }
 
-export function keepEdits(workspace: Workspace, editId = "all"): Promise<void> {
-  return settle(workspace, "keep_edit", editId, "Nothing was kept.");
+export async function keepEdits(workspace: Workspace, editId = "all"): Promise<void> {
+  const detail = () => "Patchbay can no longer undo them after this.";
+  if (editId === "all" && !(await confirmForAll(workspace, "Keep", detail))) return;
+  await settle(workspace, "keep_edit", editId, "Nothing was kept.");
 }
 
 export async function undoEdits(workspace: Workspace, editId = "all"): Promise<void> {
-  const edits = editsOf(workspace);
-  if (editId === "all" && edits.length > 0) {
-    const files = new Set(edits.flatMap(({ files }) => files));
-    const detail = `This restores ${count(files.size, "file")}. For a week, \`patchbay edits --ended\` shows what was undone.`;
-    if (!(await confirm(`Undo ${count(edits.length, "edit")}?`, detail, "Undo Edits"))) return;
-    // An agent may have made another while the question was open.
-    if (editsOf(workspace).at(-1)?.editId !== edits.at(-1)?.editId) return undoEdits(workspace);
-  }
+  const detail = (files: string) =>
+    `This restores ${files}. For a week, \`patchbay edits --ended\` shows what was undone.`;
+  if (editId === "all" && !(await confirmForAll(workspace, "Undo", detail))) return;
   await settle(workspace, "undo_edit", editId, "Nothing was undone.");
+}
+
+async function confirmForAll(
+  workspace: Workspace,
+  verb: string,
+  detail: (files: string) => string,
+): Promise<boolean> {
+  const edits = editsOf(workspace);
+  if (edits.length === 0) return true;
+  const files = new Set(edits.flatMap(({ files }) => files));
+  const question = `${verb} ${count(edits.length, "edit")}${workspace.hasSiblings ? ` in ${workspace.name}` : ""}?`;
+  if (!(await confirm(question, detail(count(files.size, "file")), `${verb} Edits`))) return false;
+  // An agent may have made another while the question was open.
+  const hasChanged = editsOf(workspace).at(-1)?.editId !== edits.at(-1)?.editId;
+  return hasChanged ? confirmForAll(workspace, verb, detail) : true;
 }
 
 async function settle(workspace: Workspace, tool: string, editId: string, refusal: string): Promise<void> {

@@ -19,11 +19,11 @@ export async function offerHooks({ addon, binary }: Native, log: vscode.LogOutpu
 
 export async function setUpHooks({ addon, binary }: Native, log: vscode.LogOutputChannel): Promise<void> {
   const able = (await addon.surveyAgents()).filter(({ hooked }) => hooked !== undefined);
-  const items = able.map(({ agent, title, installed, registered, hooked }) => ({
+  const items = able.map(({ agent, title, installed, hooked }) => ({
     agent,
     label: title,
     description: hooked ? "has the hooks" : installed ? "" : "not found",
-    picked: hooked === true || registered,
+    picked: hooked === true,
   }));
   const picked = await vscode.window.showQuickPick(items, {
     title: "Set Up Hooks",

@@ -6,28 +6,28 @@ import type { Workspace } from "../workspaces";
 
 export async function startServer(workspace: Workspace): Promise<void> {
   if (isHeldElsewhere(workspace)) await takeOwnership(workspace);
-  else await workspace.window.start();
+  else await workspace.hub.start();
 }
 
 export async function stopServer(workspace: Workspace): Promise<void> {
   const isOwner = workspace.state.phase === "owner";
-  if (!isOwner || (await mayLoseState(workspace, "Stop Server"))) await workspace.window.stop();
+  if (!isOwner || (await mayLoseState(workspace, "Stop Server"))) await workspace.hub.stop();
 }
 
 export async function restartServer(workspace: Workspace): Promise<void> {
   if (isHeldElsewhere(workspace)) await takeOwnership(workspace);
-  else if (await mayLoseState(workspace, "Restart Server")) await workspace.window.restart();
+  else if (await mayLoseState(workspace, "Restart Server")) await workspace.hub.restart();
 }
 
 export async function takeOwnership(workspace: Workspace): Promise<void> {
   if (isHeldElsewhere(workspace) && !(await mayLoseState(workspace, "Take Ownership"))) return;
-  await workspace.window.takeOwnership();
-  announce(`Agents with no folder of their own now reach ${workspace.root}.`);
+  await workspace.hub.takeOwnership();
+  announce(`Agents with no folder of their own now reach ${workspace.name}.`);
 }
 
 /** An owner that holds state does not hand over unless it is made to. */
 function isHeldElsewhere(workspace: Workspace): boolean {
-  const isBusy = sessionsOf(workspace).some(({ state }) => state === "busy");
+  const isBusy = sessionsOf(workspace).some(({ state }) => state !== "idle" && state !== "lost");
   return workspace.state.phase === "guest" && (isBusy || losses(workspace).length > 0);
 }
 

@@ -16,9 +16,21 @@ export class Reports implements vscode.Disposable {
     provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
   });
 
-  async show(name: string, text: string, options?: vscode.TextDocumentShowOptions): Promise<void> {
-    const uri = this.keep(`${name.includes(".") ? "" : OUTPUT_FOLDER}/${name}`, text);
+  /** An `extension`, such as `.json`, chooses the highlighting. Without one it is Patchbay's own output. */
+  async show(
+    name: string,
+    text: string,
+    extension = "",
+    options?: vscode.TextDocumentShowOptions,
+  ): Promise<void> {
+    const uri = this.keep(`${extension ? "" : OUTPUT_FOLDER}/${name}${extension}`, text);
     await vscode.window.showTextDocument(uri, { preview: true, ...options });
+  }
+
+  /** Shows two versions of some code side by side. In its own language, a method alone would be marked as an error. */
+  async showChange(title: string, before: string, after: string): Promise<void> {
+    const sides = [before, after].map((text) => this.keep(`${OUTPUT_FOLDER}/change`, text));
+    await vscode.commands.executeCommand("vscode.diff", ...sides, title);
   }
 
   /** Highlights it, unless a line would end out of sight: only the output's own language wraps. */

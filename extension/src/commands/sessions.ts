@@ -1,11 +1,12 @@
 /** Starting, selecting and using live sessions. Each command asks for what it is not given. */
 import * as vscode from "../vscode";
 import type { list_runtimes } from "../generated/tools";
-import { announce } from "../notices";
-import { describeSession, type Session, sessionIcon, sessionsOf } from "../rows/sessions";
+import { announce, confirm } from "../notices";
+import { describeSession, isEditorsDebugger, type Session, sessionIcon, sessionsOf } from "../rows/sessions";
 import type { Transcripts } from "../transcripts";
-import type { Workspace } from "../workspaces";
-import { call, callForText, callForValue } from "./call";
+import { titleIn, type Workspace } from "../workspaces";
+import { callForText, callForValue, callUntilCancelled } from "./call";
+import { requireTrust } from "./decisions";
 
 interface Choice {
   sessionKind: string;
@@ -19,13 +20,13 @@ export async function startSession(workspace: Workspace, given?: string): Promis
   if (!choice) return undefined;
   const { sessionKind: kind, notebook } = choice;
   const progress = { location: vscode.ProgressLocation.Window, title: `Patchbay: starting ${kind}` };
-  const id = await vscode.window.withProgress(progress, () => workspace.window.startSession(kind, notebook));
-  await workspace.window.selectSession(id);
+  const id = await vscode.window.withProgress(progress, () => workspace.hub.startSession(kind, notebook));
+  await workspace.hub.selectSession(id);
   return id;
 }
 
 export async function selectSession(workspace: Workspace, id?: string): Promise<void> {
-  if (id) return workspace.window.selectSession(id);
+  if (id) return workspace.hub.selectSession(id);
   const start = { label: "$(add) Start Session…", id: undefined };
   const none = { label: "$(circle-slash) No session", id: undefined };
   const live = sessionsOf(workspace).filter(({ state }) => state !== "lost");
@@ -33,16 +34,19 @@ export async function selectSession(workspace: Workspace, id?: string): Promise<
   const placeHolder = "You and your agents evaluate in the active session";
   const picked = await vscode.window.showQuickPick(items, { title: "Select Session", placeHolder });
   if (picked === start) await startSession(workspace);
-  else if (picked) await workspace.window.selectSession(picked.id);
+  else if (picked) await workspace.hub.selectSession(picked.id);
 }
 
-/** Evaluates the selection, or else a typed line. The transcript shows the outcome. */
+/**
+ * Evaluates the selection, or else a typed line. The transcript shows the outcome.
+ * A session that is `given`, as by its row, gets only what is typed: the selection may be about something else.
+ */
 export async function evaluateInSession(
   workspace: Workspace,
   transcripts: Transcripts,
   given?: string,
 ): Promise<void> {
-  const selected = selectedText();
+  const selected = given ? undefined : selectedText();
   const title = "Evaluate in Session";
   const session =
     given ??
@@ -50,14 +54,21 @@ export async function evaluateInSession(
       ? await activeOrPicked(workspace, title)
       : await startSession(workspace));
   if (!session) return;
-  const code = selected ?? (await vscode.window.showInputBox({ title, prompt: `Code to run in ${session}` }));
+  const code =
+    selected ??
+    (await vscode.window.showInputBox({ title, prompt: `Code to run in ${titleIn(workspace, session)}` }));
   if (!code?.trim()) return;
 
   await transcripts.show(workspace, session);
-  const before = await workspace.window.transcript(session);
-  const { text, isError } = await call(workspace, "execute_code", { session, code });
+  const before = await workspace.hub.transcript(session);
+  const { text, isError } = await callUntilCancelled(
+    workspace,
+    `Patchbay: evaluating in ${session}`,
+    "execute_code",
+    { session, code },
+  );
   // A call that was refused has left no entry to explain it.
-  if (isError && (await workspace.window.transcript(session)) === before) throw new Error(text);
+  if (isError && (await workspace.hub.transcript(session)) === before) throw new Error(text);
 }
 
 export async function showTranscript(
@@ -70,10 +81,14 @@ export async function showTranscript(
 }
 
 export async function stopSession(workspace: Workspace, given?: string): Promise<void> {
-  // A debug session is stopped from the debugger's own toolbar.
-  const stoppable = sessionsOf(workspace).filter(({ kind }) => kind !== "debug");
+  // The user's own debugger is stopped from its toolbar.
+  const stoppable = sessionsOf(workspace).filter((session) => !isEditorsDebugger(session));
   const session = given ?? (await pickSession(stoppable, "Stop Session"));
-  if (session) await callForText(workspace, "stop_session", { session });
+  if (!session) return;
+  const holdsWork = stoppable.some((it) => it.id === session && it.state !== "lost" && it.evaluations > 0);
+  const detail = "Its objects, its variables and its transcript will be lost.";
+  if (holdsWork && !(await confirm(`Stop ${titleIn(workspace, session)}?`, detail, "Stop Session"))) return;
+  await callForText(workspace, "stop_session", { session });
 }
 
 /** Puts a new session of the same kind in the place of a lost one. */
@@ -97,7 +112,7 @@ function selectedText(): string | undefined {
 }
 
 async function pickKind(workspace: Workspace): Promise<Choice | undefined> {
-  if (!vscode.workspace.isTrusted) throw new Error("Sessions run this workspace's code. Trust it first.");
+  requireTrust("Sessions run this workspace's code, and cannot be started");
   const list = async (): Promise<(vscode.QuickPickItem & Choice)[]> => {
     const { sessionKinds } = (await callForValue(workspace, "list_runtimes")) as list_runtimes.Result;
     const kinds = sessionKinds

@@ -1,17 +1,25 @@
-/** List Available Tools: pick one, fill in its arguments, and see the result. */
+/** Using a tool or a prompt by hand: pick one, fill in its arguments, and see the result. */
 import * as vscode from "../vscode";
 import type { Parameter, Tool } from "../generated/addon";
-import type { Workspace } from "../workspaces";
-import { call, type Typed } from "./call";
+import { titleIn, type Workspace } from "../workspaces";
+import { callUntilCancelled, type Typed } from "./call";
 import type { Reports } from "./reports";
 
 export async function listTools(workspace: Workspace, reports: Reports, name?: string): Promise<void> {
-  const tools = await workspace.window.tools();
+  const tools = await workspace.hub.tools();
   const tool = tools.find((tool) => tool.name === name) ?? (await pickTool(tools));
   const typed = tool && (await fillArguments(tool));
   if (!tool || !typed) return;
-  const { text } = await call(workspace, tool.name, typed);
-  await reports.show(typed.format === "json" ? `${tool.name}.json` : tool.name, text);
+  const { text } = await callUntilCancelled(workspace, `Patchbay: ${tool.name}`, tool.name, typed);
+  await reports.show(titleIn(workspace, tool.name), text, typed.format === "json" ? ".json" : "");
+}
+
+export async function showPrompt(workspace: Workspace, reports: Reports, name?: string): Promise<void> {
+  const prompt = (await workspace.hub.prompts()).find((prompt) => prompt.name === name);
+  if (!prompt) throw new Error(`No server offers the prompt ${name ?? ""} any more.`);
+  const typed = prompt.parameters.length > 0 ? await fillArguments(prompt) : {};
+  if (typed)
+    await reports.show(titleIn(workspace, prompt.name), await workspace.hub.readPrompt(prompt.name, typed));
 }
 
 async function pickTool(tools: Tool[]): Promise<Tool | undefined> {
@@ -37,7 +45,7 @@ async function fillArguments({ name: title, parameters }: Tool): Promise<Typed |
     const run = { label: "$(play) Run", parameter: undefined };
     const picked = await vscode.window.showQuickPick([run, ...fields], {
       title,
-      placeHolder: "Run the tool, or set an argument",
+      placeHolder: "Run it, or set an argument",
       ignoreFocusOut: true,
     });
     if (!picked) return undefined;

@@ -1,5 +1,6 @@
 import * as vscode from "../vscode";
 import type { DebugBreakpoint } from "../generated/addon";
+import { uriOf } from "../paths";
 
 const ADAPTER_WAIT_MS = 50;
 const ADAPTER_WAITS = 40;
@@ -18,10 +19,7 @@ export class AgentBreakpoints {
     if (!session || all.length === 0) return;
     this.remove(key, all);
     const added = all.map((asked) => {
-      const location = new vscode.Location(
-        vscode.Uri.file(asked.path),
-        new vscode.Position(asked.line - 1, 0),
-      );
+      const location = new vscode.Location(uriOf(asked.path), new vscode.Position(asked.line - 1, 0));
       return { key, asked, breakpoint: new vscode.SourceBreakpoint(location, true, asked.condition) };
     });
     this.added.push(...added);

@@ -1,9 +1,11 @@
 /** One of the editor's debug sessions, followed and questioned in the Debug Adapter Protocol. */
 import { basename } from "node:path";
-import type * as vscode from "../vscode";
-import type { DebugEvaluation, Variable } from "../generated/addon";
+import * as vscode from "../vscode";
+import type { DebugEvaluation, Frame as ShownFrame, Variable } from "../generated/addon";
 
 const MAX_FRAMES = 20;
+/** The user may have selected a frame beyond those that are shown. */
+const MAX_FRAMES_READ = 200;
 const MAX_VARIABLES = 60;
 const MAX_VALUE_CHARS = 200;
 const MAX_OUTPUT_CHARS = 50_000;
@@ -94,10 +96,11 @@ export class Debuggee {
       }
     }
     const variables = frameId === undefined ? [] : await this.variables(frameId).catch(() => []);
-    const stack = frames.map(({ name, source, line }) => ({ name, path: source?.path, line }));
+    const stack = frames.slice(0, MAX_FRAMES).map(show);
+    const selected = frames.slice(1).find(({ id }) => id === frameId);
     const { output } = this;
     this.output = "";
-    return { ...outcome, output, stack, variables };
+    return { ...outcome, output, stack, frame: selected && show(selected), variables };
   }
 
   private setPause(pause: Pause | undefined): void {
@@ -118,13 +121,15 @@ export class Debuggee {
   private async frames(): Promise<Frame[]> {
     if (!this.pause) return [];
     try {
-      const args = { threadId: await this.threadId(), startFrame: 0, levels: MAX_FRAMES };
+      const args = { threadId: await this.threadId(), startFrame: 0, levels: MAX_FRAMES_READ };
       const { stackFrames } = await this.request<{ stackFrames: Frame[] }>("stackTrace", args);
       const isFolded = ({ presentationHint, source }: Frame) =>
         [presentationHint, source?.presentationHint].some(
           (hint) => hint && hint !== "normal" && hint !== "emphasize",
         );
-      return stackFrames.filter((frame, at) => at === 0 || !isFolded(frame)).slice(0, MAX_FRAMES);
+      return stackFrames.filter(
+        (frame, at) => at === 0 || frame.id === this.pause?.frameId || !isFolded(frame),
+      );
     } catch {
       // The program has resumed or ended meanwhile.
       return [];
@@ -154,6 +159,13 @@ export class Debuggee {
   private async request<T>(command: string, args?: object): Promise<T> {
     return (await this.session.customRequest(command, args)) as T;
   }
+}
+
+function show({ name, source, line }: Frame): ShownFrame {
+  const path = source?.path;
+  // In a remote window, the editor has turned the adapter's path into an address of its own.
+  const isAddress = path !== undefined && /^(vscode-remote|file):\/\//.test(path);
+  return { name, path: isAddress ? vscode.Uri.parse(path).fsPath : path, line };
 }
 
 function shorten(value: string): string {

@@ -63,7 +63,7 @@ export class DebugSessions implements vscode.Disposable {
           .map(({ session, pausedAt }) => ({ key: session.id, name: nameOf(session), pausedAt }));
         if (JSON.stringify(sessions) === (offered.get(workspace) ?? "[]")) continue;
         offered.set(workspace, JSON.stringify(sessions));
-        workspace.window.setDebugSessions(sessions);
+        workspace.hub.setDebugSessions(sessions);
       }
     };
     return vscode.Disposable.from(this.changed.event(update), workspaces.onDidChange(update));
@@ -84,7 +84,10 @@ export class DebugSessions implements vscode.Disposable {
       },
       onWillReceiveMessage: (message: Message) => debuggee.hearRequest(message),
       onDidSendMessage: (message: Message) => debuggee.hearAdapter(message),
-      onWillStopSession: () => this.forget(session.id),
+      onWillStopSession: () => {
+        // A restarted session keeps its id, and its new run may have begun already.
+        if (this.debuggees.get(session.id) === debuggee) this.forget(session.id);
+      },
     };
   }
 

@@ -1,7 +1,7 @@
 // Generated from the Rust code by `npm run generate`. Do not edit.
 
-/** This editor window's part in one workspace. */
-export declare class Window {
+/** How this window uses one workspace's hub, whether it runs that itself or is its guest. */
+export declare class HubHandle {
   /** Makes this window the owner, unless another has live sessions. */
   start(): Promise<void>;
   /** Becomes the owner at the cost of any other's sessions, and claims the default route. */
@@ -23,8 +23,21 @@ export declare class Window {
   /** The HTTP endpoint's URL, with its token. */
   url(): Promise<string>;
   tools(): Promise<Array<Tool>>;
-  /** Calls a tool with arguments as a person types them. */
-  call(tool: string, typed: Record<string, string>): Promise<ToolReply>;
+  /** Calls a tool with arguments as a person types them. The call is given up if `cancelled` resolves. */
+  call(
+    tool: string,
+    typed: Record<string, string>,
+    cancelled?: Promise<boolean> | undefined | null,
+  ): Promise<ToolReply>;
+  /** What each server offers, as a page to read. */
+  describeServers(): Promise<string>;
+  prompts(): Promise<Array<Tool>>;
+  /** A prompt's messages, as text. */
+  readPrompt(name: string, typed: Record<string, string>): Promise<string>;
+  /** The commits that changed the symbol at a place in a file. Lines and columns count from 1. */
+  symbolHistory(path: string, line: number, column: number): Promise<SymbolHistory>;
+  /** A symbol's source at a git revision. */
+  symbolSource(symbolId: string, revision: string): Promise<string>;
   /** The MCP result of reading one server's resource. */
   readResource(
     server: string,
@@ -33,7 +46,7 @@ export declare class Window {
   /** The servers as they are once the config files have been applied. */
   reload(): Promise<import("./tools").status.ServerStatus[]>;
   /** Resolves once the server runs or has stopped. */
-  steer(server: string, action: "start" | "stop" | "restart"): Promise<void>;
+  steer(server: string, action: "start" | "stop" | "restart" | "try"): Promise<void>;
   /** Approves a repository's entry, unless it has changed since the status gave `fingerprint`. */
   approve(server: string, fingerprint: string): Promise<void>;
   /** Signs in to a remote server. `open` is given the page to show. */
@@ -43,6 +56,10 @@ export declare class Window {
   auditFile(): string;
   /** Answers one of the status's questions. */
   answer(id: number, answer: "once" | "always" | "deny"): Promise<void>;
+  /** Lets an agent do these things from now on, as "Always Allow" does for a call that still waits. */
+  allow(permissions: Array<string>, agent: string): Promise<void>;
+  revokePermission(what: string, agent?: string | undefined | null): Promise<void>;
+  revokeApproval(name: string): Promise<void>;
 }
 
 export interface Activation {
@@ -90,6 +107,19 @@ export interface Certificate {
 /** Why a text is no URL, command line or JSON entry, if it is none. */
 export declare function checkServerEntry(text: string): string | null;
 
+export interface Commit {
+  id: string;
+  author: string;
+  date: string;
+  subject: string;
+  /** `changed`, `added`, or how it was renamed or moved. */
+  change: string;
+  /** What named the symbol once this commit was made. */
+  symbolAfter: string;
+  /** What named it before. Absent if this commit added it. */
+  symbolBefore?: string;
+}
+
 /** What an agent asks of a debug session that the user has started. */
 export interface DebugAction {
   key: string;
@@ -112,6 +142,8 @@ export interface DebugEvaluation {
   output: string;
   /** Innermost first. Empty unless it is paused. */
   stack: Array<Frame>;
+  /** The frame that ran the code, unless that is the innermost. */
+  frame?: Frame;
   variables: Array<Variable>;
 }
 
@@ -151,6 +183,15 @@ export interface Diagnostic {
   source?: string;
   code?: string;
 }
+
+/** Where a server's entry is written. */
+export interface EntryPlace {
+  file: string;
+  /** From 1. */
+  line: number;
+}
+
+export declare function findServerEntry(name: string, root?: string | undefined | null): Promise<EntryPlace>;
 
 /** The servers in the files of the workspace at `root`, or with none in the user's. */
 export declare function findServers(root?: string | undefined | null): Promise<Candidates>;
@@ -192,14 +233,14 @@ export interface LogRecord {
   message: string;
 }
 
-/** A stopped window on the workspace at `root`. `binary` is the `patchbay` program. */
+/** Joins this window to the workspace at `root`, without starting a hub. `binary` is the `patchbay` program. */
 export declare function openWindow(
   root: string,
   binary: string,
   settings: WindowSettings,
   features: LanguageFeatures,
   onChange: (state: WindowState) => void,
-): Promise<Window>;
+): Promise<HubHandle>;
 
 /** What was done to one entry. */
 export interface Outcome {
@@ -231,6 +272,16 @@ export interface Parameter {
   choices: Array<string>;
 }
 
+/** A standing yes. */
+export interface Permission {
+  /** As `patchbay allow` takes it. */
+  what: string;
+  /** Absent if it holds for every agent. */
+  agent?: string;
+  /** In words that follow "may". */
+  action: string;
+}
+
 /** A place in a file, counted as the editor does: from 0, in UTF-16 units. */
 export interface Place {
   path: string;
@@ -245,11 +296,21 @@ export declare function registerHooks(agents: Array<string>, binary: string): Pr
 /** Brings the stable binary up to `binary`, and registers with those of `agents` that are installed. */
 export declare function registerUnasked(agents: Array<string>, binary: string): Promise<Activation>;
 
+export declare function removeServer(name: string, root?: string | undefined | null): Promise<void>;
+
 export interface Selection {
   place: Place;
   endLine: number;
   text: string;
+  /** When the user was last there, in milliseconds since 1970. Of several windows, the latest counts. */
+  time: number;
 }
+
+export declare function setServerDisabled(
+  name: string,
+  isDisabled: boolean,
+  root?: string | undefined | null,
+): Promise<void>;
 
 /** Where Patchbay stands with one agent. */
 export interface Standing {
@@ -264,9 +325,18 @@ export interface Standing {
 
 export declare function surveyAgents(): Promise<Array<Standing>>;
 
+export interface SymbolHistory {
+  qualifiedName: string;
+  /** Newest first. */
+  commits: Array<Commit>;
+  /** Why the list is not whole, such as a shallow clone. */
+  notes: Array<string>;
+}
+
 /** The registered agents to offer hooks for. Once it has named any, it names none again. */
 export declare function takeHooksOffer(): Promise<Array<string>>;
 
+/** A tool or a prompt. */
 export interface Tool {
   name: string;
   description: string;
@@ -307,6 +377,10 @@ export interface WindowState {
   /** The pid of an owner that holds the workspace and does not answer. */
   stuckOwner?: number;
   defaultRoute?: DefaultRoute;
+  /** What agents may do in this workspace without asking. */
+  permissions?: Array<Permission>;
+  /** The entries of `.patchbay.json` that the user has approved. */
+  approved?: Array<string>;
 }
 
 /** The workspace that a folder belongs to. */

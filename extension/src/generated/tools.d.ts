@@ -78,6 +78,10 @@ export namespace status {
      * The revision of MCP that it speaks.
      */
     protocol: string | null;
+    /**
+     * The servers of which it has a running copy of its own.
+     */
+    ownServers: string[];
   }
   export interface IndexStatus {
     state: IndexState;
@@ -117,6 +121,12 @@ export namespace status {
      * URIs and URI templates.
      */
     resources: string[];
+    /**
+     * What the server calls each of them, by URI. Only the user is told.
+     */
+    resourceNames?: {
+      [k: string]: string;
+    };
     prompts: string[];
     /**
      * Tools that were repaired or withheld, and why.
@@ -157,6 +167,10 @@ export namespace status {
      * `user`, or an agent's name.
      */
     startedBy: string;
+    /**
+     * The id, among `clients`, of the agent whose own it is.
+     */
+    clientId?: number | null;
     /**
      * Its program, where a debugger has stopped, or why its state was lost.
      */
@@ -217,6 +231,10 @@ export namespace status {
      * What `patchbay allow` would be given for it.
      */
     tool: string;
+    /**
+     * The same, as a list.
+     */
+    permissions: string[];
     /**
      * What the agent would be allowed to do, in words that follow "may it".
      */

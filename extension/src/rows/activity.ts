@@ -13,10 +13,10 @@ const CALL_ICONS: Record<status.RecentCall["outcome"], string> = {
 
 /** The calls that wait for an answer, then the latest, newest first. */
 export function activityRows({ root, state: { status } }: Workspace): Row[] {
-  const questions = (status?.questions ?? []).map(({ id, client, tool }): Row => ({
+  const questions = (status?.questions ?? []).map(({ id, client, action }): Row => ({
     key: `question ${id}`,
-    label: tool,
-    description: `${client} is waiting for your answer`,
+    label: `${client} is waiting`,
+    description: `to ${action}`,
     icon: "question",
     tone: "warning",
     command: ["patchbay.answer", root, String(id)],

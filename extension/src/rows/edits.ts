@@ -37,7 +37,7 @@ function editRow(root: string, { editId, summary, author, time, files, problem }
     icon: problem ? "warning" : "diff",
     tone: problem ? "warning" : undefined,
     command: ["patchbay.edit.diff", root, editId],
-    actions: { offered: ["keep", "undo"], root, subject: editId },
+    actions: { offered: ["keep", "undo"], root, subjects: [editId] },
     expanded: files.length === 1 || Boolean(problem),
     children: [...problems, ...files.map(fileRow)],
   };

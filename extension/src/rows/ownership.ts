@@ -1,13 +1,15 @@
 /** Who serves a workspace, and who is connected to it. */
 import * as vscode from "../vscode";
 import type { status } from "../generated/tools";
+import { nameOf } from "../paths";
 import type { Workspace } from "../workspaces";
+import { permissionRows } from "./permissions";
 import { count, group, type Row } from "./row";
-import { hostedSessions } from "./sessions";
+import { describeSession, hostedSessions, sessionsOf } from "./sessions";
 
 export function describeDefaultRoute({ root, state: { defaultRoute } }: Workspace): string {
   if (!defaultRoute?.root) return "Unclaimed";
-  if (defaultRoute.root !== root) return `Owned by ${defaultRoute.root}`;
+  if (defaultRoute.root !== root) return `Owned by ${nameOf(defaultRoute.root)}`;
   return defaultRoute.claimed ? "This workspace" : "This workspace, the only one open";
 }
 
@@ -34,7 +36,8 @@ export function ownershipRows(workspace: Workspace): Row[] {
   return [
     { label: "State", description: describePhase(workspace), icon },
     ...obstacleRows(workspace),
-    ...(state.status ? [agentsRow(state.status.clients)] : []),
+    ...(state.status ? [agentsRow(workspace)] : []),
+    ...permissionRows(workspace),
     { label: "Workspace", description: root, icon: "root-folder" },
     {
       label: "Default route",
@@ -81,13 +84,41 @@ function obstacleRows(workspace: Workspace): Row[] {
   return rows;
 }
 
-function agentsRow(clients: status.ClientStatus[]): Row {
-  const agents = clients.map(({ id, name, transport, protocol }) => ({
+function agentRow(
+  workspace: Workspace,
+  { id, name, transport, protocol, ownServers }: status.ClientStatus,
+): Row {
+  const servers = ownServers.map((server): Row => ({
+    key: `server ${server}`,
+    label: server,
+    description: "its own copy of this server",
+    icon: "server-process",
+  }));
+  const sessions = sessionsOf(workspace)
+    .filter(({ clientId }) => clientId === id)
+    .map((session): Row => ({
+      label: session.id,
+      description: session.state,
+      tooltip: `${session.id}: ${describeSession(session)}\nClick to show its transcript.`,
+      icon: session.kind === "debug" ? "debug-alt" : "terminal",
+      command: ["patchbay.showTranscript", workspace.root, session.id],
+    }));
+  const owned = [
+    servers.length > 0 && count(servers.length, "server"),
+    sessions.length > 0 && count(sessions.length, "session"),
+  ];
+  return {
     key: String(id),
     label: name,
-    description: [transport, protocol].filter(Boolean).join(", "),
+    description: [...owned, transport].filter(Boolean).join(", "),
+    tooltip: `${name}, over ${transport}${protocol ? `, speaks MCP ${protocol}` : ""}`,
     icon: "hubot",
-  }));
+    children: [...servers, ...sessions],
+  };
+}
+
+function agentsRow(workspace: Workspace): Row {
+  const agents = (workspace.state.status?.clients ?? []).map((client) => agentRow(workspace, client));
   // The editor keeps a row shut that it first saw without children.
   const key = agents.length > 0 ? "agents" : "no agents";
   const actions = { offered: ["register"] };

@@ -12,7 +12,7 @@ export interface Row {
   /** A command's id and arguments, run on a click. */
   command?: [string, ...string[]] | undefined;
   /** The buttons that it has, and the arguments of their commands. */
-  actions?: { offered: string[]; root?: string; subject?: string };
+  actions?: { offered: string[]; root?: string; subjects?: string[] };
   children?: Row[];
   expanded?: boolean;
 }

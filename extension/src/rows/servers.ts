@@ -7,17 +7,18 @@ interface Look {
   text: string;
   icon: string;
   tone?: Tone;
+  /** The buttons on its row. A `broken` one also has those that others keep in their menu. */
   offered: string[];
 }
 
 const STATES: Record<status.ServerStatus["state"], Look> = {
   idle: { text: "starts on first use", icon: "circle-large-outline", offered: ["start"] },
   starting: { text: "starting", icon: "sync~spin", offered: ["log", "stop"] },
-  restarting: { text: "restarting", icon: "sync~spin", tone: "warning", offered: ["log", "stop"] },
+  restarting: { text: "restarting", icon: "sync~spin", tone: "warning", offered: ["stop", "broken"] },
   running: { text: "running", icon: "pass", tone: "good", offered: ["log", "restart", "stop"] },
   stopped: { text: "stopped", icon: "circle-slash", offered: ["start"] },
-  failed: { text: "failed", icon: "error", tone: "error", offered: ["log", "restart"] },
-  disabled: { text: "disabled", icon: "circle-slash", offered: [] },
+  failed: { text: "failed", icon: "error", tone: "error", offered: ["restart", "stop", "broken"] },
+  disabled: { text: "disabled", icon: "circle-slash", offered: ["enable"] },
   needsApproval: { text: "needs your approval", icon: "shield", tone: "warning", offered: ["approve"] },
   needsLogin: { text: "needs you to log in", icon: "key", tone: "warning", offered: ["login"] },
 };
@@ -32,10 +33,12 @@ export function serverRows({ root, state: { status } }: Workspace): Row[] {
     command: ["patchbay.openFile", file, String(line ?? 1)],
   }));
   const servers = status?.servers ?? [];
-  return [...problems, ...servers.map((server) => serverRow(root, server))];
+  const isShadowed = (server: status.ServerStatus) =>
+    servers.find(({ name }) => name === server.name) !== server;
+  return [...problems, ...servers.map((server) => serverRow(root, server, isShadowed(server)))];
 }
 
-function serverRow(root: string, server: status.ServerStatus): Row {
+function serverRow(root: string, server: status.ServerStatus, isShadowed: boolean): Row {
   const { name, origin, state, restarts, lastError } = server;
   const { text, icon, tone, offered } = STATES[state];
   const isBroken = state === "failed" || state === "restarting";
@@ -48,19 +51,28 @@ function serverRow(root: string, server: status.ServerStatus): Row {
     command: ["patchbay.listTools", root, label],
   });
   const resource = (uri: string): Row => ({
-    label: uri,
+    key: uri,
+    label: server.resourceNames?.[uri] ?? uri,
+    description: server.resourceNames?.[uri] && uri,
     icon: "file",
     command: ["patchbay.openResource", root, name, uri],
+  });
+  const prompt = (label: string): Row => ({
+    label,
+    icon: "comment",
+    command: ["patchbay.showPrompt", root, label],
   });
   const lists = [
     group("Tools", "tools", server.tools.map(tool)),
     group("Resources", "files", [...new Set(server.resources)].map(resource)),
-    group(
-      "Prompts",
-      "comment",
-      server.prompts.map((label) => ({ label })),
-    ),
+    group("Prompts", "comment", server.prompts.map(prompt)),
   ];
+  const isListed = state === "running" || server.capabilities.length > 0;
+  const unlisted =
+    state === "idle" || state === "starting" ? fact("Tools", "tools", "known once it has started") : [];
+  // Where a name is in both files, only the entry that is in effect can be changed from its row.
+  const isConfigured = origin !== "builtin" && !isShadowed;
+  const changes = isConfigured ? ["edit", "remove", ...(state === "disabled" ? [] : ["disable"])] : [];
   return {
     key: `${origin} ${name}`,
     label: name,
@@ -69,7 +81,7 @@ function serverRow(root: string, server: status.ServerStatus): Row {
     icon,
     tone,
     command: isBroken ? ["patchbay.server.log", root, name] : undefined,
-    actions: { offered, root, subject: name },
+    actions: { offered: [...offered, ...changes], root, subjects: [name] },
     children: [
       ...fact("Last error", "warning", lastError),
       ...[...new Set(server.warnings)].flatMap((warning) => fact("Warning", "warning", warning)),
@@ -79,7 +91,7 @@ function serverRow(root: string, server: status.ServerStatus): Row {
         origin === "builtin" ? null : server.target,
       ),
       ...fact("Capabilities", "checklist", server.capabilities.join(", ")),
-      ...(server.approval ? [] : lists),
+      ...(isListed ? lists : unlisted),
     ],
   };
 }

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { status } from "../generated/tools";
 import type { Workspace } from "../workspaces";
 import { describeActor, lastWords, type Row } from "./row";
@@ -13,20 +14,29 @@ export function sessionsOf({ state }: Workspace): Session[] {
   return state.status?.sessions ?? [];
 }
 
-/** The sessions whose state ends with the hub. A debug session is the editor's, and outlives it. */
+/** The sessions whose state ends with the hub. */
 export function hostedSessions(workspace: Workspace): Session[] {
-  const isLive = ({ kind, state }: Session) => kind !== "debug" && state !== "lost";
-  return sessionsOf(workspace).filter((session) => isLive(session) && !session.outlivesHub);
+  return sessionsOf(workspace).filter(({ state, outlivesHub }) => state !== "lost" && !outlivesHub);
+}
+
+/** Whether the user started it in the editor, rather than an agent with the tool `debug`. */
+export function isEditorsDebugger({ kind, outlivesHub }: Session): boolean {
+  return kind === "debug" && outlivesHub;
 }
 
 export function sessionIcon({ state }: Session, otherwise: string): string {
   return ICONS[state] ?? otherwise;
 }
 
-export function describeSession({ kind, state, startedBy, detail }: Session): string {
+export function describeSession(session: Session): string {
+  const { kind, state, startedBy, detail } = session;
   if (state === "lost") return `lost: ${lastWords(detail)}`;
-  if (kind === "debug") return [state, detail].filter(Boolean).join(", ");
-  return `${state}, started by ${describeActor(startedBy)}`;
+  if (kind !== "debug") return `${state}, started by ${describeActor(startedBy)}`;
+  const [target = "", place] = detail.split(", at ");
+  const doing = place
+    ? `paused at ${posix.basename(place)}`
+    : `${state === "paused" ? "paused in" : "running"} ${target}`;
+  return `${doing}, started by ${describeActor(startedBy)}`;
 }
 
 export function sessionRows(workspace: Workspace): Row[] {
@@ -36,20 +46,20 @@ export function sessionRows(workspace: Workspace): Row[] {
 }
 
 function liveRow(root: string, session: Session): Row {
-  const { id, kind, active, detail } = session;
+  const { id, active, detail } = session;
   const description = describeSession(session);
   const hint = active ? "This is the active session." : "Click to make it the active session.";
   return {
     label: id,
     description,
-    tooltip: [`${id}: ${description}`, kind !== "debug" && detail, hint].filter(Boolean).join("\n"),
+    tooltip: [`${id}: ${description}`, detail, hint].filter(Boolean).join("\n"),
     icon: sessionIcon(session, active ? "pass-filled" : "circle-large-outline"),
     tone: active ? "good" : undefined,
     command: ["patchbay.selectSession", root, id],
     actions: {
-      offered: ["evaluate", "transcript", ...(kind === "debug" ? [] : ["stop"])],
+      offered: ["evaluate", "transcript", ...(isEditorsDebugger(session) ? [] : ["stop"])],
       root,
-      subject: id,
+      subjects: [id],
     },
   };
 }
@@ -64,7 +74,7 @@ function lostRow(root: string, session: Session): Row {
     icon: "error",
     tone: "error",
     command: ["patchbay.showTranscript", root, id],
-    actions: { offered: ["transcript", "dismiss"], root, subject: id },
+    actions: { offered: ["transcript", "dismiss"], root, subjects: [id] },
     expanded: true,
     children: [
       { label: `Start a new ${kind} session`, icon: "add", command: ["patchbay.session.replace", root, id] },

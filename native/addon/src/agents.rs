@@ -4,7 +4,7 @@ use std::path::Path;
 
 use napi::Result;
 use napi_derive::napi;
-use patchbay_agents::{self as clients, Agent, Clients, Places, Scope, ServerFile, entry_from_text};
+use patchbay_agents::{self as clients, Agent, Clients, Places, Scope};
 use patchbay_client::{Launcher, installation};
 use patchbay_config::{Home, Workspace};
 use patchbay_trial::try_copies;
@@ -179,26 +179,6 @@ pub async fn import_servers(
 pub async fn undo_move(agent: String, server: String) -> Result<Vec<Outcome>> {
     let agents = parse(&[agent])?;
     with_clients(None, move |clients| clients.undo_moves(&agents, &[server])).await.map(outcomes)
-}
-
-/// Why a text is no URL, command line or JSON entry, if it is none.
-#[napi(catch_unwind)]
-pub fn check_server_entry(text: String) -> Option<String> {
-    entry_from_text(&text).err()
-}
-
-/// Adds a server to the config of the workspace at `root`, or with none to the user's.
-#[napi]
-pub async fn add_server(name: String, text: String, root: Option<String>) -> Result<()> {
-    blocking(move || {
-        let home = js(Home::from_env())?;
-        let file = match root {
-            Some(root) => js(ServerFile::of_project(js(Workspace::at(Path::new(&root), home))?.root()))?,
-            None => ServerFile::patchbay(home.config_file()),
-        };
-        js(file.add(&name, &js(entry_from_text(&text))?))
-    })
-    .await
 }
 
 /// An entry must never name a program that is not there, so work that writes one installs it first.

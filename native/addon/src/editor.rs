@@ -1,11 +1,11 @@
 //! The hub's and the engine's questions for the editor, carried to JavaScript and back.
 
-use std::{path::Path, pin::Pin};
+use std::path::Path;
 
 use napi::bindgen_prelude::Promise;
 use napi_derive::napi;
+use patchbay_client::windows::{self, Editor, EditorReply};
 use patchbay_config::Workspace;
-use patchbay_hub::Editor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -42,6 +42,8 @@ pub struct Selection {
     pub place: Place,
     pub end_line: u32,
     pub text: String,
+    /// When the user was last there, in milliseconds since 1970. Of several windows, the latest counts.
+    pub time: i64,
 }
 
 #[napi(object)]
@@ -98,6 +100,8 @@ pub struct DebugEvaluation {
     pub output: String,
     /// Innermost first. Empty unless it is paused.
     pub stack: Vec<Frame>,
+    /// The frame that ran the code, unless that is the innermost.
+    pub frame: Option<Frame>,
     pub variables: Vec<Variable>,
 }
 
@@ -138,7 +142,7 @@ pub struct LanguageFeatures {
 pub(crate) struct HostEditor {
     pub workspace: Workspace,
     pub features: LanguageFeatures,
-    pub debug_sessions: watch::Receiver<Vec<patchbay_hub::DebugSession>>,
+    pub debug_sessions: watch::Receiver<Vec<windows::DebugSession>>,
 }
 
 impl HostEditor {
@@ -182,9 +186,9 @@ impl HostEditor {
     /// In the shape that every session gives.
     fn evaluation(
         &self,
-        DebugEvaluation { value, error, output, mut stack, variables }: DebugEvaluation,
+        DebugEvaluation { value, error, output, mut stack, mut frame, variables }: DebugEvaluation,
     ) -> Value {
-        for path in stack.iter_mut().filter_map(|frame| frame.path.as_mut()) {
+        for path in stack.iter_mut().chain(&mut frame).filter_map(|frame| frame.path.as_mut()) {
             let located = self.workspace.locate(path).unwrap_or_default();
             if let Ok(inside) = Path::new(&located).strip_prefix(self.workspace.root()) {
                 *path = inside.to_string_lossy().replace('\\', "/");
@@ -192,7 +196,7 @@ impl HostEditor {
         }
         let error = error.map(|message| json!({"code": "SCRIPT_ERROR", "message": message}));
         let mut evaluation =
-            json!({"output": output, "error": error, "stack": stack, "variables": variables});
+            json!({"output": output, "error": error, "stack": stack, "frame": frame, "variables": variables});
         value.into_iter().for_each(|value| evaluation["value"] = value.into());
         evaluation
     }
@@ -207,15 +211,11 @@ impl HostEditor {
 }
 
 impl Editor for HostEditor {
-    fn debug_sessions(&self) -> watch::Receiver<Vec<patchbay_hub::DebugSession>> {
+    fn debug_sessions(&self) -> watch::Receiver<Vec<windows::DebugSession>> {
         self.debug_sessions.clone()
     }
 
-    fn request(
-        &self,
-        name: &str,
-        params: Value,
-    ) -> Pin<Box<dyn Future<Output = Result<Value, String>> + Send + '_>> {
+    fn request(&self, name: &str, params: Value) -> EditorReply<'_> {
         let name = name.to_owned();
         Box::pin(async move { self.answer(&name, params).await.map_err(|error| error.reason.clone()) })
     }

@@ -5,6 +5,7 @@
 
 pub mod agents;
 pub mod editor;
+pub mod servers;
 pub mod window;
 
 use napi::{

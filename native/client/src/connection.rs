@@ -12,19 +12,24 @@ use patchbay_protocol::{
     mcp::method,
     socket::ClientStream,
     status::{Answer, Owner, Status},
-    wire::{Incoming, Link, LinkError, Notification, Object, OnProgress, raw, too_large},
+    wire::{
+        Incoming, Link, LinkError, Notification, Object, OnProgress, Outbox, Request, Response, RpcError,
+        raw, too_large,
+    },
 };
+use rmcp::model::ErrorCode;
 use serde::{
     Deserialize,
     de::{DeserializeOwned, IgnoredAny},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use crate::{
     Launcher,
     launcher::{HUB_TIMEOUT, connect_if_listening},
     ownership::{Ownership, describe_owner, recorded_owner},
+    windows::{DebugSession, Editor},
 };
 
 /// A hub answers these requests from memory, so silence means that it is stuck.
@@ -70,41 +75,69 @@ pub struct Connection {
     workspace: Workspace,
 }
 
+/// What sets one connection apart from the plainest.
+#[derive(Default)]
+struct Role {
+    on_log: Option<fn(LogRecord)>,
+    reader: Option<String>,
+    can_cancel: bool,
+    /// Answers the hub's requests.
+    guest: Option<Arc<dyn Editor>>,
+}
+
 impl Connection {
     /// Connects to the workspace's hub, if one is listening.
     pub async fn to_running(workspace: &Workspace) -> Result<Option<Self>> {
-        let stream = connect_if_listening(&socket_address::of_hub(workspace)?).await?;
-        Ok(stream.map(|stream| Self::over(stream, workspace, None, None)))
+        Self::to_running_as(workspace, Role::default()).await
+    }
+
+    /// The same for a window's commands, whose code runs until the person cancels it.
+    pub async fn for_commands(workspace: &Workspace) -> Result<Option<Self>> {
+        Self::to_running_as(workspace, Role { can_cancel: true, ..Role::default() }).await
+    }
+
+    /// The same for a guest window. The hub asks it once it has [named its debug sessions](Self::set_debug_sessions).
+    pub async fn for_guest(workspace: &Workspace, window: Arc<dyn Editor>) -> Result<Option<Self>> {
+        Self::to_running_as(workspace, Role { guest: Some(window), ..Role::default() }).await
     }
 
     /// Connects to the workspace's hub, starting one if need be. `on_log` is given the hub's log.
     pub async fn open(launcher: &Launcher, on_log: Option<fn(LogRecord)>) -> Result<Self> {
-        Ok(Self::over(launcher.connect().await?, &launcher.workspace, on_log, None))
+        Ok(Self::over(launcher.connect().await?, &launcher.workspace, Role { on_log, ..Role::default() }))
     }
 
     /// Connects for answers that an agent will read, starting a hub if need be.
     pub async fn open_for(launcher: &Launcher, agent: String) -> Result<Self> {
-        Ok(Self::over(launcher.connect().await?, &launcher.workspace, None, Some(agent)))
+        let role = Role { reader: Some(agent), ..Role::default() };
+        Ok(Self::over(launcher.connect().await?, &launcher.workspace, role))
     }
 
-    fn over(
-        stream: ClientStream,
-        workspace: &Workspace,
-        on_log: Option<fn(LogRecord)>,
-        reader: Option<String>,
-    ) -> Self {
+    async fn to_running_as(workspace: &Workspace, role: Role) -> Result<Option<Self>> {
+        let stream = connect_if_listening(&socket_address::of_hub(workspace)?).await?;
+        Ok(stream.map(|stream| Self::over(stream, workspace, role)))
+    }
+
+    fn over(stream: ClientStream, workspace: &Workspace, role: Role) -> Self {
+        let Role { on_log, reader, can_cancel, guest } = role;
         let (input, output) = tokio::io::split(stream);
-        let link = Link::over("the hub".into(), input, output, move |incoming| {
-            if let (Incoming::Notification(notice, _), Some(on_log)) = (incoming, on_log)
-                && notice.method == control::LOG
-            {
-                notice.params.decode().map(on_log);
+        let link = Link::over("the hub".into(), input, output, move |incoming| match incoming {
+            Incoming::Notification(notice, _) if notice.method == control::LOG => {
+                if let (Some(on_log), Some(record)) = (on_log, notice.params.decode()) {
+                    on_log(record);
+                }
             }
+            Incoming::Request(request, outbox, _) => {
+                if let Some(window) = &guest {
+                    tokio::spawn(answer_hub(window.clone(), request, outbox));
+                }
+            }
+            _ => {}
         });
         let attach = Attach {
             version: control::VERSION,
             operator: true,
             reader,
+            can_cancel,
             logs: on_log.is_some(),
             variables: Some(environment::to_pairs(environment::of_this_process())),
             ..Attach::default()
@@ -222,6 +255,11 @@ impl Connection {
         self.link.notify(&control::buffer_notice(path, text).0);
     }
 
+    /// Tells the hub of a guest window's debug sessions, which it forgets when this connection closes.
+    pub fn set_debug_sessions(&self, sessions: &[DebugSession]) {
+        self.link.notify(&Notification::new(control::WINDOW, &json!({"debugSessions": sessions})));
+    }
+
     /// Stops the hub and waits until it has let go of the workspace. Returns who it was.
     pub async fn stop(self) -> Result<Owner> {
         let owner = self.ask_to_stop(Stop { successor: false }).await?;
@@ -282,4 +320,15 @@ impl Connection {
     fn unresponsive(&self) -> Error {
         Error::Unresponsive { owner: describe_owner(&self.workspace) }
     }
+}
+
+async fn answer_hub(window: Arc<dyn Editor>, request: Request, outbox: Outbox) {
+    let outcome = match request.method.strip_prefix(control::EDITOR_PREFIX) {
+        Some(name) => match window.request(name, json!(request.params)).await {
+            Ok(result) => Ok(raw(&result)),
+            Err(why) => Err(RpcError::new(ErrorCode::INTERNAL_ERROR, why)),
+        },
+        None => Err(RpcError::method_not_found(&request.method)),
+    };
+    outbox.send(Response::to(request.id, outcome).line());
 }

@@ -14,6 +14,7 @@ pub mod liveness;
 pub mod ownership;
 pub mod proxy;
 pub mod unsaved;
+pub mod windows;
 
 pub use arguments::{Parameter, arguments_from_text, parameters};
 pub use connection::{Connection, Progress, ToolReply};

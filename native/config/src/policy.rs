@@ -31,6 +31,8 @@ pub enum Rule {
 #[derive(Default)]
 pub struct Policy {
     pub read_only: bool,
+    /// It is read-only because the editor does not trust the workspace.
+    pub is_restricted: bool,
     /// One for each config file. The strictest counts, so a repository can only tighten.
     pub layers: Vec<IndexMap<String, Rule>>,
     /// The user's own file, which alone can say that code may call a tool unasked.

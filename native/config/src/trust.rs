@@ -9,6 +9,7 @@ use crate::{
     Workspace,
     entry::DeclaredServer,
     home::{Lock, create_private_dir, read_state, write_state},
+    policy::{FROM_CODE, HOST},
 };
 
 const FORMAT: u32 = 1;
@@ -34,6 +35,17 @@ pub struct Grant {
     pub agent: Option<String>,
 }
 
+impl Grant {
+    /// What it allows, in words that follow "may".
+    pub fn action(&self) -> String {
+        match self.what.strip_prefix(FROM_CODE) {
+            Some(server) => format!("write with {server} from code"),
+            None if self.what == HOST => "run code outside the sandbox".into(),
+            None => format!("call {}", self.what),
+        }
+    }
+}
+
 impl Trust {
     /// A file that is damaged, or of another format, approves nothing.
     pub fn read(workspace: &Workspace) -> Self {
@@ -45,6 +57,11 @@ impl Trust {
             trust.text_only_until = fs::metadata(&path).and_then(|file| file.modified()).ok();
         }
         trust
+    }
+
+    /// The names of the repository's entries that have been approved.
+    pub fn approved(&self) -> Vec<String> {
+        self.servers.keys().cloned().collect()
     }
 
     pub fn approves(&self, declared: &DeclaredServer) -> bool {
@@ -83,6 +100,11 @@ pub fn disallow(workspace: &Workspace, grant: &Grant) -> Result<usize> {
     let is_meant =
         |it: &mut Grant| it.what == grant.what && (grant.agent.is_none() || it.agent == grant.agent);
     change(workspace, |trust| trust.allowed.extract_if(.., is_meant).count())
+}
+
+/// Takes back this one grant. One for every agent goes without those that name an agent.
+pub fn disallow_only(workspace: &Workspace, grant: &Grant) -> Result<()> {
+    change(workspace, |trust| trust.allowed.retain(|it| it != grant))
 }
 
 /// The CLI and the hub both write here, so each holds a lock from its read to its write.

@@ -1,47 +1,60 @@
-//! What passes between the code engine and the editor window that owns its workspace.
+//! What passes between the hub and the editor windows that have its workspace open.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use futures_util::future::BoxFuture;
+use patchbay_client::windows::{DebugSession, Editor, EditorReply, Windows};
 use patchbay_protocol::{
+    control::EDITOR_PREFIX,
     mcp::method,
-    wire::{Object, Outcome, Request, RpcError, raw},
+    wire::{Object, Outbox, Outcome, Request, RpcError, raw},
 };
 use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-const REQUEST_PREFIX: &str = "patchbay/editor/";
+use crate::callers::Client;
+
 pub(crate) const INDEX_PROGRESS: &str = "patchbay/indexProgress";
+const CLOSED: &str = "its window has closed";
 
-/// The editor, as a hub inside it sees it.
-pub trait Editor: Send + Sync {
-    /// Answers the request `patchbay/editor/{name}`. The asker applies the deadline.
-    fn request(&self, name: &str, params: Value) -> BoxFuture<'_, Result<Value, String>>;
-
-    /// Follows the list of its debug sessions in this workspace.
-    fn debug_sessions(&self) -> watch::Receiver<Vec<DebugSession>>;
+/// A window that the hub does not run in, reached over its connection.
+pub(crate) struct Guest {
+    client: Weak<Client>,
+    outbox: Outbox,
+    pub debug_sessions: watch::Sender<Vec<DebugSession>>,
 }
 
-/// One of the editor's debug sessions.
-#[derive(Clone, Debug)]
-pub struct DebugSession {
-    /// Names it in an `evaluate` request.
-    pub key: String,
-    pub name: String,
-    /// Where it has stopped, unless it is running.
-    pub paused_at: Option<String>,
+impl Guest {
+    pub fn join(windows: &Windows, client: &Arc<Client>, outbox: Outbox) -> Arc<Self> {
+        let guest =
+            Arc::new(Self { client: Arc::downgrade(client), outbox, debug_sessions: Default::default() });
+        windows.add_guest(Arc::<Self>::downgrade(&guest));
+        guest
+    }
+}
+
+impl Editor for Guest {
+    fn request(&self, name: &str, params: Value) -> EditorReply<'_> {
+        let method = format!("{EDITOR_PREFIX}{name}");
+        Box::pin(async move {
+            let client = self.client.upgrade().ok_or(CLOSED)?;
+            let params = Object::parse(&raw(&params)).unwrap_or_default();
+            let outcome = client.request(self.outbox.clone(), &method, params).await.ok_or(CLOSED)?;
+            outcome.map(|result| json!(result)).map_err(|error| error.to_string())
+        })
+    }
+
+    fn debug_sessions(&self) -> watch::Receiver<Vec<DebugSession>> {
+        self.debug_sessions.subscribe()
+    }
 }
 
 /// Answers a request that a supervised server makes of the hub.
-pub async fn answer(editor: Option<Arc<dyn Editor>>, request: &Request) -> Outcome {
+pub async fn answer(windows: &Windows, request: &Request) -> Outcome {
     let failed = |message| RpcError::new(ErrorCode::INTERNAL_ERROR, message);
-    match (request.method.strip_prefix(REQUEST_PREFIX), editor) {
-        (Some(name), Some(editor)) => {
-            editor.request(name, json!(request.params)).await.map(|result| raw(&result)).map_err(failed)
-        }
-        (Some(_), None) => Err(failed("no editor window owns this workspace".to_owned())),
-        (None, _) if request.method == method::PING => Ok(raw(&Object::default())),
-        (None, _) => Err(RpcError::method_not_found(&request.method)),
+    match request.method.strip_prefix(EDITOR_PREFIX) {
+        Some(name) => windows.request(name, json!(request.params)).await.map(|it| raw(&it)).map_err(failed),
+        None if request.method == method::PING => Ok(raw(&Object::default())),
+        None => Err(RpcError::method_not_found(&request.method)),
     }
 }

@@ -3,7 +3,7 @@
 use std::{ffi::OsStr, sync::Arc};
 
 use parking_lot::Mutex;
-use patchbay_client::unsaved;
+use patchbay_client::{unsaved, windows::Windows};
 use patchbay_config::{Workspace, environment};
 use patchbay_protocol::wire::{Incoming, Object, Raw, Request, Response, raw};
 use patchbay_tool::{
@@ -12,16 +12,11 @@ use patchbay_tool::{
 };
 use patchbay_upstream::supervisor::{Event, OnEvent};
 
-use crate::{
-    callers::Clients,
-    editor::{self, Editor},
-    router::EngineReports,
-    signals::Signals,
-};
+use crate::{callers::Clients, editor, router::EngineReports, signals::Signals};
 
 pub(crate) fn engine_events(
     workspace: Workspace,
-    editor: Option<Arc<dyn Editor>>,
+    windows: Arc<Windows>,
     clients: Arc<Clients>,
     signals: Signals,
     reports: Arc<Mutex<EngineReports>>,
@@ -44,13 +39,13 @@ pub(crate) fn engine_events(
             outbox.send(Response::to(request.id, Ok(raw(&files))).line());
         }
         Event::Incoming(Incoming::Request(request, outbox, _)) => {
-            let editor = editor.clone();
+            let windows = windows.clone();
             let clients = clients.clone();
             tokio::spawn(async move {
                 let outcome = match request.method.as_str() {
                     ENVIRONMENT => Ok(variables_for(&request, &clients).await),
                     CANCEL_REASON => Ok(cancel_reason(&request, &clients)),
-                    _ => editor::answer(editor, &request).await,
+                    _ => editor::answer(&windows, &request).await,
                 };
                 outbox.send(Response::to(request.id, outcome).line());
             });

@@ -4,7 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use patchbay_client::ownership::Ownership;
+use patchbay_client::{
+    ownership::Ownership,
+    windows::{Editor, Windows},
+};
 use patchbay_config::Workspace;
 use patchbay_protocol::{
     Result, VERSION,
@@ -21,7 +24,6 @@ use crate::{
     audit::Audit,
     callers::Clients,
     continuity::History,
-    editor::Editor,
     endpoint::{listener, socket},
     engine::engine_events,
     questions::Questions,
@@ -82,9 +84,10 @@ impl Hub {
         let reports = Arc::<Mutex<EngineReports>>::default();
         let changed = signals.changed.clone();
         let clients = Clients::new(changed.clone());
+        let windows = Windows::new(editor.clone());
         let on_event = engine_events(
             workspace.clone(),
-            editor.clone(),
+            windows.clone(),
             clients.clone(),
             signals.clone(),
             reports.clone(),
@@ -100,7 +103,7 @@ impl Hub {
             binary,
             mounts: mounts.clone(),
             clients: clients.clone(),
-            editor,
+            windows: windows.clone(),
         };
         let handlers = Handlers::new(make_handlers(&services));
         mounts.set_builtin(handlers.catalogue());
@@ -116,6 +119,7 @@ impl Hub {
             secret_url: http.as_ref().map(listener::Listener::secret_url).map_err(String::clone),
             engine,
             clients,
+            windows,
             reports,
             stop: watch::Sender::new(None),
         });

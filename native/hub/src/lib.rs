@@ -23,7 +23,6 @@ pub mod registry;
 pub mod router;
 pub mod signals;
 
-pub use editor::{DebugSession, Editor};
 pub use endpoint::tls;
 pub use hub::{Hub, HubOptions};
 pub use router::StopReason;

@@ -4,8 +4,9 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use futures_util::future::BoxFuture;
+use patchbay_client::windows::{DebugSession, Editor};
 use patchbay_config::{Home, Workspace};
-use patchbay_hub::{DebugSession, Editor, Hub, HubOptions, StopReason};
+use patchbay_hub::{Hub, HubOptions, StopReason};
 use patchbay_protocol::Error;
 use patchbay_upstream::supervisor::ServerSpec;
 use serde_json::{Value, json};
@@ -154,7 +155,7 @@ async fn a_server_reaches_the_editor_or_learns_at_once_that_there_is_none() {
     let folder = TempDir::new().unwrap();
     for (editor, expected) in [
         (Some(Arc::new(Mirror) as Arc<dyn Editor>), json!(["references", {"path": "/a"}])),
-        (None, json!("no editor window owns this workspace")),
+        (None, json!("no editor window has this workspace open")),
     ] {
         let hub = Hub::start(HubOptions { editor, ..options(folder.path()) }, |_| Vec::new()).unwrap();
         let answer =

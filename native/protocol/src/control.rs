@@ -47,6 +47,11 @@ pub const GOODBYE: &str = "patchbay/goodbye";
 /// From a window to the hub, and on to the engine: the unsaved `text` of the file at `path`, or null.
 pub const BUFFER: &str = "patchbay/buffer";
 
+/// From a guest window to the hub, first and on every change: its `debugSessions`. The hub may then ask it.
+pub const WINDOW: &str = "patchbay/window";
+/// Begins the name of each request that is passed on to a window.
+pub const EDITOR_PREFIX: &str = "patchbay/editor/";
+
 /// JSON can take six bytes to write one, and the message must still fit.
 const MAX_BUFFER_BYTES: usize = MAX_MESSAGE_BYTES / 8;
 
@@ -76,6 +81,8 @@ pub struct Attach {
     pub operator: bool,
     /// The agent that will read what this operator is told, and whose denied files therefore stay unread.
     pub reader: Option<String>,
+    /// The person at this connection can cancel a call, so code has a time limit only if the call gives one.
+    pub can_cancel: bool,
     /// Replaces the configured toolsets for this connection.
     pub toolsets: Option<Toolsets>,
     /// Asks for [`LOG`] notifications.

@@ -1,6 +1,6 @@
 //! A hub's state as plain data, for the `status` tool, the CLI and the sidebar.
 
-use std::{fmt, path::PathBuf};
+use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use patchbay_tool::edits::PendingEdit;
 use schemars::JsonSchema;
@@ -70,6 +70,9 @@ pub struct ClientStatus {
     pub transport: Transport,
     /// The revision of MCP that it speaks.
     pub protocol: Option<String>,
+    /// The servers of which it has a running copy of its own.
+    #[serde(default)]
+    pub own_servers: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -116,6 +119,9 @@ pub struct ServerStatus {
     pub tools: Vec<String>,
     /// URIs and URI templates.
     pub resources: Vec<String>,
+    /// What the server calls each of them, by URI. Only the user is told.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resource_names: BTreeMap<String, String>,
     pub prompts: Vec<String>,
     /// Tools that were repaired or withheld, and why.
     #[serde(default)]
@@ -151,6 +157,9 @@ pub struct SessionStatus {
     pub active: bool,
     /// `user`, or an agent's name.
     pub started_by: String,
+    /// The id, among `clients`, of the agent whose own it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<u64>,
     /// Its program, where a debugger has stopped, or why its state was lost.
     pub detail: String,
     /// Grows whenever its transcript does.
@@ -172,9 +181,13 @@ pub enum SessionState {
 }
 
 impl SessionStatus {
-    /// Whether it would lose something if its hub ended. A debugger's state is the editor's.
+    /// Whether it would lose something if its hub ended, if only the id by which an agent knows a debugger.
     pub fn holds_state(&self) -> bool {
-        self.state == SessionState::Busy || self.state == SessionState::Idle && !self.outlives_hub
+        match self.state {
+            SessionState::Busy | SessionState::Paused | SessionState::Running => true,
+            SessionState::Idle => !self.outlives_hub,
+            SessionState::Lost => false,
+        }
     }
 }
 
@@ -218,6 +231,9 @@ pub struct Question {
     pub client: String,
     /// What `patchbay allow` would be given for it.
     pub tool: String,
+    /// The same, as a list.
+    #[serde(default)]
+    pub permissions: Vec<String>,
     /// What the agent would be allowed to do, in words that follow "may it".
     #[serde(default)]
     pub action: String,

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use patchbay_hub::{
-    Editor,
-    router::{Call, NestedCalls},
-};
+use patchbay_client::windows::Editor;
+use patchbay_hub::router::{Call, NestedCalls};
 use patchbay_protocol::{
     mcp::{method, text_of},
     wire::{LinkError, Object, too_large},

@@ -203,11 +203,10 @@ impl Sessions {
                 return Err(failure);
             }
         };
-        if let Some(editor) = self.editor.clone() {
-            address["name"] = format!("{}: {target}", call.client().author()).into();
-            // The agent does not wait for the window, and loses nothing if that fails.
-            tokio::spawn(async move { editor.request("showDebugger", address).await });
-        }
+        address["name"] = format!("{}: {target}", call.client().author()).into();
+        let windows = self.windows.clone();
+        // The agent does not wait for a window, and loses nothing if there is none.
+        tokio::spawn(async move { windows.request("showDebugger", address).await });
         Ok(session)
     }
 

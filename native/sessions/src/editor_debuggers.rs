@@ -1,8 +1,9 @@
-//! The editor's debug sessions, which are listed and evaluated in like any other.
+//! The debug sessions of the editor's windows, which are listed and evaluated in like any other.
 
 use std::{sync::Arc, time::Duration};
 
-use patchbay_hub::{DebugSession, Editor, router::Call};
+use patchbay_client::windows::{DebugSession, Editor};
+use patchbay_hub::router::Call;
 use patchbay_protocol::status::SessionState;
 use patchbay_tool::{
     ErrorCode, Failure,
@@ -61,30 +62,25 @@ impl Sessions {
         })
     }
 
-    /// Keeps the list in step with the editor's, until dropped.
+    /// Keeps the list in step with the windows', until dropped.
     pub(crate) async fn follow_debuggers(&self) {
-        let Some(editor) = &self.editor else { return };
-        let mut debuggers = editor.debug_sessions();
-        loop {
-            let running = debuggers.borrow_and_update().clone();
-            self.set_debuggers(editor, &running);
-            if debuggers.changed().await.is_err() {
-                return;
-            }
-        }
+        self.windows.follow_debug_sessions(|running| self.set_debuggers(&running)).await;
     }
 
-    fn set_debuggers(&self, editor: &Arc<dyn Editor>, running: &[DebugSession]) {
-        let user = self.viewer(None);
-        let key_of = |session: &LiveSession| {
-            if let Backend::Debugger { key, .. } = &session.backend { Some(key.clone()) } else { None }
+    fn set_debuggers(&self, running: &[(Arc<dyn Editor>, DebugSession)]) {
+        let has_ended = |session: &LiveSession| {
+            session.debugger_key().is_some_and(|key| running.iter().all(|(_, debugger)| debugger.key != key))
         };
+        // A window that comes or goes with no debugger changes no list.
+        if running.is_empty() && !self.has_session(has_ended) {
+            return;
+        }
+        let user = self.viewer(None);
         self.change(|roster| {
-            roster.remove_stopped(|it| {
-                key_of(it).is_some_and(|key| running.iter().all(|debugger| debugger.key != key))
-            });
-            for DebugSession { key, name, paused_at } in running {
-                let known = roster.all.iter().find(|it| key_of(it).as_ref() == Some(key)).cloned();
+            let ended_active = roster.active(&user).filter(|it| has_ended(it)).map(|it| it.facts().detail);
+            roster.remove_stopped(has_ended);
+            for (editor, DebugSession { key, name, paused_at }) in running {
+                let known = roster.all.iter().find(|it| it.debugger_key() == Some(key)).cloned();
                 let session = known.unwrap_or_else(|| {
                     let backend = Backend::Debugger { key: key.clone(), editor: editor.clone() };
                     let changed = self.mounts.signals.changed.clone();
@@ -98,6 +94,10 @@ impl Sessions {
                     roster.add(session.clone(), &user);
                     session
                 });
+                // A restart may begin the new run before it ends the old one.
+                if ended_active.as_ref().is_some_and(|detail| detail.split(", at ").next() == Some(name)) {
+                    roster.select(Some(session.id.clone()));
+                }
                 session.update(|record| {
                     (record.state, record.facts.detail) = match paused_at {
                         Some(place) => (SessionState::Paused, format!("{name}, at {place}")),

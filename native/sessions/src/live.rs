@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use patchbay_hub::{Editor, callers::USER, router::Call};
+use patchbay_client::windows::Editor;
+use patchbay_hub::{callers::USER, router::Call};
 use patchbay_protocol::{
     status::{SessionState, SessionStatus},
     wire::{Notification, Object},
@@ -130,6 +131,11 @@ impl LiveSession {
         matches!(&self.backend, Backend::Server(backend) if Arc::ptr_eq(&backend.server, server))
     }
 
+    /// Its name in the editor, if it is a debugger that the user has started there.
+    pub(crate) fn debugger_key(&self) -> Option<&str> {
+        if let Backend::Debugger { key, .. } = &self.backend { Some(key) } else { None }
+    }
+
     fn keeper(&self) -> Option<&Keeper> {
         if let Some(Host::Keeper(keeper)) = self.host() { Some(keeper) } else { None }
     }
@@ -151,9 +157,10 @@ impl LiveSession {
             },
             active,
             started_by: record.facts.owner.as_ref().map_or(USER, |owner| &owner.name).to_owned(),
+            client_id: None,
             detail: record.facts.detail.clone(),
             evaluations: record.transcript.revision,
-            outlives_hub: self.keeper().is_some(),
+            outlives_hub: self.keeper().is_some() || self.debugger_key().is_some(),
         }
     }
 

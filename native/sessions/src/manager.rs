@@ -4,10 +4,9 @@ use std::{path::PathBuf, sync::Arc};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use patchbay_client::{default_route, liveness};
+use patchbay_client::{default_route, liveness, windows::Windows};
 use patchbay_config::Workspace;
 use patchbay_hub::{
-    Editor,
     callers::{Client, Clients},
     registry::Mounts,
     router::{Call, Services},
@@ -40,7 +39,7 @@ pub struct Sessions {
     server_files: ServerFiles,
     pub(crate) mounts: Arc<Mounts>,
     clients: Arc<Clients>,
-    pub(crate) editor: Option<Arc<dyn Editor>>,
+    pub(crate) windows: Arc<Windows>,
     roster: Mutex<Roster>,
     /// What is on disk. `None` once this hub is leaving, and the file is the next one's.
     saved: Mutex<Option<Stored>>,
@@ -76,7 +75,7 @@ impl Target {
 impl Sessions {
     /// Takes up the sessions that have outlived the last hub, and lists its others as lost.
     pub fn restore(services: &Services, server_files: ServerFiles) -> Self {
-        let Services { workspace, binary, mounts, clients, editor } = services.clone();
+        let Services { workspace, binary, mounts, clients, windows } = services.clone();
         liveness::sweep(workspace.home());
         let stored = store::read(&workspace.state_dir());
         let now = chrono::Utc::now().timestamp();
@@ -92,7 +91,7 @@ impl Sessions {
             server_files,
             mounts,
             clients,
-            editor,
+            windows,
             roster,
             saved,
             starting: Default::default(),
@@ -108,7 +107,15 @@ impl Sessions {
         let viewer = self.viewer(client);
         let roster = self.roster.lock();
         let active = roster.active(&viewer).map(|session| &session.id);
-        roster.visible(&viewer).map(|session| session.status(active == Some(&session.id))).collect()
+        let status = |session: &Arc<LiveSession>| SessionStatus {
+            client_id: session.owner().and_then(|owner| self.clients.id_with_key(&owner.key)),
+            ..session.status(active == Some(&session.id))
+        };
+        roster.visible(&viewer).map(status).collect()
+    }
+
+    pub(crate) fn has_session(&self, is_it: impl Fn(&LiveSession) -> bool) -> bool {
+        self.roster.lock().all.iter().any(|session| is_it(session))
     }
 
     pub(crate) fn active(&self, client: &Client) -> Option<Arc<LiveSession>> {

@@ -37,7 +37,7 @@ pub(crate) enum Change {
 
 impl Change {
     pub fn begin(who: String, code: &str) -> Self {
-        let time = chrono::Utc::now().format("%H:%M:%S UTC").to_string();
+        let time = chrono::Local::now().format("%H:%M:%S").to_string();
         Self::Begin(Entry { time, who, code: capped(code), outcome: None, pictures: Vec::new() })
     }
 

@@ -105,6 +105,9 @@ pub struct Evaluation {
     /// Where a debugger is paused, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stack: Vec<Frame>,
+    /// The frame that ran the code, if the user has selected another than the innermost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<Frame>,
     /// Those of the paused frame, or of a session that was given empty code.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,

@@ -10,9 +10,14 @@ use patchbay_client::{
     launcher::HUB_TIMEOUT,
     ownership::{describe_owner, recorded_owner},
     unsaved::UnsavedFiles,
+    windows::{DebugSession, Editor},
 };
-use patchbay_config::{Workspace, retry::pauses};
-use patchbay_hub::{Editor, Hub, HubOptions, StopReason};
+use patchbay_config::{
+    Workspace,
+    retry::pauses,
+    trust::{Grant, Trust},
+};
+use patchbay_hub::{Hub, HubOptions, StopReason};
 use patchbay_protocol::{
     Error, Result,
     control::Stop,
@@ -20,7 +25,7 @@ use patchbay_protocol::{
 };
 use serde_json::json;
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::{mpsc, oneshot, watch},
     time::{Instant, sleep, sleep_until, timeout, timeout_at},
 };
 
@@ -69,6 +74,9 @@ pub struct WindowState {
     /// The pid of an owner that holds the workspace and does not answer.
     pub stuck_owner: Option<u32>,
     pub default_route: DefaultRoute,
+    pub grants: Vec<Grant>,
+    /// The entries of `.patchbay.json` that the user has approved.
+    pub approved: Vec<String>,
 }
 
 enum Command {
@@ -103,6 +111,7 @@ impl Window {
         let unsaved = Arc::new(Mutex::new(UnsavedFiles::new(options.workspace.home())?));
         let window = Self { workspace: options.workspace.clone(), commands, unsaved: unsaved.clone() };
         let host = Host {
+            debug_sessions: options.editor.debug_sessions(),
             presence: Some(Presence::announce(&options.workspace)?),
             options,
             hub: None,
@@ -180,7 +189,7 @@ impl Window {
 
     /// Connects to the workspace's hub, whoever owns it.
     pub async fn connect(&self) -> Result<Connection> {
-        Connection::to_running(&self.workspace).await?.ok_or(Error::NotRunning)
+        Connection::for_commands(&self.workspace).await?.ok_or(Error::NotRunning)
     }
 
     async fn order(&self, command: impl FnOnce(oneshot::Sender<Result<()>>) -> Command) -> Result<()> {
@@ -195,8 +204,9 @@ struct Host {
     /// `None` once the window has closed.
     presence: Option<Presence>,
     hub: Option<Hub>,
-    /// A guest's connection, over which the owner learns the text of the files that are unsaved here.
+    /// A guest's connection, over which the owner learns of this window's unsaved text and debuggers, and asks it.
     owner: Option<Connection>,
+    debug_sessions: watch::Receiver<Vec<DebugSession>>,
     /// From when this window takes the workspace back if it falls vacant.
     claim_after: Option<Instant>,
     /// It left the owner alone only because that was in use.
@@ -223,6 +233,11 @@ impl Host {
                     }
                     None => return,
                 },
+                Ok(()) = self.debug_sessions.changed() => {
+                    if let Some(owner) = &self.owner {
+                        owner.set_debug_sessions(&self.debug_sessions.borrow());
+                    }
+                }
                 stopped = next_change(&mut self.hub, self.refreshed) => {
                     if let Some(reason) = stopped {
                         self.hub = None;
@@ -379,19 +394,24 @@ impl Host {
                 status => return status,
             }
         }
-        let owner = Connection::to_running(&self.options.workspace).await?.ok_or(Error::NotRunning)?;
+        let WindowOptions { workspace, editor, .. } = &self.options;
+        let owner = Connection::for_guest(workspace, editor.clone()).await?.ok_or(Error::NotRunning)?;
+        owner.set_debug_sessions(&self.debug_sessions.borrow());
         self.buffers.iter().for_each(|(path, text)| owner.set_buffer(path, Some(text)));
         self.owner.insert(owner).status().await
     }
 
     fn show(&mut self, phase: WindowPhase, status: Option<Status>) {
         let default_route = DefaultRoute::now(self.options.workspace.home());
+        let trust = Trust::read(&self.options.workspace);
         let state = WindowState {
             phase,
             status,
             error: self.error.clone(),
             stuck_owner: self.stuck_owner,
             default_route,
+            approved: trust.approved(),
+            grants: trust.allowed,
         };
         if self.shown.as_ref() != Some(&state) {
             self.shown = Some(state.clone());

@@ -1,19 +1,28 @@
 //! An editor window's part in one workspace, as a JavaScript class.
 
+mod history;
 mod host;
+mod offers;
+mod remedies;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 
-use napi::Result;
+use napi::{Result, bindgen_prelude::Promise};
 use napi_derive::napi;
-use patchbay_client::{Connection, arguments_from_text, default_route};
-use patchbay_config::{Home, Workspace};
+use patchbay_client::{Connection, arguments_from_text, default_route, windows};
+use patchbay_config::{
+    Home, Workspace,
+    trust::{self, Grant},
+};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use self::host::{WindowOptions, WindowPhase};
+use self::{
+    history::SymbolHistory,
+    host::{WindowOptions, WindowPhase},
+};
 use crate::{
-    Callback,
+    Callback, blocking,
     editor::{DebugSession, HostEditor, LanguageFeatures},
     js, notify,
 };
@@ -30,6 +39,21 @@ pub struct WindowState {
     /// The pid of an owner that holds the workspace and does not answer.
     pub stuck_owner: Option<u32>,
     pub default_route: Option<DefaultRoute>,
+    /// What agents may do in this workspace without asking.
+    pub permissions: Option<Vec<Permission>>,
+    /// The entries of `.patchbay.json` that the user has approved.
+    pub approved: Option<Vec<String>>,
+}
+
+/// A standing yes.
+#[napi(object)]
+pub struct Permission {
+    /// As `patchbay allow` takes it.
+    pub what: String,
+    /// Absent if it holds for every agent.
+    pub agent: Option<String>,
+    /// In words that follow "may".
+    pub action: String,
 }
 
 /// Where clients with no folder of their own go.
@@ -72,6 +96,8 @@ impl From<host::WindowState> for WindowState {
             status: state.status.map(|status| json!(status)),
             error: state.error,
             stuck_owner: state.stuck_owner,
+            permissions: Some(state.grants.into_iter().map(Permission::from).collect()),
+            approved: Some(state.approved),
             default_route: Some(DefaultRoute {
                 root: root.map(|root| root.to_string_lossy().into()),
                 claimed,
@@ -80,6 +106,13 @@ impl From<host::WindowState> for WindowState {
     }
 }
 
+impl From<Grant> for Permission {
+    fn from(grant: Grant) -> Self {
+        Self { action: grant.action(), what: grant.what, agent: grant.agent }
+    }
+}
+
+/// A tool or a prompt.
 #[napi(object)]
 pub struct Tool {
     pub name: String,
@@ -131,7 +164,7 @@ pub async fn workspace_root(folder: String) -> Result<String> {
     Ok(workspace.root().to_string_lossy().into())
 }
 
-/// A stopped window on the workspace at `root`. `binary` is the `patchbay` program.
+/// Joins this window to the workspace at `root`, without starting a hub. `binary` is the `patchbay` program.
 #[napi(
     ts_args_type = "root: string, binary: string, settings: WindowSettings, features: LanguageFeatures, onChange: (state: WindowState) => void"
 )]
@@ -141,7 +174,7 @@ pub async fn open_window(
     settings: WindowSettings,
     features: LanguageFeatures,
     on_change: Callback<WindowState>,
-) -> Result<Window> {
+) -> Result<HubHandle> {
     let workspace = js(Home::from_env().and_then(|home| Workspace::at(Path::new(&root), home)))?;
     let (debuggers, debug_sessions) = watch::channel(Vec::new());
     js(host::Window::new(WindowOptions {
@@ -151,18 +184,18 @@ pub async fn open_window(
         settings: settings.into(),
         on_change: Box::new(move |state| notify(&on_change, state.into())),
     }))
-    .map(|host| Window { host, debuggers })
+    .map(|host| HubHandle { host, debuggers })
 }
 
-/// This editor window's part in one workspace.
+/// How this window uses one workspace's hub, whether it runs that itself or is its guest.
 #[napi]
-pub struct Window {
+pub struct HubHandle {
     host: host::Window,
-    debuggers: watch::Sender<Vec<patchbay_hub::DebugSession>>,
+    debuggers: watch::Sender<Vec<windows::DebugSession>>,
 }
 
 #[napi]
-impl Window {
+impl HubHandle {
     /// Makes this window the owner, unless another has live sessions.
     #[napi]
     pub async fn start(&self) -> Result<()> {
@@ -205,8 +238,7 @@ impl Window {
     /// Takes the whole list, on every change.
     #[napi(catch_unwind)]
     pub fn set_debug_sessions(&self, sessions: Vec<DebugSession>) {
-        let convert =
-            |DebugSession { key, name, paused_at }| patchbay_hub::DebugSession { key, name, paused_at };
+        let convert = |DebugSession { key, name, paused_at }| windows::DebugSession { key, name, paused_at };
         self.debuggers.send_replace(sessions.into_iter().map(convert).collect());
     }
 
@@ -238,15 +270,54 @@ impl Window {
         Ok(js(self.connect().await?.tools().await)?.iter().map(Tool::from).collect())
     }
 
-    /// Calls a tool with arguments as a person types them.
+    /// Calls a tool with arguments as a person types them. The call is given up if `cancelled` resolves.
     #[napi]
-    pub async fn call(&self, tool: String, typed: HashMap<String, String>) -> Result<ToolReply> {
+    pub async fn call(
+        &self,
+        tool: String,
+        typed: HashMap<String, String>,
+        cancelled: Option<Promise<bool>>,
+    ) -> Result<ToolReply> {
         let hub = self.connect().await?;
         let pairs = typed.iter().map(|(name, text)| (name.as_str(), text.as_str()));
-        let arguments = arguments_from_text(&js(hub.input_schema(&tool).await)?, pairs);
-        let patchbay_client::ToolReply { text, value, is_error } =
-            js(hub.call(&tool, &arguments.into()).await)?;
-        Ok(ToolReply { text, value, is_error })
+        let arguments = arguments_from_text(&js(hub.input_schema(&tool).await)?, pairs).into();
+        let reply = tokio::select! {
+            reply = hub.call(&tool, &arguments) => js(reply)?,
+            Some(_) = async { cancelled?.await.ok() } => {
+                return Ok(ToolReply { text: "Cancelled.".into(), value: None, is_error: false });
+            }
+        };
+        let patchbay_client::ToolReply { text, value, is_error } = reply;
+        Ok(ToolReply { text: if is_error { remedies::for_person(&text) } else { text }, value, is_error })
+    }
+
+    /// What each server offers, as a page to read.
+    #[napi]
+    pub async fn describe_servers(&self) -> Result<String> {
+        js(offers::describe_servers(&self.connect().await?).await)
+    }
+
+    #[napi]
+    pub async fn prompts(&self) -> Result<Vec<Tool>> {
+        js(offers::prompts(&self.connect().await?).await)
+    }
+
+    /// A prompt's messages, as text.
+    #[napi]
+    pub async fn read_prompt(&self, name: String, typed: HashMap<String, String>) -> Result<String> {
+        js(offers::read_prompt(&self.connect().await?, &name, &typed).await)
+    }
+
+    /// The commits that changed the symbol at a place in a file. Lines and columns count from 1.
+    #[napi]
+    pub async fn symbol_history(&self, path: String, line: u32, column: u32) -> Result<SymbolHistory> {
+        history::of_symbol_at(&self.connect().await?, self.host.workspace(), &path, line, column).await
+    }
+
+    /// A symbol's source at a git revision.
+    #[napi]
+    pub async fn symbol_source(&self, symbol_id: String, revision: String) -> Result<String> {
+        history::source_at(&self.connect().await?, &symbol_id, &revision).await
     }
 
     /// The MCP result of reading one server's resource.
@@ -264,7 +335,7 @@ impl Window {
     }
 
     /// Resolves once the server runs or has stopped.
-    #[napi(ts_args_type = "server: string, action: 'start' | 'stop' | 'restart'")]
+    #[napi(ts_args_type = "server: string, action: 'start' | 'stop' | 'restart' | 'try'")]
     pub async fn steer(&self, server: String, action: Value) -> Result<()> {
         js(self.connect().await?.steer(&server, serde_json::from_value(action)?).await)
     }
@@ -298,6 +369,39 @@ impl Window {
     #[napi(ts_args_type = "id: number, answer: 'once' | 'always' | 'deny'")]
     pub async fn answer(&self, id: i64, answer: Value) -> Result<()> {
         js(self.connect().await?.answer(id as u64, serde_json::from_value(answer)?).await)
+    }
+
+    /// Lets an agent do these things from now on, as "Always Allow" does for a call that still waits.
+    #[napi]
+    pub async fn allow(&self, permissions: Vec<String>, agent: String) -> Result<()> {
+        self.change_trust(move |workspace| {
+            let mut grants = permissions.into_iter().map(|what| Grant { what, agent: Some(agent.clone()) });
+            grants.try_for_each(|grant| trust::allow(workspace, grant))
+        })
+        .await
+    }
+
+    #[napi]
+    pub async fn revoke_permission(&self, what: String, agent: Option<String>) -> Result<()> {
+        self.change_trust(move |workspace| trust::disallow_only(workspace, &Grant { what, agent })).await
+    }
+
+    #[napi]
+    pub async fn revoke_approval(&self, name: String) -> Result<()> {
+        self.change_trust(move |workspace| trust::revoke(workspace, &[name]).map(drop)).await
+    }
+
+    /// The change holds by the time that this returns. It needs no hub.
+    async fn change_trust(
+        &self,
+        change: impl FnOnce(&Workspace) -> patchbay_protocol::Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let workspace = self.host.workspace().clone();
+        blocking(move || js(change(&workspace))).await?;
+        match self.host.connect().await {
+            Ok(hub) => js(hub.reload().await),
+            Err(_) => Ok(()),
+        }
     }
 
     async fn connect(&self) -> Result<Connection> {

@@ -22,6 +22,8 @@ use crate::scripts::{HOW_TO_GET_A_COMPILER, Setting};
 
 const MAX_CODE_BYTES: usize = 256 << 10;
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
+/// Three weeks. Node's timers count to no more than 24 days.
+const UNTIL_CANCELLED_MS: u64 = 21 * 24 * 3_600_000;
 /// Stands for a script among the callers of a call. A session's id ends in a number.
 const SCRIPT: &str = "script";
 
@@ -92,7 +94,7 @@ impl Run<CodeMode> for EvalPython {
     const RUNS_CODE: bool = true;
 
     async fn run(self, code_mode: &CodeMode, call: &Call) -> Result<Execution, Failure> {
-        let limit = limit_for(&self.source, self.timeout)?;
+        let limit = limit_for(call, &self.source, self.timeout)?;
         in_session(&code_mode.sessions, call, PYTHON, EVALUATE, &self.source, limit).await
     }
 }
@@ -121,7 +123,7 @@ impl Run<CodeMode> for CompilePython {
     const RUNS_CODE: bool = true;
 
     async fn run(self, code_mode: &CodeMode, call: &Call) -> Result<Execution, Failure> {
-        let limit = limit_for(&self.source, self.timeout)?;
+        let limit = limit_for(call, &self.source, self.timeout)?;
         in_session(&code_mode.sessions, call, PYTHON, "check", &self.source, limit).await
     }
 }
@@ -137,7 +139,7 @@ enum Typecheck {
 
 async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> Result<Execution, Failure> {
     let ExecuteCode { code, runtime, session, timeout, typecheck, args } = arguments;
-    let limit = limit_for(&code, timeout)?;
+    let limit = limit_for(call, &code, timeout)?;
     if let Some(session) = session.filter(|session| !session.is_empty()) {
         if runtime.is_some_and(Runtime::is_host) {
             return Err(Failure::invalid_argument(
@@ -209,12 +211,13 @@ async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> R
 }
 
 /// The time that `code` gets, unless there is too much of it.
-fn limit_for(code: &str, timeout: Option<u64>) -> Result<Duration, Failure> {
+fn limit_for(call: &Call, code: &str, timeout: Option<u64>) -> Result<Duration, Failure> {
     if code.len() > MAX_CODE_BYTES {
         return Err(Failure::new(ErrorCode::TooLarge, "`code` is longer than 256 KiB")
             .fix("Have a tool read the data."));
     }
-    Ok(Duration::from_millis(timeout.unwrap_or(DEFAULT_TIMEOUT_MS)))
+    let default = if call.client().can_cancel { UNTIL_CANCELLED_MS } else { DEFAULT_TIMEOUT_MS };
+    Ok(Duration::from_millis(timeout.unwrap_or(default)))
 }
 
 async fn in_session(

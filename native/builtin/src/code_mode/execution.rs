@@ -43,6 +43,9 @@ pub(super) struct Execution {
     /// Where a debugger is paused, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stack: Vec<Frame>,
+    /// The frame that ran the code, if the user has selected another than the innermost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<Frame>,
     /// Those of the paused frame, or of a session that was given empty code.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,
@@ -68,7 +71,7 @@ pub(super) struct Execution {
 impl Execution {
     /// Even if the process that ran the code is lost, the caller must learn which calls were made.
     pub fn conclude(self, evaluation: Result<Evaluation, Failure>, nested: NestedCalls) -> Self {
-        let Evaluation { value, output, error, stack, variables, pictures } = evaluation
+        let Evaluation { value, output, error, stack, frame, variables, pictures } = evaluation
             .unwrap_or_else(|failure| Evaluation { error: Some(failure.into()), ..Evaluation::default() });
         let call = nested.outer();
         let calls = nested.finish();
@@ -77,6 +80,7 @@ impl Execution {
             output,
             error,
             stack,
+            frame,
             variables,
             pictures,
             omits_image_data: call.client().is_operator,
@@ -164,6 +168,9 @@ impl fmt::Display for Execution {
             }
         }
         write!(f, "[{session}{}", if self.started { ", newly started" } else { "" })?;
+        if let Some(frame) = &self.frame {
+            write!(f, ", run in {frame}, the frame that the user has selected")?;
+        }
         if let Some(frame) = self.stack.first().filter(|_| !self.shows_frame) {
             write!(f, ", paused in {frame}; empty code shows the stack and variables")?;
         }

@@ -116,6 +116,7 @@ impl Proxy {
             reader: None,
             version: control::VERSION,
             operator: false,
+            can_cancel: false,
             toolsets: self.toolsets.clone(),
             logs: self.on_log.is_some(),
             handshake: self.ledger.handshake(),

@@ -114,6 +114,7 @@ impl Config {
     /// What a window in Restricted Mode may do: read, with Patchbay's own tools.
     pub fn restricted(mut self) -> Self {
         self.policy.read_only = true;
+        self.policy.is_restricted = true;
         self.servers.clear();
         self.unapproved.clear();
         self

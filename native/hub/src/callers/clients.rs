@@ -63,6 +63,7 @@ pub struct NewClient {
     pub transport: Option<Transport>,
     /// The agent that an operator asks for, as a hook does.
     pub reader: Option<String>,
+    pub can_cancel: bool,
     pub toolsets: Option<Toolsets>,
     /// The key that it had with an earlier hub.
     pub key: Option<String>,
@@ -82,6 +83,8 @@ pub struct Client {
     connected_at: Instant,
     /// The CLI or a window: a person, not an agent.
     pub is_operator: bool,
+    /// A person who can cancel their code, which therefore needs no time limit.
+    pub can_cancel: bool,
     reader: Option<String>,
     /// Stands for every stateless HTTP client of one name, as nothing tells them apart.
     pub is_shared_by_name: bool,
@@ -107,7 +110,7 @@ impl Clients {
     }
 
     pub fn add(self: &Arc<Self>, new_client: NewClient) -> Client {
-        let NewClient { transport, reader, toolsets, key, variables, moved_from } = new_client;
+        let NewClient { transport, reader, can_cancel, toolsets, key, variables, moved_from } = new_client;
         let has_lasting_key = key.is_some();
         let variables = variables.unwrap_or_else(environment::of_nobody);
         let context = match transport {
@@ -121,6 +124,7 @@ impl Clients {
             version: None,
             transport,
             protocol: None,
+            own_servers: Vec::new(),
         });
         self.connected.lock().insert(id, Connected { status, context: context.clone() });
         self.changed.send_replace(());
@@ -132,6 +136,7 @@ impl Clients {
             clients: self.clone(),
             connected_at: Instant::now(),
             is_operator: transport.is_none(),
+            can_cancel: can_cancel && transport.is_none(),
             reader: reader.filter(|_| transport.is_none()),
             is_shared_by_name: false,
             toolsets,
@@ -153,7 +158,18 @@ impl Clients {
     }
 
     pub fn agents(&self) -> Vec<ClientStatus> {
-        self.connected.lock().values().filter_map(|client| client.status.clone()).collect()
+        let connected = self.connected.lock();
+        let agents: Vec<_> =
+            connected.values().filter_map(|it| Some((it.status.clone()?, it.context.clone()))).collect();
+        drop(connected);
+        agents
+            .into_iter()
+            .map(|(status, context)| ClientStatus { own_servers: context.running_copies(), ..status })
+            .collect()
+    }
+
+    pub fn id_with_key(&self, key: &str) -> Option<u64> {
+        self.connected.lock().iter().find(|(_, client)| client.context.key == key).map(|(id, _)| *id)
     }
 
     /// The context of each agent that is connected, and those of the user, with a name for each.

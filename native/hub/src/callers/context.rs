@@ -74,6 +74,18 @@ impl Context {
         *self.declared.lock() = Some(Declared { capabilities, roots });
     }
 
+    pub(super) fn running_copies(&self) -> Vec<String> {
+        let mut names: Vec<_> = self
+            .copies
+            .lock()
+            .values()
+            .filter(|copy| copy.running().is_some())
+            .map(|copy| copy.name.clone())
+            .collect();
+        names.sort();
+        names
+    }
+
     /// `None` for a person, and for an agent that has declared nothing.
     pub(crate) fn capabilities(&self) -> Option<Capabilities> {
         self.declared.lock().as_ref().map(|declared| declared.capabilities.clone())

@@ -21,6 +21,7 @@ use tokio::{
 use super::DRAIN_TIMEOUT;
 use crate::{
     callers::{Client, NewClient},
+    editor::Guest,
     log,
     router::{self, Caller, HubState, StopReason},
 };
@@ -83,6 +84,8 @@ struct Connection {
     feeds: JoinSet<()>,
     /// The files that a window on this connection has said are unsaved.
     buffers: HashSet<String>,
+    /// Set if a guest window is on this connection.
+    guest: Option<Arc<Guest>>,
     has_shaken_hands: bool,
     transport: Transport,
 }
@@ -92,6 +95,7 @@ impl Connection {
         let client = Arc::new(hub.clients.add(NewClient {
             transport: (!attach.operator).then_some(transport),
             reader: attach.reader,
+            can_cancel: attach.can_cancel,
             toolsets: attach.toolsets,
             key: attach.key,
             variables: attach.variables.map(environment::from_pairs),
@@ -106,6 +110,7 @@ impl Connection {
             calls,
             feeds,
             buffers,
+            guest: None,
             has_shaken_hands: false,
             transport,
         };
@@ -145,6 +150,11 @@ impl Connection {
                     } else {
                         self.buffers.remove(&path)
                     };
+                }
+                control::WINDOW if self.client.is_operator => {
+                    let join = || Guest::join(&self.hub.windows, &self.client, self.outbox.clone());
+                    let sessions = notice.params.get("debugSessions").unwrap_or_default();
+                    self.guest.get_or_insert_with(join).debug_sessions.send_replace(sessions);
                 }
                 method::CANCELLED => {
                     *self.client.context.cancel_reason.lock() =
@@ -203,6 +213,7 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.hub.parked.forget(&self.client);
+        self.guest.iter().for_each(|guest| guest.debug_sessions.send_modify(Vec::clear));
         self.buffers.iter().for_each(|path| self.hub.set_buffer(path, None));
     }
 }

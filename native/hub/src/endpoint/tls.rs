@@ -108,16 +108,17 @@ impl Certificate {
         }
         // A path holds no NUL, which alone cannot be quoted.
         let file = shlex::try_quote(&file).unwrap_or_default();
+        let sudo = if patchbay_client::installation::runs_as_root() { "" } else { "sudo " };
         if cfg!(target_os = "macos") {
             format!(
                 "security add-trusted-cert -r trustRoot -p ssl -k ~/Library/Keychains/login.keychain-db {file}"
             )
         } else if Path::new("/usr/local/share/ca-certificates").is_dir() {
             format!(
-                "sudo install -m 644 {file} /usr/local/share/ca-certificates/patchbay.crt && sudo update-ca-certificates"
+                "{sudo}install -m 644 {file} /usr/local/share/ca-certificates/patchbay.crt && {sudo}update-ca-certificates"
             )
         } else {
-            format!("sudo trust anchor --store {file}")
+            format!("{sudo}trust anchor --store {file}")
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use patchbay_config::{Config, entry::DeclaredServer, mention::mentionable};
 use patchbay_protocol::status::{ServerState, ServerStatus};
-use patchbay_upstream::catalogue::Catalogue;
+use patchbay_upstream::catalogue::{Catalogue, Entry};
 
 use super::{Mounts, Registry};
 use crate::{callers::Context, mount::Mount};
@@ -52,8 +52,13 @@ impl Registry {
 
         let builtin = mount.is_own().then_some(&*self.builtin);
         for catalogue in catalogue.into_iter().chain(builtin) {
-            let entries = catalogue.resources.iter().chain(&catalogue.templates);
-            status.resources.extend(entries.map(|entry| mentionable(&entry.key)));
+            for Entry { key, declaration } in catalogue.resources.iter().chain(&catalogue.templates) {
+                let name = declaration.get::<String>("title").or_else(|| declaration.get("name"));
+                status
+                    .resource_names
+                    .extend(name.filter(|_| viewer.is_none()).map(|name| (mentionable(key), name)));
+                status.resources.push(mentionable(key));
+            }
         }
         if let Some(builtin) = builtin {
             status.prompts.extend(builtin.prompts.iter().map(|prompt| prompt.key.clone()));

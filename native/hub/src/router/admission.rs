@@ -108,6 +108,13 @@ impl Call {
 
 fn denial(policy: &Policy, registered: &RegisteredTool) -> Failure {
     let name = &registered.name;
+    if policy.is_restricted && !registered.tool.read_only {
+        return Failure::new(
+            ErrorCode::Denied,
+            "this workspace is read-only while the editor is in Restricted Mode",
+        )
+        .fix("The user can trust it with \"Workspaces: Manage Workspace Trust\".");
+    }
     let entry = registered.mount().and_then(|mount| mount.entry());
     let message = if entry.is_some_and(|entry| entry.excludes(&registered.tool.name)) {
         format!("`{name}` is switched off by `disabledTools` or `enabledTools` in its server's entry")

@@ -1,4 +1,4 @@
-//! Asking the user for a permission: in the editor, else through the agent.
+//! Asking the user for a permission: in any window of the workspace, else through the agent.
 
 use patchbay_config::{
     names::for_shell,
@@ -6,7 +6,7 @@ use patchbay_config::{
 };
 use patchbay_protocol::{
     mcp::method,
-    status::{Answer, OwnerKind, Question},
+    status::{Answer, Question},
     wire::Object,
 };
 use patchbay_tool::{ErrorCode, Failure};
@@ -23,8 +23,7 @@ const MAX_SHOWN_BYTES: usize = 1 << 20;
 
 impl Call {
     pub(super) fn can_ask(&self) -> bool {
-        self.hub.owner.kind == OwnerKind::Window
-            || self.channel.can_answer(method::ELICIT, &Object::default())
+        !self.hub.windows.is_empty() || self.channel.can_answer(method::ELICIT, &Object::default())
     }
 
     /// Gets the user's yes for one call, whose arguments they are shown.
@@ -63,17 +62,16 @@ impl Call {
             id: 0,
             client: self.client().name(),
             tool: keys(needed).join(" "),
+            permissions: keys(needed),
             action: actions(needed),
             arguments: with_nothing_hidden(shown),
             language: language.into(),
         };
-        let answer = match self.hub.owner.kind {
-            OwnerKind::Window => self.hub.questions.ask(question).await,
-            OwnerKind::Headless => {
-                let is_asked_once =
-                    needed.iter().all(|permission| !matches!(permission, Permission::Tool(_)));
-                self.elicit(&question, is_asked_once).await
-            }
+        let answer = if self.hub.windows.is_empty() {
+            let is_asked_once = needed.iter().all(|permission| !matches!(permission, Permission::Tool(_)));
+            self.elicit(&question, is_asked_once).await
+        } else {
+            self.hub.questions.ask(question).await
         };
         match answer {
             Some(Answer::Once) => Ok(()),

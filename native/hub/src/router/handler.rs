@@ -10,6 +10,7 @@ use std::{path::PathBuf, sync::Arc};
 use async_trait::async_trait;
 use futures_util::future::{BoxFuture, join_all};
 use indexmap::IndexMap;
+use patchbay_client::windows::Windows;
 use patchbay_config::Workspace;
 use patchbay_protocol::{
     status::SessionStatus,
@@ -23,7 +24,6 @@ use serde_json::Value;
 use super::Call;
 use crate::{
     callers::{Client, Clients},
-    editor::Editor,
     registry::Mounts,
 };
 
@@ -35,8 +35,7 @@ pub struct Services {
     pub binary: PathBuf,
     pub mounts: Arc<Mounts>,
     pub clients: Arc<Clients>,
-    /// The window that the hub runs in, if any.
-    pub editor: Option<Arc<dyn Editor>>,
+    pub windows: Arc<Windows>,
 }
 
 /// A feature that the hub answers itself. Where a method gives an `Option`, `None` means "not mine".

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use patchbay_client::windows::Windows;
 use patchbay_config::Workspace;
 use patchbay_protocol::{
     control,
@@ -41,6 +42,7 @@ pub struct HubState {
     /// Every server, the engine included.
     pub mounts: Arc<Mounts>,
     pub clients: Arc<Clients>,
+    pub(crate) windows: Arc<Windows>,
     pub(crate) history: History,
     pub(crate) audit: Audit,
     pub(crate) questions: Questions,

@@ -399,7 +399,7 @@ impl Server {
                 // It had been started only for its lists.
                 Phase::Idle => drop(self.order(Order::Wake).await),
                 Phase::NeedsLogin => return Err(self.needs_login()),
-                Phase::Stopped => return Err(self.unavailable("is stopped")),
+                Phase::Stopped => return Err(self.stopped()),
                 Phase::Failed { .. } => return Err(self.unavailable("is down")),
                 _ if is_failing => return Err(self.unavailable("is down, and is being tried again")),
                 _ => return Err(self.unavailable("is still starting")),
@@ -412,6 +412,16 @@ impl Server {
         let detail = last_error.map(|error| format!(" (last error: {error})")).unwrap_or_default();
         Failure::new(ErrorCode::ServerUnavailable, format!("the server `{}` {why}{detail}", self.name))
             .fix("Try again in a moment; if it persists, call `doctor`.")
+    }
+
+    /// Trying again is no remedy, since no call starts it.
+    fn stopped(&self) -> Failure {
+        Failure::new(ErrorCode::ServerUnavailable, format!("the server `{}` is stopped", self.name)).fix(
+            format!(
+                "The user can start it in the Servers view, or with `patchbay restart {}`.",
+                patchbay_config::names::for_shell(&self.name)
+            ),
+        )
     }
 
     fn needs_login(&self) -> Failure {
