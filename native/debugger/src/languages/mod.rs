@@ -38,7 +38,7 @@ pub enum Attachment {
     /// It has been made to announce itself.
     Announced,
     /// With the adapter's own process, if that was started for this.
-    Direct(Connection, Start, Option<Tree>),
+    Direct(Connection, Start, Option<Box<Tree>>),
 }
 
 #[async_trait]

@@ -136,7 +136,7 @@ impl Language for Native {
     async fn attach(&self, process: u32, setup: &Setup, _: Settings) -> Result<Attachment, Failure> {
         let Launched { tree, connection, arguments } =
             start_adapter(setup, &setup.original, json!({"pid": process})).await?;
-        Ok(Attachment::Direct(connection, Start::attach(arguments), Some(tree)))
+        Ok(Attachment::Direct(connection, Start::attach(arguments), Some(Box::new(tree))))
     }
 
     async fn launch(

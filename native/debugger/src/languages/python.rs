@@ -33,7 +33,8 @@ fn interpreter_for(file: &Path, setup: &Setup) -> Result<patchbay_process::Pytho
 
 fn preload(setup: &mut Setup) -> io::Result<()> {
     setup.write(&SOURCES)?;
-    setup.prepend("PYTHONPATH", &setup.folder().to_owned())
+    let folder = setup.folder().to_owned();
+    setup.prepend("PYTHONPATH", &folder)
 }
 
 #[async_trait]

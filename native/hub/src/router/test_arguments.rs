@@ -78,7 +78,7 @@ fn only_selects<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     while let Some(word) = words.next() {
         let (option, value) = word.split_once('=').unwrap_or_default();
         let is_harmless = if FILTERS.contains(&word) {
-            words.next().is_some_and(|value| is_test_name(value))
+            words.next().is_some_and(is_test_name)
         } else {
             SWITCHES.contains(&word) || FILTERS.contains(&option) && is_test_name(value)
         };
