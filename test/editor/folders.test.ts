@@ -63,7 +63,7 @@ test("a window with the folders Billing and Shipping", async (t) => {
     await photograph("history");
     await pick("Raise the rate");
     await sees(/salesTax in \w+: Raise the rate/, ".tab.active");
-    for (const rate of [/0\.1/, /0\.2/])
+    for (const rate of [/^\s+return\samount\s\*\s0\.1/, /^\s+return\samount\s\*\s0\.2/])
       await page.locator(".monaco-diff-editor .view-line").filter({ hasText: rate }).first().waitFor();
     await photograph("history-change");
 

@@ -88,7 +88,18 @@ pub(super) async fn source_at(hub: &Connection, symbol_id: &str, revision: &str)
     let file = location["fileId"].as_str().unwrap_or_default();
     let lines = format!("{file}:{}-{}", location["startLine"], location["endLine"]);
     let answer = get_symbol(hub, json!({"symbolId": lines, "revision": revision})).await?;
-    Ok(answer["ranges"][0]["source"].as_str().unwrap_or_default().to_owned())
+    Ok(without_line_numbers(answer["ranges"][0]["source"].as_str().unwrap_or_default()))
+}
+
+/// With its numbers, every line of a definition that has shifted would show as changed.
+fn without_line_numbers(numbered: &str) -> String {
+    let mut source = String::new();
+    for line in numbered.lines() {
+        let after_number = line.trim_start_matches(|char: char| char.is_ascii_digit());
+        source += after_number.strip_prefix(' ').unwrap_or(after_number);
+        source.push('\n');
+    }
+    source
 }
 
 async fn symbol(hub: &Connection, arguments: Value) -> Result<Value> {
