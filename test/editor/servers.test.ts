@@ -49,9 +49,9 @@ test("servers and permissions in a window", async (t) => {
     assert.equal(await text(agent, echo.name, echo.arguments), "Echo: hello");
 
     await expands("Permissions");
-    await row(/terminal-agent.*may call everything__echo/).hover();
+    await row(/Call everything__echo.*terminal-agent/).hover();
     await photograph("permissions");
-    await presses("Revoke", /may call everything__echo/);
+    await presses("Revoke", /^Call everything__echo/);
     await row("Permissions").waitFor({ state: "detached" });
     const askedAgain = agent.callTool(echo);
     await clicks("Allow Once", NOTICES);

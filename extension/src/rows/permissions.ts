@@ -8,8 +8,8 @@ export function permissionRows({
 }: Workspace): Row[] {
   const standing = permissions.map(({ what, agent, action }): Row => ({
     key: JSON.stringify([what, agent]),
-    label: agent ?? "Any agent",
-    description: `may ${action}`,
+    label: action.replace(/^./, (first) => first.toUpperCase()),
+    description: agent ?? "any agent",
     tooltip: `${agent ?? "Any agent"} may ${action} without asking.`,
     icon: "unlock",
     actions: { offered: ["revokePermission"], root, subjects: agent === undefined ? [what] : [what, agent] },
