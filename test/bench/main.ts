@@ -9,7 +9,8 @@
  *   --breakage FOLDER LANGUAGE
  *   --replay REPOSITORY [COUNT]
  *   --history REPOSITORY
- *   --tests FOLDER [--rounds COUNT] [--target TARGET] [--inspect LINE] -- COMMAND…
+ *   --tests FOLDER [--rounds COUNT] [--target TARGET] -- COMMAND…
+ *   --tests FOLDER [--rounds COUNT] --target TARGET --inspect LINE
  */
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";

@@ -62,7 +62,7 @@ export async function compareTests(
     assert.ifError(error);
     return Promise.resolve(countsIn(stripVTControlCharacters(`${stdout}\n${stderr}`)));
   };
-  const ours = async (): Promise<Counts> => {
+  const ours = async (inspect?: string[]): Promise<Counts> => {
     const call = { name: "run_tests", arguments: { target, inspect, timeout: HOUR_MS, format: "json" } };
     const { isError, content, structuredContent } = await agent.callTool(call, { timeout: HOUR_MS });
     assert.ok(!isError, JSON.stringify(content));
@@ -72,7 +72,9 @@ export async function compareTests(
     return [passed, failed, skipped];
   };
 
-  const sides = [ours, own].map((run) => ({ run, seconds: [] as number[], counts: [] as Counts[] }));
+  // The cost of `inspect` is measured against the same call without it.
+  const runs = inspect ? [() => ours(inspect), () => ours()] : [() => ours(), own];
+  const sides = runs.map((run) => ({ run, seconds: [] as number[], counts: [] as Counts[] }));
   for (let round = 0; round < rounds; round++) {
     for (const { run, seconds, counts } of round % 2 ? sides : sides.toReversed()) {
       seconds.push((await milliseconds(async () => counts.push(await run()))) / 1000);
@@ -93,7 +95,10 @@ export async function compareTests(
       what: "Median time",
       value: median(patchbay.seconds),
       unit: "s",
-      baseline: { name: [program, ...args].join(" "), value: median(baseline.seconds) },
+      baseline: {
+        name: inspect ? "without inspect" : [program, ...args].join(" "),
+        value: median(baseline.seconds),
+      },
     },
     // The load of the machine changes less within a round than between two.
     { what: "Median of the rounds' ratios", value: median(ratios), unit: "×", target: inspect ? 2 : 1.1 },

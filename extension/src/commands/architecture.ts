@@ -1,8 +1,9 @@
 /** Show Architecture: the panel around `webview/architecture.ts`, which draws the map. */
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import * as vscode from "../vscode";
 import type { HostMessage, PageMessage } from "../../webview/messages";
 import type { get_architecture, get_import_map } from "../generated/tools";
+import { uriOf } from "../paths";
 import type { Workspace } from "../workspaces";
 import { callForValue } from "./call";
 
@@ -25,7 +26,7 @@ class ArchitecturePanel {
     private readonly workspace: Workspace,
     extension: vscode.Uri,
   ) {
-    const title = `Architecture of ${basename(workspace.root)}`;
+    const title = `Architecture of ${workspace.name}`;
     this.panel = vscode.window.createWebviewPanel("patchbay.architecture", title, vscode.ViewColumn.Active, {
       enableScripts: true,
       localResourceRoots: [extension],
@@ -73,7 +74,7 @@ class ArchitecturePanel {
     try {
       const typed = { includeTests: String(this.includeTests) };
       const map = (await callForValue(this.workspace, "get_import_map", typed)) as get_import_map.Result;
-      send({ type: "map", name: basename(this.workspace.root), map });
+      send({ type: "map", name: this.workspace.name, map });
     } catch (error) {
       send({ type: "failed", reason: (error as Error).message });
       return;
@@ -84,7 +85,7 @@ class ArchitecturePanel {
   /** The code opens beside the map, so that both stay in view. */
   private async open(path: string, line?: number): Promise<void> {
     const isFirstColumn = this.panel.viewColumn === vscode.ViewColumn.One;
-    await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(join(this.workspace.root, path)), {
+    await vscode.commands.executeCommand("vscode.open", uriOf(join(this.workspace.root, path)), {
       viewColumn: isFirstColumn ? vscode.ViewColumn.Two : vscode.ViewColumn.One,
       selection: line === undefined ? undefined : new vscode.Range(line - 1, 0, line - 1, 0),
     } satisfies vscode.TextDocumentShowOptions);

@@ -58,10 +58,10 @@ impl Language for Go {
         let patchbay = std::env::current_exe().map_err(not_started("Delve"))?;
         setup.append("GOFLAGS", &format!("'-exec=\"{}\" stand-in go --'", patchbay.display()));
         // Only the module's own packages lose their optimisation, so that the rest comes from the build cache.
-        // For a program that it is about to run, go would leave the debug information out.
+        // For a program that it is about to run, go would leave the debug information out. Packing that only costs time.
         setup.append(
             "GOFLAGS",
-            "'-gcflags=./...=-N -l -dwarf=true' '-ldflags=-s=false -w=false' -trimpath=false",
+            "'-gcflags=./...=-N -l -dwarf=true' '-ldflags=-s=false -w=false -compressdwarf=false' -trimpath=false",
         );
         Ok(())
     }
