@@ -36,7 +36,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<Api> {
     reportError(log, error);
     throw error;
   }
-  const [selection, debugSessions] = [new LastSelection(), new DebugSessions()];
+  const [selection, debugSessions] = [new LastSelection(), new DebugSessions(context.workspaceState)];
   const features = {
     ...languageFeatures,
     selection: () => Promise.resolve(selection.read()),

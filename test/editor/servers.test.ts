@@ -122,6 +122,18 @@ test("servers and permissions in a window", async (t) => {
     },
   );
 
+  await t.test("a repository's test command is approved in the editor", async () => {
+    project.write({ ".patchbay.json": JSON.stringify({ tests: { ".": "echo ok 1" } }) });
+    const runs = async () =>
+      (await project.run(["call", "run_tests"], { env: { PATH: "/usr/bin:/bin" } })).stdout;
+    assert.doesNotMatch(await runs(), /1 passed/);
+    await command("Review the Workspace's Servers");
+    await sees(/Approve the command "tests:\."/, DIALOG);
+    await clicks("Approve", DIALOG);
+    await eventually(async () => assert.match(await runs(), /^1 passed/));
+    await project.json("trust", "--revoke");
+  });
+
   await t.test("a newly approved server shows its tools, until the approval is revoked", async () => {
     project.write({
       ".patchbay.json": JSON.stringify({ mcpServers: { files: referenceServer("filesystem", ".") } }),

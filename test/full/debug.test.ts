@@ -340,7 +340,7 @@ test("a command is debugged in its project's environment, and the newest debugge
   }
 });
 
-test("a breakpoint in a package can be added later", async (t) => {
+test("a breakpoint in a package can be added later, and an edit meanwhile is told", async (t) => {
   const files = {
     "main.cjs": 'const twice = require("twice");\ntwice(4);\n',
     "node_modules/twice/index.js": "module.exports = (n) => {\n  return n * 2;\n};\n",
@@ -350,6 +350,10 @@ test("a breakpoint in a package can be added later", async (t) => {
   await tools.start({ target: "main.cjs", breakpoints: ["main.cjs:2"] });
   const { at, locals } = await tools.debug("continue", { breakpoints: ["node_modules/twice/index.js:2"] });
   assert.deepEqual([at, locals.n], ["node_modules/twice/index.js:2", "4"]);
+
+  tools.project.write({ "main.cjs": "// edited\n" });
+  const { output } = await value(tools.agent, "execute_code", { code: "n", session: "debug" });
+  assert.match(output, /main\.cjs has changed since the start/);
 });
 
 test("a debugger needs `host`, is its agent's alone, and names an adapter that is missing", async (t) => {

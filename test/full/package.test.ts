@@ -56,18 +56,21 @@ test("the unpacked VSIX", async (t) => {
     );
   });
 
-  await t.test("holds every file that the manifest names, and a page for someone who has installed it", () => {
-    const found = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, file]) => file);
-    const named = found(read("package.json"), /"(?:\.\/)?((?:dist|docs|media)\/[^"*]+)"/g);
-    assert.ok(named.length > 0);
-    assert.deepEqual(missing(named), []);
-    // The editor shows no picture and follows no link that is relative.
-    assert.doesNotMatch(read("readme.md"), /\]\(|npm start/);
-    const titles = JSON.parse(read("package.json")).contributes.commands.map((it: any) => it.title);
-    const commands = found(read("readme.md"), /\*\*Patchbay: (.*?)\*\*/g);
-    assert.ok(commands.length > 0);
-    for (const title of commands) assert.ok(titles.includes(title), title);
-  });
+  await t.test(
+    "holds every file that the manifest names, and a page for someone who has installed it",
+    () => {
+      const found = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, file]) => file);
+      const named = found(read("package.json"), /"(?:\.\/)?((?:dist|docs|media)\/[^"*]+)"/g);
+      assert.ok(named.length > 0);
+      assert.deepEqual(missing(named), []);
+      // The editor shows no picture and follows no link that is relative.
+      assert.doesNotMatch(read("readme.md"), /\]\(|npm start/);
+      const titles = JSON.parse(read("package.json")).contributes.commands.map((it: any) => it.title);
+      const commands = found(read("readme.md"), /\*\*Patchbay: (.*?)\*\*/g);
+      assert.ok(commands.length > 0);
+      for (const title of commands) assert.ok(titles.includes(title), title);
+    },
+  );
 
   await t.test("names its platform", () => {
     const [, platform] = /TargetPlatform="(.*?)"/.exec(read("../extension.vsixmanifest")) ?? [];

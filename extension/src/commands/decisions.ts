@@ -36,15 +36,16 @@ export function requireTrust(why: string): void {
 export async function reviewServers(workspace: Workspace, only?: string): Promise<void> {
   requireTrust("A workspace's servers cannot be approved");
   const { hub } = workspace;
-  const waiting = (await hub.reload()).filter(({ name, approval }) => approval && name === (only ?? name));
+  await hub.reload();
+  const waiting = (await hub.pendingApprovals()).filter(([name]) => name === (only ?? name));
   if (waiting.length === 0) announce("No server waits for approval.");
-  for (const { name, approval } of waiting) {
-    if (!approval) continue;
+  for (const [name, approval] of waiting) {
+    const isServer = !name.startsWith("tests:");
     const files = approval.files.length
       ? `\n\nRead the files that it names, too: ${approval.files.join(", ")}`
       : "";
     const detail = `It will run on your machine, or be contacted, with any variables that it names.\n\n${approval.entry}${files}`;
-    const question = `Approve the server "${name}" from ${workspace.hasSiblings ? workspace.name : "this workspace"}'s .patchbay.json?`;
+    const question = `Approve the ${isServer ? "server" : "command"} "${name}" from ${workspace.hasSiblings ? workspace.name : "this workspace"}'s .patchbay.json?`;
     const choice = await vscode.window.showWarningMessage(
       question,
       { modal: true, detail },
@@ -55,7 +56,7 @@ export async function reviewServers(workspace: Workspace, only?: string): Promis
     if (choice !== "Approve") continue;
     await hub.approve(name, approval.fingerprint);
     // This learns its tools. If it does not start, its row says why.
-    hub.steer(name, "try").catch(() => undefined);
+    if (isServer) hub.steer(name, "try").catch(() => undefined);
   }
 }
 

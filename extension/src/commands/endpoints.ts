@@ -47,11 +47,19 @@ export async function openInspector({ hub }: Workspace, addon: Addon, storage: s
   );
   // An editor in a browser reaches this machine's ports through a proxy.
   const relay = vscode.env.uiKind === vscode.UIKind.Web ? await startRelay(plan.origin) : undefined;
-  // In a remote window this forwards the port.
-  const page = await vscode.env.asExternalUri(vscode.Uri.parse(relay?.origin ?? plan.origin));
-
-  const env = { ...plan.env, ALLOWED_ORIGINS: `${page.scheme}://${page.authority}` };
-  const run = await runTask("MCP Inspector", `npx --yes ${INSPECTOR_PACKAGE}`, env, () => relay?.close());
+  const start = async () => {
+    // In a remote window this forwards the port.
+    const page = await vscode.env.asExternalUri(vscode.Uri.parse(relay?.origin ?? plan.origin));
+    const env = { ...plan.env, ALLOWED_ORIGINS: `${page.scheme}://${page.authority}` };
+    return {
+      page,
+      run: await runTask("MCP Inspector", `npx --yes ${INSPECTOR_PACKAGE}`, env, () => relay?.close()),
+    };
+  };
+  const { page, run } = await start().catch((error: unknown) => {
+    relay?.close();
+    throw error;
+  });
   const title = "Waiting for MCP Inspector to start";
   const isUp = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },

@@ -86,9 +86,11 @@ export async function setDisabled(
 export async function removeServer(workspace: Workspace, addon: Addon, name: string): Promise<void> {
   const config = configOf(workspace, name);
   const { file } = await addon.findServerEntry(name, config);
-  const detail = `This deletes its entry from ${file}, with any keys that are written there.`;
+  const detail = `This deletes its entry from ${file}, with any keys that are written there.${config ? "" : " It ends in every workspace."}`;
   if (!(await confirm(`Remove the server "${name}"?`, detail, "Remove"))) return;
   await addon.removeServer(name, config);
+  // Or it would start unasked if a pull brought the entry back.
+  if (config) await workspace.hub.revokeApproval(name);
   await workspace.hub.reload();
 }
 

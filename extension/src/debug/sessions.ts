@@ -17,7 +17,7 @@ const COMMANDS = {
 export class DebugSessions implements vscode.Disposable {
   private readonly debuggees = new Map<string, Debuggee>();
   private readonly changed = new vscode.EventEmitter<void>();
-  private readonly breakpoints = new AgentBreakpoints();
+  private readonly breakpoints: AgentBreakpoints;
   private readonly listeners = vscode.Disposable.from(
     this.changed,
     vscode.debug.registerDebugAdapterTrackerFactory("*", {
@@ -28,6 +28,10 @@ export class DebugSessions implements vscode.Disposable {
     }),
     vscode.debug.onDidTerminateDebugSession(({ id }) => this.forget(id)),
   );
+
+  constructor(storage: vscode.Memento) {
+    this.breakpoints = new AgentBreakpoints(storage);
+  }
 
   readonly evaluate: LanguageFeatures["evaluate"] = async ({ key, code }) => {
     const debuggee = this.debuggees.get(key);

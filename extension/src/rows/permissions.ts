@@ -2,10 +2,7 @@ import type { Workspace } from "../workspaces";
 import { group, type Row } from "./row";
 
 /** What the user has said yes to for good in this workspace, as one group. With nothing there is no row. */
-export function permissionRows({
-  root,
-  state: { permissions = [], approved = [], status },
-}: Workspace): Row[] {
+export function permissionRows({ root, state: { permissions = [], approved = [] } }: Workspace): Row[] {
   const standing = permissions.map(({ what, agent, action }): Row => ({
     key: JSON.stringify([what, agent]),
     label: action.replace(/^./, (first) => first.toUpperCase()),
@@ -14,17 +11,13 @@ export function permissionRows({
     icon: "unlock",
     actions: { offered: ["revokePermission"], root, subjects: agent === undefined ? [what] : [what, agent] },
   }));
-  // An approval is of one exact entry, and has lapsed if that has changed since.
-  const hasLapsed = (name: string) => status?.servers.some((it) => it.name === name && it.approval);
-  const approvals = approved
-    .filter((name) => !hasLapsed(name))
-    .map((name): Row => ({
-      key: name,
-      label: name,
-      description: "approved in .patchbay.json",
-      icon: "workspace-trusted",
-      actions: { offered: ["revokeApproval"], root, subjects: [name] },
-    }));
+  const approvals = approved.map((name): Row => ({
+    key: name,
+    label: name,
+    description: "approved in .patchbay.json",
+    icon: "workspace-trusted",
+    actions: { offered: ["revokeApproval"], root, subjects: [name] },
+  }));
   const rows = [...standing, ...approvals];
   return rows.length > 0 ? [group("Permissions", "key", rows)] : [];
 }

@@ -9,6 +9,7 @@ use crate::{
     shared_file::check_shareable,
     syntax::{Member, Section, Syntax},
     text_file,
+    tool_limits::SWITCHES,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -124,7 +125,10 @@ impl ServerFile {
         }
         let syntax = self.syntax();
         let edit = |text: &str, fields: &Section| {
-            let rest = syntax.remove(text, fields, FIELD)?.map_or(text.to_owned(), |(rest, _)| rest);
+            let mut rest = text.to_owned();
+            for field in [FIELD].into_iter().chain(SWITCHES) {
+                rest = syntax.remove(&rest, fields, field)?.map_or(rest, |(rest, _)| rest);
+            }
             if is_disabled {
                 syntax.insert(&rest, fields, FIELD, &Member::new(true.into()))
             } else {

@@ -6,7 +6,8 @@ const DISABLED_TOOLS: [&str; 6] =
     ["disabledTools", "disabled_tools", "excludeTools", "excludedTools", "deniedTools", "blockedTools"];
 const ENABLED_TOOLS: [&str; 6] =
     ["enabledTools", "enabled_tools", "includeTools", "allowedTools", "allowed_tools", "tools"];
-const SWITCHES: [&str; 4] = ["enabled", "enable", "isActive", "active"];
+/// With `false`, each means what `disabled: true` does.
+pub const SWITCHES: [&str; 4] = ["enabled", "enable", "isActive", "active"];
 
 /// Rewrites an entry's limits as Patchbay spells them: `disabled`, `disabledTools` and `enabledTools`.
 ///

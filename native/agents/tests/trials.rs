@@ -136,3 +136,21 @@ fn a_server_that_unregistering_handed_back_is_moved_again_by_registering() {
     assert_eq!(effects(&user.clients.register(&[Agent::Kiro]).unwrap()), [Effect::Registered]);
     assert_eq!(names(&user.file(Agent::Kiro)), ["docs", "patchbay"]);
 }
+
+#[test]
+fn a_new_installation_takes_no_server_that_the_last_handed_back() {
+    let user = user();
+    move_with(&user, Trial::Works);
+    user.clients.uninstall().unwrap();
+    user.clients.register_unasked(&[Agent::Kiro]).unwrap();
+    assert_eq!(names(&user.file(Agent::Kiro)), ["docs", "patchbay"]);
+}
+
+#[test]
+fn a_server_is_switched_on_however_it_was_switched_off() {
+    let user = user();
+    let file = user.config();
+    file.add("off", &serde_json::json!({"command": "x", "enabled": false})).unwrap();
+    file.set_disabled("off", false).unwrap();
+    assert_eq!(file.get("off").unwrap(), Some(serde_json::json!({"command": "x"})));
+}

@@ -15,6 +15,16 @@ pub fn pending(workspace: &Workspace) -> Vec<(String, Approval)> {
         .collect()
 }
 
+/// The names of the entries whose approval holds. It lapses when an entry changes.
+pub fn approved(workspace: &Workspace) -> Vec<String> {
+    let mut names = trust::Trust::read(workspace).approved();
+    if !names.is_empty() {
+        let lapsed = pending(workspace);
+        names.retain(|name| lapsed.iter().all(|(other, _)| other != name));
+    }
+    names
+}
+
 /// Approves an entry, unless it is no longer the one that `fingerprint` names.
 pub fn approve(workspace: &Workspace, server: &str, fingerprint: &str) -> Result<()> {
     let config = Config::load(workspace);

@@ -16,6 +16,7 @@ pub mod policy;
 pub mod retry;
 pub mod secrets;
 pub mod socket_address;
+pub mod test_arguments;
 mod test_commands;
 pub mod trust;
 mod workspace;

@@ -13,9 +13,11 @@
 //! From there on all speak the Debug Adapter Protocol (`dap`), and a `debuggee` follows them as one program. `server`
 //! offers that as a session, `mirror` shows it to an editor, and `inspect` records values without waiting for anyone.
 
+mod actions;
 mod breakpoints;
 mod dap;
 mod debuggee;
+mod following;
 mod gateway;
 mod inspect;
 mod languages;

@@ -10,7 +10,7 @@ use std::{
 use parking_lot::Mutex;
 use patchbay_tool::{
     ErrorCode, Failure,
-    debugging::{Action, DEBUG_TOOL, DebugRequest, DebugStatus, Located, ProgramState},
+    debugging::{Action, DEBUG_TOOL, DebugRequest, Located, ProgramState},
     execution::{Evaluation, Thrown},
 };
 use rmcp::{
@@ -26,11 +26,11 @@ use serde_json::{Value, json};
 use tokio::{task::JoinHandle, time::timeout};
 
 use crate::{
-    breakpoints::{Entry, real_path},
-    dap::Fault,
+    actions::{act, refused, status_of},
+    breakpoints::real_path,
     debuggee::{Debuggee, Stop},
     run::Run,
-    snapshot::shortened,
+    snapshot::{note_on_edits, shortened},
 };
 
 const MAX_RESULT_CHARS: usize = 20_000;
@@ -58,10 +58,6 @@ pub async fn serve(root: PathBuf) -> io::Result<()> {
     service.waiting().await?;
     server.stop().await;
     Ok(())
-}
-
-fn refused(fault: Fault) -> Failure {
-    Failure::new(ErrorCode::ToolError, format!("the debugger: {fault}"))
 }
 
 fn busy() -> Failure {
@@ -181,6 +177,7 @@ impl Server {
         }
         evaluation.stack = frames.iter().map(|frame| frame.shown(&self.root)).collect();
         evaluation.output = debuggee.take_output();
+        evaluation.output.extend(note_on_edits(debuggee, &frames).map(|note| format!("[{note}]\n")));
         Ok(evaluation)
     }
 
@@ -194,92 +191,6 @@ impl Server {
         let limit = Duration::from_millis(request.timeout + 1000);
         Ok(json!(timeout(limit, self.evaluate(request)).await.map_err(|_| busy())??))
     }
-}
-
-/// Does the action, and waits until the program stops or ends.
-async fn act(debuggee: &Debuggee, action: Action) -> Result<(), Failure> {
-    let command = match action {
-        Action::Continue => Some("continue"),
-        Action::Next => Some("next"),
-        Action::StepIn => Some("stepIn"),
-        Action::StepOut => Some("stepOut"),
-        _ => None,
-    };
-    let has_ended = debuggee.state.borrow().ending.is_some();
-    let outcome = match (debuggee.current_stop(), command) {
-        _ if has_ended => Ok(()),
-        // It has stopped since the last answer, which would be missed by going on.
-        (Some(stop), _) if !stop.is_seen() => Ok(()),
-        (Some(stop), Some(command)) => {
-            debuggee.resume(&stop, command, &stop.event["threadId"]).await.map(drop)
-        }
-        (None, _) if action == Action::Pause => debuggee.pause().await,
-        (None, Some(_)) if action != Action::Continue => {
-            return Err(
-                Failure::invalid_argument("action", "the program is running").fix("`pause` it first.")
-            );
-        }
-        _ => Ok(()),
-    };
-    if let Err(fault @ Fault::Refused(_)) = outcome {
-        return Err(refused(fault));
-    }
-    loop {
-        debuggee.stopped_or_ended().await;
-        let has_ended = debuggee.state.borrow().ending.is_some();
-        match debuggee.current_stop() {
-            // Delve tells of its own halt on attaching, and has gone on by now.
-            Some(stop) if !has_ended && stop.frames(debuggee).await.is_err() => {
-                debuggee.state.send_modify(|state| state.stops.retain(|it| it.number != stop.number));
-            }
-            Some(stop) if action == Action::Pause => {
-                let thread = stop.thread_in_own_code(debuggee).await;
-                debuggee.state.send_modify(|state| {
-                    state
-                        .stops
-                        .iter_mut()
-                        .filter(|it| it.number == stop.number)
-                        .for_each(|it| it.event["threadId"] = thread.clone());
-                });
-                return Ok(());
-            }
-            _ => return Ok(()),
-        }
-    }
-}
-
-async fn status_of(debuggee: &Debuggee) -> Result<DebugStatus, Failure> {
-    let mut status = DebugStatus::default();
-    let ending = debuggee.state.borrow().ending.clone();
-    if let Some(ending) = ending {
-        status.state = ProgramState::Ended;
-        status.reason = Some(ending?);
-        let state = debuggee.state.borrow();
-        // The user may have gone on from a stop that was never shown here.
-        let is_known = |entry: &Entry| state.stops_not_shown == 0 || entry.bound.is_none();
-        let missed = state.breakpoints.agents().filter(|it| !it.is_reached && is_known(it));
-        status.notes = missed.map(|it| format!("{} {}", it.asked, it.why_not_reached())).collect();
-    } else if let Some(stop) = debuggee.current_stop() {
-        let frames = stop.frames(debuggee).await.map_err(refused)?;
-        let is_new = !stop.is_seen();
-        stop.mark_seen();
-        status.state = ProgramState::Paused;
-        status.reason = Some(stop.reason());
-        status.stack = frames.iter().map(|frame| frame.shown(&debuggee.root)).collect();
-        if let Some(frame) = frames.first() {
-            status.source = frame.source_line();
-            status.variables = stop.process.locals(frame).await.unwrap_or_default();
-            debuggee.state.send_modify(|state| {
-                state.stops_not_shown -= usize::from(is_new);
-                for entry in &mut state.breakpoints.entries {
-                    entry.is_reached |=
-                        frame.file.as_deref().is_some_and(|file| entry.is_at(file, frame.line));
-                }
-            });
-        }
-    }
-    status.output = debuggee.take_output();
-    Ok(status)
 }
 
 impl ServerHandler for Server {

@@ -44,6 +44,17 @@ impl StackFrame {
     }
 }
 
+/// A program keeps the code that it has loaded, while its lines are shown from the files.
+pub fn note_on_edits(debuggee: &Debuggee, frames: &[StackFrame]) -> Option<String> {
+    let is_edited =
+        |file: &Path| file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it > debuggee.started);
+    let edited = frames.iter().find(|frame| frame.file.as_deref().is_some_and(is_edited))?;
+    let path = edited.shown(&debuggee.root).path?;
+    Some(format!(
+        "{path} has changed since the start: the program may run its old code, and lines may not match"
+    ))
+}
+
 pub fn source_line(file: &Path, line: u32) -> Option<String> {
     let text = patchbay_text::decode_source(&file.to_string_lossy(), std::fs::read(file).ok()?)?;
     Some(shortened(text.lines().nth(line.checked_sub(1)? as usize)?.trim(), MAX_VALUE_CHARS))

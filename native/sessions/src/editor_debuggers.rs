@@ -40,7 +40,10 @@ impl Sessions {
             breakpoint.path = self.workspace.root().join(&breakpoint.path).to_string_lossy().into_owned();
         }
         let asked = json!({"key": key, "action": request.action, "breakpoints": breakpoints, "timeout": request.timeout});
-        let steered = editor.request("steerDebugger", asked).await;
+        let limit = Duration::from_millis(request.timeout) + SHOWING_LIMIT;
+        let steered = tokio::time::timeout(limit, editor.request("steerDebugger", asked)).await;
+        let steered =
+            steered.map_err(|_| Failure::new(ErrorCode::Timeout, "the editor's debugger does not answer"))?;
         let state = steered.and_then(|state| serde_json::from_value(state).map_err(|it| it.to_string()));
         let state =
             state.map_err(|why| Failure::new(ErrorCode::ToolError, format!("the debugger: {why}")))?;

@@ -410,7 +410,7 @@ impl Host {
             error: self.error.clone(),
             stuck_owner: self.stuck_owner,
             default_route,
-            approved: trust.approved(),
+            approved: patchbay_config::approval::approved(&self.options.workspace),
             grants: trust.allowed,
         };
         if self.shown.as_ref() != Some(&state) {

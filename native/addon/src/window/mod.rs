@@ -340,6 +340,12 @@ impl HubHandle {
         js(self.connect().await?.steer(&server, serde_json::from_value(action)?).await)
     }
 
+    /// The repository's servers and test commands that wait for approval, each with its name.
+    #[napi(ts_return_type = "Promise<[string, import('./tools').status.Approval][]>")]
+    pub async fn pending_approvals(&self) -> Result<Value> {
+        Ok(json!(patchbay_config::approval::pending(self.host.workspace())))
+    }
+
     /// Approves a repository's entry, unless it has changed since the status gave `fingerprint`.
     #[napi]
     pub async fn approve(&self, server: String, fingerprint: String) -> Result<()> {

@@ -81,7 +81,11 @@ impl Clients {
         let mut ledger = Ledger::open(&self.home)?;
         (ledger.records.announced, ledger.records.hooks_offered, ledger.records.declined) =
             Default::default();
-        self.withdraw(&mut ledger, &Agent::ALL)
+        let outcomes = self.withdraw(&mut ledger, &Agent::ALL)?;
+        // The servers are their agents' again, and a later installation must not take them unasked.
+        ledger.records.suspended.clear();
+        ledger.save()?;
+        Ok(outcomes)
     }
 
     /// Gives an outcome for each of the agent's files.

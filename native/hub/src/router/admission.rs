@@ -36,7 +36,7 @@ impl Call {
         // Code that makes such a call is asked about below, as a whole.
         if self.made_by.is_none()
             && registered.runs_workspace_code()
-            && super::test_arguments::may_run_other_code(
+            && patchbay_config::test_arguments::may_run_other_code(
                 &arguments,
                 !registry.config.test_commands.is_empty(),
             )

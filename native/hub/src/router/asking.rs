@@ -20,6 +20,7 @@ use super::{
 
 /// Nobody reads more than this, and what was not read cannot be agreed to.
 const MAX_SHOWN_BYTES: usize = 1 << 20;
+const WINDOWS_POLL: std::time::Duration = std::time::Duration::from_secs(1);
 
 impl Call {
     pub(super) fn can_ask(&self) -> bool {
@@ -67,11 +68,19 @@ impl Call {
             arguments: with_nothing_hidden(shown),
             language: language.into(),
         };
-        let answer = if self.hub.windows.is_empty() {
-            let is_asked_once = needed.iter().all(|permission| !matches!(permission, Permission::Tool(_)));
-            self.elicit(&question, is_asked_once).await
-        } else {
-            self.hub.questions.ask(question).await
+        let without_window = async {
+            // The last window may also close while the question waits there.
+            while !self.hub.windows.is_empty() {
+                tokio::time::sleep(WINDOWS_POLL).await;
+            }
+        };
+        let answer = tokio::select! {
+            biased;
+            () = without_window => {
+                let is_asked_once = needed.iter().all(|permission| !matches!(permission, Permission::Tool(_)));
+                self.elicit(&question, is_asked_once).await
+            }
+            answer = self.hub.questions.ask(question.clone()) => answer,
         };
         match answer {
             Some(Answer::Once) => Ok(()),

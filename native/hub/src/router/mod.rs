@@ -18,7 +18,6 @@ mod parking;
 mod permission;
 mod resources;
 mod state;
-mod test_arguments;
 mod tools;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};

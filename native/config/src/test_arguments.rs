@@ -64,7 +64,7 @@ const HARMLESS_BEFORE_BRACKET: [&str; 19] = [
 ];
 
 /// Nothing is known of what an option means to a command from the config.
-pub(super) fn may_run_other_code(arguments: &Value, has_configured_commands: bool) -> bool {
+pub fn may_run_other_code(arguments: &Value, has_configured_commands: bool) -> bool {
     let texts = |name: &str| arguments[name].as_array().into_iter().flatten().filter_map(Value::as_str);
     let conditions = texts("inspect").filter_map(|line| Some(line.split_once(" if ")?.1));
     let mut variables = arguments["env"].as_object().into_iter().flatten();
