@@ -102,7 +102,7 @@ impl<'t> Clues<'t> {
                     continue;
                 }
                 clues.read_names(token, index == 0);
-                for identifier in identifiers(token) {
+                for identifier in identifiers(token).filter(|it| !is_hash(it)) {
                     let parts = split_identifier(identifier)
                         .filter_map(|word| Some((vocabulary.known_term(word)?, word)));
                     for (term, word) in parts.chain(whole_term(identifier).map(|term| (term, identifier))) {
