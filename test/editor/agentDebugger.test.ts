@@ -4,9 +4,9 @@ import { dirname } from "node:path";
 import { test } from "node:test";
 import { value } from "../support/agents";
 import { Project } from "../support/project";
-import { skipWithout } from "../support/waiting";
+import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
-import { DIALOG, NOTICES, personAt, SIDEBAR, STATUS_BAR } from "./person";
+import { DIALOG, GLANCE_MS, NOTICES, personAt, SIDEBAR, STATUS_BAR } from "./person";
 
 const COUNT = "let count = 1;\ncount += 10;\ncount += 100;\ncount += 1000;\nconsole.log(count);\n";
 
@@ -32,8 +32,12 @@ test("the user sees an agent's debugger, steps in it, and stops it", async (t) =
       .getByLabel(`count, value ${count}`, { exact: true })
       .waitFor();
   await debug("start", { target: "count.js", breakpoints: ["count.js:2"] });
-  await page.locator(".debug-toolbar").waitFor();
-  await page.keyboard.press("Control+Shift+D");
+  await page.locator(".debug-top-stack-frame-line").first().waitFor();
+  // The editor opens this view by itself only if it had joined before the program stopped.
+  await eventually(async () => {
+    await page.keyboard.press("Control+Shift+D");
+    await page.locator(`${SIDEBAR} .debug-variables`).first().waitFor({ timeout: GLANCE_MS });
+  });
   await showsCount(1);
   await photograph("agents-debugger");
   await debug("next");

@@ -337,7 +337,16 @@ test("the user shares an open notebook's kernel with an agent", async (t) => {
   await page.locator(STATUS_BAR).getByText("Patchbay").waitFor();
   await clicks("sales.ipynb", SIDEBAR);
   await page.locator(".notebookOverlay").waitFor();
-  await command("Start Session");
+  // The extension hears of the notebook a moment after it is shown.
+  await eventually(async () => {
+    await page.keyboard.press("Escape");
+    await command("Start Session");
+    await page
+      .locator(".quick-input-widget")
+      .getByText("sales.ipynb")
+      .first()
+      .waitFor({ timeout: GLANCE_MS });
+  });
   await pick("sales.ipynb");
   await sees("jupyter-1", STATUS_BAR);
   const agent = await project.stdio();
