@@ -26,11 +26,14 @@ test("the user sees an agent's debugger, steps in it, and stops it", async (t) =
 
   const agent = await project.stdio({ name: "terminal-agent", env: { PATH: dirname(process.execPath) } });
   const debug = (action: string, args = {}) => value(agent, "debug", { action, ...args });
+  const variables = page.locator(`${SIDEBAR} .debug-variables`);
+  // A view that is opened after the stop has its scope folded.
   const showsCount = (count: number) =>
-    page
-      .locator(`${SIDEBAR} .debug-variables`)
-      .getByLabel(`count, value ${count}`, { exact: true })
-      .waitFor();
+    eventually(async () => {
+      const folded = variables.locator('.monaco-list-row[aria-level="1"][aria-expanded="false"]');
+      if (await folded.count()) await folded.first().click({ timeout: GLANCE_MS });
+      await variables.getByLabel(`count, value ${count}`, { exact: true }).waitFor({ timeout: GLANCE_MS });
+    });
   await debug("start", { target: "count.js", breakpoints: ["count.js:2"] });
   await page.locator(".debug-top-stack-frame-line").first().waitFor();
   // The editor opens this view by itself only if it had joined before the program stopped.

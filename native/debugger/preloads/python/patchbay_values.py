@@ -23,7 +23,13 @@ PLAIN_MODULES = {
     "re",
     "uuid",
 }
-BRACKETS = ((list, "[{}]"), (tuple, "({})"), (set, "set([{}])"), (frozenset, "frozenset([{}])"), (collections.deque, "deque([{}])"))
+BRACKETS = (
+    (list, "[{}]"),
+    (tuple, "({})"),
+    (set, "set([{}])"),
+    (frozenset, "frozenset([{}])"),
+    (collections.deque, "deque([{}])"),
+)
 
 
 def joined(texts: Iterable[str], count: int) -> str:
