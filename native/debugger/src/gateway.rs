@@ -27,16 +27,15 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub async fn open() -> io::Result<Self> {
+    /// Also puts its address among the variables of the run.
+    pub async fn open(setup: &mut Setup) -> io::Result<Self> {
         let listener = TcpListener::bind(("127.0.0.1", 0)).await?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
         let token = format!("{:032x}", u128::from_le_bytes(secret));
-        Ok(Self { port: listener.local_addr()?.port(), listener, token })
-    }
-
-    pub fn address(&self) -> String {
-        format!("{}:{}", self.port, self.token)
+        let port = listener.local_addr()?.port();
+        setup.set(ADDRESS_VARIABLE, format!("{port}:{token}"));
+        Ok(Self { port, listener, token })
     }
 
     /// It never ends. Dropping it ends the adapters that it has started.

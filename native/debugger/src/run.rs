@@ -23,7 +23,7 @@ use tokio::{
 
 use crate::{
     debuggee::Debuggee,
-    gateway::{ADDRESS_VARIABLE, Gateway},
+    gateway::Gateway,
     languages::{self, Attachment, Setup, not_started, unavailable},
     snapshot::{is_own, shortened},
     start::Settings,
@@ -68,10 +68,9 @@ impl Run {
         debuggee
             .change_breakpoints(|all| breakpoints.into_iter().for_each(|it| all.add(root, it, false)))
             .await;
-        let gateway = Gateway::open().await.map_err(not_started("the debugger"))?;
         let mut setup =
             Setup::new(root, std::env::vars_os().collect()).map_err(not_started("the debugger"))?;
-        setup.set(ADDRESS_VARIABLE, gateway.address());
+        let gateway = Gateway::open(&mut setup).await.map_err(not_started("the debugger"))?;
         setup.set("PATCHBAY_DEBUGGER_WAITS", "1");
 
         let owns_program = !matches!(target, Target::Running(_));

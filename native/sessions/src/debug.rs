@@ -85,6 +85,9 @@ impl Run<Sessions> for Debug {
             }
         };
         let work = async {
+            if self.action == Action::Stop {
+                sessions.check_may_stop(call, &session)?;
+            }
             let status = match &session.backend {
                 Backend::Debugger { .. } => sessions.steer_editor(call, &session, &request).await,
                 _ => sessions.steer(call, &session, &request).await,
@@ -217,9 +220,6 @@ impl Sessions {
         session: &LiveSession,
         request: &DebugRequest,
     ) -> Result<DebugStatus, Failure> {
-        if request.action == Action::Stop {
-            self.check_may_stop(call, session)?;
-        }
         session.note_user(call);
         let show = |state: SessionState, place: Option<String>| {
             session.update(|record| {

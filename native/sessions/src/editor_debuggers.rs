@@ -7,7 +7,7 @@ use patchbay_hub::router::Call;
 use patchbay_protocol::status::SessionState;
 use patchbay_tool::{
     ErrorCode, Failure,
-    debugging::{Action, DebugRequest, DebugStatus, ProgramState},
+    debugging::{DebugRequest, DebugStatus, ProgramState},
 };
 use serde_json::json;
 
@@ -32,9 +32,6 @@ impl Sessions {
         let Backend::Debugger { key, editor } = &session.backend else {
             return Err(session.report_loss(call));
         };
-        if request.action == Action::Stop {
-            self.check_may_stop(call, session)?;
-        }
         let mut breakpoints = request.located.breakpoints.clone();
         for breakpoint in &mut breakpoints {
             breakpoint.path = self.workspace.root().join(&breakpoint.path).to_string_lossy().into_owned();

@@ -18,7 +18,7 @@ use crate::{
     breakpoints::real_path,
     dap::Fault,
     debuggee::{Debuggee, Stop},
-    gateway::{ADDRESS_VARIABLE, Gateway},
+    gateway::Gateway,
     languages::{self, Setup, not_started},
     run::instrument,
     snapshot::{is_own, local, source_line},
@@ -103,9 +103,8 @@ impl Inspector {
         let root = &real_path(root);
         let failed = not_started("the inspection");
         let files: Vec<_> = lines.iter().map(|it| real_path(&root.join(&it.path))).collect();
-        let gateway = Gateway::open().await.map_err(&failed)?;
         let mut setup = Setup::new(root, environment).map_err(&failed)?;
-        setup.set(ADDRESS_VARIABLE, gateway.address());
+        let gateway = Gateway::open(&mut setup).await.map_err(&failed)?;
 
         let watched =
             files.iter().zip(&lines).map(|(file, it)| json!([file.to_string_lossy(), it.line, it.condition]));

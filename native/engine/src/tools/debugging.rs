@@ -12,7 +12,10 @@ use patchbay_tool::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Context, Run, tests};
+use super::{
+    Context, Run,
+    tests::{Meaning, meaning_of},
+};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -53,14 +56,13 @@ impl Run for Locate {
 
 fn target(query: &mut Query, root: &Path, written: &str) -> Result<Target, Failure> {
     let is_file = root.join(written).is_file();
-    match tests::named_by(query, root, written)? {
+    match meaning_of(query, root, written)? {
         // A file that is not source, such as an executable, holds no tests.
-        Some(selection) if is_file && query.locate_file(written).is_err() => {
+        Meaning::Tests(selection) if is_file && query.locate_file(written).is_err() => {
             Ok(Target::Program(selection.path))
         }
-        Some(selection) => Ok(Target::Tests { path: selection.path, names: selection.tests }),
-        None => {
-            let def = failures::locate_in_place(query, written)?;
+        Meaning::Tests(selection) => Ok(Target::Tests { path: selection.path, names: selection.tests }),
+        Meaning::CodeUnderTest(def) => {
             if is_file || query.qualified_name(def) == "main" {
                 return Ok(Target::Program(query.anchor(def).path.to_owned()));
             }

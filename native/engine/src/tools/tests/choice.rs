@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow,
     path::{Path, PathBuf},
 };
 
@@ -44,9 +45,9 @@ struct Reach {
     what: String,
 }
 
-enum Meaning {
+pub(in crate::tools) enum Meaning {
     Tests(Selection),
-    CodeUnderTest(Reach),
+    CodeUnderTest(DefRef),
 }
 
 pub(in crate::tools) fn selection(query: &mut Query, def: DefRef) -> Selection {
@@ -57,23 +58,15 @@ pub(in crate::tools) fn selection(query: &mut Query, def: DefRef) -> Selection {
     }
 }
 
-/// `None` if the target is code under test.
-pub(in crate::tools) fn named_by(
-    query: &mut Query,
-    root: &Path,
-    target: &str,
-) -> Result<Option<Selection>, Failure> {
-    match meaning_of(query, root, target)? {
-        Meaning::Tests(selection) => Ok(Some(selection)),
-        Meaning::CodeUnderTest(_) => Ok(None),
-    }
-}
-
 pub(super) async fn of_target(context: Context<'_>, target: String) -> Result<Choice, Failure> {
     let root = context.root.to_owned();
-    match context.query(move |query| meaning_of(query, &root, &target)).await? {
-        Meaning::Tests(selection) => Ok(Choice::exactly(selection)),
-        Meaning::CodeUnderTest(reach) => widen(context, reach).await,
+    let choose = move |query: &mut Query| match meaning_of(query, &root, &target)? {
+        Meaning::Tests(selection) => Ok(ControlFlow::Break(selection)),
+        Meaning::CodeUnderTest(def) => Ok(ControlFlow::Continue(reach_of_symbol(query, def, &target))),
+    };
+    match context.query(choose).await? {
+        ControlFlow::Break(selection) => Ok(Choice::exactly(selection)),
+        ControlFlow::Continue(reach) => widen(context, reach).await,
     }
 }
 
@@ -107,7 +100,7 @@ fn path_and_test(root: &Path, target: &str) -> Option<(PathBuf, Option<String>)>
     readings.find_map(|(path, test)| Some((root.join(path).canonicalize().ok()?, test)))
 }
 
-fn meaning_of(query: &mut Query, root: &Path, target: &str) -> Result<Meaning, Failure> {
+pub(in crate::tools) fn meaning_of(query: &mut Query, root: &Path, target: &str) -> Result<Meaning, Failure> {
     if let Some((place, test)) = path_and_test(root, target) {
         let outside = || Failure::invalid_argument("target", "it lies outside the workspace");
         let inside =
@@ -129,18 +122,17 @@ fn meaning_of(query: &mut Query, root: &Path, target: &str) -> Result<Meaning, F
     if query.is_test(def) {
         return Ok(Meaning::Tests(selection(query, def)));
     }
+    Ok(Meaning::CodeUnderTest(def))
+}
+
+fn reach_of_symbol(query: &mut Query, def: DefRef, target: &str) -> Reach {
     let defs = if query.anchor(def).id.is_some() {
         [vec![def], query.members(def)].concat()
     } else {
         query.symbols_in(def)
     };
     let origins = vec![query.anchor(def).path.to_owned()];
-    Ok(Meaning::CodeUnderTest(reach_of(
-        query,
-        Change::Symbols(defs),
-        origins,
-        format!("`{target}`, which is no test"),
-    )))
+    reach_of(query, Change::Symbols(defs), origins, format!("`{target}`, which is no test"))
 }
 
 fn reach_of(query: &mut Query, change: Change, origins: Vec<String>, what: String) -> Reach {
