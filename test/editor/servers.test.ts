@@ -105,6 +105,20 @@ test("servers and permissions in a window", async (t) => {
     await command("Clear All Notifications", "Notifications");
   });
 
+  await t.test("Disable asks first if the server is in use in another workspace", async () => {
+    project.write({ "../other/main.py": "" });
+    const other = join(project.scratch, "other");
+    const elsewhere = await project.stdio({ cwd: other });
+    await text(elsewhere, "everything__get-sum", { a: 1, b: 2 });
+    await row(/^everythingrunning/).click({ button: "right" });
+    await page.getByRole("menuitem", { name: "Disable" }).hover();
+    await enter();
+    await sees(`terminal-agent, its users in ${other}`, DIALOG);
+    await clicks("Cancel", DIALOG);
+    await elsewhere.close();
+    await project.run(["stop"], { cwd: other });
+  });
+
   await t.test(
     "a server's resources have names, its prompts open, and its capabilities are a page",
     async () => {

@@ -78,8 +78,13 @@ export async function setDisabled(
   name: string,
   isDisabled: boolean,
 ): Promise<void> {
-  if (isDisabled && !(await mayEnd(workspace, name, "Disable"))) return;
-  await addon.setServerDisabled(name, isDisabled, configOf(workspace, name));
+  const config = configOf(workspace, name);
+  if (isDisabled) {
+    // An entry of the user's config is switched off in every workspace.
+    const elsewhere = config ? [] : await workspace.hub.otherWorkspacesUsing(name);
+    if (!(await mayEnd(workspace, name, "Disable", elsewhere))) return;
+  }
+  await addon.setServerDisabled(name, isDisabled, config);
   await workspace.hub.reload();
 }
 
@@ -103,11 +108,17 @@ export async function stopOrRestart(
     await workspace.hub.steer(name, action);
 }
 
-/** Asks first if somebody may have state in the server. */
-async function mayEnd({ state }: Workspace, name: string, verb: string): Promise<boolean> {
+/** Asks first if somebody may have state in the server, here or in the workspaces at `otherRoots`. */
+async function mayEnd(
+  { state }: Workspace,
+  name: string,
+  verb: string,
+  otherRoots: string[] = [],
+): Promise<boolean> {
   const usedBy = state.status?.servers.find((server) => server.name === name)?.usedBy ?? [];
-  if (usedBy.length === 0) return true;
-  const detail = `Any state in it will be lost for ${usedBy.map(describeActor).join(", ")}.`;
+  const users = [...usedBy.map(describeActor), ...otherRoots.map((root) => `its users in ${root}`)];
+  if (users.length === 0) return true;
+  const detail = `Any state in it will be lost for ${users.join(", ")}.`;
   return confirm(`${verb} the server "${name}"?`, detail, verb);
 }
 

@@ -47,6 +47,8 @@ export declare class HubHandle {
   reload(): Promise<import("./tools").status.ServerStatus[]>;
   /** Resolves once the server runs or has stopped. */
   steer(server: string, action: "start" | "stop" | "restart" | "try"): Promise<void>;
+  /** The other workspaces in which somebody has called this server of the user's config. */
+  otherWorkspacesUsing(server: string): Promise<Array<string>>;
   /** The repository's servers and test commands that wait for approval, each with its name. */
   pendingApprovals(): Promise<[string, import("./tools").status.Approval][]>;
   /** Approves a repository's entry, unless it has changed since the status gave `fingerprint`. */

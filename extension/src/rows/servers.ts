@@ -72,7 +72,11 @@ function serverRow(root: string, server: status.ServerStatus, isShadowed: boolea
     state === "idle" || state === "starting" ? fact("Tools", "tools", "known once it has started") : [];
   // Where a name is in both files, only the entry that is in effect can be changed from its row.
   const isConfigured = origin !== "builtin" && !isShadowed;
-  const changes = isConfigured ? ["edit", "remove", ...(state === "disabled" ? [] : ["disable"])] : [];
+  // Such an entry only switches off the user's server of that name, so removing it would be Enable.
+  const isSwitch = origin === "project" && state === "disabled" && !server.target;
+  const changes = isConfigured ? ["edit"] : [];
+  if (isConfigured && !isSwitch) changes.push("remove");
+  if (isConfigured && state !== "disabled") changes.push("disable");
   return {
     key: `${origin} ${name}`,
     label: name,

@@ -143,6 +143,11 @@ impl Hub {
         self.state.status(None)
     }
 
+    /// Applies the config and trust files now, without waiting for the next look at them.
+    pub async fn reload(&self) {
+        self.state.mounts.reload().await;
+    }
+
     /// Tells the engine a file's unsaved text, or with `None` that the file on disk is current.
     pub fn set_buffer(&self, path: &str, text: Option<&str>) {
         self.state.set_buffer(path, text);

@@ -13,7 +13,7 @@ use patchbay_client::{
     windows::{DebugSession, Editor},
 };
 use patchbay_config::{
-    Workspace,
+    Workspace, approval,
     retry::pauses,
     trust::{Grant, Trust},
 };
@@ -74,9 +74,21 @@ pub struct WindowState {
     /// The pid of an owner that holds the workspace and does not answer.
     pub stuck_owner: Option<u32>,
     pub default_route: DefaultRoute,
+    pub consent: Consent,
+}
+
+/// What the user has said yes to for good in this workspace.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Consent {
     pub grants: Vec<Grant>,
-    /// The entries of `.patchbay.json` that the user has approved.
+    /// The entries of `.patchbay.json` that are approved.
     pub approved: Vec<String>,
+}
+
+impl Consent {
+    fn read(workspace: &Workspace) -> Self {
+        Self { grants: Trust::read(workspace).allowed, approved: approval::approved(workspace) }
+    }
 }
 
 enum Command {
@@ -113,6 +125,7 @@ impl Window {
         let host = Host {
             debug_sessions: options.editor.debug_sessions(),
             presence: Some(Presence::announce(&options.workspace)?),
+            consent: Consent::read(&options.workspace),
             options,
             hub: None,
             owner: None,
@@ -215,6 +228,7 @@ struct Host {
     unsaved: Arc<Mutex<UnsavedFiles>>,
     error: Option<String>,
     stuck_owner: Option<u32>,
+    consent: Consent,
     shown: Option<WindowState>,
     refreshed: Instant,
 }
@@ -371,8 +385,26 @@ impl Host {
             (None, Ok(_)) => WindowPhase::Guest,
             (None, Err(_)) => WindowPhase::Stopped,
         };
+        self.follow_consent(phase).await;
         self.show(phase, status.ok());
         self.refreshed = Instant::now();
+    }
+
+    /// The hub applies a change before it is shown, so that what looks revoked no longer holds.
+    async fn follow_consent(&mut self, phase: WindowPhase) {
+        let consent = Consent::read(&self.options.workspace);
+        if consent == self.consent {
+            return;
+        }
+        if let Some(hub) = &self.hub {
+            hub.reload().await;
+        } else if phase == WindowPhase::Guest
+            && let Some(owner) = &self.owner
+            && owner.reload().await.is_err()
+        {
+            return;
+        }
+        self.consent = consent;
     }
 
     async fn owner_holds_state(&mut self) -> bool {
@@ -403,15 +435,13 @@ impl Host {
 
     fn show(&mut self, phase: WindowPhase, status: Option<Status>) {
         let default_route = DefaultRoute::now(self.options.workspace.home());
-        let trust = Trust::read(&self.options.workspace);
         let state = WindowState {
             phase,
             status,
             error: self.error.clone(),
             stuck_owner: self.stuck_owner,
             default_route,
-            approved: patchbay_config::approval::approved(&self.options.workspace),
-            grants: trust.allowed,
+            consent: self.consent.clone(),
         };
         if self.shown.as_ref() != Some(&state) {
             self.shown = Some(state.clone());

@@ -9,11 +9,12 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 
 use napi::{Result, bindgen_prelude::Promise};
 use napi_derive::napi;
-use patchbay_client::{Connection, arguments_from_text, default_route, windows};
+use patchbay_client::{Connection, arguments_from_text, default_route, ownership, windows};
 use patchbay_config::{
     Home, Workspace,
     trust::{self, Grant},
 };
+use patchbay_protocol::status::{Origin, ServerStatus};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -96,8 +97,8 @@ impl From<host::WindowState> for WindowState {
             status: state.status.map(|status| json!(status)),
             error: state.error,
             stuck_owner: state.stuck_owner,
-            permissions: Some(state.grants.into_iter().map(Permission::from).collect()),
-            approved: Some(state.approved),
+            permissions: Some(state.consent.grants.into_iter().map(Permission::from).collect()),
+            approved: Some(state.consent.approved),
             default_route: Some(DefaultRoute {
                 root: root.map(|root| root.to_string_lossy().into()),
                 claimed,
@@ -338,6 +339,24 @@ impl HubHandle {
     #[napi(ts_args_type = "server: string, action: 'start' | 'stop' | 'restart' | 'try'")]
     pub async fn steer(&self, server: String, action: Value) -> Result<()> {
         js(self.connect().await?.steer(&server, serde_json::from_value(action)?).await)
+    }
+
+    /// The other workspaces in which somebody has called this server of the user's config.
+    #[napi]
+    pub async fn other_workspaces_using(&self, server: String) -> Vec<String> {
+        let here = self.host.workspace();
+        let is_used =
+            |it: &ServerStatus| it.name == server && it.origin == Origin::User && !it.used_by.is_empty();
+        let mut roots = Vec::new();
+        for workspace in ownership::served_workspaces(here.home()) {
+            if workspace.root() != here.root()
+                && let Ok(Some(hub)) = Connection::to_running(&workspace).await
+                && hub.status().await.is_ok_and(|status| status.servers.iter().any(is_used))
+            {
+                roots.push(workspace.root().to_string_lossy().into());
+            }
+        }
+        roots
     }
 
     /// The repository's servers and test commands that wait for approval, each with its name.
