@@ -162,7 +162,7 @@ test("the architecture map", async (t) => {
       await press("Refresh");
       await map
         .getByRole("alert")
-        .getByText(/get_import_map/)
+        .getByText(/^policy denies `get_import_map`/)
         .waitFor({ timeout: 2000 });
     });
     await photograph("architecture-failed");

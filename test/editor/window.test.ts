@@ -8,7 +8,7 @@ import { Project } from "../support/project";
 import { USES_OF_TOTAL } from "../support/shop";
 import { eventually, skipWithout } from "../support/waiting";
 import { CodeServer, REQUIREMENTS } from "./codeServer";
-import { NOTICES, personAt, SIDEBAR } from "./person";
+import { GLANCE_MS, NOTICES, personAt, SIDEBAR } from "./person";
 
 test("a window", async (t) => {
   const project = Project.for(t);
@@ -79,10 +79,27 @@ test("a window", async (t) => {
     await command("Kill All Terminals", "Terminal");
   });
 
-  await t.test("opens the walkthrough", async () => {
+  await t.test("opens the walkthrough, with the steps ticked that an agent has done", async () => {
     await command("Get Started");
     await sees("Get your agent's first answer", ".part.editor");
+    for (const step of ["connect", "ask"])
+      await page.locator(`[data-done-step-id$="#start#${step}"].complete`).waitFor();
     await photograph("walkthrough");
+  });
+
+  await t.test("has a page that speaks to whoever has just installed it", async () => {
+    // The list redraws as the editor learns more of each extension, and a click can be lost.
+    await eventually(async () => {
+      await command("Show Installed Extensions", "Extensions");
+      const item = page.locator(".extension-list-item").getByText("Patchbay", { exact: true });
+      await item.first().click({ timeout: GLANCE_MS });
+      await page.locator(".tab.active").getByText("Extension: Patchbay").waitFor({ timeout: GLANCE_MS });
+    });
+    const readme = page.frameLocator("iframe.webview").last().frameLocator("#active-frame");
+    await readme.getByRole("heading", { name: "Your first five minutes" }).waitFor();
+    await photograph("page");
+    await command("Close All Editors", "View");
+    await page.locator(".statusbar").getByText("Patchbay").click();
   });
 
   await t.test("reloads without disconnecting an agent", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as vscode from "../vscode";
 import type { HostMessage, PageMessage } from "../../webview/messages";
 import type { get_architecture, get_import_map } from "../generated/tools";
+import { asProse } from "../notices";
 import { uriOf } from "../paths";
 import type { Workspace } from "../workspaces";
 import { callForValue } from "./call";
@@ -76,7 +77,7 @@ class ArchitecturePanel {
       const map = (await callForValue(this.workspace, "get_import_map", typed)) as get_import_map.Result;
       send({ type: "map", name: this.workspace.name, map });
     } catch (error) {
-      send({ type: "failed", reason: (error as Error).message });
+      send({ type: "failed", reason: asProse((error as Error).message) });
       return;
     }
     if (this.sent === sent) send(await hotspots(this.workspace));

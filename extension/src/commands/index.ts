@@ -203,4 +203,6 @@ async function openWalkthrough(id: string): Promise<void> {
   await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
   await sleep(300);
   await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
+  // It also ticks a step only when the step's condition changes, and so would miss what was done before.
+  await vscode.commands.executeCommand("setContext", "patchbay.hasOpenedWalkthrough", true);
 }

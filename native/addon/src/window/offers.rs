@@ -6,7 +6,7 @@ use patchbay_client::Connection;
 use patchbay_protocol::{Result, mcp::method, status::ServerStatus};
 use serde_json::{Value, json};
 
-use super::{Parameter, Tool};
+use super::objects::{Parameter, Tool};
 
 pub(super) async fn describe_servers(hub: &Connection) -> Result<String> {
     // Listing the tools starts the servers that have never been seen, so the status is read after it.
