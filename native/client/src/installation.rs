@@ -186,14 +186,6 @@ fn binary_in(folder: &Path) -> PathBuf {
     folder.join(format!("patchbay{EXE_SUFFIX}"))
 }
 
-/// Root needs no `sudo`, and in a container often has none. Known only on Linux.
-pub fn runs_as_root() -> bool {
-    #[cfg(unix)]
-    return std::fs::metadata("/proc/self").is_ok_and(|own| std::os::unix::fs::MetadataExt::uid(&own) == 0);
-    #[cfg(not(unix))]
-    false
-}
-
 #[cfg(test)]
 mod tests {
     use std::time::{Duration, SystemTime};

@@ -23,6 +23,6 @@ pub mod registry;
 pub mod router;
 pub mod signals;
 
-pub use endpoint::tls;
 pub use hub::{Hub, HubOptions};
+pub use patchbay_tls as tls;
 pub use router::StopReason;

@@ -31,7 +31,7 @@ use tokio::{
 use super::{
     DRAIN_TIMEOUT, access,
     http::{self, Rejection},
-    sse, tls,
+    sse,
 };
 use crate::router::HubState;
 
@@ -174,7 +174,7 @@ async fn open(stream: TcpStream, home: Home) -> Option<Box<dyn Stream>> {
         return Some(Box::new(stream));
     }
     // Read for each connection, so that a renewed or replaced certificate applies at once.
-    let acceptor = spawn_blocking(move || tls::acceptor(&home)).await.ok()?;
+    let acceptor = spawn_blocking(move || patchbay_tls::acceptor(&home)).await.ok()?;
     let acceptor = acceptor.inspect_err(|error| tracing::warn!("no TLS: {error}")).ok()?;
     let stream = acceptor.accept(stream).await;
     Some(Box::new(stream.inspect_err(|error| tracing::debug!("a TLS handshake failed: {error}")).ok()?))

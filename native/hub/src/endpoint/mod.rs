@@ -8,7 +8,6 @@ mod sessions;
 pub mod socket;
 mod sse;
 mod stream;
-pub mod tls;
 
 use std::time::Duration;
 

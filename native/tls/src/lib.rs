@@ -1,4 +1,6 @@
 //! The certificate of the HTTPS endpoint: the user's own, or one that Patchbay makes and renews.
+//!
+//! All hubs of one user share it. This crate opens no port.
 
 use std::{
     fs, io,
@@ -55,7 +57,7 @@ impl Certificate {
         let folder = home.path().join("tls");
         let file = folder.join("cert.pem");
         let key = folder.join("key.pem");
-        // Half a pair, or a dead link, is a mistake to report and no reason to serve another certificate.
+        // If only one of the two is there, or one is a broken link, that is reported. Patchbay's own is not used instead.
         if [&file, &key].iter().all(|path| path.symlink_metadata().is_err()) {
             return Self::self_signed(&folder, SystemTime::now());
         }
@@ -106,9 +108,9 @@ impl Certificate {
         if cfg!(windows) {
             return format!("certutil -user -addstore Root '{}'", file.replace('\'', "''"));
         }
-        // A path holds no NUL, which alone cannot be quoted.
+        // Quoting fails only on a NUL, and no path has one.
         let file = shlex::try_quote(&file).unwrap_or_default();
-        let sudo = if patchbay_client::installation::runs_as_root() { "" } else { "sudo " };
+        let sudo = if runs_as_root() { "" } else { "sudo " };
         if cfg!(target_os = "macos") {
             format!(
                 "security add-trusted-cert -r trustRoot -p ssl -k ~/Library/Keychains/login.keychain-db {file}"
@@ -144,9 +146,17 @@ impl SelfSigned {
     }
 }
 
-/// Blocks.
-pub(crate) fn acceptor(home: &Home) -> Result<TlsAcceptor> {
+/// Accepts TLS connections with the certificate as it is on disk now. Blocks.
+pub fn acceptor(home: &Home) -> Result<TlsAcceptor> {
     Ok(Arc::new(Certificate::load(home)?.server_config()?).into())
+}
+
+/// Root needs no `sudo`, and in a container often has none. Known only on Linux.
+fn runs_as_root() -> bool {
+    #[cfg(unix)]
+    return fs::metadata("/proc/self").is_ok_and(|own| std::os::unix::fs::MetadataExt::uid(&own) == 0);
+    #[cfg(not(unix))]
+    false
 }
 
 #[cfg(test)]
