@@ -1,7 +1,6 @@
 //! Speaking to a server behind the hub, in its own era and over its own transport.
 
 mod changes;
-mod events;
 mod headers;
 mod http;
 mod negotiate;

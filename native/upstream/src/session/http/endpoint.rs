@@ -1,4 +1,4 @@
-//! Streamable HTTP of both eras, and the older HTTP+SSE, as a client.
+//! The HTTP requests of one connection: posting messages, and reading and resuming event streams.
 
 use std::{
     sync::{Arc, OnceLock},
@@ -6,14 +6,10 @@ use std::{
 };
 
 use futures_util::StreamExt;
-use parking_lot::Mutex;
 use patchbay_config::secrets;
 use patchbay_protocol::{
     mcp::{header, method},
-    wire::{
-        Frame, Incoming, Inlet, Link, LinkError, MAX_MESSAGE_BYTES, Message, Notification, Object, Outbox,
-        Pending, Queue, Raw, Request,
-    },
+    wire::{Frame, Inlet, LinkError, MAX_MESSAGE_BYTES, Message, Notification, Object, Queue, Request},
 };
 use reqwest::{
     Method, Response, StatusCode, Url,
@@ -21,201 +17,39 @@ use reqwest::{
 };
 use tokio::{
     sync::watch,
-    task::JoinSet,
     time::{sleep, timeout},
 };
 
-use super::{Remote, UpstreamError, events::Events};
-use crate::backchannel::Cause;
+use super::events::Events;
+use crate::{
+    backchannel::Cause,
+    session::{Remote, UpstreamError},
+};
 
-const EVENT_STREAM: &str = "text/event-stream";
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+pub(super) const EVENT_STREAM: &str = "text/event-stream";
+pub(super) const FORGOTTEN: &str = "has forgotten its session";
 const NOTICE_TIMEOUT: Duration = Duration::from_secs(30);
 const NOTICES_AT_ONCE: usize = 16;
-/// How long the first requests wait for the stream on which the server may call back.
-const STREAM_WAIT: Duration = Duration::from_millis(500);
 /// How often a stream that holds an answer is asked for again, if the server is briefly unavailable.
 const MAX_RESUMPTIONS: u32 = 5;
 const FIRST_RETRY_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(5 * 60);
-const FORGOTTEN: &str = "has forgotten its session";
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
-pub struct Http {
-    pub(super) link: Link<Cause>,
-    endpoint: Arc<Endpoint>,
-    tasks: Mutex<JoinSet<()>>,
-}
-
-struct Endpoint {
-    name: String,
-    remote: Arc<Remote>,
-    inlet: Arc<Inlet<Cause>>,
+pub(super) struct Endpoint {
+    pub name: String,
+    pub remote: Arc<Remote>,
+    pub inlet: Arc<Inlet<Cause>>,
     /// Where HTTP+SSE takes messages. Their answers come on its one stream.
-    message_url: Option<Url>,
-    session: OnceLock<HeaderValue>,
-    /// Set by a handshake.
-    revision: OnceLock<HeaderValue>,
-    /// Requests in flight have streams of their own, and so outlast this.
-    broken: watch::Sender<Option<String>>,
+    pub message_url: Option<Url>,
+    pub session: OnceLock<HeaderValue>,
+    /// The MCP revision, which only a handshake sets.
+    pub revision: OnceLock<HeaderValue>,
+    /// Why no more requests should be sent. Those in flight have streams of their own, and may still be answered.
+    pub broken: watch::Sender<Option<String>>,
 }
 
-impl Http {
-    pub fn streamable(
-        name: String,
-        remote: Arc<Remote>,
-        on_incoming: impl Fn(Incoming<Cause>) + Send + Sync + 'static,
-    ) -> Self {
-        Self::new(name, remote, None, on_incoming)
-    }
-
-    /// Opens the stream of HTTP+SSE, whose first event says where to post.
-    pub async fn legacy(
-        name: String,
-        remote: Arc<Remote>,
-        on_incoming: impl Fn(Incoming<Cause>) + Send + Sync + 'static,
-    ) -> Result<Self, UpstreamError> {
-        let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(EVENT_STREAM))]);
-        let mut stream = remote.send(Method::GET, &remote.url, headers, String::new()).await?;
-        if !is_event_stream(&stream) {
-            return Err(UpstreamError::Status(stream.status(), " with no event stream".into()));
-        }
-        let mut events = Events::new();
-        let first = events.next(&mut stream).await.filter(|event| event.is_endpoint).map(|event| event.data);
-        let Some(Frame::Line(address)) = first else {
-            return Err(UpstreamError::Status(stream.status(), " with no `endpoint` event".into()));
-        };
-        let message_url = remote.url.join(&String::from_utf8_lossy(&address)).ok();
-        let message_url = message_url.filter(|url| url.origin() == remote.url.origin()).ok_or_else(|| {
-            UpstreamError::Unusable("asks for its messages at another site, which is refused".into())
-        })?;
-        let http = Self::new(name, remote, Some(message_url), on_incoming);
-        let endpoint = http.endpoint.clone();
-        http.tasks.lock().spawn(async move {
-            endpoint.read_events(&mut stream, &mut events, None).await;
-            endpoint.give_up("closed its event stream".into());
-            endpoint.inlet.close();
-        });
-        Ok(http)
-    }
-
-    fn new(
-        name: String,
-        remote: Arc<Remote>,
-        message_url: Option<Url>,
-        on_incoming: impl Fn(Incoming<Cause>) + Send + Sync + 'static,
-    ) -> Self {
-        let (outbox, queue) = Outbox::new();
-        let link = Link::through(name.clone(), outbox, on_incoming);
-        let (session, revision, broken) = Default::default();
-        let endpoint =
-            Arc::new(Endpoint { name, remote, inlet: link.inlet(), message_url, session, revision, broken });
-        let mut tasks = JoinSet::new();
-        tasks.spawn(endpoint.clone().post_notices(queue));
-        Self { link, endpoint, tasks: Mutex::new(tasks) }
-    }
-
-    /// Posts a request and reads its answer. A stateless one brings its own `headers`.
-    pub(super) async fn exchange(
-        &self,
-        line: String,
-        pending: Pending<'_, Cause>,
-        headers: Option<HeaderMap>,
-    ) -> Result<Raw, UpstreamError> {
-        let outcome = self.post_request(line, pending, headers).await;
-        // Some servers say with status 200 that they have forgotten a session.
-        if let Some(error) = outcome.as_ref().err().and_then(UpstreamError::rpc)
-            && mentions_session(&error.to_string())
-            && self.endpoint.has_forgotten_session().await
-        {
-            return Err(self.endpoint.give_up(FORGOTTEN.into()));
-        }
-        outcome
-    }
-
-    async fn post_request(
-        &self,
-        line: String,
-        mut pending: Pending<'_, Cause>,
-        headers: Option<HeaderMap>,
-    ) -> Result<Raw, UpstreamError> {
-        let endpoint = self.endpoint.clone();
-        let id = pending.id;
-        let is_stateless = headers.is_some();
-        let mut read = Box::pin(async move {
-            let response = endpoint.post(line, headers.unwrap_or_default()).await?;
-            if let (Some(session), false) = (response.headers().get(header::SESSION), is_stateless) {
-                let _ = endpoint.session.set(session.clone());
-            }
-            endpoint.read_answer(response, id, !is_stateless).await
-        });
-        let ended = tokio::select! {
-            biased;
-            reply = pending.reply() => {
-                // A connection can be used again only if its response is read to the end.
-                tokio::spawn(timeout(CLOSE_TIMEOUT, read));
-                return Ok(reply?);
-            }
-            ended = &mut read => ended,
-        };
-        match (pending.reply_now(), ended) {
-            (Some(reply), _) => Ok(reply?),
-            (None, Ok(Answer::Elsewhere)) => Ok(pending.reply().await?),
-            (None, Ok(Answer::Read)) => Err(LinkError::Closed.into()),
-            (None, Err(fault)) => {
-                pending.withdraw();
-                Err(fault)
-            }
-        }
-    }
-
-    /// Completes a handshake, and opens the stream for what belongs to no request.
-    pub(super) async fn begin_session(
-        &self,
-        revision: String,
-        initialized: String,
-    ) -> Result<(), UpstreamError> {
-        let revision = HeaderValue::try_from(revision)
-            .map_err(|_| UpstreamError::Unusable("names no revision".into()))?;
-        let _ = self.endpoint.revision.set(revision);
-        // Some servers answer any notification with an error, and work all the same.
-        if let Err(fault @ (UpstreamError::Unsent(_) | UpstreamError::NeedsLogin)) =
-            self.endpoint.post(initialized, HeaderMap::new()).await
-        {
-            return Err(fault);
-        }
-        if self.endpoint.message_url.is_none() {
-            let (opened, mut is_open) = watch::channel(());
-            self.tasks.lock().spawn(self.endpoint.clone().listen(opened));
-            let _ = timeout(STREAM_WAIT, is_open.changed()).await;
-        }
-        Ok(())
-    }
-
-    pub(super) fn has_session(&self) -> bool {
-        self.endpoint.has_session()
-    }
-
-    pub(super) async fn end_session(&self) {
-        self.tasks.lock().abort_all();
-        let Endpoint { remote, session, broken, .. } = &*self.endpoint;
-        if session.get().is_some() && broken.borrow().is_none() {
-            let closing = remote.send(Method::DELETE, &remote.url, self.endpoint.headers(), String::new());
-            let _ = timeout(CLOSE_TIMEOUT, closing).await;
-        }
-    }
-
-    pub(super) fn is_broken(&self) -> bool {
-        self.endpoint.broken.borrow().is_some() || self.link.is_closed()
-    }
-
-    pub(super) async fn broken(&self) -> String {
-        let mut broken = self.endpoint.broken.subscribe();
-        broken.wait_for(Option::is_some).await.ok().and_then(|why| why.clone()).unwrap_or_default()
-    }
-}
-
-enum Answer {
+pub(super) enum Answer {
     /// Whatever the response held has been delivered.
     Read,
     /// It will come on the server's own stream.
@@ -223,11 +57,11 @@ enum Answer {
 }
 
 impl Endpoint {
-    fn has_session(&self) -> bool {
+    pub fn has_session(&self) -> bool {
         self.session.get().is_some() || self.message_url.is_some()
     }
 
-    fn headers(&self) -> HeaderMap {
+    pub fn headers(&self) -> HeaderMap {
         let known = [(header::SESSION, &self.session), (header::REVISION, &self.revision)];
         known
             .into_iter()
@@ -235,7 +69,7 @@ impl Endpoint {
             .collect()
     }
 
-    fn give_up(&self, why: String) -> UpstreamError {
+    pub fn give_up(&self, why: String) -> UpstreamError {
         self.broken.send_modify(|broken| *broken = broken.take().or_else(|| Some(why.clone())));
         UpstreamError::Unsent(why)
     }
@@ -255,7 +89,7 @@ impl Endpoint {
         }
     }
 
-    async fn post(&self, line: String, headers: HeaderMap) -> Result<Response, UpstreamError> {
+    pub async fn post(&self, line: String, headers: HeaderMap) -> Result<Response, UpstreamError> {
         let response = self.post_unchecked(line, headers).await?;
         if response.status().is_success() {
             return Ok(response);
@@ -266,7 +100,7 @@ impl Endpoint {
         // The specification says 404, and the SDKs' examples, which many servers copy, say 400.
         let is_forgotten =
             status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && mentions_session(&text);
-        // A tool that has run may fail in the same words, and its call must not be sent again.
+        // A tool that has run may fail with the same words, and then its call must not be sent again.
         if is_forgotten && self.has_forgotten_session().await {
             return Err(self.give_up(FORGOTTEN.into()));
         }
@@ -289,8 +123,8 @@ impl Endpoint {
         self.send(Method::POST, self.message_url.as_ref().unwrap_or(&self.remote.url), headers, line).await
     }
 
-    /// Finds out with a ping, which no tool has a say in.
-    async fn has_forgotten_session(&self) -> bool {
+    /// Asks with a ping, since a tool's own error may also mention a session.
+    pub async fn has_forgotten_session(&self) -> bool {
         if !self.has_session() {
             return false;
         }
@@ -308,7 +142,7 @@ impl Endpoint {
         timeout(NOTICE_TIMEOUT, is_refused).await.unwrap_or(false)
     }
 
-    async fn read_answer(
+    pub async fn read_answer(
         &self,
         mut response: Response,
         id: u64,
@@ -333,12 +167,12 @@ impl Endpoint {
                 return Ok(Answer::Read);
             }
             sleep(events.retry).await;
-            // By now the request may have run, so a failure here must not pass for one to send it.
+            // By now the request may have run, so a failure here must not be reported as `Unsent`.
             response = self.resume(&events).await.ok_or(LinkError::Closed)?;
         }
     }
 
-    async fn read_events(&self, stream: &mut Response, events: &mut Events, about: Option<u64>) {
+    pub async fn read_events(&self, stream: &mut Response, events: &mut Events, about: Option<u64>) {
         while let Some(event) = events.next(stream).await {
             self.inlet.receive(event.data, about);
         }
@@ -371,7 +205,7 @@ impl Endpoint {
     }
 
     /// Keeps the server's own stream open. Only status 405 says that it has none.
-    async fn listen(self: Arc<Self>, tried: watch::Sender<()>) {
+    pub async fn listen(self: Arc<Self>, tried: watch::Sender<()>) {
         let mut events = Events::new();
         let mut pause = FIRST_RETRY_PAUSE;
         let mut was_open = false;
@@ -408,14 +242,14 @@ impl Endpoint {
         }
     }
 
-    /// For a time in which the server could not say so.
+    /// While its stream was down, the server could not announce changes.
     fn assume_lists_changed(&self) {
         let notice = Notification::new(method::LIST_CHANGES[0].notice, &Object::default());
         self.inlet.receive(Frame::Line(notice.line().into()), None);
     }
 
-    /// Posts notifications and responses. The stateless era has none: there, to hang up is to cancel.
-    async fn post_notices(self: Arc<Self>, queue: Queue) {
+    /// Posts notifications and responses. The stateless era has none: it cancels by closing the connection.
+    pub async fn post_notices(self: Arc<Self>, queue: Queue) {
         let lines = futures_util::stream::unfold(queue, async |mut queue| Some((queue.next().await?, queue)));
         let post = |line| async {
             if self.revision.get().is_some() {
@@ -426,12 +260,12 @@ impl Endpoint {
     }
 }
 
-fn mentions_session(text: &str) -> bool {
+pub(super) fn mentions_session(text: &str) -> bool {
     let text = text.to_lowercase();
     text.contains("session") || text.contains("not initialized")
 }
 
-fn is_event_stream(response: &Response) -> bool {
+pub(super) fn is_event_stream(response: &Response) -> bool {
     let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes).unwrap_or_default();
     response.status().is_success() && kind.to_ascii_lowercase().starts_with(EVENT_STREAM.as_bytes())
 }
