@@ -55,11 +55,11 @@ pub(super) enum Launch {
 
 impl Source {
     pub fn declared(&self) -> Option<&DeclaredServer> {
-        if let Self::Configured(configured) = self { Some(&configured.declared) } else { None }
+        self.configured().map(|it| &*it.declared)
     }
 
     pub fn folder(&self) -> Folder {
-        if let Self::Configured(configured) = self { configured.folder } else { Folder::Workspace }
+        self.configured().map_or(Folder::Workspace, |it| it.folder)
     }
 
     pub fn is_remote(&self) -> bool {

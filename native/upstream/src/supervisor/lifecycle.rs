@@ -16,22 +16,19 @@ use tokio::{
 };
 
 use super::{
-    Event, Folder, Phase, Server, SharedState, Timing, launch::Launch, process::Process, relay::Relay,
+    Event, Folder, Phase, Server, SharedState, Timing,
+    launch::Launch,
+    process::Process,
+    relay::Relay,
+    running::{relist, serve},
 };
-use crate::{
-    catalogue::Listing,
-    session::{Changes, Dialect, Http, Transport, UpstreamError, UpstreamSession},
-};
+use crate::session::{Changes, Dialect, Http, Transport, UpstreamError, UpstreamSession};
 
 /// Time for a process whose output has closed to report its own exit status.
 const EXIT_GRACE: Duration = Duration::from_millis(100);
-/// Keeps a server that announces changes without end from using a core.
-const RELIST_PAUSE: Duration = Duration::from_millis(25);
 /// How often a remote server that is down is tried again, with nobody asking.
 const RECONNECT_INTERVAL: Duration = Duration::from_secs(30);
 
-/// How long a copy that was started for its lists waits for a call. Many servers add tools just after they start.
-const UNUSED_LIFETIME: Duration = Duration::from_secs(5);
 const TRIED_ELSEWHERE: &str =
     "it was tried in an empty folder, as this workspace is not yet trusted; `patchbay trust` changes that";
 
@@ -46,9 +43,10 @@ pub(super) enum Order {
     Stop,
 }
 
-enum Ending {
+pub(super) enum Ending {
     /// It cannot work as it is configured.
     Unusable(String),
+    /// The start failed, with this error and this message for the user.
     Unstarted(UpstreamError, String),
     Crashed(String),
     /// It ran only to say what it offers.
@@ -77,13 +75,13 @@ impl Lifecycle {
             let has_started = matches!(ending, Ending::Crashed(_));
             let (error, phase) = match ending {
                 Ending::Listed => {
-                    self.shared.rest(Phase::Idle);
+                    self.shared.set_not_running(Phase::Idle);
                     continue;
                 }
                 Ending::Stopped(_done) => {
                     tracing::info!("{} stopped", self.shared.name);
                     self.shared.log.record("patchbay", "stopped");
-                    self.shared.rest(Phase::Stopped);
+                    self.shared.set_not_running(Phase::Stopped);
                     crashes = 0;
                     continue;
                 }
@@ -92,9 +90,9 @@ impl Lifecycle {
                 Ending::Unstarted(_, error) | Ending::Crashed(error) => {
                     has_run |= has_started;
                     let has_served = self.shared.has_served.swap(false, SeqCst);
-                    let is_forgiven =
-                        has_started && (has_served || started.elapsed() >= self.timing.forgive_after);
-                    crashes = if is_forgiven { 1 } else { crashes + 1 };
+                    let was_healthy =
+                        has_started && (has_served || started.elapsed() >= self.timing.healthy_after);
+                    crashes = if was_healthy { 1 } else { crashes + 1 };
                     let give_up = !has_run || crashes >= self.timing.crash_limit;
                     (error, if give_up { Phase::Failed { at: Instant::now() } } else { Phase::Restarting })
                 }
@@ -135,11 +133,12 @@ impl Lifecycle {
                 },
             };
             match (command.as_ref().map(|(order, _)| order), phase) {
-                (Some(Order::Stop), _) => self.shared.rest(Phase::Stopped),
+                (Some(Order::Stop), _) => self.shared.set_not_running(Phase::Stopped),
                 (Some(Order::Wake), Phase::Stopped) => {}
                 (_, Phase::Restarting | Phase::Failed { .. }) => {
                     self.shared.update(|state| {
-                        (state.phase, state.restarts) = (Phase::Restarting, state.restarts + 1)
+                        state.phase = Phase::Restarting;
+                        state.restarts += 1;
                     });
                     return true;
                 }
@@ -185,14 +184,14 @@ impl Lifecycle {
         }
     }
 
+    /// One start in one dialect. Returns when that process or connection has ended.
     async fn attempt(&mut self, launch: &Launch, dialect: Dialect) -> Ending {
         let Self { shared, timing, commands } = self;
         let _running = shared.family.running.subscribe();
         let relay = Relay::new(shared.clone());
-        let (name, on_incoming) = (shared.name.clone(), {
-            let relay = relay.clone();
-            move |incoming| relay.receive(incoming)
-        });
+        let name = shared.name.clone();
+        let receiver = relay.clone();
+        let on_incoming = move |incoming| receiver.receive(incoming);
         let mut process = None;
         let mut pipes = None;
         let mut opened = None;
@@ -298,121 +297,11 @@ fn unstarted(fault: UpstreamError) -> Ending {
     Ending::Unstarted(fault, what)
 }
 
-/// Lets calls reach a server that has started, and looks after it until it fails.
-async fn serve(shared: &SharedState, timing: &Timing, session: &Arc<UpstreamSession>) -> Ending {
-    tracing::info!("{} is running", shared.name);
-    shared.log.record("patchbay", "is running");
-    {
-        // Held throughout, so that each is sent either here or by its sender.
-        let retained = shared.retained.lock();
-        retained.values().for_each(|notification| session.notify(notification));
-        shared.update(|state| {
-            state.phase = Phase::Running(session.clone());
-            state.is_failing = false;
-            state.lacks_login = false;
-        });
-    }
-    let keep_listed = async {
-        loop {
-            let _ = shared.state.subscribe().wait_for(|state| state.unread_changes > 0).await;
-            if let Ok(Err(fault)) = timeout(timing.start_timeout, relist(shared, session, false)).await {
-                tracing::warn!(
-                    "{} keeps its last lists: {:.500}",
-                    shared.name,
-                    secrets::mask_output(&shared.name, &fault.to_string())
-                );
-            }
-            sleep(RELIST_PAUSE).await;
-        }
-    };
-    Ending::Crashed(tokio::select! {
-        why = session.broken() => why,
-        () = until_unresponsive(shared, session, timing) => {
-            // Over HTTP, the calls in flight would otherwise wait on their own streams.
-            if session.is_remote() {
-                session.abandon_calls();
-            }
-            "stopped answering".to_owned()
-        }
-        () = until_unused(shared), if shared.is_copy => return Ending::Listed,
-        () = shared.subscriptions.on_change(|| session.follow_changes()) => unreachable!("it has no end"),
-        never = keep_listed => never,
-    })
-}
-
-/// Resolves if no call comes for a copy that was started for its lists. It then takes no more.
-async fn until_unused(shared: &SharedState) {
-    sleep(UNUSED_LIFETIME).await;
-    let is_unwanted = shared.state.send_if_modified(|state| {
-        let is_unwanted = !shared.is_used.load(SeqCst);
-        if is_unwanted {
-            state.phase = Phase::Idle;
-        }
-        is_unwanted
-    });
-    if !is_unwanted {
-        std::future::pending().await
-    }
-}
-
-async fn relist(
-    shared: &SharedState,
-    session: &UpstreamSession,
-    is_starting: bool,
-) -> Result<(), UpstreamError> {
-    let announced = shared.state.borrow().unread_changes;
-    let _read = scopeguard::guard((), |()| {
-        shared.state.send_modify(|state| {
-            state.unread_changes -= announced;
-            state.listed_at = Instant::now();
-        });
-    });
-    let listing = Listing::fetch(session).await?;
-    let before = shared.catalogue.lock().clone();
-    // What a copy offers once it has been called may be its caller's doing, and is no other's business.
-    let is_callers_own = shared.is_copy && !is_starting && shared.is_used.load(SeqCst);
-    let catalogue = if is_callers_own {
-        shared.family.cache.read(listing, before.clone())
-    } else {
-        shared.family.cache.learn(listing, &shared.capabilities)
-    };
-    if before.is_none_or(|before| !Arc::ptr_eq(&before, &catalogue)) {
-        for warning in &catalogue.warnings {
-            tracing::info!("{}: {warning}", shared.name);
-        }
-        *shared.catalogue.lock() = Some(catalogue);
-        (shared.on_event)(Event::Relisted);
-    }
-    Ok(())
-}
-
 /// Resolves on a stop command, or when the server's handle is dropped.
 async fn stop_ordered(commands: &mut mpsc::UnboundedReceiver<Command>) -> Option<oneshot::Sender<()>> {
     loop {
         if let (Order::Stop, done) = commands.recv().await? {
             return Some(done);
-        }
-    }
-}
-
-async fn until_unresponsive(shared: &SharedState, session: &UpstreamSession, timing: &Timing) {
-    let is_excused = || match shared.source.declared() {
-        // Patchbay's own servers always answer.
-        None => false,
-        // Its silence matters only to a call, and an entry's own `timeout` says how long that may wait.
-        Some(declared) if session.is_remote() => !session.is_busy() || declared.entry.timeout().is_some(),
-        // Many programs answer nothing else while a tool runs, and their end would be noticed.
-        Some(_) => session.is_busy(),
-    };
-    loop {
-        sleep(timing.ping_interval).await;
-        let heard = session.messages_heard();
-        if !is_excused()
-            && timeout(timing.ping_timeout, session.ping()).await.is_err()
-            && !is_excused()
-            && session.messages_heard() == heard
-        {
-            return;
         }
     }
 }

@@ -1,4 +1,16 @@
 //! Keeps one MCP server available: starts it, checks its health, and restarts it when it dies.
+//!
+//! A [`Server`] is only a handle. It sends orders to a task (`lifecycle`), which owns the process or the
+//! connection, and both see the same `state`. The usual way through its phases is:
+//!
+//! ```text
+//! Idle ──a call──▶ Starting ──▶ Running ──a crash──▶ Restarting ──▶ Running
+//!                     │                                  │
+//!                     └──it cannot start──▶ Failed ◀─────┘ too many crashes in a row
+//! ```
+//!
+//! A later call tries a failed server again. One that was `Stopped` starts only on [`Server::resume`] or
+//! [`Server::try_out`].
 
 mod callbacks;
 mod caller;
@@ -8,6 +20,8 @@ mod lifecycle;
 mod log;
 mod process;
 mod relay;
+mod requests;
+mod running;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -19,14 +33,14 @@ use std::{
     time::Duration,
 };
 
-use patchbay_config::{Workspace, entry::DeclaredServer, environment::Environment, secrets};
+use patchbay_config::{Workspace, entry::DeclaredServer, environment::Environment};
 use patchbay_protocol::{
-    mcp::{CallError, method},
+    mcp::method,
     status::{ServerState, ServerStatus},
     subscriptions::Subscriptions,
-    wire::{LinkError, Notification, Raw, too_large},
+    wire::Notification,
 };
-use patchbay_tool::{ErrorCode, Failure};
+use patchbay_tool::Failure;
 use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, timeout, timeout_at},
@@ -35,17 +49,15 @@ use tokio::{
 pub(crate) use self::callbacks::Callbacks;
 pub use self::{
     callbacks::Callback,
+    caller::{Caller, Roots},
     helper::{Helper, Helpers},
     launch::Folder,
-    process::Process,
+    log::ServerLog,
+    process::{Process, ServerSpec},
     relay::{roots, roots_at},
+    requests::SendGuard,
     state::{Event, OnEvent},
     timing::Timing,
-};
-pub use self::{
-    caller::{Caller, Roots},
-    log::ServerLog,
-    process::ServerSpec,
 };
 use self::{
     launch::{Configured, Source},
@@ -55,7 +67,7 @@ use self::{
 use crate::{
     capabilities::Capabilities,
     catalogue::{Catalogue, CatalogueCache},
-    session::{Outgoing, UpstreamError, UpstreamSession},
+    session::UpstreamSession,
 };
 
 /// How long a request waits for a changed list, or for another try at a server that is down.
@@ -64,22 +76,6 @@ const SHORT_WAIT: Duration = Duration::from_secs(3);
 const ENDING_WAIT: Duration = Duration::from_secs(5);
 /// A list whose changes the server does not announce is read again after this.
 const LIST_LIFETIME: Duration = Duration::from_secs(30);
-
-/// Follows one request to the connections that it is sent on.
-pub trait SendGuard {
-    /// A failure keeps the request from being sent.
-    fn before_sending(&self, session: &UpstreamSession) -> Result<(), Failure>;
-    /// The server has ended under the request, which fails.
-    fn on_server_ended(&self);
-}
-
-impl SendGuard for () {
-    fn before_sending(&self, _: &UpstreamSession) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    fn on_server_ended(&self) {}
-}
 
 /// A handle on a supervised server. Dropping it stops the server.
 pub struct Server {
@@ -198,7 +194,7 @@ impl Server {
     fn wake(&self) -> Option<oneshot::Receiver<()>> {
         let is_resting = match self.shared.state.borrow().phase {
             Phase::Idle | Phase::NeedsLogin => true,
-            Phase::Failed { at } => at.elapsed() >= self.timing.rest,
+            Phase::Failed { at } => at.elapsed() >= self.timing.retry_after,
             _ => false,
         };
         is_resting.then(|| self.order(Order::Wake))
@@ -293,64 +289,6 @@ impl Server {
         let _ = self.shared.state.subscribe().wait_for(is_settled).await;
     }
 
-    /// Forwards a request. One that did not run is sent once more, and so is a `repeatable` one that may have.
-    pub async fn request(
-        &self,
-        request: &Outgoing,
-        repeatable: bool,
-        guard: &impl SendGuard,
-    ) -> Result<Raw, CallError> {
-        let mut may_resend = true;
-        let mut may_repeat = repeatable;
-        let result = loop {
-            let session = self.session().await?;
-            guard.before_sending(&session)?;
-            match session.request(request.clone()).await {
-                Err(UpstreamError::Unsent(_)) if may_resend => may_resend = false,
-                Err(UpstreamError::Link(LinkError::Closed)) if may_repeat => may_repeat = false,
-                Err(UpstreamError::Link(LinkError::Closed)) if session.is_broken() => {
-                    guard.on_server_ended();
-                    break Err(LinkError::Closed.into());
-                }
-                result => break result,
-            }
-        };
-        self.shared.has_served.fetch_or(result.is_ok(), SeqCst);
-        let lacks_login = matches!(result, Err(UpstreamError::NeedsLogin));
-        if self.shared.state.borrow().lacks_login != lacks_login {
-            self.shared.update(|state| state.lacks_login = lacks_login);
-        }
-        result.map_err(|fault| match fault {
-            UpstreamError::Link(LinkError::Rpc(error)) => error.into(),
-            UpstreamError::Link(LinkError::TooLarge(what)) => too_large(what).into(),
-            UpstreamError::Link(error @ LinkError::Unreadable(_)) => Failure::new(
-                ErrorCode::ToolError,
-                format!("the server `{}` answered, but {error}", self.name),
-            )
-            .fix("The call has run. Only the server's authors can mend its reply.")
-            .into(),
-            UpstreamError::RateLimited(wait) => Failure::new(
-                ErrorCode::ServerUnavailable,
-                format!("the server `{}` {fault}, so the call was not run", self.name),
-            )
-            .fix(format!("Repeat it after {} s.", wait.as_secs_f64().ceil()))
-            .into(),
-            UpstreamError::Link(_) if repeatable => {
-                self.unavailable("ended twice while it ran this call, and starts afresh").into()
-            }
-            UpstreamError::Link(_) => self
-                .unavailable(
-                    "ended while it ran this call, whose outcome is unknown; any state in it is lost",
-                )
-                .into(),
-            UpstreamError::NeedsLogin => self.needs_login().into(),
-            UpstreamError::Status(status, _) if status.is_server_error() && !repeatable => {
-                self.unavailable(&format!("{fault}, so the call's outcome is unknown")).into()
-            }
-            fault => self.unavailable(&secrets::mask_output(&self.name, &fault.to_string())).into(),
-        })
-    }
-
     /// Sends a notification now if the server runs, and if `keep`, again after every restart.
     pub fn notify_retained(&self, key: String, notification: Notification, keep: bool) {
         // Held throughout, so that a starting server gets this either here or in its replay.
@@ -361,76 +299,6 @@ impl Server {
         } else {
             retained.remove(&key)
         };
-    }
-
-    /// Starts a server that is resting, and waits out a start or restart.
-    pub async fn session(&self) -> Result<Arc<UpstreamSession>, Failure> {
-        // First, so that a copy which was started for its lists is not ended under the caller.
-        self.shared.is_used.store(true, SeqCst);
-        if let Some(session) = self.running().filter(|session| !session.is_broken()) {
-            return Ok(session);
-        }
-        let State { failed_starts, is_failing, .. } = self.shared.state.borrow().clone();
-        if let Some(woken) = self.wake() {
-            let _ = woken.await;
-        }
-        let is_down = is_failing && self.shared.source.is_remote();
-        self.await_start(failed_starts, if is_down { SHORT_WAIT } else { self.timing.start_timeout }).await
-    }
-
-    async fn await_start(
-        &self,
-        failed_before: u32,
-        patience: Duration,
-    ) -> Result<Arc<UpstreamSession>, Failure> {
-        let is_decided = |state: &State| match &state.phase {
-            Phase::Running(session) => !session.is_broken(),
-            Phase::Starting | Phase::Restarting => {
-                state.failed_starts - failed_before >= self.timing.starts_awaited
-            }
-            Phase::Idle | Phase::Stopped | Phase::Failed { .. } | Phase::NeedsLogin => true,
-        };
-        let mut state = self.shared.state.subscribe();
-        loop {
-            let _ = timeout(patience, state.wait_for(is_decided)).await;
-            let State { phase, is_failing, .. } = state.borrow().clone();
-            match phase {
-                Phase::Running(session) => return Ok(session),
-                // It had been started only for its lists.
-                Phase::Idle => drop(self.order(Order::Wake).await),
-                Phase::NeedsLogin => return Err(self.needs_login()),
-                Phase::Stopped => return Err(self.stopped()),
-                Phase::Failed { .. } => return Err(self.unavailable("is down")),
-                _ if is_failing => return Err(self.unavailable("is down, and is being tried again")),
-                _ => return Err(self.unavailable("is still starting")),
-            }
-        }
-    }
-
-    fn unavailable(&self, why: &str) -> Failure {
-        let last_error = self.shared.state.borrow().last_error.clone();
-        let detail = last_error.map(|error| format!(" (last error: {error})")).unwrap_or_default();
-        Failure::new(ErrorCode::ServerUnavailable, format!("the server `{}` {why}{detail}", self.name))
-            .fix("Try again in a moment; if it persists, call `doctor`.")
-    }
-
-    /// Trying again is no remedy, since no call starts it.
-    fn stopped(&self) -> Failure {
-        Failure::new(ErrorCode::ServerUnavailable, format!("the server `{}` is stopped", self.name)).fix(
-            format!(
-                "The user can start it in the Servers view, or with `patchbay restart {}`.",
-                patchbay_config::names::for_shell(&self.name)
-            ),
-        )
-    }
-
-    fn needs_login(&self) -> Failure {
-        Failure::new(ErrorCode::ServerUnavailable, format!("the server `{}` needs a login", self.name)).fix(
-            format!(
-                "Ask the user to run `patchbay login {}`.",
-                patchbay_config::names::for_shell(&self.name)
-            ),
-        )
     }
 
     /// Its tools, resources and prompts are left for the registry to name.

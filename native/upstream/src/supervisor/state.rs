@@ -52,7 +52,7 @@ pub(super) struct State {
     pub failed_starts: u32,
     /// The last attempt to start it failed.
     pub is_failing: bool,
-    /// It runs, but refused the last call for want of a token.
+    /// It runs, but refused the last call because it had no valid token.
     pub lacks_login: bool,
     pub last_error: Option<String>,
     /// How many changes it has announced since its lists were last read.
@@ -131,8 +131,12 @@ impl SharedState {
         (self.on_event)(Event::Changed);
     }
 
-    pub fn rest(&self, phase: Phase) {
-        self.update(|state| (state.phase, state.pid, state.is_failing) = (phase, None, false));
+    pub fn set_not_running(&self, phase: Phase) {
+        self.update(|state| {
+            state.phase = phase;
+            state.pid = None;
+            state.is_failing = false;
+        });
     }
 
     pub fn mark_stale(&self) {

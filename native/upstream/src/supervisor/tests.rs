@@ -60,7 +60,8 @@ async fn a_crash_never_repeats_a_write() {
 async fn a_server_that_keeps_failing_is_given_up_on_and_later_tried_again() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("broken"), "").unwrap();
-    let mut server = start(&folder, Timing { crash_limit: 3, rest: Duration::MAX, ..Timing::default() });
+    let mut server =
+        start(&folder, Timing { crash_limit: 3, retry_after: Duration::MAX, ..Timing::default() });
 
     let failure = call(&server, "echo", true).await.unwrap_err();
     assert_eq!(failure.code, ErrorCode::ServerUnavailable);
@@ -68,7 +69,7 @@ async fn a_server_that_keeps_failing_is_given_up_on_and_later_tried_again() {
     assert_eq!((server.status().state, server.status().restarts), (ServerState::Failed, 2));
 
     fs::remove_file(folder.path().join("broken")).unwrap();
-    server.timing.rest = Duration::ZERO;
+    server.timing.retry_after = Duration::ZERO;
     call(&server, "echo", true).await.unwrap();
     server.stop().await;
 }

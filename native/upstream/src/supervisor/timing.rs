@@ -1,4 +1,4 @@
-//! How patient the supervisor is.
+//! The supervisor's time limits and counts.
 
 use std::{path::Path, time::Duration};
 
@@ -19,11 +19,11 @@ pub struct Timing {
     pub backoff: Duration,
     /// Crashes in a row after which the server is given up on.
     pub crash_limit: u32,
-    /// A run this long forgives earlier crashes, as does one that answered a call.
-    pub forgive_after: Duration,
-    /// A call tries a server that was given up on again after this.
-    pub rest: Duration,
-    /// The failed starts that a call sits through.
+    /// After a run this long, or one that answered a call, earlier crashes no longer count.
+    pub healthy_after: Duration,
+    /// How long after a server was given up on a call may try it again.
+    pub retry_after: Duration,
+    /// How many failed starts a call waits for before it fails too.
     pub starts_awaited: u32,
 }
 
@@ -37,8 +37,8 @@ impl Default for Timing {
             ping_timeout: Duration::from_secs(60),
             backoff: Duration::from_millis(50),
             crash_limit: 6,
-            forgive_after: Duration::from_secs(10),
-            rest: Duration::from_secs(10),
+            healthy_after: Duration::from_secs(10),
+            retry_after: Duration::from_secs(10),
             starts_awaited: 6,
         }
     }
@@ -48,7 +48,7 @@ impl Timing {
     /// Code that holds the interpreter also holds up the answer to a ping, and its state is worth the wait.
     pub(super) fn for_session() -> Self {
         const NEVER: Duration = Duration::from_secs(u32::MAX as u64);
-        Self { crash_limit: 1, starts_awaited: 1, rest: NEVER, ping_timeout: NEVER, ..Self::default() }
+        Self { crash_limit: 1, starts_awaited: 1, retry_after: NEVER, ping_timeout: NEVER, ..Self::default() }
     }
 
     pub(super) fn of(source: &Source) -> Self {
@@ -61,7 +61,7 @@ impl Timing {
             first_listing_wait: Duration::from_secs(if may_download { 20 } else { 5 }),
             // `npx` and `uvx` may first have to download the server.
             start_timeout: Duration::from_secs(if source.is_remote() { 30 } else { 120 }),
-            rest: Duration::from_secs(if source.is_remote() { 0 } else { 2 }),
+            retry_after: Duration::from_secs(if source.is_remote() { 0 } else { 2 }),
             starts_awaited: 1,
             // Only a remote server is asked while it runs a call, and one with a single thread answers after it.
             ping_timeout: Duration::from_secs(if source.is_remote() { 300 } else { 60 }),
