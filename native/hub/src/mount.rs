@@ -147,7 +147,7 @@ impl Mount {
             return copy.clone();
         }
         let on_event = self.signals.with_logs_to(caller.logs.clone()).handler();
-        let copy = Arc::new(self.common.copy(caller.as_caller(), folder, before.cloned(), on_event));
+        let copy = Arc::new(self.common.copy(caller.as_copy_owner(), folder, before.cloned(), on_event));
         own.insert(self.common.name.clone(), copy.clone());
         let mut copies = self.copies.lock();
         copies.retain(|copy| copy.strong_count() > 0);

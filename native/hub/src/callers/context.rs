@@ -15,7 +15,7 @@ use patchbay_config::{environment::Environment, ids};
 use patchbay_protocol::wire::Notification;
 use patchbay_upstream::{
     capabilities::Capabilities,
-    supervisor::{Caller, Roots, Server},
+    supervisor::{CopyOwner, Roots, Server},
 };
 use tokio::{sync::broadcast, time::Instant};
 
@@ -92,12 +92,12 @@ impl Context {
     }
 
     /// What a new copy of a server is told of it.
-    pub(crate) fn as_caller(&self) -> Caller {
+    pub(crate) fn as_copy_owner(&self) -> CopyOwner {
         let (capabilities, roots) = match self.declared.lock().clone() {
             Some(Declared { capabilities, roots }) => (capabilities, roots),
             None => (Capabilities::of_anyone(), None),
         };
-        Caller { variables: self.variables.clone(), capabilities, roots }
+        CopyOwner { variables: self.variables.clone(), capabilities, roots }
     }
 }
 

@@ -33,7 +33,7 @@ use super::{
     headers,
     sessions::{HttpSession, HttpSessions},
 };
-use crate::router::{self, Caller, HubState};
+use crate::router::{self, HubState, RequestSource};
 
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(30);
 
@@ -163,14 +163,15 @@ impl Endpoint {
     /// Answers with plain JSON, unless a notification has to go first.
     async fn respond(&self, session: Arc<HttpSession>, request: Request, era: Era) -> HttpResponse {
         let (outbox, mut queue) = Outbox::new();
-        let caller = Caller { client: session.client.clone(), outbox: outbox.clone(), in_doubt: false };
+        let source =
+            RequestSource { client: session.client.clone(), outbox: outbox.clone(), in_doubt: false };
         let hub = self.hub.clone();
         let id = request.id.clone();
         let cancelled = session.cancelled(id.clone());
         let is_endless = request.method == method::LISTEN;
         let mut answer = Box::pin(async move {
             tokio::select! {
-                outcome = router::answer(&hub, &caller, request) => Some(Response::to(id, outcome)),
+                outcome = router::answer(&hub, &source, request) => Some(Response::to(id, outcome)),
                 _ = hub.stopping(), if is_endless => None,
                 () = cancelled => None,
                 () = session.ended() => None,

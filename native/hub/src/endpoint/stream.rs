@@ -23,7 +23,7 @@ use crate::{
     callers::{Client, NewClient},
     editor::Guest,
     log,
-    router::{self, Caller, HubState, StopReason},
+    router::{self, HubState, RequestSource, StopReason},
 };
 
 const MAX_IN_FLIGHT: usize = 4096;
@@ -183,16 +183,16 @@ impl Connection {
         }
         let doubted = self.in_doubt.iter().position(|id| *id == request.id);
         let in_doubt = doubted.map(|at| self.in_doubt.swap_remove(at)).is_some();
-        let caller = Caller { client: self.client.clone(), outbox: self.outbox.clone(), in_doubt };
+        let source = RequestSource { client: self.client.clone(), outbox: self.outbox.clone(), in_doubt };
         let hub = self.hub.clone();
         let is_on_socket = self.transport == Transport::Stdio;
         self.calls.spawn(request.id.clone(), request.method == method::LISTEN, async move {
             if is_on_socket
-                && let Some(outcome) = router::answer_control(&hub, &caller.client, &request).await
+                && let Some(outcome) = router::answer_control(&hub, &source.client, &request).await
             {
                 return outcome;
             }
-            router::answer(&hub, &caller, request).await
+            router::answer(&hub, &source, request).await
         });
     }
 

@@ -16,7 +16,7 @@ use tokio::{
 };
 
 use super::{
-    Caller, HubState,
+    HubState, RequestSource,
     resources::{Holders, holders, unknown_resource},
 };
 use crate::callers::Client;
@@ -79,11 +79,11 @@ fn digests(hub: &HubState, client: &Client) -> [u64; 3] {
 }
 
 /// Streams the notices that a stateless client asks for, until it cancels.
-pub(super) async fn listen(hub: &HubState, caller: &Caller, id: &Id, params: &Object) -> Object {
+pub(super) async fn listen(hub: &HubState, source: &RequestSource, id: &Id, params: &Object) -> Object {
     let wanted: Object = params.get("notifications").unwrap_or_default();
     let tag = Object::default().with(meta::SUBSCRIPTION, &id.to_raw());
     let tagged = Object::default().with("_meta", &tag);
-    let lists = Lists::watch(hub, &caller.client);
+    let lists = Lists::watch(hub, &source.client);
     let mut accepted = Object::default();
     let notices = method::LIST_CHANGES.map(|list| {
         let is_wanted = wanted.get(list.flag) == Some(true);
@@ -94,7 +94,7 @@ pub(super) async fn listen(hub: &HubState, caller: &Caller, id: &Id, params: &Ob
     let feed = Arc::new(Mutex::new(None));
     let on_update = updates_to(feed.clone(), tag);
     let mut uris: Vec<String> = wanted.get("resourceSubscriptions").unwrap_or_default();
-    let subscriptions = join_all(uris.iter().map(|uri| follow(hub, &caller.client, uri, &on_update))).await;
+    let subscriptions = join_all(uris.iter().map(|uri| follow(hub, &source.client, uri, &on_update))).await;
     let mut followed = subscriptions.iter();
     uris.retain(|_| followed.next().is_some_and(Option::is_some));
     if !uris.is_empty() {
@@ -102,8 +102,8 @@ pub(super) async fn listen(hub: &HubState, caller: &Caller, id: &Id, params: &Ob
     }
     let acknowledged =
         Notification::new(method::ACKNOWLEDGED, &tagged.clone().with("notifications", &accepted));
-    feed.lock().insert(caller.outbox.clone()).send(acknowledged.line());
-    lists.announce(&caller.outbox, notices).await;
+    feed.lock().insert(source.outbox.clone()).send(acknowledged.line());
+    lists.announce(&source.outbox, notices).await;
     tagged
 }
 

@@ -52,7 +52,7 @@ const FORWARDED: [&str; 4] = [method::CALL_TOOL, method::READ_RESOURCE, method::
 const INSTRUCTIONS_WAIT: Duration = Duration::from_secs(5);
 
 /// Where a request comes from.
-pub struct Caller {
+pub struct RequestSource {
     pub client: Arc<Client>,
     /// Takes the notifications that belong to this request.
     pub outbox: Outbox,
@@ -61,14 +61,14 @@ pub struct Caller {
 }
 
 /// Answers a request. Dropping the future cancels it, in the server behind too.
-pub async fn answer(hub: &Arc<HubState>, caller: &Caller, request: Request) -> Outcome {
+pub async fn answer(hub: &Arc<HubState>, source: &RequestSource, request: Request) -> Outcome {
     let started = Instant::now();
     let method = request.method.clone();
     let meta = request.params.meta();
     let era = Era::of(&method, &meta)?;
     if era == Era::Stateless {
-        caller.client.declare(meta.get(meta::CAPABILITIES).unwrap_or_default(), era);
-        caller
+        source.client.declare(meta.get(meta::CAPABILITIES).unwrap_or_default(), era);
+        source
             .client
             .introduce(meta.get(meta::CLIENT), &meta.get::<String>(meta::VERSION).unwrap_or_default());
     }
@@ -78,11 +78,11 @@ pub async fn answer(hub: &Arc<HubState>, caller: &Caller, request: Request) -> O
     );
 
     let result =
-        AssertUnwindSafe(route(hub, caller, era, request, &meta)).catch_unwind().await.unwrap_or_else(|_| {
+        AssertUnwindSafe(route(hub, source, era, request, &meta)).catch_unwind().await.unwrap_or_else(|_| {
             Err(Failure::new(ErrorCode::Internal, "the hub met a bug while it answered; see its log").into())
         });
 
-    let client = caller.client.name();
+    let client = source.client.name();
     let millis = started.elapsed().as_secs_f64() * 1e3;
     let outcome = match result {
         Ok(result) => {
@@ -118,19 +118,19 @@ pub(crate) fn shake_hands(client: &Arc<Client>, params: &Object) -> &'static str
 
 async fn route(
     hub: &Arc<HubState>,
-    caller: &Caller,
+    source: &RequestSource,
     era: Era,
     request: Request,
     meta: &Object,
 ) -> Result<Raw, CallError> {
     hub.settled().await;
     let Request { id, method, params } = request;
-    let client = &caller.client;
+    let client = &source.client;
     if !client.is_operator {
         hub.mounts.trust_workspace();
     }
     if let Some(method) = FORWARDED.into_iter().find(|forwarded| *forwarded == method) {
-        return parking::run_or_resume(hub, caller, era, method, params, meta).await;
+        return parking::run_or_resume(hub, source, era, method, params, meta).await;
     }
     let result = match (method.as_str(), era) {
         (method::PING, Era::Handshake) => Object::default(),
@@ -142,7 +142,7 @@ async fn route(
                 .with("serverInfo", &Identity::patchbay())
         }
         (method::DISCOVER, _) => introduction(hub, client).await.with("supportedVersions", &REVISIONS),
-        (method::LISTEN, _) => feeds::listen(hub, caller, &id, &params).await,
+        (method::LISTEN, _) => feeds::listen(hub, source, &id, &params).await,
         (method::SUBSCRIBE, Era::Handshake) => {
             feeds::subscribe(hub, client, required(&params, "uri")?).await?
         }

@@ -16,7 +16,7 @@ use patchbay_protocol::{
 use patchbay_tool::{ErrorCode, Failure};
 use tokio::{task::JoinSet, time::sleep};
 
-use super::{Call, Caller, HubState};
+use super::{Call, HubState, RequestSource};
 use crate::callers::{CallChannel, Client, InputRequest};
 
 /// Tells the hub's `requestState` from a server's, which passes through.
@@ -52,7 +52,7 @@ impl Drop for Conversation {
 /// Begins or resumes a call, and runs it until it ends or needs its client.
 pub(super) async fn run_or_resume(
     hub: &Arc<HubState>,
-    caller: &Caller,
+    source: &RequestSource,
     era: Era,
     method: &'static str,
     params: Object,
@@ -63,8 +63,8 @@ pub(super) async fn run_or_resume(
         match params.get::<String>("requestState").filter(|state| state.starts_with(STATE_PREFIX)) {
             Some(state) => hub.parked.resume(&state, &about, &params)?,
             None => {
-                let channel = Arc::new(CallChannel::new(caller.client.clone(), era, meta));
-                let call = Call::new(hub.clone(), channel.clone(), caller.in_doubt);
+                let channel = Arc::new(CallChannel::new(source.client.clone(), era, meta));
+                let call = Call::new(hub.clone(), channel.clone(), source.in_doubt);
                 let work = Box::pin(call.run(method, params));
                 Conversation {
                     work,
@@ -76,7 +76,7 @@ pub(super) async fn run_or_resume(
                 }
             }
         };
-    conversation.channel.begin_round(caller.outbox.clone(), meta);
+    conversation.channel.begin_round(source.outbox.clone(), meta);
     let has_more_to_ask = !conversation.unanswered.is_empty();
     let input_requests = tokio::select! {
         biased;

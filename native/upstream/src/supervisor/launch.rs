@@ -13,7 +13,7 @@ use reqwest::{
     header::{HeaderMap, HeaderName, HeaderValue},
 };
 
-use super::{Caller, ServerSpec, log::ServerLog};
+use super::{CopyOwner, ServerSpec, log::ServerLog};
 use crate::{
     capabilities::{Capabilities, ClientFeatures},
     network::Network,
@@ -34,7 +34,7 @@ pub(super) enum Source {
 pub(super) struct Configured {
     pub declared: Arc<DeclaredServer>,
     pub workspace: Workspace,
-    pub caller: Caller,
+    pub owner: CopyOwner,
     pub folder: Folder,
 }
 
@@ -71,12 +71,12 @@ impl Source {
     }
 
     pub fn capabilities(&self) -> Capabilities {
-        self.configured().map_or_else(Capabilities::of_anyone, |it| it.caller.capabilities.clone())
+        self.configured().map_or_else(Capabilities::of_anyone, |it| it.owner.capabilities.clone())
     }
 
     pub fn features(&self) -> ClientFeatures {
         ClientFeatures {
-            capabilities: self.configured().map(|it| it.caller.capabilities.clone()),
+            capabilities: self.configured().map(|it| it.owner.capabilities.clone()),
             roots: self.declared().and_then(|it| it.entry.roots),
         }
     }
@@ -87,7 +87,7 @@ impl Source {
 
     /// Variables are expanded here and nowhere sooner, so an entry that is not approved never sees one.
     pub async fn launch(&self) -> Result<Launch, String> {
-        let Configured { declared, workspace, caller, folder } = match self {
+        let Configured { declared, workspace, owner, folder } = match self {
             Self::Own(spec, environment) => return Ok(Launch::Program(spec.clone(), environment.clone())),
             Self::Socket(address) => return Ok(Launch::Socket(address.clone())),
             Self::Configured(configured) => configured,
@@ -97,12 +97,12 @@ impl Source {
             Folder::Empty => workspace_trust::empty_folder(workspace).map_err(|error| error.to_string())?,
         };
         let variables =
-            Variables { workspace: &root, environment: &environment::for_expansion(&caller.variables).await };
+            Variables { workspace: &root, environment: &environment::for_expansion(&owner.variables).await };
         declared.check_files()?;
         secrets::remember_entry(&declared.name, &declared.expanded(&variables));
         match &declared.entry.url {
             Some(url) => remote(declared, variables.expand_url(url)?, workspace, &variables),
-            None => program(declared, &variables, environment::for_server(&caller.variables).await),
+            None => program(declared, &variables, environment::for_server(&owner.variables).await),
         }
     }
 }

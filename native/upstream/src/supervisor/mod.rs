@@ -13,11 +13,11 @@
 //! [`Server::try_out`].
 
 mod callbacks;
-mod caller;
 mod helper;
 mod launch;
 mod lifecycle;
 mod log;
+mod owner;
 mod process;
 mod relay;
 mod requests;
@@ -49,10 +49,10 @@ use tokio::{
 pub(crate) use self::callbacks::Callbacks;
 pub use self::{
     callbacks::Callback,
-    caller::{Caller, Roots},
     helper::{Helper, Helpers},
     launch::Folder,
     log::ServerLog,
+    owner::{CopyOwner, Roots},
     process::{Process, ServerSpec},
     relay::{roots, roots_at},
     requests::SendGuard,
@@ -125,7 +125,7 @@ impl Server {
         let source = Source::Configured(Configured {
             declared,
             workspace: workspace.clone(),
-            caller: Caller::anyone(),
+            owner: CopyOwner::anyone(),
             folder: Folder::Workspace,
         });
         let timing = Timing::of(&source);
@@ -135,13 +135,13 @@ impl Server {
     /// Another of the same server, for one caller alone.
     pub fn copy(
         &self,
-        caller: Caller,
+        owner: CopyOwner,
         folder: Folder,
         replaced: Option<Arc<Self>>,
         on_event: OnEvent,
     ) -> Self {
         let source = match self.shared.source.clone() {
-            Source::Configured(configured) => Source::Configured(Configured { caller, folder, ..configured }),
+            Source::Configured(configured) => Source::Configured(Configured { owner, folder, ..configured }),
             own => own,
         };
         let shared = SharedState::new(self.name.clone(), source, self.shared.family.clone(), on_event);

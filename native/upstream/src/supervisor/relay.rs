@@ -120,7 +120,7 @@ impl Relay {
         meta::strip(&mut params);
         let outcome = match (method.as_str(), cause) {
             (method::PING, _) => Ok(raw(&Object::default())),
-            (method::LIST_ROOTS, cause) => match (server.declared.entry.roots, server.caller.roots.clone()) {
+            (method::LIST_ROOTS, cause) => match (server.declared.entry.roots, server.owner.roots.clone()) {
                 (Some(true), _) => Ok(roots(&server.workspace)),
                 (None, Some(agents)) => {
                     let workspace = server.workspace.root().to_owned();

@@ -9,7 +9,7 @@ use patchbay_protocol::wire::Outcome;
 use crate::{backchannel::Cause, capabilities::Capabilities};
 
 #[derive(Clone)]
-pub struct Caller {
+pub struct CopyOwner {
     pub variables: Arc<Environment>,
     pub capabilities: Capabilities,
     /// `None` unless it is an agent that has roots.
@@ -23,7 +23,7 @@ pub trait Roots: Send + Sync {
     async fn list(&self, workspace: &Path, cause: Option<Cause>) -> Outcome;
 }
 
-impl Caller {
+impl CopyOwner {
     /// Stands for all who share a copy.
     pub(super) fn anyone() -> Self {
         Self {
