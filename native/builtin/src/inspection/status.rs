@@ -78,6 +78,9 @@ pub(super) fn files_by_language(counts: &BTreeMap<String, usize>) -> String {
 }
 
 /// The outcome of one of the engine's tools, if it can give one promptly.
+///
+/// `status` and `doctor` must answer when the engine does not. So unlike [`Call::ask_engine`], this never
+/// waits for a start, is not repeated, and needs no workspace.
 pub(super) async fn engine_report(hub: &HubState, tool: &str) -> Option<Result<Value, Failure>> {
     if hub.engine.status().state != ServerState::Running {
         return None;

@@ -16,21 +16,24 @@ use patchbay_upstream::{
     session::Outgoing,
     supervisor::{self, Server},
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
-use super::{Call, guard::StateGuard};
+use super::{
+    Call,
+    guard::StateGuard,
+    older_clients::{for_handshake_era, with_known_content},
+};
 use crate::mount::Mount;
 
 /// How long a remote server may go without progress, if its entry has no `timeout`.
 const REMOTE_SILENCE: Duration = Duration::from_secs(5 * 60);
+/// Words in an error which say that another process holds a port or a lock.
 const SIGNS_OF_A_CLASH: [&str; 4] = ["already in use", "EADDRINUSE", "is locked", "already running"];
-const MAX_COMPLAINT_BYTES: usize = 16 << 10;
+const MAX_ERROR_BYTES: usize = 16 << 10;
 const MAX_ROUNDS: u32 = 32;
 /// Before a round that brings the server nothing new. It grows with each round.
 const ROUND_PAUSE: Duration = Duration::from_millis(50);
-/// Each kind of content that older revisions lack, with the revision that brought it.
-const NEWER_CONTENT: [(&str, &str); 2] = [("resource_link", "2025-06-18"), ("audio", "2025-03-26")];
 
 /// How a request may be handled on its way.
 #[derive(Clone, Copy)]
@@ -47,6 +50,8 @@ impl Handling {
 
 impl Call {
     /// For a handler that needs one of the engine's read-only tools to answer this call. Policy has been applied.
+    ///
+    /// It waits for an engine that is starting, and the engine applies the caller's rules on denied files.
     pub async fn ask_engine(&self, tool: &str, arguments: &Value) -> Result<Object, Failure> {
         default_route::require_workspace(&self.hub.workspace)?;
         let mut params = Object::default().with("name", tool).with("arguments", arguments);
@@ -91,14 +96,14 @@ impl Call {
         if !is_remote {
             self.point_out_other_copies(mount, &result);
         }
-        Ok(self.with_known_content(self.with_routed_links(mount, result)))
+        Ok(with_known_content(self.client(), self.with_routed_links(mount, result)))
     }
 
     /// A server that finds its port or profile taken cannot know that another copy of itself has it.
     fn point_out_other_copies(&self, mount: &Mount, result: &Raw) {
         let text = result.get();
         let may_clash =
-            text.len() < MAX_COMPLAINT_BYTES && SIGNS_OF_A_CLASH.iter().any(|sign| text.contains(sign));
+            text.len() < MAX_ERROR_BYTES && SIGNS_OF_A_CLASH.iter().any(|sign| text.contains(sign));
         if may_clash
             && mount.copies_running() > 1
             && Object::parse(result).and_then(|it| it.get("isError")) == Some(true)
@@ -166,50 +171,6 @@ impl Call {
         let message = format!("the server `{}` still wants input after {MAX_ROUNDS} rounds", server.name);
         Err(RpcError::new(rmcp::model::ErrorCode::INTERNAL_ERROR, message).into())
     }
-
-    /// An old client rejects a whole result over one block of a kind that it does not know.
-    fn with_known_content(&self, result: Raw) -> Raw {
-        let unknown: Vec<_> =
-            NEWER_CONTENT.iter().take_while(|(_, since)| self.client().predates(since)).collect();
-        let Some(mut fields) = (!unknown.is_empty()).then(|| Object::parse(&result)).flatten() else {
-            return result;
-        };
-        let retell = |block: Raw| {
-            let fields = Object::parse(&block).unwrap_or_default();
-            let text = |key| fields.get::<String>(key).unwrap_or_default();
-            if !unknown.iter().any(|(kind, _)| *kind == text("type")) {
-                return block;
-            }
-            let words =
-                ["type", "name", "mimeType", "uri"].map(text).into_iter().filter(|word| !word.is_empty());
-            raw(&json!({"type": "text", "text": format!("[{}]", words.collect::<Vec<_>>().join(" "))}))
-        };
-        if let Some(blocks) = fields.get::<Vec<Raw>>("content") {
-            fields.set("content", &blocks.into_iter().map(retell).collect::<Vec<_>>());
-        }
-        if let Some(mut messages) = fields.get::<Vec<Object>>("messages") {
-            for message in &mut messages {
-                message
-                    .remove("content")
-                    .into_iter()
-                    .for_each(|block| message.set("content", &retell(block)));
-            }
-            fields.set("messages", &messages);
-        }
-        raw(&fields)
-    }
-}
-
-fn for_handshake_era(mut result: Object) -> Object {
-    result.retain(|key| !matches!(key, "resultType" | "ttlMs" | "cacheScope"));
-    // In this era only an object can be structured content.
-    if result.get_raw("structuredContent").is_some_and(|value| !value.get().starts_with('{')) {
-        let value = result.remove("structuredContent").unwrap_or_default();
-        if result.get::<Vec<Value>>("content").is_none_or(|blocks| blocks.is_empty()) {
-            result.set("content", &json!([{"type": "text", "text": value.get()}]));
-        }
-    }
-    result
 }
 
 fn overdue(server: &Server, limit: Duration, handling: Handling) -> Failure {

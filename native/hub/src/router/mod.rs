@@ -14,6 +14,7 @@ mod handler;
 mod instructions;
 mod links;
 mod nested;
+mod older_clients;
 mod parking;
 mod permission;
 mod resources;
@@ -35,14 +36,12 @@ use self::instructions::Instructions;
 pub use self::{
     call::Call,
     feeds::announce,
+    handler::{BuiltinTool, Handler, Run, Services},
     nested::{CallMade, NestedCalls},
     permission::{Code, Permission},
-};
-pub(crate) use self::{control::answer_control, handler::Handlers, parking::Parked, state::EngineReports};
-pub use self::{
-    handler::{BuiltinTool, Handler, Run, Services},
     state::{HubState, StopReason},
 };
+pub(crate) use self::{control::answer_control, handler::Handlers, parking::Parked, state::EngineReports};
 use crate::{callers::Client, registry::Registry};
 
 /// The requests that one server answers, and during which it may turn to the client.
