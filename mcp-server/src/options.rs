@@ -93,6 +93,11 @@ impl Options {
         Ok(Connection::open(&self.launcher()?, self.on_log()).await?)
     }
 
+    /// The same, in a folder that need not be a workspace.
+    pub async fn connect_anywhere(&self) -> Result<Connection> {
+        Ok(Connection::open(&self.launcher_anywhere()?, self.on_log()).await?)
+    }
+
     pub fn on_log(&self) -> Option<fn(LogRecord)> {
         self.verbose.then_some(terminal::log)
     }

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Result, bail};
 use clap::Subcommand;
 use patchbay_config::{
-    approval, config_problems,
+    Config, approval,
     trust::{self, Grant},
     workspace_trust,
 };
@@ -68,7 +68,7 @@ pub async fn run(options: &Options, command: Command) -> Result<ExitCode> {
 
 async fn review(options: &Options, named: &[String], yes: bool) -> Result<ExitCode> {
     let workspace = options.workspace()?;
-    config_problems(&workspace).iter().for_each(output::note);
+    Config::load(&workspace).problems.iter().for_each(output::note);
     let mut pending = approval::pending(&workspace);
     if let Some(name) = named.iter().find(|name| pending.iter().all(|(pending, _)| pending != *name)) {
         bail!("no server `{name}` in {} waits for approval", workspace.config_file().display());

@@ -14,9 +14,7 @@ use crate::{options::Options, output, query_flags::Cache};
 
 pub async fn tools(options: &Options, server: Option<String>) -> Result<ExitCode> {
     let tools = match server {
-        Some(server) => {
-            Connection::open(&options.launcher_anywhere()?, options.on_log()).await?.tools_of(&server).await?
-        }
+        Some(server) => options.connect_anywhere().await?.tools_of(&server).await?,
         None => options.connect().await?.tools().await?,
     };
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();

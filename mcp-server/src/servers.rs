@@ -12,7 +12,10 @@ use clap::{Args, Subcommand};
 use patchbay_agents::ServerFile;
 use patchbay_client::{Connection, served_workspaces};
 use patchbay_config::{Config, LogFile, Workspace, approval, check_entry, policy::OWN_SERVER};
-use patchbay_protocol::{control::ServerAction, status::ServerState};
+use patchbay_protocol::{
+    control::ServerAction,
+    status::{ServerState, ServerStatus},
+};
 use patchbay_upstream::oauth::SignedOut;
 use serde_json::{Map, Value, json};
 
@@ -106,8 +109,7 @@ async fn add(options: &Options, server: Add) -> Result<ExitCode> {
         ));
     }
     let started = hub.steer(name, ServerAction::Try).await;
-    let status =
-        hub.status().await?.servers.into_iter().find(|server| server.name == *name).unwrap_or_default();
+    let status = status_of(&hub, name).await?;
     let added = format!("Added {name} to {}", file.display());
     let text = match (started, status.state) {
         (_, ServerState::NeedsLogin) => {
@@ -169,14 +171,17 @@ async fn restart(options: &Options, name: &str) -> Result<ExitCode> {
             "to restart the hub, run `patchbay stop`, and the next call starts it; for its index alone, `patchbay restart engine`"
         );
     }
-    let hub = Connection::open(&options.launcher_anywhere()?, options.on_log()).await?;
+    let hub = options.connect_anywhere().await?;
     // Unlike `Restart`, this leaves no copy for the terminal, which could hold a lock that agents need.
     hub.steer(name, ServerAction::Stop).await?;
     hub.steer(name, ServerAction::Try).await?;
-    let status =
-        hub.status().await?.servers.into_iter().find(|server| server.name == name).unwrap_or_default();
+    let status = status_of(&hub, name).await?;
     let text = format!("Restarted {name}. {}", it_runs(status.tools.len()));
     output::result(options, &json!({"server": status}), text)
+}
+
+async fn status_of(hub: &Connection, name: &str) -> Result<ServerStatus> {
+    Ok(hub.status().await?.servers.into_iter().find(|server| server.name == name).unwrap_or_default())
 }
 
 fn it_runs(tools: usize) -> String {
@@ -185,7 +190,7 @@ fn it_runs(tools: usize) -> String {
 
 fn logs(options: &Options, server: Option<&str>, limit: usize) -> Result<ExitCode> {
     let workspace = options.launcher_anywhere()?.workspace;
-    let own = server.filter(|name| !["engine", "patchbay"].contains(name));
+    let own = server.filter(|name| !["engine", OWN_SERVER].contains(name));
     let log = LogFile::at(own.map_or_else(|| workspace.log_file(), |name| workspace.server_log_file(name)));
     let lines = log.last_lines(limit);
     let config = Config::load(&workspace);
@@ -204,7 +209,7 @@ fn logs(options: &Options, server: Option<&str>, limit: usize) -> Result<ExitCod
 }
 
 async fn login(options: &Options, server: &str, use_browser: bool) -> Result<ExitCode> {
-    let hub = Connection::open(&options.launcher_anywhere()?, options.on_log()).await?;
+    let hub = options.connect_anywhere().await?;
     let show = |page: &str| {
         let _ = writeln!(io::stderr(), "Sign in at {page}");
         if use_browser {

@@ -61,11 +61,9 @@ pub async fn serve(
     let interrupted = interruption()?;
     let start = || {
         let sink = if detached {
-            {
-                create_private_dir(&workspace.state_dir())?;
-                let file = LogFile::at(workspace.log_file());
-                BoxMakeWriter::new(move || file.clone())
-            }
+            create_private_dir(&workspace.state_dir())?;
+            let file = LogFile::at(workspace.log_file());
+            BoxMakeWriter::new(move || file.clone())
         } else {
             BoxMakeWriter::new(io::stderr)
         };

@@ -70,7 +70,7 @@ pub struct Presence {
 impl Presence {
     pub fn announce(workspace: &Workspace) -> Result<Self> {
         let home = workspace.home().clone();
-        create_private_dir(&windows_dir(&home))?;
+        create_private_dir(&home.windows_dir())?;
         windows(&home).filter(|it| !it.is_live(&home)).for_each(|killed| forget(&home, &killed.window));
 
         let record = Record { format: FORMAT, window: random_id(), workspace: workspace.root().into() };
@@ -117,7 +117,7 @@ pub fn require_workspace(workspace: &Workspace) -> Result<(), Failure> {
 }
 
 fn windows(home: &Home) -> impl Iterator<Item = Record> {
-    let files = entries(&windows_dir(home)).filter(|file| file.extension().is_some_and(|it| it == "json"));
+    let files = entries(&home.windows_dir()).filter(|file| file.extension().is_some_and(|it| it == "json"));
     files.filter_map(|file| read_state(&file))
 }
 
@@ -127,12 +127,8 @@ fn forget(home: &Home, window: &str) {
     }
 }
 
-fn windows_dir(home: &Home) -> PathBuf {
-    home.path().join("windows")
-}
-
 fn window_file(home: &Home, window: &str, extension: &str) -> PathBuf {
-    windows_dir(home).join(window).with_extension(extension)
+    home.windows_dir().join(window).with_extension(extension)
 }
 
 fn claim_file(home: &Home) -> PathBuf {

@@ -36,9 +36,9 @@ pub struct UnsavedFiles {
 
 impl UnsavedFiles {
     pub fn new(home: &Home) -> Result<Self> {
-        create_private_dir(&folder(home))?;
+        create_private_dir(&home.windows_dir())?;
         remove_lapsed(home);
-        let list = folder(home).join(random_id()).with_extension(LIST_EXTENSION);
+        let list = home.windows_dir().join(random_id()).with_extension(LIST_EXTENSION);
         let lock = Some(Lock::wait_for(&lock_file(&list))?);
         write_state(&list, &Vec::<PathBuf>::new())?;
         Ok(Self { home: home.clone(), list, files: BTreeMap::new(), lock })
@@ -129,12 +129,8 @@ fn set_last_seen(list: &Path, time: SystemTime) {
     let _ = fs::File::options().write(true).open(list).and_then(|file| file.set_modified(time));
 }
 
-fn folder(home: &Home) -> PathBuf {
-    home.path().join("windows")
-}
-
 fn lists(home: &Home) -> impl Iterator<Item = PathBuf> + use<> {
-    entries(&folder(home)).filter(|file| file.extension().is_some_and(|it| it == LIST_EXTENSION))
+    entries(&home.windows_dir()).filter(|file| file.extension().is_some_and(|it| it == LIST_EXTENSION))
 }
 
 fn lock_file(list: &Path) -> PathBuf {

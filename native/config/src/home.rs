@@ -49,6 +49,11 @@ impl Home {
         self.0.join("workspaces")
     }
 
+    /// Holds the files by which each editor window says what it has open.
+    pub fn windows_dir(&self) -> PathBuf {
+        self.0.join("windows")
+    }
+
     /// The folder of each workspace's edit journal.
     pub fn journal_dirs(&self) -> impl Iterator<Item = PathBuf> {
         entries(&self.workspaces_dir())

@@ -23,7 +23,7 @@ mod workspace;
 pub mod workspace_trust;
 
 pub use entry::check_entry;
-pub use files::{Config, Snapshot, config_problems, config_schema};
+pub use files::{Config, Snapshot, config_schema};
 pub use home::Home;
 pub use log_file::LogFile;
 pub use workspace::Workspace;

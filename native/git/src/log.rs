@@ -132,7 +132,7 @@ impl Blobs {
 impl Git {
     /// The commits that lead to `revision`, or to HEAD, newest first. With a path, those that changed that file.
     pub fn log(&self, revision: Option<&str>, path: Option<&str>) -> Result<Log> {
-        let start = revision.map(|it| self.existing_id(it, "commit")).transpose()?;
+        let start = revision.map(|it| self.commit_id(it)).transpose()?;
         self.log_from(&[start.as_deref().unwrap_or("HEAD")], path.unwrap_or("."))
     }
 

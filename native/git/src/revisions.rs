@@ -56,12 +56,12 @@ impl Git {
             return Ok(Tree::Empty);
         }
         // Any other tree, such as `HEAD:private`, would show files under paths that no rule is written for.
-        Ok(Tree::Object(self.existing_id(revision, "commit")?))
+        Ok(Tree::Object(self.commit_id(revision)?))
     }
 
     fn merge_base(&self, first: &str, second: &str) -> Result<Tree> {
-        let first_id = self.existing_id(first, "commit")?;
-        let second_id = self.existing_id(second, "commit")?;
+        let first_id = self.commit_id(first)?;
+        let second_id = self.commit_id(second)?;
         match self.optional_output(&["merge-base", &first_id, &second_id])? {
             Some(id) => Ok(Tree::Object(id)),
             None if self.is_shallow() => {
@@ -71,11 +71,11 @@ impl Git {
         }
     }
 
-    /// The id of the object of this `kind` that `revision` stands for.
-    pub(crate) fn existing_id(&self, revision: &str, kind: &str) -> Result<String> {
+    /// The id of the commit that `revision` stands for.
+    pub(crate) fn commit_id(&self, revision: &str) -> Result<String> {
         // In two steps, since a revision such as `:/message` would take a suffix for its own text.
         if let Some(id) = self.object_id(revision)?
-            && let Some(id) = self.object_id(&format!("{id}^{{{kind}}}"))?
+            && let Some(id) = self.object_id(&format!("{id}^{{commit}}"))?
         {
             return Ok(id);
         }

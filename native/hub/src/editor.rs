@@ -14,7 +14,6 @@ use tokio::sync::watch;
 
 use crate::callers::Client;
 
-pub(crate) const INDEX_PROGRESS: &str = "patchbay/indexProgress";
 const CLOSED: &str = "its window has closed";
 
 /// A window that the hub does not run in, reached over its connection.

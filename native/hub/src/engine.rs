@@ -1,4 +1,4 @@
-//! What the code engine asks and tells the hub of its own accord.
+//! The requests and notifications that the code engine sends to the hub.
 
 use std::{ffi::OsStr, sync::Arc};
 
@@ -12,7 +12,14 @@ use patchbay_tool::{
 };
 use patchbay_upstream::supervisor::{Event, OnEvent};
 
-use crate::{callers::Clients, editor, router::EngineReports, signals::Signals};
+use crate::{
+    callers::{Clients, Context},
+    editor,
+    router::EngineReports,
+    signals::Signals,
+};
+
+const INDEX_PROGRESS: &str = "patchbay/indexProgress";
 
 pub(crate) fn engine_events(
     workspace: Workspace,
@@ -26,7 +33,7 @@ pub(crate) fn engine_events(
             reports.lock().index = None;
             signals.on_event(event);
         }
-        Event::Incoming(Incoming::Notification(notice, _)) if notice.method == editor::INDEX_PROGRESS => {
+        Event::Incoming(Incoming::Notification(notice, _)) if notice.method == INDEX_PROGRESS => {
             reports.lock().index = notice.params.decode();
             signals.on_event(Event::Changed);
         }
@@ -54,23 +61,23 @@ pub(crate) fn engine_events(
     })
 }
 
+fn context_of_caller(request: &Request, clients: &Clients) -> Option<Arc<Context>> {
+    clients.context_with_key(&request.params.get::<String>("caller")?)
+}
+
 fn cancel_reason(request: &Request, clients: &Clients) -> Raw {
-    let context = request.params.get::<String>("caller").and_then(|key| clients.context_with_key(&key));
+    let context = context_of_caller(request, clients);
     raw(&Object::default().with("reason", &context.map(|context| context.cancel_reason.lock().clone())))
 }
 
 /// What the engine gives the tests that it runs for the request's `caller`.
 async fn variables_for(request: &Request, clients: &Clients) -> Raw {
-    let context = request.params.get::<String>("caller").and_then(|key| clients.context_with_key(&key));
-    let variables = match context {
+    let variables = match context_of_caller(request, clients) {
         Some(context) => {
             let mut variables = environment::for_code(&context.variables).await;
-            variables.extend(
-                context
-                    .variables
-                    .get_key_value(OsStr::new("PWD"))
-                    .map(|(name, it)| (name.clone(), it.clone())),
-            );
+            if let Some(folder) = context.variables.get(OsStr::new("PWD")) {
+                variables.insert("PWD".into(), folder.clone());
+            }
             variables
         }
         None => environment::for_code(&environment::of_nobody()).await,

@@ -68,7 +68,7 @@ impl Hub {
         let HubOptions { workspace, engine, editor, idle_timeout, http_port, restricted } = options;
         let ownership = Ownership::acquire(&workspace)?;
         let socket = socket::Listener::bind(&workspace)?;
-        // Agents on stdio are served even where no port can be had.
+        // Agents on stdio are served even if no port is free.
         let http = listener::Listener::bind(&workspace, http_port).map_err(|error| error.to_string());
         let owner = Owner {
             kind: if editor.is_some() { OwnerKind::Window } else { OwnerKind::Headless },
@@ -156,7 +156,7 @@ impl Hub {
     /// Waits until the status may have changed, or returns why the hub has stopped.
     pub async fn changed(&mut self) -> Option<StopReason> {
         tokio::select! {
-            reason = finished(self.finished.clone()) => Some(reason),
+            reason = StopReason::wait_for(self.finished.clone()) => Some(reason),
             _ = self.changed.changed() => None,
         }
     }
@@ -168,7 +168,7 @@ impl Hub {
     }
 
     pub async fn stopped(&self) -> StopReason {
-        finished(self.finished.clone()).await
+        StopReason::wait_for(self.finished.clone()).await
     }
 }
 
@@ -176,11 +176,6 @@ impl Drop for Hub {
     fn drop(&mut self) {
         self.state.stop(StopReason::Requested);
     }
-}
-
-async fn finished(mut finished: watch::Receiver<Option<StopReason>>) -> StopReason {
-    let reason = finished.wait_for(Option::is_some).await.ok().and_then(|reason| *reason);
-    reason.unwrap_or(StopReason::Requested)
 }
 
 async fn run(state: &HubState, endpoints: Vec<JoinHandle<()>>, idle_timeout: Option<Duration>) -> StopReason {

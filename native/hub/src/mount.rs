@@ -129,19 +129,19 @@ impl Mount {
     }
 
     fn current_copy(&self, caller: &Context) -> Option<Arc<Server>> {
-        let copies = caller.copies.lock();
-        copies
-            .get(&self.common.name)
-            .filter(|copy| copy.is_copy_of(&self.common) && !copy.is_stopped())
-            .cloned()
+        caller.copies.lock().get(&self.common.name).filter(|copy| self.is_current(copy)).cloned()
+    }
+
+    /// False for a copy that was stopped, or was made from an earlier version of the entry.
+    fn is_current(&self, copy: &Server) -> bool {
+        copy.is_copy_of(&self.common) && !copy.is_stopped()
     }
 
     fn copy_for(&self, caller: &Context, folder: Folder) -> Arc<Server> {
         let mut own = caller.copies.lock();
         let before = own.get(&self.common.name);
         if let Some(copy) = before
-            && copy.is_copy_of(&self.common)
-            && !copy.is_stopped()
+            && self.is_current(copy)
             && copy.folder() == folder
         {
             return copy.clone();

@@ -48,11 +48,6 @@ impl Snapshot {
     }
 }
 
-/// What is wrong in the config files now.
-pub fn config_problems(workspace: &Workspace) -> Vec<Problem> {
-    Config::load(workspace).problems
-}
-
 #[derive(Default)]
 pub struct Config {
     pub toolsets: Toolsets,
@@ -102,8 +97,9 @@ impl Config {
                     self.last_read[at].clone()
                 }
             };
-            config.add(&settings.clone().unwrap_or_default(), origin, snapshot);
-            config.add_test_commands(&settings.clone().unwrap_or_default(), origin, snapshot);
+            let in_force = settings.clone().unwrap_or_default();
+            config.add(&in_force, origin, snapshot);
+            config.add_test_commands(&in_force, origin, snapshot);
             config.last_read[at] = settings;
         }
         config.policy.grants = snapshot.trust.allowed.clone();

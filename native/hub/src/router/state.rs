@@ -33,6 +33,13 @@ pub enum StopReason {
     Idle,
 }
 
+impl StopReason {
+    pub(crate) async fn wait_for(mut reason: watch::Receiver<Option<Self>>) -> Self {
+        let given = reason.wait_for(Option::is_some).await.ok().and_then(|reason| *reason);
+        given.unwrap_or(Self::Requested)
+    }
+}
+
 pub struct HubState {
     pub workspace: Workspace,
     pub owner: Owner,
@@ -52,7 +59,7 @@ pub struct HubState {
     pub(crate) stop: watch::Sender<Option<StopReason>>,
 }
 
-/// What the engine last said of its own accord.
+/// What the engine last said without being asked.
 #[derive(Clone, Default)]
 pub(crate) struct EngineReports {
     pub index: Option<IndexStatus>,
@@ -102,8 +109,6 @@ impl HubState {
     }
 
     pub async fn stopping(&self) -> StopReason {
-        let mut stop = self.stop.subscribe();
-        let reason = stop.wait_for(Option::is_some).await.ok().and_then(|reason| *reason);
-        reason.unwrap_or(StopReason::Requested)
+        StopReason::wait_for(self.stop.subscribe()).await
     }
 }

@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 
 use super::{
     discovery::{Discovered, discover},
-    wants_more,
+    needs_wider_scope,
 };
 use crate::network::{Network, is_loopback};
 
@@ -77,7 +77,7 @@ impl ClientCredentials {
             return Err(AuthError::ClientCredentialsError(why.into()));
         }
 
-        if state.scopes.is_empty() || wants_more(challenge) {
+        if state.scopes.is_empty() || needs_wider_scope(challenge) {
             let mut named = manager.select_initial_scopes(&[]).await;
             // It asks for a refresh token, which this grant does not give.
             named.retain(|scope| scope != "offline_access" && !state.scopes.contains(scope));

@@ -31,7 +31,7 @@ use tokio::{
 use super::{
     FORMAT, Stored, Tokens,
     discovery::{Discovered, discover},
-    refused, wants_more,
+    needs_wider_scope, refused,
 };
 use crate::network::Network;
 
@@ -129,7 +129,7 @@ async fn identify(
     request.use_initial_scopes = true;
     request.scopes = client.scopes;
     // To widen a grant is to ask for the old scopes as well as the new.
-    let widens = before.challenge.as_deref().is_some_and(wants_more);
+    let widens = before.challenge.as_deref().is_some_and(needs_wider_scope);
     let mut more = Vec::new();
     if request.scopes.is_empty() || widens {
         more = manager.select_initial_scopes(&[]).await;

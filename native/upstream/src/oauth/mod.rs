@@ -30,8 +30,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-pub use self::login::login;
-pub use self::login::{SignedOut, logout};
+pub use self::login::{SignedOut, login, logout};
 use self::{
     client_credentials::ClientCredentials,
     discovery::{Discovered, discover},
@@ -158,9 +157,9 @@ impl Tokens {
             let mut stored = tokens.read();
             let is_stale = stored.access().is_none_or(|access| Some(access.token) == stale);
             if is_stale {
-                let wants_more = challenge.as_deref().is_some_and(wants_more);
+                let needs_wider_scope = challenge.as_deref().is_some_and(needs_wider_scope);
                 stored.challenge = challenge.filter(|challenge| !challenge.is_empty()).or(stored.challenge);
-                if wants_more {
+                if needs_wider_scope {
                     return write_state(&tokens.file, &stored).map(|()| None);
                 }
                 let refresh = timeout(REFRESH_TIMEOUT, tokens.refresh(&mut stored)).await;
@@ -253,7 +252,7 @@ fn has_error_code<T>(refreshed: &Result<T, AuthError>, codes: &[&str]) -> bool {
 }
 
 /// Whether a challenge is for a wider grant, which no refresh can give.
-pub(crate) fn wants_more(challenge: &str) -> bool {
+pub(crate) fn needs_wider_scope(challenge: &str) -> bool {
     challenge.contains("insufficient_scope")
 }
 

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use super::{UpstreamError, throttle::Throttle};
 use crate::{
     network::{Network, is_loopback},
-    oauth::{self, Tokens, wants_more},
+    oauth::{Tokens, needs_wider_scope},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -82,7 +82,8 @@ impl Remote {
         let mut response = self.deliver(request.clone(), token.as_deref()).await?;
         // A server may name the scope that it needs only once it has seen a token.
         for is_fresh in [false, true] {
-            let Some(challenge) = challenge_of(&response).filter(|it| !is_fresh || wants_more(it)) else {
+            let Some(challenge) = challenge_of(&response).filter(|it| !is_fresh || needs_wider_scope(it))
+            else {
                 break;
             };
             token = tokens.replace(token, challenge).await.map_err(UpstreamError::Unusable)?;
@@ -153,7 +154,7 @@ fn challenge_of(response: &Response) -> Option<String> {
     let challenge = values.collect::<Vec<_>>().join(", ");
     match response.status() {
         StatusCode::UNAUTHORIZED => Some(challenge),
-        StatusCode::FORBIDDEN if oauth::wants_more(&challenge) => Some(challenge),
+        StatusCode::FORBIDDEN if needs_wider_scope(&challenge) => Some(challenge),
         _ => None,
     }
 }
