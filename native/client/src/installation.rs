@@ -23,7 +23,8 @@ pub const COMPILER_FOLDER: &str = "typescript";
 /// A hub of an earlier version may still run, and starts its children from its own folder.
 const VERSIONS_KEPT: usize = 3;
 /// What Patchbay keeps in its home folder, beside `bin`.
-const OWN: [&str; 11] = [
+const OWN: [&str; 12] = [
+    "agents",
     "cache",
     "clients",
     "config.json",
@@ -214,5 +215,13 @@ mod tests {
         }
         assert_eq!(installed(&home).len(), VERSIONS_KEPT);
         assert_eq!(fs::read_to_string(successor(&home).unwrap()).unwrap(), "last");
+    }
+
+    #[test]
+    fn a_purge_leaves_nothing_of_a_proxy_that_has_run() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path().join("state"));
+        drop(crate::liveness::Alive::announce(&home, "key").unwrap());
+        assert_eq!(purge(&home).unwrap(), Vec::<PathBuf>::new());
     }
 }
