@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use patchbay_client::Connection;
+use patchbay_config::mention::mentionable_server;
 use patchbay_protocol::status::Origin;
 use serde::Deserialize;
 use serde_json::json;
@@ -40,12 +41,8 @@ impl Menu {
         prompts.iter_mut().for_each(|prompt| prompt.command = format!("/patchbay:{}", prompt.name));
         for server in hub.status().await?.servers {
             let name = if server.origin == Origin::Builtin { "patchbay" } else { &server.name };
-            mentions.extend(server.resources.iter().map(|uri| {
-                format!(
-                    "@{}:{uri}",
-                    name.replace(|char: char| !char.is_alphanumeric() && !"-.".contains(char), "_")
-                )
-            }));
+            let mentioned = mentionable_server(name);
+            mentions.extend(server.resources.iter().map(|uri| format!("@{mentioned}:{uri}")));
             for prompt in prompts.iter_mut().filter(|prompt| server.prompts.contains(&prompt.name)) {
                 let own_name = prompt.name.split_once("__").map_or(prompt.name.as_str(), |(_, own)| own);
                 prompt.command = format!("/{}:{own_name}", name.replace(char::is_whitespace, "_"));

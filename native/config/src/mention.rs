@@ -1,8 +1,20 @@
-//! Where a URI ends in running text, as in "see @docs:file:///guide.md, please".
+//! How a server and a URI are written in running text, as in "see @docs:file:///guide.md, please".
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-/// It reads no further than the URI goes, since a text may be nothing but mentions.
+use crate::names::plain;
+
+/// Whether `char` can be part of the server's name in a mention.
+pub fn is_in_server_name(char: char) -> bool {
+    char.is_alphanumeric() || matches!(char, '_' | '-' | '.')
+}
+
+/// A server's name for a mention. The hub knows a server by its own name, and by the [`plain`] form of that.
+pub fn mentionable_server(name: &str) -> String {
+    if name.chars().all(is_in_server_name) { name.to_owned() } else { plain(name) }
+}
+
+/// The URI at the start of `text`. It reads no further than the URI goes, since a text may be nothing but mentions.
 pub fn leading_uri(text: &str) -> &str {
     let mut depth = 0_usize;
     let ends_uri = |&(at, char): &(usize, char)| {
@@ -39,6 +51,12 @@ pub fn mentionable(uri: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_server_is_mentioned_by_a_name_that_the_hub_knows() {
+        assert_eq!(mentionable_server("docs.v2"), "docs.v2");
+        assert_eq!(mentionable_server("my docs.v2"), "my_docs_v2");
+    }
 
     #[test]
     fn any_uri_is_read_back_whole_from_its_mention() {

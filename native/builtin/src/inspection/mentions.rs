@@ -4,7 +4,7 @@ use std::{fmt, sync::LazyLock};
 
 use futures_util::{StreamExt, stream};
 use indexmap::IndexSet;
-use patchbay_config::mention::leading_uri;
+use patchbay_config::mention::{is_in_server_name, leading_uri};
 use patchbay_hub::router::{Call, Run};
 use patchbay_protocol::{
     mcp::CallError,
@@ -124,7 +124,6 @@ fn block(Mention { server, uri }: &Mention, content: &str) -> String {
 
 /// Each mention once, in order, up to the first that is too many.
 fn find(text: &str) -> IndexSet<Mention> {
-    let is_in_name = |char: char| char.is_alphanumeric() || matches!(char, '_' | '-' | '.');
     let mut mentions = IndexSet::new();
     let mut resume_at = 0;
     for (at, _) in text.match_indices('@') {
@@ -133,7 +132,7 @@ fn find(text: &str) -> IndexSet<Mention> {
             continue;
         }
         let rest = &text[at + 1..];
-        let (server, rest) = rest.split_at(rest.find(|char| !is_in_name(char)).unwrap_or(rest.len()));
+        let (server, rest) = rest.split_at(rest.find(|char| !is_in_server_name(char)).unwrap_or(rest.len()));
         let Some(rest) = rest.strip_prefix(':').filter(|_| !server.is_empty()) else { continue };
         let after_scheme =
             rest.trim_start_matches(|char: char| char.is_ascii_alphanumeric() || "+.-".contains(char));
