@@ -59,7 +59,7 @@ pub struct Import {
     /// From the workspace's files into its .patchbay.json, rather than from yours into your config
     #[arg(long)]
     project: bool,
-    /// Also take those that start out of the agents' files, so that no agent sees a tool twice
+    /// Also remove each server that works from the agents' files, so that no agent sees a tool twice
     #[arg(long = "move")]
     moving: bool,
     /// List the servers and change nothing
@@ -241,10 +241,10 @@ async fn uninstall(options: &Options, home: &Home, clients: &Clients, purge: boo
     }
     text += match (purge, is_clean) {
         (false, _) => "That holds your config, logins, logs and cache. `--purge` deletes it.\n",
-        (true, false) => "Nothing was purged. See to what is reported above, and run this again.\n",
+        (true, false) => "Nothing was purged. Fix what is reported above, and run this again.\n",
         (true, true) => "",
     };
-    text += "Yours to remove, if you added them: the editor extension, .patchbay.json files, a trusted certificate.";
+    text += "Remove these yourself, if you added them: the editor extension, .patchbay.json files, a trusted certificate.";
     let code = report(options, &outcomes, &text, json!({"stopped": stopped, "remaining": remaining}))?;
     Ok(if is_clean { code } else { ExitCode::FAILURE })
 }

@@ -122,7 +122,7 @@ pub enum Command {
     },
     /// Stop the workspace's hub
     Stop,
-    /// Look after the index cache
+    /// Fill, prune or measure the index cache
     #[command(subcommand)]
     Cache(Cache),
     /// Print the completions for a shell

@@ -34,11 +34,11 @@ pub enum Command {
         #[arg(long, conflicts_with = "yes")]
         revoke: bool,
     },
-    /// Say yes for good, in this workspace, to what an agent would be asked about
+    /// Allow, in this workspace and until revoked, what an agent would have to ask for
     Allow {
         /// A server, a tool, a prefix such as github__get_*, host, or scripts:SERVER
         what: String,
-        /// More of the same
+        /// More things to allow
         more: Vec<String>,
         /// For this agent alone, by the name that `patchbay status` shows
         #[arg(long, value_name = "NAME")]
@@ -102,7 +102,8 @@ async fn review(options: &Options, named: &[String], yes: bool) -> Result<ExitCo
         _ => format!("Approved {}.", approved.join(", ")),
     };
     if is_newly_trusted {
-        text += " The workspace is trusted: commands that only look now try your servers in it.";
+        text +=
+            " The workspace is trusted: commands such as `patchbay tools` may now start your servers in it.";
     }
     output::result(options, &json!({"approved": approved}), text)
 }
@@ -149,10 +150,10 @@ async fn allow(
     }
     apply(&workspace).await?;
     if !unknown.is_empty() {
-        bail!("`{}` was not allowed for {who}", unknown.join("`, `"));
+        bail!("there is no permission `{}` for {who} to take back", unknown.join("`, `"));
     }
     let text = if revoke {
-        format!("Policy decides on {listed} again.")
+        format!("Took back the permission for {listed}, so policy applies again.")
     } else {
         format!(
             "In {}, {who} may use {listed} without asking, unless policy denies it.",

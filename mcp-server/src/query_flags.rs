@@ -149,8 +149,10 @@ pub struct Check {
 pub struct Grep {
     /// Plain text, unless --regex is given
     pattern: String,
+    /// Read the pattern as a regular expression
     #[arg(long, short = 'E')]
     regex: bool,
+    /// Match upper and lower case alike
     #[arg(long, short)]
     ignore_case: bool,
     /// Show this many lines around each match

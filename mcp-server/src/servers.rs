@@ -42,7 +42,7 @@ pub enum Command {
         #[arg(long)]
         logout: bool,
     },
-    /// End every copy of a server, and with them their state, and start it again
+    /// Stop every copy of a server, which loses their state, and start it again
     Restart { server: String },
     /// Show what a server has printed, or with none named the log of a headless hub
     Logs {

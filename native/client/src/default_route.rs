@@ -106,7 +106,7 @@ pub fn require_workspace(workspace: &Workspace) -> Result<(), Failure> {
             let fix = "Ask the user to run \"Patchbay: Take Ownership\" in the window that they mean.";
             (format!("several are open: {}", roots.join(", ")), fix)
         }
-        _ => ("one has only just been chosen".to_owned(), "Call again."),
+        _ => ("one was chosen a moment ago".to_owned(), "Call again."),
     };
     Err(Failure::new(
         ErrorCode::NoWorkspace,

@@ -53,7 +53,7 @@ pub(super) fn add_rules(
         let list = match settings.get("permissions").and_then(|permissions| permissions.get(list_name)) {
             None | Some(Value::Null) => continue,
             Some(Value::Array(list)) => list,
-            Some(_) => return Err(format!("`permissions.{list_name}` is not a list; mend it and try again")),
+            Some(_) => return Err(format!("`permissions.{list_name}` is not a list; fix it and try again")),
         };
         for access in [Access::Read, Access::Edit] {
             let mut patterns = Vec::new();

@@ -83,7 +83,7 @@ impl Rules {
         let file = self.file.display();
         match &self.read_error {
             Some(error) => format!("{file} may deny this agent some files, and cannot be read: {error}"),
-            None => format!("{file} keeps this agent from it"),
+            None => format!("{file} denies this agent access to it"),
         }
     }
 }

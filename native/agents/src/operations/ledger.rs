@@ -134,7 +134,7 @@ impl Ledger {
         let text = text_file::read(&file)?;
         // It may hold the only copy of a moved server, so it is never started afresh.
         let damaged =
-            |error| Error::refused(&file, format!("it is damaged ({error}); mend it, or move it away"));
+            |error| Error::refused(&file, format!("it is damaged ({error}); fix it, or move it away"));
         let stored: Value =
             if text.is_empty() { json!({}) } else { serde_json::from_str(&text).map_err(damaged)? };
         // Checked first, as a later format may name agents that this version does not know.

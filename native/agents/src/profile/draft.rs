@@ -75,7 +75,7 @@ impl Draft {
     /// For a field without which the server would break, and which Patchbay does not have.
     pub fn refuse_field(&mut self, field: &str) {
         if self.has(field) {
-            self.refuse(format!("Patchbay has no match for its `{field}`"));
+            self.refuse(format!("Patchbay does not support its `{field}`"));
         }
     }
 }

@@ -71,7 +71,7 @@ impl VariableSyntax {
         let questions: &[_] = if self.forms.contains(&Form::Editor) { &EDITOR_QUESTIONS } else { &[] };
         if let Some(start) = self.unsupported.iter().chain(questions).find(|start| text.contains(**start)) {
             return Err(format!(
-                "Patchbay has no match for the `{start}…}}` in its `{field}`; use a variable"
+                "Patchbay does not support the `{start}…}}` in its `{field}`; use a variable"
             ));
         }
         // A command that holds its arguments is treated as they are.

@@ -37,5 +37,5 @@ fn list_in<'a>(
 ) -> Result<&'a mut Vec<Value>, String> {
     let members = section.make_in(document).ok_or_else(|| section.is_no_object())?;
     let list = members.entry(name).or_insert(json!([])).as_array_mut();
-    list.ok_or_else(|| format!("`{section}.{name}` is not a list; mend it and try again"))
+    list.ok_or_else(|| format!("`{section}.{name}` is not a list; fix it and try again"))
 }

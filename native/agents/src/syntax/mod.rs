@@ -44,7 +44,7 @@ impl Syntax {
             Self::Json => json::parse(text),
             Self::Toml => toml::parse(text),
         }
-        .map_err(|error| format!("it does not parse ({error}); mend it and try again"))
+        .map_err(|error| format!("it does not parse ({error}); fix it and try again"))
     }
 
     /// Adds `name`, which must be new, to `section`, making that if need be.
@@ -126,7 +126,7 @@ struct Cut {
 }
 
 fn by_hand(action: &str, name: &str, section: &Section) -> String {
-    format!("the way that `{section}` is written leaves no safe edit; {action} `{name}` by hand")
+    format!("`{section}` is written in a way that Patchbay cannot edit safely; {action} `{name}` by hand")
 }
 
 fn newline_of(text: &str) -> &'static str {

@@ -58,7 +58,7 @@ impl Section {
     }
 
     pub fn is_no_object(&self) -> String {
-        format!("`{self}` is not an object; mend it and try again")
+        format!("`{self}` is not an object; fix it and try again")
     }
 }
 

@@ -214,7 +214,7 @@ async fn execute(code_mode: &CodeMode, call: &Call, arguments: ExecuteCode) -> R
 fn limit_for(call: &Call, code: &str, timeout: Option<u64>) -> Result<Duration, Failure> {
     if code.len() > MAX_CODE_BYTES {
         return Err(Failure::new(ErrorCode::TooLarge, "`code` is longer than 256 KiB")
-            .fix("Have a tool read the data."));
+            .fix("If it holds data, put that in a file, and read it with a tool."));
     }
     let default = if call.client().can_cancel { UNTIL_CANCELLED_MS } else { DEFAULT_TIMEOUT_MS };
     Ok(Duration::from_millis(timeout.unwrap_or(default)))

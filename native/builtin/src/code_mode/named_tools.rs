@@ -36,7 +36,7 @@ pub(super) async fn in_script(
     }
     let scan = scripts.scan(&code.text).await?;
     if is_unchecked_on_host && scan.uses_mcp {
-        return Err(refuse_unchecked("outside the sandbox nothing holds it to that; nothing was run"));
+        return Err(refuse_unchecked("that cannot be enforced outside the sandbox; nothing was run"));
     }
     if is_unchecked {
         for NamedTool { server, tool, is_dry_run } in &scan.tools {

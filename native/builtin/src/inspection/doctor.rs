@@ -101,7 +101,10 @@ fn cache(hub: &HubState) -> Check {
         Err(error) => Check::problem(
             "cache",
             Verdict::Warning,
-            format!("cannot write to {}, so every start indexes afresh: {error}", folder.display()),
+            format!(
+                "cannot write to {}, so every start builds the whole index again: {error}",
+                folder.display()
+            ),
             "Make that folder writable, or set PATCHBAY_HOME to one that is.",
         ),
     }

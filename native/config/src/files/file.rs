@@ -156,7 +156,7 @@ impl Reader<'_> {
                     _ if is_entry("command") || is_entry("url") => "; move it into `mcpServers`".to_owned(),
                     Some(near @ (&"readOnly" | &"policy")) => {
                         self.settings.read_only = true;
-                        format!("; only read-only tools run until it is mended; did you mean `{near}`?")
+                        format!("; only read-only tools run until it is corrected; did you mean `{near}`?")
                     }
                     Some(near) => format!("; did you mean `{near}`?"),
                     None => String::new(),

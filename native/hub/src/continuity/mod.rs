@@ -74,7 +74,7 @@ impl Uses {
         let mut uses = self.0.lock();
         let used = uses.entry(server.to_owned()).or_insert_with(|| Use {
             unreported: was_used_before()
-                .then(|| Loss::new("ended with the hub or the connection that it had")),
+                .then(|| Loss::new("ended when the hub stopped, or when your last connection closed")),
             ..Use::default()
         });
         if let Some(earlier) = used.run.replace(run.clone()).filter(|earlier| earlier != run) {
@@ -86,7 +86,7 @@ impl Uses {
             };
             loss.is_mentioned = true;
             return Ok(Some(format!(
-                "{}. This call ran on a new start of it.",
+                "{}. This call ran after it had started again.",
                 describe(server, &loss.cause)
             )));
         }

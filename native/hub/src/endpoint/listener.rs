@@ -72,7 +72,7 @@ impl Listener {
         };
         let (port, listener) = listen().cannot("listen on", "127.0.0.1")?;
         if let Some(wanted) = wanted.filter(|wanted| *wanted != port) {
-            tracing::warn!("port {wanted} cannot be had, so the HTTP endpoint is on {port}");
+            tracing::warn!("port {wanted} is not available, so the HTTP endpoint is on {port}");
         }
         let token = remembered.as_ref().map_or_else(random_id, |address| address.token.clone());
         let address = Address { format: FORMAT, port, token };

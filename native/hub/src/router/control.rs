@@ -78,7 +78,9 @@ async fn mount_named(hub: &HubState, name: &str) -> Result<Arc<Mount>, String> {
     }
     let statuses = hub.mounts.statuses(None);
     let why = match statuses.iter().find(|server| server.name == name).map(|server| server.state) {
-        Some(ServerState::NeedsApproval) => "is the repository's, and is not approved; see `patchbay trust`",
+        Some(ServerState::NeedsApproval) => {
+            "comes from the repository's .patchbay.json, and is not approved; see `patchbay trust`"
+        }
         Some(_) => "is disabled in the config",
         None => "is not mounted; `patchbay status` lists the servers, and any problem in the config",
     };

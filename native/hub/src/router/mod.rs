@@ -78,7 +78,11 @@ pub async fn answer(hub: &Arc<HubState>, source: &RequestSource, request: Reques
 
     let result =
         AssertUnwindSafe(route(hub, source, era, request, &meta)).catch_unwind().await.unwrap_or_else(|_| {
-            Err(Failure::new(ErrorCode::Internal, "the hub met a bug while it answered; see its log").into())
+            Err(Failure::new(
+                ErrorCode::Internal,
+                "this call failed because of a bug in the hub; see its log",
+            )
+            .into())
         });
 
     let client = source.client.name();

@@ -91,7 +91,7 @@ impl Call {
             _ if has_it(&registry) => Ok(registry.clone()),
             (Some(declared), _) => Err(unavailable(
                 &declared.name,
-                "is the repository's, and is not approved",
+                "comes from the repository's .patchbay.json, and is not approved",
             )
             .fix(format!("Ask the user to review it with `patchbay trust {}`.", for_shell(&declared.name)))),
             (_, Some(declared)) => Err(unavailable(&declared.name, "is disabled in the config")),

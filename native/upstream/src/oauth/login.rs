@@ -102,7 +102,7 @@ async fn settings(workspace: &Workspace, server: &str) -> Result<(Tokens, OAuth)
     let config = Config::load(workspace);
     let Some(declared) = config.servers.get(server).filter(|declared| !declared.entry.disabled) else {
         return Err(refuse(if config.unapproved.iter().any(|declared| declared.name == server) {
-            "is the repository's, and is not approved; see `patchbay trust`"
+            "comes from the repository's .patchbay.json, and is not approved; see `patchbay trust`"
         } else {
             "is not in the config, or is disabled; `patchbay add` adds one"
         }));

@@ -226,7 +226,8 @@ impl Tokens {
                 }
             }
         };
-        let stuck = |_| Error::Refused("another hub holds the tokens and does not let go".into());
+        let stuck =
+            |_| Error::Refused("another process has kept the tokens locked for a minute; try again".into());
         timeout(2 * REFRESH_TIMEOUT, take).await.map_err(stuck)?
     }
 }

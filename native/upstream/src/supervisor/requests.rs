@@ -122,7 +122,7 @@ impl Server {
                 ErrorCode::ToolError,
                 format!("the server `{}` answered, but {error}", self.name),
             )
-            .fix("The call has run. Only the server's authors can mend its reply.")
+            .fix("The call has run. Only the server's authors can fix its reply.")
             .into(),
             UpstreamError::RateLimited(wait) => Failure::new(
                 ErrorCode::ServerUnavailable,
@@ -131,7 +131,7 @@ impl Server {
             .fix(format!("Repeat it after {} s.", wait.as_secs_f64().ceil()))
             .into(),
             UpstreamError::Link(_) if repeatable => {
-                self.unavailable("ended twice while it ran this call, and starts afresh").into()
+                self.unavailable("ended twice while it ran this call, and is being restarted").into()
             }
             UpstreamError::Link(_) => self
                 .unavailable(

@@ -76,7 +76,7 @@ impl Source {
             self.denied.as_ref().map_err(|error| format!("what the agent denies is unknown: {error}"))?;
         if let Some(file) = denied.denier_of(name) {
             return Err(format!(
-                "{} denies it or switches it off, and that would not hold behind Patchbay; take that rule out first",
+                "{} denies it or switches it off, and that rule would not apply behind Patchbay; remove the rule first",
                 file.display()
             ));
         }
@@ -103,7 +103,7 @@ impl Source {
 
 /// A server that is the user's alone may go into a `.patchbay.json` only if git ignores that.
 fn exposure(root: &Path) -> Option<String> {
-    let why = "it is yours alone, and git does not ignore .patchbay.json; import it without --project";
+    let why = "it is private to you, and git does not ignore .patchbay.json; import it without --project";
     (!is_config_ignored(root)).then(|| why.into())
 }
 

@@ -151,8 +151,9 @@ impl Http {
         revision: String,
         initialized: String,
     ) -> Result<(), UpstreamError> {
-        let revision = HeaderValue::try_from(revision)
-            .map_err(|_| UpstreamError::Unusable("names no revision".into()))?;
+        let revision = HeaderValue::try_from(revision).map_err(|_| {
+            UpstreamError::Unusable("gave a `protocolVersion` that cannot be sent in a header".into())
+        })?;
         let _ = self.endpoint.revision.set(revision);
         // Some servers answer any notification with an error, and work all the same.
         if let Err(fault @ (UpstreamError::Unsent(_) | UpstreamError::NeedsLogin)) =
