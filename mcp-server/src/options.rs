@@ -69,9 +69,7 @@ impl Options {
                 bail!("--workspace and --default-route each choose a workspace; give one of them")
             }
             (Some(folder), false) => match Workspace::at(&with_home_expanded(folder), home.clone()) {
-                Err(Error::NotAWorkspace { path, .. }) if Workspace::is_nobodys_project(&path) => {
-                    (None, true)
-                }
+                Err(Error::NotAWorkspace { path, .. }) if Workspace::is_root_or_home(&path) => (None, true),
                 workspace => (Some(workspace?), false),
             },
             (None, true) => (None, false),

@@ -61,7 +61,7 @@ pub fn remember(value: &str) {
 }
 
 /// Remembers the value of a variable or header whose name says that it is a secret.
-pub fn notice(name: &str, value: &str) {
+pub fn remember_if_secret(name: &str, value: &str) {
     if name != "PWD" && SECRET_NAME.is_match(name) {
         remember(value);
     }
@@ -185,8 +185,8 @@ mod tests {
 
     #[test]
     fn secrets_in_text_are_masked_and_the_rest_is_kept() {
-        notice("MY_SERVICE_KEY", "correct horse");
-        notice("MY_SERVICE_HOST", "example.com");
+        remember_if_secret("MY_SERVICE_KEY", "correct horse");
+        remember_if_secret("MY_SERVICE_HOST", "example.com");
         for (text, masked) in [
             ("said correct horse to example.com", "said *** to example.com"),
             ("postgres://me:hunter2@db/x?api_key=abc&page=2", "postgres://me:***@db/x?api_key=***&page=2"),

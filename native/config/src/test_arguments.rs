@@ -119,9 +119,9 @@ fn only_reads(expression: &str) -> bool {
             || before.ends_with(['(', '[', ',', '+', '-', '*', '%', '&', '|', '!', '=', '<']);
         !HARMLESS_BEFORE_BRACKET.contains(&callee) || callee.is_empty() && !follows_operator
     });
-    let has_oddity = comparisons_removed.contains(['=', '`', '{', '\\', '#', ';', '\n', '\r'])
+    let has_unsafe_syntax = comparisons_removed.contains(['=', '`', '{', '\\', '#', ';', '\n', '\r'])
         || ["//", "++", "--", ". "].iter().any(|it| expression.contains(it));
-    expression.is_ascii() && !(calls || has_keyword || has_oddity)
+    expression.is_ascii() && !(calls || has_keyword || has_unsafe_syntax)
 }
 
 #[cfg(test)]

@@ -25,7 +25,7 @@ impl Workspace {
     /// The workspace whose root is exactly `folder`.
     pub fn at(folder: &Path, home: Home) -> Result<Self> {
         let root = patchbay_files::canonicalize(folder).cannot("open the workspace", folder)?;
-        if let Some(reason) = unfit(&root) {
+        if let Some(reason) = why_not_a_workspace(&root) {
             return Err(Error::NotAWorkspace { path: root, reason });
         }
         Ok(Self::recorded(root, home))
@@ -62,13 +62,13 @@ impl Workspace {
         };
         match Self::containing(folder, home) {
             Ok(workspace) => Ok((!is_settings(&workspace.root)).then_some(workspace)),
-            Err(Error::NotAWorkspace { path, .. }) if Self::is_nobodys_project(&path) => Ok(None),
+            Err(Error::NotAWorkspace { path, .. }) if Self::is_root_or_home(&path) => Ok(None),
             Err(error) => Err(error),
         }
     }
 
     /// Whether a canonical path is `/` or the home folder, where clients start that have no project.
-    pub fn is_nobodys_project(path: &Path) -> bool {
+    pub fn is_root_or_home(path: &Path) -> bool {
         path.parent().is_none() || user_home().is_some_and(|home| home == path)
     }
 
@@ -79,7 +79,7 @@ impl Workspace {
 
     pub(crate) fn root_for(folder: &Path) -> Result<PathBuf> {
         let folder = patchbay_files::canonicalize(folder).cannot("open the workspace", folder)?;
-        let marked = folder.ancestors().find(|path| is_marked(path) && unfit(path).is_none());
+        let marked = folder.ancestors().find(|path| is_marked(path) && why_not_a_workspace(path).is_none());
         Ok(marked.unwrap_or(&folder).to_owned())
     }
 
@@ -141,7 +141,7 @@ fn user_home() -> Option<PathBuf> {
 }
 
 /// Why a canonical path cannot be a workspace.
-fn unfit(path: &Path) -> Option<&'static str> {
+fn why_not_a_workspace(path: &Path) -> Option<&'static str> {
     if !path.is_dir() {
         Some("it is not a folder")
     } else if path.parent().is_none() {

@@ -10,7 +10,7 @@ pub(crate) fn append(text: &str, section: &Section, name: &str, item: &Value) ->
     list_in(&mut expected, section, name)?.push(item.clone());
     let edited = json::append(text, &section.keys(), name, item);
     edited
-        .filter(|edited| Syntax::Json.means(edited, &expected, section))
+        .filter(|edited| Syntax::Json.parses_to(edited, &expected, section))
         .ok_or_else(|| by_hand("add to", name, section))
 }
 
@@ -26,7 +26,7 @@ pub(crate) fn remove(text: &str, section: &Section, name: &str, index: usize) ->
     list.remove(index);
     let edited = json::remove_item(text, &section.keys(), name, index);
     edited
-        .filter(|edited| Syntax::Json.means(edited, &expected, section))
+        .filter(|edited| Syntax::Json.parses_to(edited, &expected, section))
         .ok_or_else(|| by_hand("edit", name, section))
 }
 
@@ -35,7 +35,7 @@ fn list_in<'a>(
     section: &Section,
     name: &str,
 ) -> Result<&'a mut Vec<Value>, String> {
-    let members = section.make_in(document).ok_or_else(|| section.is_no_object())?;
+    let members = section.make_in(document).ok_or_else(|| section.not_an_object_error())?;
     let list = members.entry(name).or_insert(json!([])).as_array_mut();
     list.ok_or_else(|| format!("`{section}.{name}` is not a list; fix it and try again"))
 }

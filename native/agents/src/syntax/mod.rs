@@ -56,10 +56,10 @@ impl Syntax {
         member: &Member,
     ) -> Result<String, String> {
         let mut expected = self.parse(text)?;
-        let members = section.make_in(&mut expected).ok_or_else(|| section.is_no_object())?;
+        let members = section.make_in(&mut expected).ok_or_else(|| section.not_an_object_error())?;
         members.insert(name.to_owned(), member.value.clone());
         let restored = member.removal.as_ref().and_then(|removal| removal.undo(text));
-        if let Some(restored) = restored.filter(|restored| self.means(restored, &expected, section)) {
+        if let Some(restored) = restored.filter(|restored| self.parses_to(restored, &expected, section)) {
             return Ok(restored);
         }
         let insert = |member: &Member| {
@@ -67,11 +67,11 @@ impl Syntax {
                 Self::Json => json::insert(text, &section.keys(), name, member),
                 Self::Toml => toml::insert(text, section.only_key()?, name, member),
             };
-            edited.filter(|edited| self.means(edited, &expected, section))
+            edited.filter(|edited| self.parses_to(edited, &expected, section))
         };
         // Its old text or place may no longer fit.
-        let afresh = || insert(&Member::new(member.value.clone()));
-        insert(member).or_else(afresh).ok_or_else(|| by_hand("add", name, section))
+        let as_new = || insert(&Member::new(member.value.clone()));
+        insert(member).or_else(as_new).ok_or_else(|| by_hand("add", name, section))
     }
 
     /// Takes `name` out of `section`, if it is there.
@@ -88,7 +88,7 @@ impl Syntax {
             Self::Json => json::remove(text, &section.keys(), name),
             Self::Toml => section.only_key().and_then(|key| toml::remove(text, key, name)),
         };
-        let cut = cut.filter(|cut| self.means(&cut.rest, &expected, section));
+        let cut = cut.filter(|cut| self.parses_to(&cut.rest, &expected, section));
         let Cut { rest, source, before } = cut.ok_or_else(|| by_hand("remove", name, section))?;
         let removal = Some(Splice::between(text, &rest));
         Ok(Some((rest, Member { value, source: Some(source), before, removal })))
@@ -104,11 +104,11 @@ impl Syntax {
         let mut expected = self.parse(text).ok().filter(|_| self == Self::Json)?;
         expected.shift_remove(section.only_key()?);
         let cut = json::remove(text, &[], section.only_key()?).filter(|cut| cut.source.ends_with("{}"))?;
-        self.means(&cut.rest, &expected, section).then_some(cut.rest)
+        self.parses_to(&cut.rest, &expected, section).then_some(cut.rest)
     }
 
     /// No edit is trusted until the result has been read back.
-    fn means(self, text: &str, expected: &Map<String, Value>, section: &Section) -> bool {
+    fn parses_to(self, text: &str, expected: &Map<String, Value>, section: &Section) -> bool {
         self.parse(text).is_ok_and(|mut found| {
             // In TOML a section with no members need not be written.
             if section.is_in(expected) {

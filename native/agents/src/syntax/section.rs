@@ -38,7 +38,7 @@ impl Section {
             match members.get(key) {
                 Some(Value::Object(inner)) => members = inner,
                 None | Some(Value::Null) => return Ok(None),
-                Some(_) => return Err(self.is_no_object()),
+                Some(_) => return Err(self.not_an_object_error()),
             }
         }
         Ok(Some(members))
@@ -57,7 +57,7 @@ impl Section {
         Some(members)
     }
 
-    pub fn is_no_object(&self) -> String {
+    pub fn not_an_object_error(&self) -> String {
         format!("`{self}` is not an object; fix it and try again")
     }
 }

@@ -31,7 +31,7 @@ pub(super) enum Side {
 /// The named types of all the schemas written so far.
 pub(super) struct Types {
     /// With comments and line breaks, for a file. Otherwise on one line, for a model.
-    is_roomy: bool,
+    is_for_file: bool,
     /// Each name's definition, or `None` for a name that is only reserved.
     named: IndexMap<String, Option<String>>,
     /// The name of each definition, by all the text that it depends on.
@@ -39,9 +39,9 @@ pub(super) struct Types {
 }
 
 impl Types {
-    pub fn new(is_roomy: bool) -> Self {
+    pub fn new(is_for_file: bool) -> Self {
         Self {
-            is_roomy,
+            is_for_file,
             named: ["Promise", "Function", "Mcp", "Parameters", "ReturnType", "Awaited", "NonNullable"]
                 .map(|name| (name.into(), None))
                 .into(),
@@ -57,7 +57,8 @@ impl Types {
             writer.room = MAX_TYPES;
             let definition =
                 writer.union(schema, Nesting { depth: 0, indent: 0 }, &mut vec![pointer]).join(" | ");
-            let doc = if writer.types.is_roomy { comment(&schema["description"], 0) } else { String::new() };
+            let doc =
+                if writer.types.is_for_file { comment(&schema["description"], 0) } else { String::new() };
             writer.types.named[&name] = Some(format!("{doc}type {name} = {definition};"));
         }
         text
@@ -210,7 +211,7 @@ impl<'a> Writer<'a> {
         let of_kind = |kind: &Value| match kind.as_str() {
             Some(plain @ ("string" | "number" | "boolean" | "null")) => plain.into(),
             // An id of 64 bits comes to a script as a BigInt, and goes on as one.
-            Some("integer") if self.side == Side::Arguments && self.types.is_roomy => {
+            Some("integer") if self.side == Side::Arguments && self.types.is_for_file => {
                 "(number | bigint)".into()
             }
             Some("integer") => "number".into(),
@@ -234,7 +235,7 @@ impl<'a> Writer<'a> {
 
     fn array(&mut self, schema: &'a Value, nesting: Nesting) -> String {
         // Lets a list that is declared `as const` be passed.
-        let prefix = if self.side == Side::Arguments && self.types.is_roomy { "readonly " } else { "" };
+        let prefix = if self.side == Side::Arguments && self.types.is_for_file { "readonly " } else { "" };
         let (leading, rest) = match (list(&schema["prefixItems"]), list(&schema["items"])) {
             (Some(leading), _) => (leading, &schema["items"]),
             (None, Some(leading)) => (leading, &schema["additionalItems"]),
@@ -264,7 +265,7 @@ impl<'a> Writer<'a> {
         let has_patterns = schema.get("patternProperties").is_some();
         let is_open = match self.side {
             _ if has_patterns || properties.is_empty() && *others != false => true,
-            Side::Arguments => *others != false && self.types.is_roomy || others.is_object(),
+            Side::Arguments => *others != false && self.types.is_for_file || others.is_object(),
             Side::Result => allows_others(schema),
         };
         let is_map = properties.is_empty() && required.is_empty() && !has_patterns;
@@ -273,7 +274,7 @@ impl<'a> Writer<'a> {
         let inner = nesting.deeper(1);
         let mut fields = Vec::new();
         for (name, property) in properties {
-            let doc = if self.types.is_roomy {
+            let doc = if self.types.is_for_file {
                 comment(&property["description"], inner.indent)
             } else {
                 String::new()
@@ -283,7 +284,7 @@ impl<'a> Writer<'a> {
             if self.side == Side::Arguments && INHERITED.contains(&name) && !required.contains(name) {
                 alternatives.push("Function".into());
             }
-            let remark = if self.types.is_roomy || self.side == Side::Result {
+            let remark = if self.types.is_for_file || self.side == Side::Result {
                 String::new()
             } else {
                 remark_on(property)
@@ -295,7 +296,7 @@ impl<'a> Writer<'a> {
             fields.push(format!("[key: string]: {values}"));
         }
         let [outside, inside] = [nesting, inner].map(|it| "  ".repeat(it.indent));
-        match self.types.is_roomy {
+        match self.types.is_for_file {
             _ if fields.is_empty() => "{}".into(),
             true => format!(
                 "{{\n{}{outside}}}",

@@ -72,7 +72,7 @@ impl Variables<'_> {
         };
         match (value.map(|value| value.to_string_lossy().into_owned()), default) {
             (Some(value), _) if !value.is_empty() || default.is_none() => {
-                secrets::notice(name, &value);
+                secrets::remember_if_secret(name, &value);
                 Ok(value)
             }
             (_, Some(default)) => self.expand(default),

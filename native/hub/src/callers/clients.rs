@@ -40,8 +40,8 @@ use crate::continuity::Move;
 pub const USER: &str = "user";
 
 /// Clients that go on without any of Patchbay's tools unless they are listed within a second of connecting.
-const HURRIED_CLIENTS: [&str; 1] = ["codex-mcp-client"];
-const HURRIED_WAIT: Duration = Duration::from_millis(500);
+const CLIENTS_WITH_SHORT_TIMEOUT: [&str; 1] = ["codex-mcp-client"];
+const SHORT_LISTING_WAIT: Duration = Duration::from_millis(500);
 
 pub struct Clients {
     connected: Mutex<BTreeMap<u64, Connected>>,
@@ -206,7 +206,9 @@ impl Client {
 
     /// When its handshake and lists must stop waiting for servers that have never been seen, if they must.
     pub(crate) fn listing_deadline(&self) -> Option<Instant> {
-        HURRIED_CLIENTS.contains(&self.name().as_str()).then(|| self.connected_at + HURRIED_WAIT)
+        CLIENTS_WITH_SHORT_TIMEOUT
+            .contains(&self.name().as_str())
+            .then(|| self.connected_at + SHORT_LISTING_WAIT)
     }
 
     /// Who has made an edit or run some code, as the user is shown it.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 const FORMAT: u32 = 1;
 const MAX_ENTRIES: usize = 500;
 /// For this long, an HTTP client that connects anew may be the one that had its name before.
-const NAMESAKE_SECONDS: i64 = 24 * 60 * 60;
+const SAME_NAME_SECONDS: i64 = 24 * 60 * 60;
 
 pub(crate) struct History {
     file: PathBuf,
@@ -51,16 +51,16 @@ impl History {
     pub fn record(&self, agent: &str, http_name: Option<String>, server: &str, connected: &[String]) -> bool {
         let now = chrono::Utc::now().timestamp();
         let has_left = |entry: &Entry| !connected.contains(&entry.agent);
-        let is_namesake = |entry: &Entry| {
+        let may_be_same_client = |entry: &Entry| {
             http_name.is_some()
                 && entry.http_name == http_name
                 && has_left(entry)
-                && now - entry.time < NAMESAKE_SECONDS
+                && now - entry.time < SAME_NAME_SECONDS
         };
         let mut entries = self.entries.lock();
         let earlier = entries
             .iter()
-            .position(|entry| entry.server == server && (entry.agent == agent || is_namesake(entry)));
+            .position(|entry| entry.server == server && (entry.agent == agent || may_be_same_client(entry)));
         let to_drop = match earlier {
             None if entries.len() >= MAX_ENTRIES => entries.iter().position(has_left),
             earlier => earlier,

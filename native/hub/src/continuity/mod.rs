@@ -42,12 +42,12 @@ struct Use {
 
 struct Loss {
     cause: String,
-    is_mentioned: bool,
+    has_given_notice: bool,
 }
 
 impl Loss {
     fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), is_mentioned: false }
+        Self { cause: cause.into(), has_given_notice: false }
     }
 }
 
@@ -81,10 +81,10 @@ impl Uses {
             used.unreported = Some(Loss::new(earlier.ending().unwrap_or("ended")));
         }
         if !is_write {
-            let Some(loss) = used.unreported.as_mut().filter(|loss| !loss.is_mentioned) else {
+            let Some(loss) = used.unreported.as_mut().filter(|loss| !loss.has_given_notice) else {
                 return Ok(None);
             };
-            loss.is_mentioned = true;
+            loss.has_given_notice = true;
             return Ok(Some(format!(
                 "{}. This call ran after it had started again.",
                 describe(server, &loss.cause)

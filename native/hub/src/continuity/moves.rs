@@ -10,13 +10,13 @@ pub struct Move(Option<Mutex<MoveState>>);
 
 struct MoveState {
     from: PathBuf,
-    is_mentioned: bool,
+    has_given_notice: bool,
     refused_at: Option<Instant>,
 }
 
 impl Move {
     pub fn new(from: Option<PathBuf>) -> Self {
-        Self(from.map(|from| Mutex::new(MoveState { from, is_mentioned: false, refused_at: None })))
+        Self(from.map(|from| Mutex::new(MoveState { from, has_given_notice: false, refused_at: None })))
     }
 
     /// Gives the first read after a move a notice, and refuses the first write and those sent with it.
@@ -28,13 +28,13 @@ impl Move {
             reported.from.display()
         );
         if !is_write {
-            let is_new = !std::mem::replace(&mut reported.is_mentioned, true);
+            let is_new = !std::mem::replace(&mut reported.has_given_notice, true);
             return Ok(is_new.then(|| format!("{news}.")));
         }
         if arrived > *reported.refused_at.get_or_insert_with(Instant::now) {
             return Ok(None);
         }
-        reported.is_mentioned = true;
+        reported.has_given_notice = true;
         Err(Failure::new(ErrorCode::Conflict, format!("{news}, so this call was not run"))
             .fix("If this is the project that you mean, read what you need from it, and repeat the call.")
             .fix("If not, ask the user to run \"Patchbay: Take Ownership\" in the window of the right one."))

@@ -33,7 +33,7 @@ const SAVE_SETTLES: Duration = Duration::from_millis(20);
 pub struct Mounts {
     workspace: Workspace,
     restricted: bool,
-    trusting: Once,
+    trust_recorded: Once,
     pub signals: Signals,
     registry: Mutex<Arc<Registry>>,
     /// For each caller whose copies offer something else than fresh ones would, its own registry.
@@ -52,7 +52,7 @@ impl Mounts {
         let mounts = Self {
             workspace,
             restricted,
-            trusting: Once::new(),
+            trust_recorded: Once::new(),
             signals,
             registry,
             callers_own: Mutex::default(),
@@ -134,7 +134,7 @@ impl Mounts {
 
     /// Notes that the user has opened the workspace in the editor, or started an agent in it.
     pub fn trust_workspace(&self) {
-        self.trusting.call_once(|| {
+        self.trust_recorded.call_once(|| {
             if !self.restricted
                 && let Err(error) = workspace_trust::grant(&self.workspace)
             {
@@ -143,7 +143,7 @@ impl Mounts {
         });
     }
 
-    /// Starting an agent in a workspace is trusting it. Running a command that only looks is not.
+    /// Starting an agent in a workspace is trust_recorded it. Running a command that only looks is not.
     pub fn server_to_look_at(&self, mount: &Mount, client: &Client) -> Arc<Server> {
         let is_trusted = !client.is_operator || workspace_trust::is_trusted(&self.workspace);
         mount.server_to_look_at(&client.context, is_trusted)
@@ -175,13 +175,13 @@ impl Mounts {
         let before: Vec<_> = registry.mounts.iter().map(|(mount, _)| mount.clone()).collect();
         let mut mounts: Vec<_> = before.iter().filter(|mount| mount.is_own()).cloned().collect();
         for declared in config.servers.values().filter(|declared| !declared.entry.disabled) {
-            let namesake = before.iter().find(|mount| mount.public_name() == declared.name);
+            let of_same_name = before.iter().find(|mount| mount.public_name() == declared.name);
             let is_same = |old: &Arc<DeclaredServer>| {
                 (&old.fingerprint, old.origin) == (&declared.fingerprint, declared.origin)
             };
-            mounts.push(match namesake {
+            mounts.push(match of_same_name {
                 Some(mount) if mount.declared.as_ref().is_some_and(is_same) => mount.clone(),
-                _ => self.mount(declared, namesake),
+                _ => self.mount(declared, of_same_name),
             });
         }
         let mut leaving = self.leaving.lock();
@@ -196,7 +196,7 @@ impl Mounts {
 
     fn mount(&self, declared: &Arc<DeclaredServer>, replaced: Option<&Arc<Mount>>) -> Arc<Mount> {
         let Entry { env, headers, .. } = &declared.entry;
-        env.iter().chain(headers).for_each(|(name, value)| secrets::notice(name, value));
+        env.iter().chain(headers).for_each(|(name, value)| secrets::remember_if_secret(name, value));
         let replaced = replaced.map(|mount| mount.common.clone());
         let on_event = self.signals.clone().handler();
         let common = Server::configured(declared.clone(), &self.workspace, replaced, on_event);

@@ -23,11 +23,11 @@ impl Call {
     pub(super) fn app_tool_named(&self, name: &str) -> Result<Option<String>, Failure> {
         let registry = self.registry();
         let toolsets = self.client().toolsets.as_ref().unwrap_or(&registry.config.toolsets);
-        let namesake = registry.tools.get(name);
+        let of_same_name = registry.tools.get(name);
         // Patchbay's unlisted tools give way: an app's `abort` must not undo the user's edits.
         let is_listed =
             |it: &RegisteredTool| it.tool.toolset.is_none_or(|toolset| toolsets.contains(toolset));
-        if self.is_nested() || namesake.is_some_and(is_listed) {
+        if self.is_nested() || of_same_name.is_some_and(is_listed) {
             return Ok(None);
         }
         let mut candidates = registry.renamed_app_tools();
@@ -36,7 +36,7 @@ impl Call {
         let open = self.context().open_apps.lock();
         let opened_at = |it: &RegisteredTool| open.get_index_of(it.server());
         let has_open = !open.is_empty();
-        if has_open || namesake.is_some() {
+        if has_open || of_same_name.is_some() {
             candidates.retain(|it| opened_at(it).is_some());
         }
         candidates.sort_by_key(|it| opened_at(it));

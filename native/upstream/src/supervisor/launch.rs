@@ -116,7 +116,7 @@ fn remote(
     let mut headers = HeaderMap::new();
     for (name, value) in &declared.entry.headers {
         let value = variables.expand(value)?;
-        secrets::notice(name, &value);
+        secrets::remember_if_secret(name, &value);
         let (Ok(key), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value.trim()))
         else {
             return Err(format!("has a header {name:?} with a character that HTTP does not allow"));
@@ -145,7 +145,7 @@ fn program(
         environment.insert(environment::canonical(name.into()), variables.expand(value)?.into());
     }
     for (name, value) in &environment {
-        secrets::notice(&name.to_string_lossy(), &value.to_string_lossy());
+        secrets::remember_if_secret(&name.to_string_lossy(), &value.to_string_lossy());
     }
     let cwd = match &entry.cwd {
         Some(folder) => variables.workspace.join(variables.expand_path(folder)?),
