@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::{options::Options, output, queries, query_flags::Check};
 
-/// The check could not be made, which must not pass for a finding, nor for none.
+/// The exit status when the check could not be made. 0 means no problems, and 1 means some.
 const NOT_CHECKED: u8 = 2;
 
 pub async fn run(options: &Options, flags: Check) -> Result<ExitCode> {

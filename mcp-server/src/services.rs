@@ -24,7 +24,7 @@ use tracing_subscriber::{
 
 use crate::{options::Options, output};
 
-/// How long a hub that nobody asked for by name stays without a client.
+/// How long a hub that was started automatically stays without a client.
 const DETACHED_IDLE_SECONDS: u32 = 15 * 60;
 const UPGRADE_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -122,7 +122,7 @@ pub async fn stop(options: &Options) -> Result<ExitCode> {
     let workspace = options.workspace()?;
     match Connection::to_running(&workspace).await? {
         Some(hub) => {
-            // A hub that does not answer this is named by the next request.
+            // If the hub is stuck, `stop` reports that below.
             let sessions = hub.status().await.map(|status| status.sessions).unwrap_or_default();
             let owner = hub.stop().await?;
             let is_kept =

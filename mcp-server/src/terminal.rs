@@ -1,4 +1,4 @@
-//! Writing to a terminal, which no quoted text must be able to drive.
+//! Writing to a terminal, without letting quoted text send it control codes.
 
 use std::{
     fmt::Display,
@@ -16,7 +16,7 @@ pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", harmless(&text.to_string()));
 }
 
-/// Source lines are quoted in results, and must not be able to drive the terminal.
+/// Replaces control characters, since results quote source lines, which may hold escape sequences.
 pub fn harmless(text: &str) -> String {
     text.replace(|char: char| char.is_control() && !matches!(char, '\n' | '\t'), "\u{FFFD}")
 }

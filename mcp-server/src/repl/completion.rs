@@ -10,8 +10,8 @@ use tokio::{runtime::Handle, time::timeout};
 
 use super::{COMMANDS, menu::Menu};
 
-/// The keyboard is dead meanwhile.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// Typing has no effect during this wait.
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Helper, Highlighter, Hinter, Validator)]
 pub struct Completion {
@@ -31,7 +31,7 @@ impl Completer for Completion {
         let word = line[..cursor].rsplit(char::is_whitespace).next().unwrap_or_default();
         let start = cursor - word.len();
         let found =
-            self.runtime.block_on(async { timeout(PATIENCE, self.choices(&line[..start], word)).await });
+            self.runtime.block_on(async { timeout(TIMEOUT, self.choices(&line[..start], word)).await });
         let mut choices = found.ok().and_then(Result::ok).unwrap_or_default();
         // The editor writes them to the terminal as they are.
         for choice in &mut choices {

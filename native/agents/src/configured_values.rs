@@ -153,6 +153,10 @@ impl Values {
         }
     }
 
+    /// Reads a command's arguments from left to right, each together with the flag before it.
+    ///
+    /// With a launcher, the first ones are the launcher's own. In `npx -y db-server -p hunter2` they end with
+    /// `db-server`, which is not listed. Only after that does `-p` introduce a password.
     fn add_arguments(&mut self, arguments: &[String], has_launcher: bool) {
         let mut is_launchers_own = has_launcher;
         let mut previous = "";

@@ -89,7 +89,7 @@ impl ServerFile {
         self.add_checked(name, entry)
     }
 
-    /// For an entry whose secrets the caller has seen to.
+    /// For an entry that the caller has already checked for secrets.
     pub(crate) fn add_checked(&self, name: &str, entry: &Value) -> Result<()> {
         let member = Member::new(entry.clone());
         let taken = || {

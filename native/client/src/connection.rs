@@ -75,7 +75,7 @@ pub struct Connection {
     workspace: Workspace,
 }
 
-/// What sets one connection apart from the plainest.
+/// The options of one connection.
 #[derive(Default)]
 struct Role {
     on_log: Option<fn(LogRecord)>,

@@ -91,7 +91,7 @@ impl Drop for Presence {
     }
 }
 
-/// Fails with the way to choose a workspace, if this one only stands in for a choice.
+/// Fails with the way to choose a workspace, if this one is only the placeholder for none.
 pub fn require_workspace(workspace: &Workspace) -> Result<(), Failure> {
     if !workspace.is_vacant() {
         return Ok(());

@@ -1,7 +1,7 @@
 //! Whether an agent on stdio still runs.
 //!
 //! After a hub has restarted, a proxy connects again only for its agent's next request. So an agent
-//! that is not connected may well be there. Each proxy holds a lock for as long as it runs.
+//! that is not connected may still be running. Each proxy holds a lock for as long as it runs.
 
 use std::{fs, path::PathBuf, time::Duration};
 

@@ -33,11 +33,11 @@ pub struct Policy {
     pub read_only: bool,
     /// It is read-only because the editor does not trust the workspace.
     pub is_restricted: bool,
-    /// One for each config file. The strictest counts, so a repository can only tighten.
+    /// One for each config file. The strictest counts, so a repository can only make a rule stricter.
     pub layers: Vec<IndexMap<String, Rule>>,
-    /// The user's own file, which alone can say that code may call a tool unasked.
+    /// The user's own file, which alone can say that code may call a tool without asking.
     pub users_rules: IndexMap<String, Rule>,
-    /// Only a rule that names [`HOST`] counts, so `"*": "allow"` does not open the machine.
+    /// Only a rule that names [`HOST`] counts, so `"*": "allow"` does not let code run outside the sandbox.
     pub host: Option<Rule>,
     pub grants: Vec<Grant>,
     /// A server's own entry can switch tools off, and no rule switches them on again.
@@ -52,7 +52,10 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// How closely a key of `policy` names this tool, if it does.
+    /// How closely a key of `policy` names this tool, if it does. The rule with the highest number wins.
+    ///
+    /// For `github__get_issue`, the order is: `github__get_issue`, `github__get_*`, `github`, `git*`, `*`.
+    /// A prefix counts twice its length, and a server's name one more, so `github` also beats `github*`.
     pub fn fit(&self, key: &str) -> Option<usize> {
         // A rule may be spelled as the tools are listed, and must then hold for shortened names too.
         let in_full = plain(self.names[1]);

@@ -14,7 +14,7 @@ use regex::Regex;
 use serde_json::Value;
 
 const MASK: &str = "***";
-/// Masking a shorter value would blot out ordinary words.
+/// Masking a shorter value would hide ordinary words.
 const SHORTEST_SECRET: usize = 6;
 /// Refreshed tokens keep coming, and the oldest have long expired.
 const MAX_KNOWN: usize = 512;

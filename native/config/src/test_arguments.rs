@@ -93,7 +93,7 @@ fn is_test_name(value: &str) -> bool {
     !value.starts_with('-') && value.chars().all(|it| it.is_alphanumeric() || " _-.,:/[]".contains(it))
 }
 
-/// `RAILS_ENV=production` is a plain word too, and no harmless one.
+/// A name that ends in `ENV` is never plain: `RAILS_ENV=production` has a simple value, and is not harmless.
 fn is_plain_variable(name: &str, value: &str) -> bool {
     let name = name.to_uppercase();
     value.chars().all(|it| it.is_alphanumeric() || it == '_')

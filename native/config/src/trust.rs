@@ -26,7 +26,7 @@ pub struct Trust {
     text_only_until: Option<SystemTime>,
 }
 
-/// A standing yes to calls that policy says to ask about.
+/// A lasting permission for calls that policy says to ask about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
     /// A key as in `policy`.
@@ -102,7 +102,7 @@ pub fn disallow(workspace: &Workspace, grant: &Grant) -> Result<usize> {
     change(workspace, |trust| trust.allowed.extract_if(.., is_meant).count())
 }
 
-/// Takes back this one grant. One for every agent goes without those that name an agent.
+/// Takes back this one grant. If it is for every agent, the grants that name one agent stay.
 pub fn disallow_only(workspace: &Workspace, grant: &Grant) -> Result<()> {
     change(workspace, |trust| trust.allowed.retain(|it| it != grant))
 }

@@ -39,7 +39,7 @@ impl Workspace {
         Self { root, home, id }
     }
 
-    /// Stands in where no workspace is chosen. Its hub serves the user's other servers alone.
+    /// A placeholder for when no workspace is chosen. Its hub serves only the user's own MCP servers.
     pub fn vacant(home: Home) -> Result<Self> {
         let folder = home.path().join(VACANT_FOLDER);
         create_private_dir(&folder)?;

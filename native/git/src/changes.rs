@@ -81,6 +81,10 @@ impl Git {
         }
     }
 
+    /// Compares `start` with git's index, and the index with the working tree, without `git diff`.
+    ///
+    /// A file that differs only in the second step has certainly changed. One that differs in the first is
+    /// uncertain: it may have been edited and staged, and then edited back. The caller compares its bytes.
     fn compare_with_working_tree(&self, start: &Entries) -> Result<Differences> {
         let tracked = self.tracked_files()?;
         // Git would list no change there, whatever was changed.
@@ -92,7 +96,6 @@ impl Git {
         }
         let index: Entries = tracked.iter().map(|file| (file.path.clone(), file.entry.clone())).collect();
         let mut differences = compare_trees(start, &index);
-        // What is staged may have been taken back in the working tree.
         differences.uncertain = std::mem::take(&mut differences.certain);
         for file in tracked {
             let place = || self.folder.join(&file.path);

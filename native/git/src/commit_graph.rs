@@ -14,7 +14,7 @@ use crate::layout::common_folder;
 use crate::log::Running;
 use crate::{Git, HeadStamp, Result, git_folder};
 
-/// The limit keeps one writing to some seconds. A larger repository gets the rest at later ones.
+/// The limit keeps one run to a few seconds. A larger repository gets the remaining filters in later runs.
 const WRITE: [&str; 5] =
     ["commit-graph", "write", "--reachable", "--changed-paths", "--max-new-filters=50000"];
 
@@ -58,7 +58,7 @@ impl CommitGraph {
         if writing.git.is_some() || writing.head.as_ref() == Some(&head) {
             return Ok(());
         }
-        // A git that was killed leaves it.
+        // A git that was killed leaves this lock behind.
         fs::remove_file(self.folder.join("info/commit-graph.lock")).ok();
         let mut child = git.command(&WRITE).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let output = child.stdout.take();

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use crate::changes::read_blob;
 use crate::{Content, Error, Git, Result};
 
-/// These outweigh every setting that would change what is listed, or run a program for it.
+/// These override every setting that would change what is listed, or run a program for it.
 const LISTING: [&str; 12] = [
     "-c",
     "log.follow=false",

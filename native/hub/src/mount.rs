@@ -114,6 +114,9 @@ impl Mount {
     }
 
     /// The server to ask what it offers, on behalf of a caller who has not asked for it to be run.
+    ///
+    /// A program from the user's config may load code from its working folder. So in a workspace that is
+    /// not trusted, it is started in an empty folder.
     pub fn server_to_look_at(&self, caller: &Context, is_workspace_trusted: bool) -> Arc<Server> {
         // A repository's entry has been approved, and a remote server runs nothing here.
         let is_users_program = self
@@ -167,7 +170,7 @@ impl Mount {
         self.common.until_all_copies_end().await;
     }
 
-    /// The state of the copy that matters most to `viewer`: its own, else one that runs, else one in trouble.
+    /// The state of the copy that matters most to `viewer`: its own, else one that runs, else one that has failed.
     pub(crate) fn status(&self, viewer: Option<&Context>) -> ServerStatus {
         let own = viewer.and_then(|viewer| self.current_copy(viewer));
         let mut candidates = self.copies();

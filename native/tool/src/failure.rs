@@ -102,7 +102,7 @@ impl From<Failure> for CallToolResult {
     }
 }
 
-/// Up to three of `known` that `wanted` may be a slip for, closest first.
+/// Up to three of `known` that `wanted` may be a misspelling of, closest first.
 pub fn near_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     const LONGEST_NAME: usize = 256;
     const LEAST_SIMILARITY: f64 = 0.8;

@@ -48,7 +48,7 @@ pub(super) fn add_rules(
     settings: &Map<String, Value>,
     anchors: &Anchors,
 ) -> Result<(), String> {
-    // Patchbay cannot put Claude Code's question, so a file that needs one is left to Claude Code's own tools.
+    // Patchbay cannot show Claude Code's prompt, so a file under `ask` counts as denied.
     for list_name in ["deny", "ask"] {
         let list = match settings.get("permissions").and_then(|permissions| permissions.get(list_name)) {
             None | Some(Value::Null) => continue,

@@ -175,6 +175,10 @@ impl Container<'_> {
         Some(edited)
     }
 
+    /// The text without the element at index `at`, and without one comma.
+    ///
+    /// An element goes with its own comma and the space after it: `[1, 2, 3]` without `2` is `[1, 3]`. The last
+    /// goes with the space before it, and with the comma before it if it has none of its own: `[1, 2]`.
     fn without(&self, text: &str, at: usize) -> Option<String> {
         let tokens = self.tokens;
         let Range { start, end } = *self.elements.get(at)?;

@@ -1,6 +1,6 @@
 //! Adding and removing one member of a document, by splicing its text.
 //!
-//! The parsers' own editors tidy what is around a change, so they only say where things are.
+//! The parsers' own editors tidy what is around a change, so the parsers are used only to find positions.
 
 mod json;
 pub(crate) mod lists;

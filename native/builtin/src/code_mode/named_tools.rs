@@ -21,7 +21,7 @@ pub(super) async fn in_script(
     let registry = known_tools(call).await;
     let policy = &registry.config.policy;
     let is_unchecked = code.refuse_write.is_some();
-    // Most scripts only read, and are spared the parse.
+    // Most scripts only read, and need not be parsed.
     let letters = letters_of(&code.text);
     let matters = |registered: &RegisteredTool| {
         (!registered.tool.read_only || registered.rule == Rule::Ask)

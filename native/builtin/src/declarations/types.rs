@@ -102,7 +102,10 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// The alternatives that a schema allows.
+    /// The alternatives that a schema allows, which the caller joins with `|`.
+    ///
+    /// Each of `$ref`, `anyOf`, `oneOf`, `allOf` and the schema's own `type` gives one part, and a value must
+    /// fit them all. So `{"$ref": A, "anyOf": [B, C]}` is `A & (B | C)`. A part that allows anything is left out.
     ///
     /// An alias may refer to itself only from within an object or array. Outside one, references
     /// are written out, and `unfolding` holds those on the way here. Within one it is empty.
@@ -130,8 +133,8 @@ impl<'a> Writer<'a> {
         if has_shape || is_open || parts.iter().all(|part| is_everything(part)) {
             parts.push(self.own_type(schema, nesting));
         }
-        let makes_no_sense = parts.iter().flatten().any(|it| it == UNKNOWN);
-        // A branch that allows anything swallows its siblings, whose fields a result may yet have.
+        let has_unreadable_part = parts.iter().flatten().any(|it| it == UNKNOWN);
+        // `A | any` is just `any`, which is dropped below. A result may still have the fields of `A`.
         let hides_fields =
             parts.iter().any(|part| is_everything(part) && part.iter().any(|it| it != ANY && it != UNKNOWN));
         parts.retain(|part| !is_everything(part));
@@ -139,7 +142,7 @@ impl<'a> Writer<'a> {
             parts.push(vec!["{ [key: string]: any }".into()]);
         }
         let mut alternatives = match parts.len() {
-            0 => return vec![if makes_no_sense { UNKNOWN } else { ANY }.into()],
+            0 => return vec![if has_unreadable_part { UNKNOWN } else { ANY }.into()],
             1 => parts.remove(0),
             _ => vec![parts.iter().map(|part| operand(part)).collect::<Vec<_>>().join(" & ")],
         };

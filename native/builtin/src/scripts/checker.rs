@@ -28,7 +28,7 @@ pub(super) type State = Option<(Helper, Arc<str>)>;
 pub(crate) struct Compiler {
     pub program: PathBuf,
     pub version: String,
-    /// One from the PATH may be a script for Node, and needs the user's.
+    /// One from the PATH may be a script for Node, and then needs the user's variables.
     environment: Option<Environment>,
 }
 

@@ -41,7 +41,7 @@ impl Scripts {
         let answer = async |(request, outbox): Callback| {
             outbox.send(Response::to(request.id, Ok(raw(&json!({"value": "heard"})))).line());
         };
-        // In the workspace, a runtime would heed the repository's config, which can name code to run first.
+        // In the workspace, a runtime would load the repository's config, which can name code to run first.
         let setting = Setting { runtime: name, folder: &self.workspace.state_dir(), variables };
         let outcome = match self.run(PROBE.into(), None, setting, TIMEOUT, answer).await {
             Ok(Evaluation { error: Some(error), output, .. }) => {

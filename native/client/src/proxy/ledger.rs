@@ -8,7 +8,7 @@ use patchbay_protocol::{
 };
 use patchbay_tool::{ErrorCode, Failure};
 
-/// A request that this many hubs died under may be what kills them.
+/// If this many hubs die while they run a request, that request may be the cause, and it is not sent again.
 const MAX_INTERRUPTIONS: u8 = 2;
 
 #[derive(Default)]

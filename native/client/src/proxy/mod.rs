@@ -107,7 +107,7 @@ impl Proxy {
         self.input.has_ended() && !self.ledger.awaits_answers()
     }
 
-    /// Relays until the hub goes or the client is done. Returns the hub's last word, if it had one.
+    /// Relays until the hub goes or the client is done. Returns the hub's goodbye, if it sent one.
     async fn relay(&mut self, stream: ClientStream) -> io::Result<Option<Goodbye>> {
         let (input, output) = tokio::io::split(stream);
         let mut from_hub = FrameReader::new(input);

@@ -31,7 +31,7 @@ const SCRIPT_RUNNERS: [(&str, &str); 7] = [
 ];
 /// A larger file is known by its size and time, as reading it would hold up the hub.
 const MAX_HASHED_BYTES: u64 = 32 << 20;
-/// Each word is tried in each folder that the entry names, which must not get out of hand.
+/// Each word is tried in each folder that the entry names, so the number of folders is limited.
 const MAX_FOLDERS: usize = 8;
 
 /// Tells cheaply that a file may have changed.

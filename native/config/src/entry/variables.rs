@@ -1,4 +1,4 @@
-//! `${VAR}` and its kin in an entry.
+//! Expanding `${VAR}`, `${VAR:-default}` and `~` in an entry.
 
 use std::{collections::BTreeMap, env, ffi::OsString, path::Path};
 

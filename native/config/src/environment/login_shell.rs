@@ -20,7 +20,7 @@ const SCRIPT: &str = r#"printf '\0BEGIN\0'; /usr/bin/env -0 || /usr/bin/perl -e 
 /// Any shell can run it, fish and csh too.
 const COMMAND: &str = "/bin/sh -c 'eval \"$PATCHBAY_LIST_VARIABLES\"'";
 
-/// The shell starts with `initial` alone, so that nothing else of this process's passes for the profile's.
+/// The shell starts with `initial` alone, so that no other variable of this process is mistaken for the profile's.
 ///
 /// An error reads well after "because".
 pub async fn environment(initial: &Environment) -> Result<Environment, String> {
@@ -28,7 +28,7 @@ pub async fn environment(initial: &Environment) -> Result<Environment, String> {
     // Version managers set PATH in the interactive profile. csh takes `-l` only by itself.
     let is_csh = shell.as_bytes().ends_with(b"csh");
     let mut found = ask(&shell, if is_csh { &["-ic"] } else { &["-i", "-l", "-c"] }, initial).await;
-    // That profile may have run `exec tmux`, which a shell that is not interactive is spared.
+    // That profile may have run `exec tmux`, which a shell that is not interactive skips.
     if found.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof) {
         found = ask(&shell, if is_csh { &["-c"] } else { &["-l", "-c"] }, initial).await;
     }

@@ -127,7 +127,7 @@ pub async fn for_expansion(caller: &Environment) -> Environment {
     overlay(of_user().await, caller)
 }
 
-/// This process's variables over the profile's, for looking things up on nobody's behalf.
+/// This process's variables over the profile's, for looking up a program when there is no caller.
 pub async fn of_user() -> Environment {
     for_code(&of_this_process()).await
 }

@@ -1,4 +1,4 @@
-//! The user's `config.json` and the workspace's `.patchbay.json`, and what they amount to together.
+//! The user's `config.json` and the workspace's `.patchbay.json`, and the settings that result from both.
 
 mod file;
 mod schema;
@@ -153,7 +153,8 @@ impl Config {
                 Origin::Project => &Arc::new(declared.with_files(&snapshot.root)),
                 _ => declared,
             };
-            // Switching a server off only tightens, unless that frees its tools' bare names for another's.
+            // A repository may switch a server off without approval. The exception is a server with no prefix,
+            // since another server could then take over the names of its tools.
             let frees_names = self.servers.get(&declared.name).is_some_and(|it| !it.entry.has_prefix());
             if declared.origin == Origin::User
                 || declared.entry.disabled && !frees_names

@@ -34,7 +34,7 @@ pub struct CallChannel {
     /// `None` between a stateless client's rounds, and after the call.
     round: Mutex<Option<Round>>,
     input_requests: Mutex<Vec<InputRequest>>,
-    wanted: Notify,
+    has_input_requests: Notify,
     has_asked: AtomicBool,
     /// How many of the server's requests the client has yet to answer.
     open_questions: AtomicUsize,
@@ -43,7 +43,8 @@ pub struct CallChannel {
     is_abandoned: watch::Sender<bool>,
 }
 
-/// The request that the client is now waiting on.
+/// The request that the client is now waiting on. A stateless client sends one call in several rounds: each
+/// `input_required` result ends one, and the request with the answers begins the next.
 struct Round {
     outbox: Outbox,
     progress_token: Option<Raw>,
@@ -65,7 +66,7 @@ impl CallChannel {
             capabilities: meta.get_raw(meta::CAPABILITIES).map(ToOwned::to_owned),
             round: Mutex::default(),
             input_requests: Mutex::default(),
-            wanted: Notify::new(),
+            has_input_requests: Notify::new(),
             has_asked: AtomicBool::new(false),
             open_questions: AtomicUsize::new(0),
             last_activity: Mutex::new(Instant::now()),
@@ -116,7 +117,7 @@ impl CallChannel {
         }
     }
 
-    /// Resolves once `limit` has passed, from now on, with no word from a server and no question open.
+    /// Resolves once `limit` has passed, from now on, with no message from a server and no question open.
     pub(crate) async fn silent_for(&self, limit: Duration) {
         let mut since = Instant::now();
         loop {
@@ -148,7 +149,7 @@ impl CallChannel {
             if !input_requests.is_empty() {
                 return input_requests;
             }
-            self.wanted.notified().await;
+            self.has_input_requests.notified().await;
         }
     }
 }
@@ -198,7 +199,7 @@ impl Backchannel for CallChannel {
         }
     }
 
-    /// In the way of the client's own era.
+    /// An older client is sent a request. A stateless one is asked in the result of its current round.
     async fn ask(&self, method: &str, mut params: Object) -> Outcome {
         if !self.can_answer(method, &params) {
             let message = format!("the client `{}` does not support this `{method:.50}`", self.client.name());
@@ -215,7 +216,7 @@ impl Backchannel for CallChannel {
                 let (reply, replied) = oneshot::channel();
                 let request = Object::default().with("method", method).with("params", &params);
                 self.input_requests.lock().push(InputRequest { request, reply });
-                self.wanted.notify_one();
+                self.has_input_requests.notify_one();
                 return replied.await.ok().map(Ok);
             }
             if params.get_raw("url").is_some() && params.get_raw("elicitationId").is_none() {

@@ -270,7 +270,7 @@ impl Client {
         }
     }
 
-    /// Passes on the client's word that its roots have changed.
+    /// Tells the client's copies of servers that its roots have changed.
     pub(crate) fn roots_changed(&self) {
         for session in self.context.copies.lock().values().filter_map(|copy| copy.running()) {
             if session.follows_agents_roots() {
@@ -289,7 +289,7 @@ impl Client {
 
     /// Sends a request to a client of the handshake era. `None` if the client leaves first.
     pub async fn request(&self, outbox: Outbox, method: &str, params: Object) -> Option<Outcome> {
-        // Behind a proxy, a client may yet answer the request of an earlier hub.
+        // Behind a proxy, a client may still answer an earlier hub's request, so ids must differ between hubs.
         let id = Id::from(random_id().as_str());
         let (reply, replied) = oneshot::channel();
         self.asked.lock().insert(id.clone(), reply);

@@ -40,7 +40,7 @@ impl AgentRoots {
         if self.era == Era::Stateless {
             let client = self.client.upgrade()?;
             let started_in = client.context.variables.get(OsStr::new("PWD")).map(Path::new);
-            // An editor starts its servers in the home folder, which is no root of its.
+            // An editor starts its servers in the home folder, which is not one of its roots.
             let root = started_in.filter(|folder| folder.starts_with(workspace)).unwrap_or(workspace);
             return Some(Ok(roots_at(Some(root))));
         }

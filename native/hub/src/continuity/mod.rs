@@ -1,7 +1,7 @@
 //! Telling a caller that a server has lost the state that it gave it.
 //!
-//! Nothing shows whether a server keeps state, so every process and remote session is taken to. For
-//! each server, a caller's [`Uses`] hold the [`ServerRun`] that got its last call. A call that is about to
+//! Nothing shows whether a server keeps state, so every process and remote session is assumed to.
+//! For each server, a caller's [`Uses`] hold the [`ServerRun`] that got its last call. A call that is about to
 //! go to another run would meet a server that has started afresh:
 //!
 //! ```text
@@ -27,7 +27,7 @@ use tokio::time::Instant;
 
 pub(crate) use self::{history::History, moves::Move};
 
-/// One caller's dealings with each server, by the server's name.
+/// One caller's use of each server, by the server's name.
 #[derive(Default)]
 pub struct Uses(Mutex<HashMap<String, Use>>);
 
@@ -36,7 +36,7 @@ struct Use {
     run: Option<ServerRun>,
     /// A loss that no write has yet been refused for.
     unreported: Option<Loss>,
-    /// When the caller was last told of a loss, and why it came about.
+    /// When the caller was last told of a loss, and its cause.
     reported: Option<(Instant, String)>,
 }
 
@@ -104,7 +104,7 @@ impl Uses {
         }
     }
 
-    /// Notes that the caller is being told that the server ended under its own call.
+    /// Notes that the caller is being told that the server ended during its own call.
     pub fn saw_end(&self, server: &str) {
         let reported = Some((Instant::now(), "ended during another call of yours".to_owned()));
         self.0.lock().insert(server.to_owned(), Use { reported, ..Use::default() });

@@ -77,7 +77,7 @@ async fn open(State(endpoint): State<Arc<Endpoint>>, Query(query): Parameters) -
     Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default())
 }
 
-/// The hub's last word is for a proxy. Here the end of the stream says the same.
+/// The hub's goodbye message is for a proxy. Here the end of the stream says the same.
 fn is_goodbye(line: &str) -> bool {
     line.contains(control::GOODBYE)
         && matches!(Message::parse(line.as_bytes()), Ok(Message::Notification(it)) if it.method == control::GOODBYE)

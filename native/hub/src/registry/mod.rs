@@ -50,7 +50,7 @@ impl RegisteredTool {
         Subject { server: self.server(), names: [&self.name, &self.qualified] }
     }
 
-    /// Only Patchbay's own tools are taken at their word about a dry run.
+    /// `dryRun` is trusted only for Patchbay's own tools.
     pub fn may_write(&self, is_dry_run: bool) -> bool {
         !(self.tool.read_only || is_dry_run && self.tool.toolset.is_some())
     }
@@ -101,7 +101,7 @@ impl Registry {
             digests: OnceLock::new(),
         };
         let (own, mut others): (Vec<_>, Vec<_>) = mounts.into_iter().partition(|(mount, _)| mount.is_own());
-        // Whoever comes first keeps a name, so a server without a prefix can stand in for no other.
+        // Whoever comes first keeps a name, so servers without a prefix come last, and cannot take the name of another's tool.
         others.sort_by_key(|(mount, _)| !mount.has_prefix());
         own.iter().for_each(|(mount, catalogue)| registry.add_server(mount, catalogue));
         for tool in &builtin.tools {

@@ -28,12 +28,12 @@ impl Call {
         if registered.rule == Rule::Deny {
             return Err(denial(policy, registered));
         }
-        // Tests are code outside the sandbox, though the agent's own prompt is all that asks about them.
+        // Tests run outside the sandbox, so `"host": "deny"` forbids them. Asking about them is left to the agent.
         if registered.runs_workspace_code() {
             self.permission_for_host(policy)?;
         }
         let arguments = checked?;
-        // Code that makes such a call is asked about below, as a whole.
+        // These arguments can run code that is in no file. If a script makes the call, it is asked about below.
         if self.made_by.is_none()
             && registered.runs_workspace_code()
             && patchbay_config::test_arguments::may_run_other_code(
@@ -45,7 +45,7 @@ impl Call {
         }
         if let Some(other) = registered.acts_as(&arguments).and_then(|name| registry.find(&name)) {
             Box::pin(self.admit(registry, other, Ok(arguments.clone()), audited)).await?;
-            // The agent's own prompt took it for a call that only reads, and so has asked nobody.
+            // The agent believes that this tool only reads, so it has not asked the user.
             if self.made_by.is_none() && other.runs_workspace_code() {
                 self.obtain_for_call(self.permission_for_host(policy)?.as_slice(), &arguments).await?;
             }

@@ -1,4 +1,4 @@
-//! The results that running code got only part of. Its own answer would otherwise pass for complete.
+//! The results that running code got only part of. Without a notice, its own answer would look complete.
 
 use indexmap::IndexMap;
 use patchbay_protocol::wire::Object;

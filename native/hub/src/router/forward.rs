@@ -38,7 +38,7 @@ const ROUND_PAUSE: Duration = Duration::from_millis(50);
 /// How a request may be handled on its way.
 #[derive(Clone, Copy)]
 pub(crate) struct Handling {
-    /// It changes nothing, so it may be sent again if the server dies under it.
+    /// It changes nothing, so it may be sent again if the server dies while it runs.
     pub is_repeatable: bool,
     /// Its result goes to the client as it is, and so may ask the client for input itself.
     pub is_direct: bool,

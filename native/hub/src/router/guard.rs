@@ -1,4 +1,4 @@
-//! Keeps a call from running, unannounced, on a server that has lost its caller's state.
+//! Checks before each send that the server still has its caller's state. See [`continuity`](crate::continuity).
 
 use patchbay_protocol::mcp::method;
 use patchbay_tool::Failure;

@@ -7,7 +7,7 @@ use patchbay_config::names::quoted;
 
 use crate::registry::Registry;
 
-/// In bytes, of which a text never has fewer than characters.
+/// In bytes. A text that fits in that many bytes also fits in that many characters.
 const BUDGET: usize = 4096;
 /// A shorter beginning would say nothing.
 const SHORTEST_EXCERPT: usize = 120;

@@ -38,7 +38,7 @@ impl Call {
         if has_changed { raw(&fields) } else { result }
     }
 
-    /// `None` if `uri` itself leads to `server`, as from now on it does if it led nowhere.
+    /// `None` if `uri` itself leads to `server`. A URI that led to no server is remembered as this one's.
     fn alias_for(&self, registry: &Registry, server: &str, uri: &str) -> Option<String> {
         let leads_here = match registry.owner_of(uri) {
             Some(owner) => owner.public_name() == server,

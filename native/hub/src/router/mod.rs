@@ -44,7 +44,7 @@ pub use self::{
 pub(crate) use self::{control::answer_control, handler::Handlers, parking::Parked, state::EngineReports};
 use crate::{callers::Client, registry::Registry};
 
-/// The requests that one server answers, and during which it may turn to the client.
+/// The requests that one server answers, and during which it may ask the client for input.
 const FORWARDED: [&str; 4] = [method::CALL_TOOL, method::READ_RESOURCE, method::GET_PROMPT, method::COMPLETE];
 
 /// How long a handshake waits for the instructions of servers that have never been seen.
@@ -171,7 +171,8 @@ async fn route(
 /// list that follows, which waits for it that much less.
 async fn introduction(hub: &HubState, client: &Client) -> Object {
     let has_unseen = hub.mounts.registry().mounts.iter().any(|(_, catalogue)| catalogue.is_none());
-    // An entry that is Patchbay behind a wrapper must get its answer, and so its refusal, before it starts the next.
+    // If the client is another hub, an entry runs Patchbay behind a wrapper. Starting servers now would start
+    // that entry again, without end. Answered at once, the other hub sees what this is, and refuses it.
     if has_unseen && client.name() != Identity::patchbay().name {
         let deadline = client.listing_deadline().unwrap_or_else(|| Instant::now() + INSTRUCTIONS_WAIT);
         let _ = timeout_at(deadline, hub.mounts.complete_registry(client)).await;

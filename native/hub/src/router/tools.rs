@@ -27,8 +27,8 @@ impl Call {
         let registered = registry.find(&name).ok_or_else(|| registry.unknown_tool(&name))?;
         let client = self.client();
         let checked = registered.tool.check(&params);
-        // The sidebar's own looking around would bury the calls that it is there to show.
-        // No policy keeps a person from finding out what is wrong.
+        // A person's calls of Patchbay's read-only tools are not audited: the sidebar makes many, and they would
+        // hide the agents' calls. A person may also call a diagnostic tool that policy denies.
         if client.is_operator
             && !self.is_nested()
             && registered.tool.read_only
@@ -60,7 +60,7 @@ impl Call {
         Box::pin(self.call_tool(params))
     }
 
-    /// The registry, once every server that could have `name` has had its chance to say so.
+    /// The registry, once every server that could have `name` has had time to list it.
     pub(super) async fn registry_with(
         &self,
         name: &str,

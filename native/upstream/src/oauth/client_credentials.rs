@@ -1,6 +1,6 @@
-//! Tokens for a client that is a program and no person, as in CI.
+//! Tokens for a client where no person signs in, as in CI.
 //!
-//! A new one can be had at any time, so they are not stored, and one caller's never reaches another.
+//! A new one can be fetched at any time, so they are not stored, and one caller's never reaches another.
 
 use patchbay_config::{
     entry::{Grant, OAuth},
@@ -70,7 +70,7 @@ impl ClientCredentials {
             return Ok(None);
         }
 
-        // Nobody watches where the secret goes.
+        // No person sees this exchange, so the secret goes only to a published endpoint on https or on loopback.
         let endpoint = Url::parse(&metadata.token_endpoint).ok().filter(|_| !is_guess);
         if !endpoint.is_some_and(|it| it.scheme() == "https" || is_loopback(&it)) {
             let why = "it publishes no token endpoint on https, so the secret was not sent";

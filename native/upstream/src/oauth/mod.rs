@@ -151,7 +151,7 @@ impl Tokens {
         challenge: Option<String>,
     ) -> Result<Option<String>, String> {
         let tokens = self.clone();
-        // A refresh token may be good for one use, so a cancelled call must not lose its successor.
+        // A refresh token may be good for one use, so a cancelled call must not lose the new one.
         let renewal = tokio::spawn(async move {
             let _lock = tokens.lock().await?;
             let mut stored = tokens.read();

@@ -25,7 +25,7 @@ pub use self::{changes::Changes, http::Http};
 pub(crate) use self::{negotiate::ServerInfo, remote::Remote};
 use crate::{backchannel::Cause, capabilities::ClientFeatures};
 
-/// A server that is silent about the hub's own housekeeping must not hold up a call.
+/// For the hub's own requests, such as setting a log level. If a server ignores one, the call must still go on.
 const OWN_REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Why a server gave no result.
@@ -192,7 +192,7 @@ impl UpstreamSession {
         timeout(OWN_REQUEST_TIMEOUT, sent).await.ok()?.ok()
     }
 
-    /// Returns on any answer, since even an error shows life.
+    /// Returns on any answer, since even an error shows that the server runs.
     pub async fn ping(&self) {
         let method = if self.era() == Era::Stateless { method::DISCOVER } else { method::PING };
         let _ = self.request(Outgoing::new(method, Object::default())).await;

@@ -87,6 +87,10 @@ fn is_refusal(fault: &UpstreamError) -> bool {
     )
 }
 
+/// Sends `server/discover`, and falls back to a handshake if the server refuses it or stays silent.
+///
+/// Silence has two causes: an old server that ignores the request, or a new one that is still starting.
+/// So the first request stays open during the handshake, and its answer counts if the handshake is refused.
 async fn probe(transport: &Transport, features: &ClientFeatures) -> Result<ServerInfo, UpstreamError> {
     let mut probe = pin!(maybe_done(discover(transport, features)));
     if timeout(PROBE_TIMEOUT, probe.as_mut()).await.is_ok() {
@@ -99,7 +103,7 @@ async fn probe(transport: &Transport, features: &ClientFeatures) -> Result<Serve
         };
     }
     match shake_hands(transport, features, Dialect::Handshake).await {
-        // It was not old and silent, but new and slow to start.
+        // Then it may be a new server that was slow to start.
         Err(fault) if is_refusal(&fault) => match timeout(PROBE_TIMEOUT, probe.as_mut()).await {
             Ok(()) => outcome(probe).or(Err(fault)),
             Err(_) => Err(fault),

@@ -51,7 +51,7 @@ impl Remote {
         let tokens = (!headers.contains_key(AUTHORIZATION)).then_some(tokens);
         let mut client = network.client().default_headers(headers).connect_timeout(CONNECT_TIMEOUT);
         if url.scheme() == "http" {
-            // Spares loading the system's certificates, of which there may be none.
+            // Avoids loading the system's certificates, of which there may be none.
             client = client.tls_certs_only([]);
         }
         if is_loopback(&url) {

@@ -16,6 +16,7 @@ use super::log::ServerLog;
 /// How long the rest of stderr may take to arrive once the process has gone.
 const STDERR_TIMEOUT: Duration = Duration::from_millis(200);
 
+/// How many lines after an error are assumed to be its stack trace.
 const LONGEST_TRACE: usize = 30;
 
 /// How to start an MCP server that speaks on stdio.
@@ -72,7 +73,7 @@ impl Process {
     }
 }
 
-/// Copies stderr to the log. Returns the last telling line.
+/// Copies stderr to the log. Returns the last line that names an error, or if none is recent, the last line.
 async fn log_stderr(log: ServerLog, stderr: ChildStderr) -> Option<String> {
     let mut lines = FrameReader::new(stderr);
     let mut last = None;

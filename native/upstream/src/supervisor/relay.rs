@@ -1,4 +1,4 @@
-//! What a server sends of its own accord, on its way to whom it concerns.
+//! Passing a server's own requests and notifications to the client that they are for.
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 
@@ -24,7 +24,7 @@ use super::{
 };
 use crate::backchannel::Cause;
 
-/// More questions than this at once are a server gone wrong.
+/// A server with more open requests than this is assumed to be faulty.
 const MAX_OPEN_REQUESTS: usize = 256;
 
 /// Serves one connection.
