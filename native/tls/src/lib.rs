@@ -57,7 +57,7 @@ impl Certificate {
         let folder = home.path().join("tls");
         let file = folder.join("cert.pem");
         let key = folder.join("key.pem");
-        // If only one of the two is there, or one is a broken link, that is reported. Patchbay's own is not used instead.
+        // One file without the other, or a broken link, is reported. Patchbay's own is not used instead.
         if [&file, &key].iter().all(|path| path.symlink_metadata().is_err()) {
             return Self::self_signed(&folder, SystemTime::now());
         }

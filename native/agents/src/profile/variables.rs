@@ -35,7 +35,7 @@ pub(crate) enum Form {
 /// What one agent expands.
 pub(crate) struct VariableSyntax {
     pub forms: &'static [Form],
-    /// The starts of references for which Patchbay has no match.
+    /// The starts of references that Patchbay does not support.
     pub unsupported: &'static [&'static str],
     /// The fields in which a variable that is not set is empty, whatever its form.
     pub unset_is_empty_in: &'static [&'static str],

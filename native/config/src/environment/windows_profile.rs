@@ -20,7 +20,9 @@ use windows_sys::Win32::{
 
 use super::{Environment, canonical};
 
-/// The result never includes this process's variables, so `_initial` is not needed. An error reads well after "because".
+/// The result never includes this process's variables, so `_initial` is not needed.
+///
+/// An error reads well after "because".
 pub async fn environment(_initial: &Environment) -> Result<Environment, String> {
     let block = read_block().map_err(|error| format!("Windows did not list them: {error}"))?;
     let mut found = Environment::new();

@@ -10,7 +10,7 @@ use constant_time_eq::constant_time_eq;
 
 use super::headers::text;
 
-/// Refuses a request unless it is addressed to loopback, does not come from a web page on another site, and has the token.
+/// Refuses a request unless it is addressed to loopback, is not from another site's page, and has the token.
 pub(super) fn check(request: &Parts, token: &str) -> Result<(), (StatusCode, &'static str)> {
     // A page that points its own name at 127.0.0.1 still sends that name as the host.
     let host = text(&request.headers, header::HOST.as_str()).and_then(|host| host.parse::<Authority>().ok());

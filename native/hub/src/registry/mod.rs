@@ -101,7 +101,7 @@ impl Registry {
             digests: OnceLock::new(),
         };
         let (own, mut others): (Vec<_>, Vec<_>) = mounts.into_iter().partition(|(mount, _)| mount.is_own());
-        // Whoever comes first keeps a name, so servers without a prefix come last, and cannot take the name of another's tool.
+        // Whoever comes first keeps a name, so servers without a prefix come last and cannot take another's.
         others.sort_by_key(|(mount, _)| !mount.has_prefix());
         own.iter().for_each(|(mount, catalogue)| registry.add_server(mount, catalogue));
         for tool in &builtin.tools {

@@ -143,7 +143,7 @@ impl Mounts {
         });
     }
 
-    /// Starting an agent in a workspace is trust_recorded it. Running a command that only looks is not.
+    /// Starting an agent in a workspace is trusting it. Running a command that only looks is not.
     pub fn server_to_look_at(&self, mount: &Mount, client: &Client) -> Arc<Server> {
         let is_trusted = !client.is_operator || workspace_trust::is_trusted(&self.workspace);
         mount.server_to_look_at(&client.context, is_trusted)

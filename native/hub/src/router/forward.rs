@@ -110,8 +110,9 @@ impl Call {
         {
             let name = mount.public_name();
             self.add_notice(format!(
-                "Another copy of `{name}` runs, for another agent or a terminal, and may be using that port or file. The user can end it with \
-                 `patchbay restart {}`, or make all agents share one copy with `\"shared\": true` in its entry.",
+                "Another copy of `{name}` runs, for another agent or a terminal, and may be using that port or file. \
+                 The user can end it with `patchbay restart {}`, or make all agents share one copy with \
+                 `\"shared\": true` in its entry.",
                 for_shell(name)
             ));
         }

@@ -1,10 +1,12 @@
 use std::{fs, path::Path};
 
-use patchbay_protocol::wire::Object;
+use patchbay_protocol::{mcp::CallError, wire::Object};
+use patchbay_tool::ErrorCode;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
+use crate::session::Outgoing;
 
 fn start(folder: &TempDir, timing: Timing) -> Server {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/servers/unruly.mjs");
