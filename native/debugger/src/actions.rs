@@ -5,14 +5,25 @@ use patchbay_tool::{
     debugging::{Action, DebugStatus, ProgramState},
 };
 
-use crate::{breakpoints::Entry, dap::Fault, debuggee::Debuggee, snapshot::note_on_edits};
+use crate::{
+    breakpoints::Entry,
+    dap::Fault,
+    debuggee::Debuggee,
+    snapshot::{StackFrame, note_on_edits},
+};
+
+/// The stack that [`act`] has read, so that [`status_of`] need not ask the adapter again.
+pub struct KnownStack {
+    stop_number: usize,
+    frames: Vec<StackFrame>,
+}
 
 pub fn refused(fault: Fault) -> Failure {
     Failure::new(ErrorCode::ToolError, format!("the debugger: {fault}"))
 }
 
 /// Does the action, and waits until the program stops or ends.
-pub async fn act(debuggee: &Debuggee, action: Action) -> Result<(), Failure> {
+pub async fn act(debuggee: &Debuggee, action: Action) -> Result<Option<KnownStack>, Failure> {
     let command = match action {
         Action::Continue => Some("continue"),
         Action::Next => Some("next"),
@@ -42,28 +53,27 @@ pub async fn act(debuggee: &Debuggee, action: Action) -> Result<(), Failure> {
     loop {
         debuggee.stopped_or_ended().await;
         let has_ended = debuggee.state.borrow().ending.is_some();
-        match debuggee.current_stop() {
-            // Delve tells of its own halt on attaching, and has gone on by now.
-            Some(stop) if !has_ended && stop.frames(debuggee).await.is_err() => {
-                debuggee.state.send_modify(|state| state.stops.retain(|it| it.number != stop.number));
-            }
-            Some(stop) if action == Action::Pause => {
-                let thread = stop.thread_in_own_code(debuggee).await;
-                debuggee.state.send_modify(|state| {
-                    state
-                        .stops
-                        .iter_mut()
-                        .filter(|it| it.number == stop.number)
-                        .for_each(|it| it.event["threadId"] = thread.clone());
-                });
-                return Ok(());
-            }
-            _ => return Ok(()),
+        let Some(stop) = debuggee.current_stop().filter(|_| !has_ended) else { return Ok(None) };
+        let Ok(frames) = stop.frames(debuggee).await else {
+            // Delve reports its own halt when it attaches, and has resumed the program by now.
+            debuggee.state.send_modify(|state| state.stops.retain(|it| it.number != stop.number));
+            continue;
+        };
+        if action != Action::Pause {
+            return Ok(Some(KnownStack { stop_number: stop.number, frames }));
         }
+        let thread = stop.thread_in_own_code(debuggee).await;
+        debuggee.state.send_modify(|state| {
+            if let Some(paused) = state.stops.iter_mut().find(|it| it.number == stop.number) {
+                paused.event["threadId"] = thread;
+            }
+        });
+        // The frames above may be those of another thread.
+        return Ok(None);
     }
 }
 
-pub async fn status_of(debuggee: &Debuggee) -> Result<DebugStatus, Failure> {
+pub async fn status_of(debuggee: &Debuggee, known: Option<KnownStack>) -> Result<DebugStatus, Failure> {
     let mut status = DebugStatus::default();
     let ending = debuggee.state.borrow().ending.clone();
     if let Some(ending) = ending {
@@ -75,7 +85,10 @@ pub async fn status_of(debuggee: &Debuggee) -> Result<DebugStatus, Failure> {
         let missed = state.breakpoints.agents().filter(|it| !it.is_reached && is_known(it));
         status.notes = missed.map(|it| format!("{} {}", it.asked, it.why_not_reached())).collect();
     } else if let Some(stop) = debuggee.current_stop() {
-        let frames = stop.frames(debuggee).await.map_err(refused)?;
+        let frames = match known {
+            Some(known) if known.stop_number == stop.number => known.frames,
+            _ => stop.frames(debuggee).await.map_err(refused)?,
+        };
         let is_new = !stop.is_seen();
         stop.mark_seen();
         status.state = ProgramState::Paused;

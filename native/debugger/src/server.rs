@@ -115,14 +115,15 @@ impl Server {
         }
         let lists_breakpoints = matches!(action, Action::Break | Action::Clear);
         let wait = if action == Action::Pause { wait.min(PAUSE_WAIT_MS) } else { wait };
+        let mut stack = None;
         if action == Action::Stop {
             self.stop().await;
         } else if !lists_breakpoints
             && let Ok(outcome) = timeout(Duration::from_millis(wait), act(debuggee, action)).await
         {
-            outcome?;
+            stack = outcome?;
         }
-        let mut status = timeout(STATUS_WAIT, status_of(debuggee)).await.map_err(|_| busy())??;
+        let mut status = timeout(STATUS_WAIT, status_of(debuggee, stack)).await.map_err(|_| busy())??;
         if action == Action::Pause && status.state == ProgramState::Running {
             status
                 .notes
