@@ -45,7 +45,9 @@ impl LiveSession {
         let work = async {
             match &self.backend {
                 Backend::Server(backend) => self.evaluate_in(backend, nested, tool, code, limit).await,
-                Backend::Debugger { key, editor } => evaluate_in_editor(&**editor, key, code, limit).await,
+                Backend::EditorDebugger { key, editor } => {
+                    evaluate_in_editor(&**editor, key, code, limit).await
+                }
                 Backend::Gone => Err(self.report_loss(nested.outer())),
             }
         };

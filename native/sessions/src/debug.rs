@@ -10,7 +10,7 @@ use patchbay_tool::{
     Effect, ErrorCode, Failure, Tool,
     debugging::{Action, DEBUG_TOOL, DebugRequest, DebugStatus, LOCATE_TOOL, Located, ProgramState, Target},
 };
-use patchbay_upstream::supervisor::{Server, ServerSpec};
+use patchbay_upstream::supervisor::ServerSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -18,10 +18,11 @@ use serde_json::{Value, json};
 use crate::{
     calls::EVALUATE,
     kinds::DEBUG,
+    launch::NewSession,
     live::{Backend, Host, LiveSession},
-    manager::{self, Sessions},
+    manager::Sessions,
     permission::permissions_for_session,
-    store::SessionFacts,
+    target,
 };
 
 /// Within the 60 s that most clients wait.
@@ -89,7 +90,7 @@ impl Run<Sessions> for Debug {
                 sessions.check_may_stop(call, &session)?;
             }
             let status = match &session.backend {
-                Backend::Debugger { .. } => sessions.steer_editor(call, &session, &request).await,
+                Backend::EditorDebugger { .. } => sessions.steer_editor(call, &session, &request).await,
                 _ => sessions.steer(call, &session, &request).await,
             };
             Ok(DebugStatus { session: session.id.clone(), ..status? })
@@ -158,7 +159,7 @@ fn value_of<T: DeserializeOwned>(result: &Object) -> Result<T, Failure> {
 impl Sessions {
     async fn debugger_named(&self, call: &Call, name: Option<&str>) -> Result<Arc<LiveSession>, Failure> {
         match self.target(call, name.unwrap_or(DEBUG)).await? {
-            manager::Target::Running(session) if session.kind == DEBUG => Ok(session),
+            target::Target::Running(session) if session.kind == DEBUG => Ok(session),
             other => Err(Failure::invalid_argument(
                 "session",
                 format!("it is a {} session, and no debugger", other.kind()),
@@ -182,21 +183,10 @@ impl Sessions {
             cwd: self.workspace.root().into(),
         };
         let environment = environment::for_code(&call.context().variables).await;
-        let signals = &self.mounts.signals;
-        let backend = Backend::server(
-            Arc::new(Server::once(spec, environment, signals.clone().handler())),
-            Host::Caller,
-        );
-        let facts = SessionFacts {
-            owner: viewer.agent.clone(),
-            detail: target.clone(),
-            users: [viewer.key().to_owned()].into(),
-            ..SessionFacts::default()
-        };
+        let backend = Backend::child(spec, environment, Host::Caller, &self.mounts.signals);
         let id = self.change(|roster| roster.next_id(DEBUG));
-        let session = Arc::new(LiveSession::new(id, DEBUG, facts, backend, signals.changed.clone()));
-        self.change(|roster| roster.add(session.clone(), &viewer));
-        manager::watch(session.clone());
+        let new = NewSession { id, kind: DEBUG, backend, detail: target.clone(), kernel_file: None };
+        let session = self.register(new, &viewer);
 
         let started = session.request(call, DEBUG_TOOL, &json!(request)).await;
         let mut address: Value = match started.and_then(|result| value_of(&result)) {

@@ -29,7 +29,7 @@ impl Sessions {
         session: &LiveSession,
         request: &DebugRequest,
     ) -> Result<DebugStatus, Failure> {
-        let Backend::Debugger { key, editor } = &session.backend else {
+        let Backend::EditorDebugger { key, editor } = &session.backend else {
             return Err(session.report_loss(call));
         };
         let mut breakpoints = request.located.breakpoints.clone();
@@ -82,7 +82,7 @@ impl Sessions {
             for (editor, DebugSession { key, name, paused_at }) in running {
                 let known = roster.all.iter().find(|it| it.debugger_key() == Some(key)).cloned();
                 let session = known.unwrap_or_else(|| {
-                    let backend = Backend::Debugger { key: key.clone(), editor: editor.clone() };
+                    let backend = Backend::EditorDebugger { key: key.clone(), editor: editor.clone() };
                     let changed = self.mounts.signals.changed.clone();
                     let session = Arc::new(LiveSession::new(
                         roster.next_id(DEBUG),

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use patchbay_client::windows::Editor;
-use patchbay_hub::{callers::USER, router::Call};
+use patchbay_hub::{callers::USER, router::Call, signals::Signals};
+use patchbay_process::Environment;
 use patchbay_protocol::{
     status::{SessionState, SessionStatus},
     wire::{Notification, Object},
@@ -12,7 +13,7 @@ use patchbay_protocol::{
 use patchbay_tool::{ErrorCode, Failure};
 use patchbay_upstream::{
     session::{Outgoing, UpstreamSession},
-    supervisor::Server,
+    supervisor::{Server, ServerSpec},
     tool::Tool,
 };
 use tokio::sync::{OnceCell, watch};
@@ -35,7 +36,8 @@ pub struct LiveSession {
 
 pub(crate) enum Backend {
     Server(ServerBackend),
-    Debugger {
+    /// A debug session that the user has started in the editor. Those of the tool `debug` are servers.
+    EditorDebugger {
         key: String,
         editor: Arc<dyn Editor>,
     },
@@ -78,6 +80,17 @@ pub struct Record {
 impl Backend {
     pub fn server(server: Arc<Server>, host: Host) -> Self {
         Self::Server(ServerBackend { server, host, connected: OnceCell::new() })
+    }
+
+    /// A server that this hub starts itself, and never starts again.
+    pub fn child(spec: ServerSpec, environment: Environment, host: Host, signals: &Signals) -> Self {
+        Self::server(Arc::new(Server::once(spec, environment, signals.clone().handler())), host)
+    }
+
+    /// The server behind a keeper.
+    pub fn kept(id: &str, keeper: Keeper, signals: &Signals) -> Self {
+        let server = Server::listening_at(id.into(), keeper.socket.clone(), signals.clone().handler());
+        Self::server(Arc::new(server), Host::Keeper(keeper))
     }
 }
 
@@ -133,7 +146,7 @@ impl LiveSession {
 
     /// Its name in the editor, if it is a debugger that the user has started there.
     pub(crate) fn debugger_key(&self) -> Option<&str> {
-        if let Backend::Debugger { key, .. } = &self.backend { Some(key) } else { None }
+        if let Backend::EditorDebugger { key, .. } = &self.backend { Some(key) } else { None }
     }
 
     fn keeper(&self) -> Option<&Keeper> {
@@ -209,7 +222,12 @@ impl LiveSession {
         }
     }
 
-    /// `ending` follows "it". A keeper knows better, and is asked instead.
+    pub(crate) fn watch_in_background(self: &Arc<Self>) {
+        let session = self.clone();
+        tokio::spawn(async move { session.watch().await });
+    }
+
+    /// Marks it as lost. `ending` gives the reason, in words that follow "it". A keeper's own reason is used instead.
     pub(crate) fn lose(&self, ending: impl FnOnce() -> String) {
         self.update(|Record { facts, .. }| {
             if facts.lost_at.is_none() {
