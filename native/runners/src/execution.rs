@@ -112,8 +112,7 @@ fn start(job: &mut Job) -> io::Result<(Scratch, EventFile, Tree, mpsc::Receiver<
         fs::write(scratch.path().join(name), content)?;
     }
     let reported = EventFile::create(&scratch.path().join("events"))?;
-    // NODE_OPTIONS reads a backslash as an escape, and Windows takes either slash.
-    let folder = scratch.path().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let folder = scratch.path_with_slashes();
     let placed = |argument: &OsString| match argument.to_str() {
         Some(text) => text.replace(SCRATCH, &folder).into(),
         None => argument.clone(),

@@ -8,7 +8,6 @@ mod package;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -20,6 +19,7 @@ use crate::{
     job::{Job, Naming, Plan, SCRATCH, Workspace, batches, distinct, relative},
     report::HOW_TO_CONFIGURE,
     text::{escaped, pattern, read},
+    variables::append_options,
 };
 
 const SOURCES: [(&str, &str); 7] = [
@@ -221,8 +221,7 @@ fn select(job: &mut Job, group: &Group, batch: &[(&Candidate, Runner)], argument
     });
     job.files.extend(SOURCES.map(|(name, source)| (name, source.to_owned())));
     job.files.push(("request.json", request.to_string()));
-    let inherited = job.environment.get(OsStr::new("NODE_OPTIONS")).cloned().unwrap_or_default();
-    job.set("NODE_OPTIONS", &format!("{} --require \"{SCRATCH}/hook.cjs\"", inherited.to_string_lossy()));
+    append_options(&mut job.environment, "NODE_OPTIONS", &format!("--require \"{SCRATCH}/hook.cjs\""));
     // With this, node:test would take itself for part of a run that started Patchbay.
     job.unset("NODE_TEST_CONTEXT");
 

@@ -31,6 +31,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod variables;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 

@@ -2,8 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    env,
-    ffi::OsString,
     path::{Path, PathBuf},
 };
 
@@ -14,6 +12,7 @@ use crate::{
     discovery::Candidate,
     job::{Job, Naming, Plan, SCRATCH, Workspace, distinct, relative},
     text::{pattern, read},
+    variables::append_folder,
 };
 
 const MANIFESTS: [&str; 6] = ["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", ".venv"];
@@ -63,11 +62,7 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
         job.set("PYTHONDONTWRITEBYTECODE", "1");
         job.set("PYTHONUNBUFFERED", "1");
         // The workers of pytest-xdist find the plugin through this.
-        let inherited = job.environment.get(&OsString::from("PYTHONPATH")).filter(|path| !path.is_empty());
-        let folders = inherited.into_iter().flat_map(env::split_paths).chain([SCRATCH.into()]);
-        if let Ok(path) = env::join_paths(folders) {
-            job.environment.insert("PYTHONPATH".into(), path);
-        }
+        append_folder(&mut job.environment, "PYTHONPATH", SCRATCH);
         job.pass(["-m", "patchbay_driver"]);
         job.show(["python"]);
         job.wanted = wanted;

@@ -1,11 +1,6 @@
 //! Jobs for RSpec and minitest. Neither comes with a format that others read, so each has a reporter.
 
-use std::{
-    collections::BTreeMap,
-    env,
-    ffi::OsStr,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
 use serde_json::json;
 
@@ -13,6 +8,7 @@ use crate::{
     discovery::Candidate,
     job::{Job, Naming, Plan, SCRATCH, Wanted, Workspace, batches, distinct, relative},
     text::{pattern, read},
+    variables::{append_folder, append_options},
 };
 
 const MANIFESTS: [&str; 3] = ["Gemfile", ".rspec", "Rakefile"];
@@ -130,14 +126,8 @@ fn job(workspace: &Workspace, folder: &Path, start: Start, files: Vec<String>) -
 
 /// RUBYOPT cannot hold a path with a space, so the folder goes on the load path.
 fn load_into_every_ruby(job: &mut Job, feature: &str) {
-    let inherited = |name: &str| job.environment.get(OsStr::new(name)).cloned().unwrap_or_default();
-    let options = format!("{} -r{feature}", inherited("RUBYOPT").to_string_lossy());
-    let load_path = inherited("RUBYLIB");
-    let folders = env::split_paths(&load_path).filter(|it| *it != PathBuf::new()).chain([SCRATCH.into()]);
-    if let Ok(path) = env::join_paths(folders) {
-        job.environment.insert("RUBYLIB".into(), path);
-    }
-    job.set("RUBYOPT", options.trim());
+    append_folder(&mut job.environment, "RUBYLIB", SCRATCH);
+    append_options(&mut job.environment, "RUBYOPT", &format!("-r{feature}"));
     // Spring would run the tests in a server that has none of these variables.
     job.set("DISABLE_SPRING", "1");
 }

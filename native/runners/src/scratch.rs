@@ -39,6 +39,11 @@ impl Scratch {
         self.folder.path()
     }
 
+    /// For `NODE_OPTIONS`, which reads a backslash as an escape. Windows takes either slash.
+    pub fn path_with_slashes(&self) -> String {
+        self.path().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
     pub fn mark(&self, command: &mut Command) {
         command.env(MARK, self.path());
     }

@@ -56,10 +56,10 @@ impl Language for Go {
     async fn instrument(&self, setup: &mut Setup, _: &Path) -> Result<(), Failure> {
         delve(setup).await?;
         let patchbay = std::env::current_exe().map_err(not_started("Delve"))?;
-        setup.append("GOFLAGS", &format!("'-exec=\"{}\" stand-in go --'", patchbay.display()));
+        setup.append_options("GOFLAGS", &format!("'-exec=\"{}\" stand-in go --'", patchbay.display()));
         // Only the module's own packages lose their optimisation, so that the rest comes from the build cache.
         // For a program that it is about to run, go would leave the debug information out. Packing that only costs time.
-        setup.append(
+        setup.append_options(
             "GOFLAGS",
             "'-gcflags=./...=-N -l -dwarf=true' '-ldflags=-s=false -w=false -compressdwarf=false' -trimpath=false",
         );

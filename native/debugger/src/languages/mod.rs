@@ -14,7 +14,7 @@ use std::{
 
 use async_trait::async_trait;
 use patchbay_process::{Environment, Tree, programs};
-use patchbay_runners::Scratch;
+use patchbay_runners::{Scratch, variables};
 use patchbay_tool::{ErrorCode, Failure};
 use serde_json::Value;
 use tokio::process::Command;
@@ -132,7 +132,7 @@ pub fn is_launcher(target: &Path, sources: &[PathBuf]) -> bool {
 /// Finds it as a shell would with the project's environments active. `source` is a file of that project.
 pub fn launcher(name: &str, source: &Path, setup: &mut Setup) -> Result<Command, Failure> {
     let scripts = setup.project_of(source, "package.json").join("node_modules/.bin");
-    setup.prepend("PATH", &scripts).map_err(not_started("the program"))?;
+    setup.prepend_folder("PATH", &scripts).map_err(not_started("the program"))?;
     let python =
         patchbay_process::Python::of(source.parent().unwrap_or(source), &setup.root, &setup.original);
     python.inspect(|python| python.activate(&mut setup.environment));
@@ -178,19 +178,12 @@ impl Setup {
         self.environment.insert(name.into(), value.into());
     }
 
-    /// Adds to a variable that holds options.
-    fn append(&mut self, name: &str, options: &str) {
-        self.environment.entry(name.into()).or_default().push(format!(" {options}"));
+    fn append_options(&mut self, name: &str, options: &str) {
+        variables::append_options(&mut self.environment, name, options);
     }
 
-    /// Adds to a variable that holds folders.
-    fn prepend(&mut self, name: &str, folder: &Path) -> io::Result<()> {
-        let known = self.environment.keys().find(|it| it.eq_ignore_ascii_case(name)).cloned();
-        let value = self.environment.entry(known.unwrap_or(name.into())).or_default();
-        let others = std::env::split_paths(value).filter(|it| it != Path::new(""));
-        *value =
-            std::env::join_paths([folder.to_owned()].into_iter().chain(others)).map_err(io::Error::other)?;
-        Ok(())
+    fn prepend_folder(&mut self, name: &str, folder: &Path) -> io::Result<()> {
+        variables::prepend_folder(&mut self.environment, name, folder).map_err(io::Error::other)
     }
 
     /// Takes out of a process's variables what was added for the run.

@@ -93,7 +93,9 @@ impl Language for Native {
         let mut patchbay = std::env::current_exe().map_err(not_started("lldb-dap"))?;
         // Cargo splits the variable at every space.
         if patchbay.to_string_lossy().contains(' ') {
-            setup.prepend("PATH", patchbay.parent().unwrap_or(&patchbay)).map_err(not_started("lldb-dap"))?;
+            setup
+                .prepend_folder("PATH", patchbay.parent().unwrap_or(&patchbay))
+                .map_err(not_started("lldb-dap"))?;
             patchbay = patchbay.file_name().unwrap_or_default().into();
         }
         let runner = format!("CARGO_TARGET_{}_RUNNER", host.to_uppercase().replace(['-', '.'], "_"));

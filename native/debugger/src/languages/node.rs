@@ -27,9 +27,8 @@ pub struct Node;
 
 fn preload(setup: &mut Setup) -> io::Result<()> {
     setup.write(&SOURCES)?;
-    // NODE_OPTIONS reads a backslash as an escape, and Windows takes either slash.
-    let folder = setup.folder().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    setup.append("NODE_OPTIONS", &format!("--require \"{folder}/preload.cjs\""));
+    let folder = setup.scratch.path_with_slashes();
+    setup.append_options("NODE_OPTIONS", &format!("--require \"{folder}/preload.cjs\""));
     Ok(())
 }
 

@@ -34,7 +34,7 @@ fn interpreter_for(file: &Path, setup: &Setup) -> Result<patchbay_process::Pytho
 fn preload(setup: &mut Setup) -> io::Result<()> {
     setup.write(&SOURCES)?;
     let folder = setup.folder().to_owned();
-    setup.prepend("PYTHONPATH", &folder)
+    setup.prepend_folder("PYTHONPATH", &folder)
 }
 
 #[async_trait]
@@ -61,7 +61,7 @@ impl Language for Python {
                 setup.set("PYDEVD_DISABLE_FILE_VALIDATION", "1");
                 setup.set("PYTHONUNBUFFERED", "1");
                 // What a test prints must not wait for the test's end.
-                setup.append("PYTEST_ADDOPTS", "--capture=no");
+                setup.append_options("PYTEST_ADDOPTS", "--capture=no");
                 return preload(setup).map_err(not_started("debugpy"));
             }
         }
