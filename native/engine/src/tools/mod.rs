@@ -55,7 +55,6 @@ mod map;
 mod mentions;
 mod moves;
 mod positions;
-mod ranges;
 mod references;
 mod rename;
 mod search;

@@ -14,6 +14,8 @@ use patchbay_tool::{ErrorCode, Failure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::tools::history::write_history;
+
 /// How many lines `path:line` gives on each side, in a file that has no definitions.
 const AROUND: u32 = 20;
 
@@ -149,6 +151,6 @@ impl fmt::Display for Lines {
         }
         self.container.iter().try_for_each(|symbol| write!(f, ", in {}", Heading(symbol)))?;
         write!(f, "\n{}", self.source)?;
-        self.history.iter().try_for_each(|history| super::history::write_history(f, history))
+        self.history.iter().try_for_each(|history| write_history(f, history))
     }
 }
