@@ -6,14 +6,14 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use patchbay_agents::DeniedFiles;
-use patchbay_index::{Denials, Reader};
+use patchbay_index::{Denials, Query, Reader};
 use patchbay_process::Environment;
 use patchbay_tool::{Caller, ErrorCode, Failure};
 
-use crate::editor::Editor;
+use crate::{editor::Editor, lock::locked};
 
 /// Agents come and go, so their variables are forgotten when there are this many.
 const MAX_REMEMBERED: usize = 64;
@@ -40,12 +40,11 @@ impl AgentSettings {
     }
 
     async fn variables_of(&self, caller: &Caller, hub: Editor<'_>) -> Arc<Environment> {
-        let by_agent = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(variables) = by_agent().get(&caller.id) {
+        if let Some(variables) = locked(&self.0).get(&caller.id) {
             return variables.clone();
         }
         let variables = Arc::new(hub.environment(caller).await);
-        let mut by_agent = by_agent();
+        let mut by_agent = locked(&self.0);
         if by_agent.len() >= MAX_REMEMBERED {
             by_agent.clear();
         }
@@ -62,7 +61,7 @@ struct AgentDenials {
 
 impl Denials for AgentDenials {
     fn denies_reading(&self, path: &str) -> bool {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.known);
         match known.get(path) {
             Some(&is_denied) => is_denied,
             None => *known.entry(path.to_owned()).or_insert(self.files.denies(path)),
@@ -78,6 +77,10 @@ pub fn refusal(path: &str, reason: Option<String>) -> Failure {
     let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
     Failure::new(ErrorCode::Denied, format!("`{path}` is denied to you{reason}"))
         .fix("only the user can do this, or change that setting")
+}
+
+pub fn refusal_to_read(query: &Query, path: &str) -> Failure {
+    refusal(path, query.reason_against_reading(path))
 }
 
 /// Fails if whoever is asking may not change one of these files.

@@ -53,7 +53,7 @@ fn locate_by<'a>(
             not_found(format!("`{path}` is not parsed: {reason}")).fix("read the file itself")
         }
         LocateError::NoSymbol { near } => no_symbol(query, id, &near),
-        LocateError::Denied { path } => denials::refusal(&path, query.reason_against_reading(&path)),
+        LocateError::Denied { path } => denials::refusal_to_read(query, &path),
         LocateError::Ambiguous(all) => ambiguous(query, id, &all),
     })
 }

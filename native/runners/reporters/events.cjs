@@ -32,4 +32,9 @@ function compared(values) {
   return { expected: shown(values.expected), actual: shown(values.actual) };
 }
 
-module.exports = { capped, compared, emit, identity };
+/** @param {string | undefined} trace */
+function withoutLibraryFrames(trace) {
+  return trace?.replace(/\n\s+at .*(node_modules|node:internal|<anonymous>\)$).*/gm, "");
+}
+
+module.exports = { capped, compared, emit, identity, withoutLibraryFrames };

@@ -1,7 +1,7 @@
 // A jest reporter that writes events.
 const { relative } = require("node:path");
 const { stripVTControlCharacters } = require("node:util");
-const { compared, emit, identity } = require("./events.cjs");
+const { compared, emit, identity, withoutLibraryFrames } = require("./events.cjs");
 
 const nameOf = (file) => relative(process.cwd(), file).replaceAll("\\", "/");
 const testOf = (file, result) => identity(file, [...result.ancestorTitles, result.title]);
@@ -18,7 +18,7 @@ function report(file, result) {
   const details = result.failureDetails?.[0];
   const failure = {
     message: result.failureMessages.map(messageOf).join("\n"),
-    trace: trace.replace(/\n\s+at .*(node_modules|node:internal|<anonymous>\)$).*/gm, ""),
+    trace: withoutLibraryFrames(trace),
     declared: result.location ? [file, result.location.line, result.location.column ?? 1] : undefined,
     // When `.not` fails, `expected` is what the value must not be.
     ...(details?.matcherResult?.pass ? {} : compared(details?.matcherResult ?? details)),

@@ -1,6 +1,6 @@
 // A mocha reporter that selects the tests and writes events.
 const { resolve } = require("node:path");
-const { capped, compared, emit, identity } = require("./events.cjs");
+const { capped, compared, emit, identity, withoutLibraryFrames } = require("./events.cjs");
 const request = require("./request.json");
 
 function testOf(test) {
@@ -17,7 +17,7 @@ function narrow(suite, files, pattern) {
 function failureOf(error, output) {
   return {
     message: `${error.name ?? "Error"}: ${error.message ?? error}`,
-    trace: error.stack?.replace(/\n\s+at .*(node_modules|node:internal|<anonymous>\)$).*/gm, ""),
+    trace: withoutLibraryFrames(error.stack),
     output,
     ...(error.showDiff === false ? {} : compared(error)),
   };

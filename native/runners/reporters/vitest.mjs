@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { relative, resolve } from "node:path";
 
 const require = createRequire(import.meta.url);
-const { capped, emit, identity } = require("./events.cjs");
+const { capped, emit, identity, withoutLibraryFrames } = require("./events.cjs");
 const request = require("./request.json");
 
 const isFile = (task) => "filepath" in task;
@@ -33,7 +33,7 @@ function failureOf(errors) {
     message: errors.map((error) => `${error.name ?? "Error"}: ${error.message ?? error}`).join("\n"),
     ...(isCompared ? { expected: String(first.expected), actual: String(first.actual) } : {}),
     frames: frames.filter((it) => it.file && it.line > 0).map((it) => [it.file, it.line, it.column || 1]),
-    trace: first.stack?.replace(/\n\s+at .*(node_modules|node:internal|<anonymous>\)$).*/gm, ""),
+    trace: withoutLibraryFrames(first.stack),
   };
 }
 

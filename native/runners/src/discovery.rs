@@ -27,6 +27,7 @@ pub struct Selection {
 
 const FOREIGN_FOLDERS: [&str; 5] = ["node_modules", "__pycache__", "site-packages", "testdata", "vendor"];
 const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "spec"];
+const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 /// Source files of languages whose test runners Patchbay cannot drive.
 const WITHOUT_RUNNER: [&str; 13] =
     ["c", "cc", "clj", "cpp", "dart", "erl", "ex", "exs", "hs", "lua", "pl", "scala", "swift"];
@@ -72,7 +73,7 @@ impl Found {
     fn list_for(&mut self, file: &Path) -> Option<&mut Vec<Candidate>> {
         match file.extension()?.to_str()? {
             "py" => Some(&mut self.python),
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(&mut self.javascript),
+            extension if SCRIPT_EXTENSIONS.contains(&extension) => Some(&mut self.javascript),
             "go" => Some(&mut self.go),
             "rs" => Some(&mut self.rust),
             "java" | "kt" | "groovy" => Some(&mut self.jvm),
@@ -193,8 +194,7 @@ pub fn may_hold_tests(file: &Path, root: &Path) -> bool {
         }
         _ if has_no_runner(file) => pattern!("[._-](test|spec)$|^test_|[a-z](Tests?|Spec)$").is_match(&stem),
         extension => {
-            let is_script = extension
-                .is_some_and(|it| ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"].contains(&it));
+            let is_script = extension.is_some_and(|it| SCRIPT_EXTENSIONS.contains(&it));
             stem.split(['.', '-', '_']).any(|word| TEST_FOLDERS.contains(&word))
                 || is_in_test_folder()
                 || is_script && read(file).is_some_and(|source| calls_tests(&source))

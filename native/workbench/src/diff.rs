@@ -42,10 +42,10 @@ pub(crate) fn changed_lines(old: &str, new: &str) -> Vec<Range<usize>> {
 
 /// `base` with the changes of both `ours` and `theirs`. `None` if two of them meet, or stand on neighbouring lines.
 pub(crate) fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    let old: Vec<_> = base.split_inclusive('\n').collect();
     let mut changes = Vec::new();
     for side in [ours, theirs] {
         let lines: Vec<_> = side.split_inclusive('\n').collect();
-        let old: Vec<_> = base.split_inclusive('\n').collect();
         let deadline = Some(Instant::now() + PATIENCE);
         let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &lines, deadline);
         let differing = operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
@@ -58,15 +58,14 @@ pub(crate) fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
     if changes.windows(2).any(|pair| pair[0].0.end >= pair[1].0.start) {
         return None;
     }
-    let lines: Vec<_> = base.split_inclusive('\n').collect();
     let mut text = String::new();
     let mut copied = 0;
     for (replaced, with) in changes {
-        text += &lines[copied..replaced.start].concat();
+        text += &old[copied..replaced.start].concat();
         text += &with;
         copied = replaced.end;
     }
-    Some(text + &lines[copied..].concat())
+    Some(text + &old[copied..].concat())
 }
 
 /// As `git diff` shows it. `None` is a file that does not exist.

@@ -100,7 +100,7 @@ pub(super) fn breakpoints(
                 }
             };
         if query.is_denied(&path) {
-            return Err(denials::refusal(&path, query.reason_against_reading(&path)));
+            return Err(denials::refusal_to_read(query, &path));
         }
         let breakpoint = Breakpoint { path, line, column, condition };
         found.retain(|it| !it.is_at(&breakpoint));

@@ -232,7 +232,7 @@ impl Edit {
                 };
             }
             (_, FileText::Denied) if looks_like_file(&path) => {
-                return Err(denials::refusal(&path, query.reason_against_reading(&path)));
+                return Err(denials::refusal_to_read(query, &path));
             }
             (_, FileText::Ignored) if looks_like_file(&path) => {
                 return Err(forbidden(&path, "it is ignored, and so is not read"));

@@ -121,7 +121,7 @@ fn failure(query: &Query, what: &str, error: MoveError) -> Failure {
             Failure::invalid_argument("symbolId", format!("`{what}` cannot be moved: {why}"))
         }
         MoveError::BadDestination(why) => Failure::invalid_argument("to", why),
-        MoveError::Denied { path } => denials::refusal(&path, query.reason_against_reading(&path)),
+        MoveError::Denied { path } => denials::refusal_to_read(query, &path),
         MoveError::Obstacle { location, problem } => {
             conflict(format!("{}:{}: {problem}", location.file_id, location.start_line))
         }

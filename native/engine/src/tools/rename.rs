@@ -58,7 +58,7 @@ impl RenameSymbol {
             RenameError::Unsupported(why) => {
                 Failure::invalid_argument("symbolId", format!("`{name}` cannot be renamed: {why}"))
             }
-            RenameError::Denied { path } => denials::refusal(&path, query.reason_against_reading(&path)),
+            RenameError::Denied { path } => denials::refusal_to_read(query, &path),
             RenameError::Clash { location, problem } => {
                 let message = format!(
                     "{}:{}:{}: {problem}",

@@ -54,8 +54,7 @@ impl Journal {
     pub(super) fn archive(&self, edit: &Edit, ending: Ending) -> Result<()> {
         let folder = self.store.ended_folder().join(&edit.id);
         fs::create_dir_all(&folder).cannot("create", &folder)?;
-        let steps = edit.steps.iter().chain(&edit.overtaken);
-        for hash in steps.flat_map(|step| [&step.from, &step.to]).flatten() {
+        for hash in edit.all_steps().flat_map(|step| [&step.from, &step.to]).flatten() {
             let original = self.store.place_of(hash);
             let copy = folder.join(hash);
             // An edit whose contents are damaged must still be able to end.

@@ -105,6 +105,11 @@ impl Edit {
         self.steps.iter().map(|step| step.path.as_str())
     }
 
+    /// The steps whose contents the journal must keep.
+    fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().chain(&self.overtaken)
+    }
+
     fn is_by(&self, author: &Author) -> bool {
         match &self.note.author_id {
             Some(id) => *id == author.id,
@@ -299,7 +304,7 @@ impl Journal {
     /// An edit as a unified diff, in which a file that `is_hidden` is only named.
     pub fn diff(&self, record: &Record, is_hidden: impl Fn(&str) -> bool) -> Result<String> {
         let mut diff = String::new();
-        for step in record.edit.steps.iter().chain(&record.edit.overtaken) {
+        for step in record.edit.all_steps() {
             if is_hidden(&step.path) {
                 diff += &format!("{} is denied to you\n", step.path);
                 continue;
@@ -315,7 +320,7 @@ impl Journal {
 
     /// For each file that existed before an edit, a file with the exact bytes that it had then.
     pub fn old_copies(&self, record: &Record) -> BTreeMap<String, PathBuf> {
-        let steps = record.edit.steps.iter().chain(&record.edit.overtaken);
+        let steps = record.edit.all_steps();
         steps
             .filter_map(|step| Some((step.path.clone(), self.place_in(record, step.from.as_ref()?))))
             .collect()

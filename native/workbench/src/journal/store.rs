@@ -166,11 +166,7 @@ impl Store {
 
     /// Deletes the contents that nothing names.
     pub fn sweep(&self, state: &State) {
-        let steps = state
-            .edits
-            .iter()
-            .flat_map(|edit| edit.steps.iter().chain(&edit.overtaken))
-            .chain(&state.in_flight);
+        let steps = state.edits.iter().flat_map(Edit::all_steps).chain(&state.in_flight);
         let named: BTreeSet<_> =
             steps.flat_map(|step| [&step.from, &step.to]).flatten().map(String::as_str).collect();
         for entry in fs::read_dir(self.folder.join("contents")).into_iter().flatten().flatten() {

@@ -104,11 +104,7 @@ impl Document {
     /// The outermost definitions that the last edit wrote, overloads and setters among them.
     pub(super) fn written(&self) -> impl Iterator<Item = DefId> {
         let is_written = |id: DefId| id.is_some() && self.edited.contains(&(self.facts[id].pos as usize));
-        let is_named = move |id: DefId| {
-            is_written(id)
-                && (self.facts.is_symbol(self.facts[id].primary)
-                    || self.facts[id].kind.is_callable() && self.facts[id].name.is_some())
-        };
+        let is_named = move |id: DefId| is_written(id) && self.is_named_definition(id);
         let is_outermost = move |id: DefId| {
             let it = &self.facts[id];
             let is_around = |other: DefId| {

@@ -34,11 +34,7 @@ impl Document {
 
     fn definitions_at(&self, line: u32) -> Vec<Identity<'_>> {
         let range = self.line_range(line);
-        let is_named = |id: &DefId| {
-            let definition = &self.facts[*id];
-            self.facts.is_symbol(definition.primary)
-                || definition.kind.is_callable() && definition.name.is_some()
-        };
+        let is_named = |id: &DefId| self.is_named_definition(*id);
         let mut found = Vec::new();
         for id in self.facts.def_ids().filter(is_named) {
             let definition = &self.facts[id];

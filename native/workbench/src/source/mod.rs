@@ -133,6 +133,12 @@ impl Document {
             && !def.flags.has(Flags::ASSIGNED)
     }
 
+    /// A symbol or one of its declarations, or a named function inside another function.
+    fn is_named_definition(&self, id: DefId) -> bool {
+        let def = &self.facts[id];
+        self.facts.is_symbol(def.primary) || def.kind.is_callable() && def.name.is_some()
+    }
+
     fn role(&self, id: DefId) -> Role {
         (self.rules.role)(self, id)
     }

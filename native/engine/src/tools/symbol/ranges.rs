@@ -89,9 +89,7 @@ impl Range {
                 Some(Err(Failure::invalid_argument("symbolId", "the first line comes after the last")))
             }
             FileText::Text(text) => Some(Ok(Self { path, text, first, last })),
-            FileText::Denied if is_path => {
-                Some(Err(denials::refusal(&path, query.reason_against_reading(&path))))
-            }
+            FileText::Denied if is_path => Some(Err(denials::refusal_to_read(query, &path))),
             FileText::Binary if is_path => unread("it is not text"),
             FileText::Ignored if is_path => unread("it is ignored"),
             _ => None,
