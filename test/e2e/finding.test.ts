@@ -1,6 +1,6 @@
 /** Finding where to work: from a report, a string, a definition's history, or a commit. */
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -399,4 +399,14 @@ test("an id means the same to each tool, and no id or revision reaches a secret"
     await text(agent, "edit_symbol", { symbolId: "app.py:1-3", action: "delete" }),
     /deleted deploy/,
   );
+});
+
+test("get_symbol says why a symbolic link is not read", { skip: process.platform === "win32" }, async (t) => {
+  const project = Project.for(t, { "app.py": "def deploy(): ...\n", ".env": "TOKEN=NEEDLE\n" });
+  for (const link of ["notes", "notes.txt", "deploy"]) symlinkSync(".env", join(project.root, link));
+  const agent = await project.stdio();
+  for (const symbolId of ["notes", "notes.txt", "notes:1-2"]) {
+    assert.match((await failure(agent, "get_symbol", { symbolId })).message, /it is a symbolic link/);
+  }
+  assert.match(await text(agent, "get_symbol", { symbolId: "deploy" }), /def deploy/);
 });

@@ -4,7 +4,7 @@ mod ranges;
 mod reader;
 mod render;
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use patchbay_engine_core::{failures, render::Budget};
 use patchbay_git::Git;
@@ -136,32 +136,33 @@ impl Run for GetSymbol {
         }
         let git = self.history.filter(|&count| count > 0).map(|_| context.commit_graph.git(context.root));
         let git = git.transpose().map_err(git::failure_of("history"))?;
+        let root = context.root.to_owned();
         let Some(revision) = self.revision.clone().filter(|it| !it.trim().is_empty()) else {
             return context
-                .query(move |query| Self { revision: None, ..self }.answer(query, git.as_ref()))
+                .query(move |query| Self { revision: None, ..self }.answer(query, &root, git.as_ref()))
                 .await;
         };
         let state = Arc::new(git::state_at(context.root, revision).await?);
         context
             .worker
-            .run(move |reader| reader.query_at(&state, |query| self.answer(query, git.as_ref())))
+            .run(move |reader| reader.query_at(&state, |query| self.answer(query, &root, git.as_ref())))
             .await
     }
 }
 
 impl GetSymbol {
-    fn answer(self, query: &mut Query, git: Option<&Git>) -> Result<Answer, Failure> {
+    fn answer(self, query: &mut Query, root: &Path, git: Option<&Git>) -> Result<Answer, Failure> {
         let budget = Budget::of_tokens(self.max_tokens.unwrap_or(4000));
         let mut reader = SymbolReader::new(query, budget, self.calls.unwrap_or(0));
         let mut answer = Answer::default();
         if let Some(id) = &self.symbol_id {
-            self.add(&mut reader, git, id, &mut answer)?;
+            self.add(&mut reader, root, git, id, &mut answer)?;
             answer.symbol = answer.symbols.pop();
         }
         let mut failed: Vec<_> = self
             .symbol_ids
             .iter()
-            .filter_map(|id| self.add(&mut reader, git, id, &mut answer).err())
+            .filter_map(|id| self.add(&mut reader, root, git, id, &mut answer).err())
             .collect();
         if answer.symbol.is_none() && answer.symbols.is_empty() && answer.ranges.is_empty() {
             return Err(failed.swap_remove(0));
@@ -176,13 +177,14 @@ impl GetSymbol {
     fn add(
         &self,
         reader: &mut SymbolReader,
+        root: &Path,
         git: Option<&Git>,
         id: &str,
         answer: &mut Answer,
     ) -> Result<(), Failure> {
         let asked = git.zip(self.history);
         let revision = self.revision.as_deref().map(str::trim);
-        let Some(range) = Range::parse(reader.query, id).transpose()? else {
+        let Some(range) = Range::parse(reader.query, root, id).transpose()? else {
             let def = failures::locate_anywhere(reader.query, id)?;
             if asked.is_some() && reader.query.package_of(def).is_some() {
                 return Err(Failure::invalid_argument(

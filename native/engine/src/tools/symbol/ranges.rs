@@ -1,6 +1,6 @@
 //! The part of `get_symbol` that reads lines of any text file.
 
-use std::fmt;
+use std::{fmt, path::Path};
 
 use patchbay_engine_core::{
     denials, failures,
@@ -45,7 +45,7 @@ pub(super) struct Lines {
 
 impl Range {
     /// `None` if the id is not of that kind, and so names a symbol.
-    pub fn parse(query: &mut Query, id: &str) -> Option<Result<Self, Failure>> {
+    pub fn parse(query: &mut Query, root: &Path, id: &str) -> Option<Result<Self, Failure>> {
         let numbers = |text: &str| match text.split_once('-') {
             Some((first, last)) => {
                 Some((first.parse().ok()?, Some(if last.is_empty() { u32::MAX } else { last.parse().ok()? })))
@@ -83,6 +83,12 @@ impl Range {
         if may_be_symbol && failures::locate_anywhere(query, id).is_ok() {
             return None;
         }
+        let is_unread = matches!(text, FileText::Denied | FileText::Binary | FileText::Ignored);
+        let is_link = is_unread && root.join(&path).is_symlink();
+        // A bare word that no symbol has can only mean the link of that name.
+        let is_path = is_path
+            || is_link
+                && failures::locate_anywhere(query, id).is_err_and(|it| it.code == ErrorCode::SymbolNotFound);
         match text {
             FileText::Text(_) if query.holds_secrets(&path) => unread("it may hold secrets"),
             FileText::Text(_) if first > last => {
@@ -90,6 +96,7 @@ impl Range {
             }
             FileText::Text(text) => Some(Ok(Self { path, text, first, last })),
             FileText::Denied if is_path => Some(Err(denials::refusal_to_read(query, &path))),
+            _ if is_path && is_link => unread("it is a symbolic link, and links are not followed"),
             FileText::Binary if is_path => unread("it is not text"),
             FileText::Ignored if is_path => unread("it is ignored"),
             _ => None,
