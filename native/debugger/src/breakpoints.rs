@@ -43,10 +43,11 @@ impl Entry {
     pub fn why_not_reached(&self) -> String {
         match (self.bound, &self.refusal) {
             (Some(_), Some(refusal)) if refusal.starts_with("its condition") => {
-                format!("was passed over: {refusal}")
+                format!("was skipped: {refusal}")
             }
             (Some(_), _) if self.asked.condition.is_some() => {
-                "was not reached while that held, or the debugger could not evaluate it".into()
+                "was not reached with its condition true, or the debugger could not evaluate the condition"
+                    .into()
             }
             (Some(_), _) => "was not reached".into(),
             (None, Some(refusal)) => format!("could not be set: {refusal}"),

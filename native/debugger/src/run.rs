@@ -173,7 +173,10 @@ async fn program(
         instrument(setup, &sources).await?;
         languages::of_program(&file)?.command(&file, setup)?
     } else {
-        return Err(Failure::invalid_argument("breakpoints", "a command needs one, to tell its language"));
+        return Err(Failure::invalid_argument(
+            "breakpoints",
+            "give at least one: its file shows which language the command runs",
+        ));
     };
     command.args(args);
     setup.scratch.mark(&mut command);

@@ -162,7 +162,7 @@ impl Sessions {
             target::Target::Running(session) if session.kind == DEBUG => Ok(session),
             other => Err(Failure::invalid_argument(
                 "session",
-                format!("it is a {} session, and no debugger", other.kind()),
+                format!("it is a {} session, not a debugger", other.kind()),
             )),
         }
     }

@@ -101,7 +101,7 @@ def reach(frame: FrameType, line: int) -> bool:
                 if (frame.f_code, frame.f_lasti) not in watch.returns:
                     record(watch, frame)
             except Exception as error:  # noqa: BLE001 - the test must go on
-                emit(watch, "note", text=f"a time could not be recorded: {type(error).__name__}")
+                emit(watch, "note", text=f"the values could not be recorded once: {type(error).__name__}")
     return is_watched
 
 
@@ -142,7 +142,7 @@ def trace_line(frame: FrameType, event: str, _argument: object) -> Any:
 def note_other_tracer() -> None:
     if sys.gettrace() is not trace_call:
         for watch in WATCHES:
-            emit(watch, "note", text="another tracer, such as coverage, took over: times may be missing")
+            emit(watch, "note", text="another tracer, such as coverage, took over: some values may be missing")
 
 
 def watch_code(codes: list[CodeType]) -> None:

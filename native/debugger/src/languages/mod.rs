@@ -139,7 +139,7 @@ pub fn launcher(name: &str, source: &Path, setup: &mut Setup) -> Result<Command,
     let path =
         setup.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
     let program = which::which_in(name, path, &setup.root)
-        .map_err(|_| unavailable(format!("`{name}` is no test, file or program")))?;
+        .map_err(|_| unavailable(format!("`{name}` is not a test, a file or a program")))?;
     Ok(command_with(program, &setup.environment, &setup.root))
 }
 
@@ -228,7 +228,7 @@ fn command_with(program: impl AsRef<OsStr>, environment: &Environment, folder: &
 /// To an adapter that the user has started with the program.
 async fn connect(port: u32) -> Result<Connection, Failure> {
     let port =
-        u16::try_from(port).map_err(|_| Failure::invalid_argument("target", "no port is that high"))?;
+        u16::try_from(port).map_err(|_| Failure::invalid_argument("target", "a port is at most 65535"))?;
     Connection::to_port(port)
         .await
         .map_err(|error| unavailable(format!("nothing answers at 127.0.0.1:{port}: {error}")))

@@ -92,7 +92,7 @@ pub(super) fn breakpoints(
                 None => {
                     let def = failures::locate_in_place(query, place)?;
                     let start = query.first_statement(def).ok_or_else(|| {
-                        Failure::invalid_argument(argument, format!("`{place}` is no function"))
+                        Failure::invalid_argument(argument, format!("`{place}` is not a function"))
                             .fix("Give `path:line`.")
                     })?;
                     column = start.1;
@@ -123,7 +123,7 @@ fn line_in_file(
         return Ok((path, line.max(1)));
     }
     let file = query.locate_file(written).map_err(|_| {
-        Failure::invalid_argument(argument, format!("`{written}` is no source file, or not only one"))
+        Failure::invalid_argument(argument, format!("`{written}` matches no source file, or more than one"))
             .fix("Give its path from the workspace's root.")
     })?;
     let path = query.anchor(file).path.to_owned();

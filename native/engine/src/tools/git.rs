@@ -42,7 +42,7 @@ pub async fn compare(root: &Path, written: String) -> Result<Comparison, Failure
                 if git.range(&format!("HEAD...{start}")).is_ok_and(|shared| shared.start != range.start) =>
             {
                 Some(format!(
-                    "this is the way from {0} to the working tree; for what {0} brings, pass HEAD...{0}",
+                    "this compares {0} with the working tree; for the changes made on {0}, pass HEAD...{0}",
                     written.trim()
                 ))
             }

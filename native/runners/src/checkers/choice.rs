@@ -52,21 +52,23 @@ pub fn checkers_for(workspace: &Workspace, files: &[String], not_run: &mut Vec<S
     let mut checkers = Vec::new();
     let mut seen = std::collections::HashSet::new();
     for file in files.iter().map(|file| workspace.root.join(file)) {
-        let (language, choose): (_, fn(&Workspace, &Path) -> Choice) =
+        let (why_none, choose): (_, fn(&Workspace, &Path) -> Choice) =
             match file.extension().and_then(|it| it.to_str()) {
-                Some("ts" | "tsx" | "mts" | "cts" | "vue") => ("TypeScript has no tsconfig.json", typescript),
-                Some("py" | "pyi") => ("Python has no configuration for pyright or mypy", python),
-                Some("go") => ("Go has no go.mod", go),
-                Some("rs") => ("Rust has no Cargo.toml", rust),
-                Some("java") => ("Java has no pom.xml or Gradle build", java),
+                Some("ts" | "tsx" | "mts" | "cts" | "vue") => {
+                    ("some TypeScript files have no tsconfig.json", typescript)
+                }
+                Some("py" | "pyi") => ("some Python files have no configuration for pyright or mypy", python),
+                Some("go") => ("some Go files have no go.mod", go),
+                Some("rs") => ("some Rust files have no Cargo.toml", rust),
+                Some("java") => ("some Java files have no pom.xml or Gradle build", java),
                 _ => continue,
             };
-        if !seen.insert((language, file.parent().map(Path::to_owned))) {
+        if !seen.insert((why_none, file.parent().map(Path::to_owned))) {
             continue;
         }
         let mut choice = choose(workspace, &file);
         if choice.is_empty() {
-            choice.push(Err(format!("some of the {language}")));
+            choice.push(Err(why_none.to_owned()));
         }
         for chosen in choice {
             match chosen {

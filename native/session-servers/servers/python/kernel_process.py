@@ -51,7 +51,7 @@ class KernelProcess:
         except OSError as error:
             self.manager.cleanup_resources()
             os.rmdir(folder)
-            raise KernelError(f"The kernel cannot be run: {error}.", f"Mend {spec.resource_dir}.") from None
+            raise KernelError(f"The kernel cannot be run: {error}.", f"Repair {spec.resource_dir}.") from None
         finally:
             os.close(writing)
         self._last_output = b""

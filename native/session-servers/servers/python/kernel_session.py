@@ -45,7 +45,7 @@ class KernelSession:
         try:
             is_ready = self._greet(lambda: time.monotonic() > deadline)
         except KernelEnded as ending:
-            raise KernelError(f"The kernel did not start:\n{ending}", "Mend its installation.") from None
+            raise KernelError(f"The kernel did not start:\n{ending}", "Install it again.") from None
         # A kernel that is busy with the user's cell only answers the heartbeat.
         if not is_ready and (process or not client.is_alive()):
             raise KernelError("The kernel does not answer.", "Check that it runs, and start it again if not.")

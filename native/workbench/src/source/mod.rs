@@ -238,7 +238,7 @@ impl Document {
             ..Self::parse(self.path.clone(), self.dialect, text)
         };
         if new.open_conditionals() != self.open_conditionals() {
-            let why = "it would part an `#if` from its `#endif`; edit the file itself";
+            let why = "it would separate an `#if` from its `#endif`; edit the file itself";
             return Err(Error::Unfit("symbolId", why.into()));
         }
         let is_in_edit = |pos: u32| (new.edited.start..=new.edited.end).contains(&(pos as usize));

@@ -132,7 +132,7 @@ fn reach_of_symbol(query: &mut Query, def: DefRef, target: &str) -> Reach {
         query.symbols_in(def)
     };
     let origins = vec![query.anchor(def).path.to_owned()];
-    reach_of(query, Change::Symbols(defs), origins, format!("`{target}`, which is no test"))
+    reach_of(query, Change::Symbols(defs), origins, format!("`{target}`, which is not a test"))
 }
 
 fn reach_of(query: &mut Query, change: Change, origins: Vec<String>, what: String) -> Reach {
