@@ -15,7 +15,7 @@ pub struct Entry {
     is_users: bool,
     /// The line that an adapter has put it on.
     pub bound: Option<u32>,
-    /// Why an adapter has not.
+    /// Why an adapter could not set it.
     refusal: Option<String>,
     pub is_reached: bool,
     /// Each process with the id that its adapter has for this.
@@ -23,10 +23,10 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn hear(&mut self, told: &Value) {
-        if told["verified"] == true {
-            self.bound = Some(told["line"].as_u64().map_or(self.asked.line, |line| line as u32));
-        } else if let Some(message) = told["message"].as_str() {
+    fn update(&mut self, reported: &Value) {
+        if reported["verified"] == true {
+            self.bound = Some(reported["line"].as_u64().map_or(self.asked.line, |line| line as u32));
+        } else if let Some(message) = reported["message"].as_str() {
             self.refusal = Some(message.to_owned());
         }
     }
@@ -80,7 +80,7 @@ impl Breakpoints {
         self.entries.retain(|it| !it.is_users || it.file != file);
     }
 
-    /// With none given, all that the user has not set.
+    /// Removes these of the agent's breakpoints, or all of them if none is given.
     pub fn remove(&mut self, unwanted: &[Breakpoint]) {
         self.entries.retain(|it| {
             it.is_users || !unwanted.is_empty() && unwanted.iter().all(|other| !it.asked.is_at(other))
@@ -99,7 +99,7 @@ impl Breakpoints {
     pub fn request_for(&self, file: &Path) -> Value {
         let mut in_file: Vec<_> =
             self.entries.iter().filter(|it| it.file == file).map(|it| &it.asked).collect();
-        // Where the user and the agent both have one, that with no condition serves both.
+        // If the user and the agent both have one on a line, the one without a condition serves both.
         in_file.sort_by_key(|it| (it.line, it.condition.is_some()));
         in_file.dedup_by_key(|it| it.line);
         let describe = |asked: &Breakpoint| {
@@ -112,25 +112,27 @@ impl Breakpoints {
     }
 
     /// The response has a breakpoint for each one in the request, in its order.
-    pub fn hear_response(&mut self, process: usize, file: &Path, request: &Value, response: &Value) {
+    pub fn apply_response(&mut self, process: usize, file: &Path, request: &Value, response: &Value) {
         let list = |message: &Value| message["breakpoints"].as_array().cloned().unwrap_or_default();
-        for (asked, told) in list(request).into_iter().zip(list(response)) {
+        for (asked, reported) in list(request).into_iter().zip(list(response)) {
             for entry in
                 self.entries.iter_mut().filter(|it| it.file == file && asked["line"] == it.asked.line)
             {
-                entry.ids.extend(told["id"].as_i64().map(|id| (process, id)));
-                entry.hear(&told);
+                entry.ids.extend(reported["id"].as_i64().map(|id| (process, id)));
+                entry.update(&reported);
             }
         }
     }
 
-    pub fn hear_event(&mut self, process: usize, told: &Value) {
-        let has_id = |entry: &Entry| told["id"].as_i64().is_some_and(|id| entry.ids.contains(&(process, id)));
+    pub fn apply_event(&mut self, process: usize, reported: &Value) {
+        let has_id =
+            |entry: &Entry| reported["id"].as_i64().is_some_and(|id| entry.ids.contains(&(process, id)));
         // Node's adapter has no ids. It says where the breakpoint was asked for.
         let is_asked = |entry: &Entry| {
-            told["askedLine"] == entry.asked.line && told["source"]["path"].as_str() == entry.file.to_str()
+            reported["askedLine"] == entry.asked.line
+                && reported["source"]["path"].as_str() == entry.file.to_str()
         };
-        self.entries.iter_mut().filter(|it| has_id(it) || is_asked(it)).for_each(|it| it.hear(told));
+        self.entries.iter_mut().filter(|it| has_id(it) || is_asked(it)).for_each(|it| it.update(reported));
     }
 }
 

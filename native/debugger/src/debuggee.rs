@@ -26,7 +26,7 @@ use crate::{
 };
 
 const MAX_OUTPUT_BYTES: usize = 4000;
-/// Delve takes breakpoints only when it can halt the program. None is lost by not waiting longer.
+/// Delve takes breakpoints only when it can halt the program. After this wait they are still set, only later.
 const BREAKPOINTS_WAIT: Duration = Duration::from_secs(3);
 pub const DISCONNECT_WAIT: Duration = Duration::from_secs(1);
 
@@ -108,7 +108,7 @@ impl Debuggee {
         let request = self.state.borrow().breakpoints.request_for(file);
         if let Ok(response) = process.adapter.request("setBreakpoints", request.clone()).await {
             self.state
-                .send_modify(|state| state.breakpoints.hear_response(process.id, file, &request, &response));
+                .send_modify(|state| state.breakpoints.apply_response(process.id, file, &request, &response));
         }
     }
 

@@ -140,7 +140,7 @@ impl Debuggee {
                 }),
                 "breakpoint" => {
                     self.state
-                        .send_modify(|state| state.breakpoints.hear_event(process.id, &body["breakpoint"]));
+                        .send_modify(|state| state.breakpoints.apply_event(process.id, &body["breakpoint"]));
                 }
                 "output" => {
                     let text = body["output"].as_str().unwrap_or_default();

@@ -76,7 +76,7 @@ pub async fn serve(
                 }
             });
         }
-        // Nobody would be there to go on from them.
+        // The editor has left, so nobody would resume the program from the user's breakpoints.
         debuggee.change_breakpoints(|all| all.files().iter().for_each(|file| all.remove_users(file))).await;
         Ok(())
     };

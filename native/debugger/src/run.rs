@@ -33,8 +33,8 @@ const FAILURES_SHOWN: usize = 5;
 const MAX_MESSAGE_CHARS: usize = 500;
 /// Bounds the wait for output that a daemon, started by the program, holds open.
 const DRAIN: Duration = Duration::from_secs(1);
-/// For an editor to hear of the end, which it would otherwise take for a crash of its adapter.
-const FAREWELL: Duration = Duration::from_millis(50);
+/// Time to tell an editor that the program has ended. Without that, the editor reports a crash of its adapter.
+const EDITOR_GRACE: Duration = Duration::from_millis(50);
 const ATTACH_WAIT: Duration = Duration::from_secs(15);
 
 /// Gives the ending. It runs while the gateway is open.
@@ -99,7 +99,7 @@ impl Run {
                 () = leaving => {}
                 () = &mut serving => {}
             }
-            let _ = timeout(FAREWELL, serving).await;
+            let _ = timeout(EDITOR_GRACE, serving).await;
         });
         Ok(Self { debuggee, port, token, task })
     }

@@ -92,7 +92,7 @@ impl Stop {
         }
     }
 
-    /// A pause may catch a thread of the runtime's, while the program's own wait.
+    /// The first thread that is in the workspace's code. A pause may have stopped in one of the runtime's threads.
     pub async fn thread_in_own_code(&self, debuggee: &Debuggee) -> Value {
         let threads = self.process.adapter.request("threads", json!({})).await.unwrap_or_default();
         let others = threads["threads"].as_array().into_iter().flatten().map(|thread| &thread["id"]);

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use patchbay_index::query::Baseline;
 
-/// Sessions end without a word, so the oldest are forgotten.
+/// Nothing says when a session has ended, so the oldest are forgotten.
 const MAX_SESSIONS: usize = 32;
 
 pub struct Session {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rmcp::model::{CallToolResult, ContentBlock};
 
-/// From the first telling. A caller that comes later has not seen the files as they were before.
+/// Counted from when the first caller is told. A caller that comes later has not seen the files as they were before.
 const NEWS_LIFETIME: Duration = Duration::from_secs(600);
 
 #[derive(Default)]

@@ -24,7 +24,8 @@ const MAX_JOBS: usize = 64;
 /// An idle thread ends after this long, unless it is the one that was used last.
 const KEEP_SPARE_FOR: Duration = Duration::from_secs(30);
 
-/// It returns the sending of its result, so that its thread is known to be idle before the caller can ask again.
+/// A job returns a function that sends its result. The thread marks itself as idle before it calls that, so the
+/// caller's next job gets the same thread.
 type Job = Box<dyn FnOnce(&mut Reader) -> Box<dyn FnOnce()> + Send>;
 
 struct Pool {

@@ -167,7 +167,7 @@ fn is_foreign(entry: &DirEntry) -> bool {
             || ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(|it| entry.path().join(it).exists()))
 }
 
-/// Generous, since the runner's own configuration has the last word.
+/// Says yes when in doubt, since the runner's own configuration decides in the end.
 pub fn may_hold_tests(file: &Path, root: &Path) -> bool {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     let is_in_test_folder = || {

@@ -72,7 +72,7 @@ pub struct Failure {
     pub output: Option<String>,
     /// Innermost first. If none is in the workspace, the trace is searched.
     pub frames: Vec<Frame>,
-    /// The place of last resort.
+    /// Where the test is declared. It is used if no frame is in the workspace.
     pub declared: Option<Frame>,
 }
 

@@ -1,4 +1,7 @@
 //! Makes the report from the jobs' events.
+//!
+//! Each path or name that the caller asked for must end with a result or with an obstacle that explains it. Any that
+//! has neither is reported as "No test was found", so that a mistyped name never looks like a pass.
 
 use std::{
     collections::{BTreeMap, HashMap},

@@ -146,7 +146,7 @@ impl Inspector {
                     return failure;
                 }
                 if let Some(stop) = debuggee.current_stop() {
-                    // A process that goes meanwhile has only this one time missing.
+                    // If the process ends meanwhile, only this hit is lost.
                     let _ = record(&debuggee, &stop, &lines, &expressions, &mut inspections).await;
                     let _ = debuggee.resume(&stop, "continue", &stop.event["threadId"]).await;
                 }

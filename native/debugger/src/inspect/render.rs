@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 5000;
 
 fn describe(hit: &Hit, earlier: Option<&Hit>) -> String {
     let from = |hit: &Hit| hit.from.as_ref().map(|frame| format!(" from {frame}")).unwrap_or_default();
-    // Another test makes it another story.
+    // A hit from another test shows all its locals again.
     let test = |hit: &Hit| hit.from.as_ref().map(|frame| (frame.name.clone(), frame.path.clone()));
     let earlier = earlier.filter(|earlier| test(earlier) == test(hit));
     let moved =

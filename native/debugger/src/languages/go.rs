@@ -58,7 +58,7 @@ impl Language for Go {
         let patchbay = std::env::current_exe().map_err(not_started("Delve"))?;
         setup.append_options("GOFLAGS", &format!("'-exec=\"{}\" stand-in go --'", patchbay.display()));
         // Only the module's own packages lose their optimisation, so that the rest comes from the build cache.
-        // For a program that it is about to run, go would leave the debug information out. Packing that only costs time.
+        // `go run` and `go test` would leave the debug information out. Compressing it only costs time.
         setup.append_options(
             "GOFLAGS",
             "'-gcflags=./...=-N -l -dwarf=true' '-ldflags=-s=false -w=false -compressdwarf=false' -trimpath=false",
@@ -120,7 +120,7 @@ impl Language for Go {
         message.split_once(" has exited with status ")?.1.trim().parse().ok()
     }
 
-    /// In any other, Delve cuts a value at 256 characters.
+    /// In any other context, Delve cuts a value at 256 characters.
     fn evaluation_context(&self) -> &'static str {
         "clipboard"
     }

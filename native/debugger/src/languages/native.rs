@@ -165,7 +165,7 @@ impl Language for Native {
             || value.starts_with("size=")
     }
 
-    /// Rust's end in a hash, as `shop::total::h0123456789abcdef`.
+    /// A Rust function's name ends in a hash, as in `shop::total::h0123456789abcdef`.
     fn function_name<'a>(&self, of_frame: &'a str) -> &'a str {
         match of_frame.rsplit_once("::h") {
             Some((name, hash)) if hash.len() == 16 && hash.bytes().all(|it| it.is_ascii_hexdigit()) => name,

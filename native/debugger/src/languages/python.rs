@@ -53,7 +53,7 @@ impl Language for Python {
 
     async fn instrument(&self, setup: &mut Setup, file: &Path) -> Result<(), Failure> {
         let own = interpreter_for(file, setup)?.program;
-        // debugpy is pure Python at heart, so that of another environment will do.
+        // debugpy runs without its compiled parts, so another environment's copy works too.
         let others = ["python3", "python"].map(|name| programs(name, &setup.original, &setup.root)).concat();
         for python in [own.clone()].into_iter().chain(others) {
             if let Some(folder) = setup.output_of(&python, &["-c", FIND_DEBUGPY]).await {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::{
     Context, Run,
-    tests::{Meaning, meaning_of},
+    tests::{TestTarget, resolve_target},
 };
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -41,12 +41,12 @@ impl Run for Locate {
     async fn run(self, context: Context<'_>) -> Result<Located, Failure> {
         let root = context.root.to_owned();
         let locate = move |query: &mut Query| {
-            let meaning = |written: String| match target(query, &root, written.trim()) {
+            let resolve = |written: String| match target(query, &root, written.trim()) {
                 Err(_) if self.has_args && !written.contains([' ', '#', ':']) => Ok(Target::Program(written)),
                 outcome => outcome,
             };
             Ok(Located {
-                target: self.target.map(meaning).transpose()?,
+                target: self.target.map(resolve).transpose()?,
                 breakpoints: breakpoints(query, &root, "breakpoints", &self.breakpoints)?,
             })
         };
@@ -56,13 +56,13 @@ impl Run for Locate {
 
 fn target(query: &mut Query, root: &Path, written: &str) -> Result<Target, Failure> {
     let is_file = root.join(written).is_file();
-    match meaning_of(query, root, written)? {
+    match resolve_target(query, root, written)? {
         // A file that is not source, such as an executable, holds no tests.
-        Meaning::Tests(selection) if is_file && query.locate_file(written).is_err() => {
+        TestTarget::Tests(selection) if is_file && query.locate_file(written).is_err() => {
             Ok(Target::Program(selection.path))
         }
-        Meaning::Tests(selection) => Ok(Target::Tests { path: selection.path, names: selection.tests }),
-        Meaning::CodeUnderTest(def) => {
+        TestTarget::Tests(selection) => Ok(Target::Tests { path: selection.path, names: selection.tests }),
+        TestTarget::CodeUnderTest(def) => {
             if is_file || query.qualified_name(def) == "main" {
                 return Ok(Target::Program(query.anchor(def).path.to_owned()));
             }

@@ -119,8 +119,8 @@ impl Context<'_> {
         self,
         work_out: impl FnOnce(&mut Query, &Seen) -> Result<(Draft, T), Failure> + Clone + Send + 'static,
     ) -> Result<(Edited, T), Failure> {
-        // The editor is asked for its unsaved files first. Were the query to wait for the index after that, the user
-        // might start typing meanwhile.
+        // Wait for the index before asking the editor for its unsaved files. In the other order, the user could
+        // start typing during the wait.
         self.indexer.ready().await;
         let author = author_of(&self.caller());
         let edits = self.edits.clone();

@@ -323,7 +323,7 @@ fn forbidden(path: &str, why: &'static str) -> Failure {
     failures::edit(patchbay_workbench::Error::Forbidden(path.to_owned(), why))
 }
 
-/// A line number may be wrong in ways that cannot be seen, and then the source gives it away.
+/// Catches a wrong line number: the new source must define the name that is at that line.
 fn require_same_name(query: &Query, def: DefRef, position: &str, source: &str) -> Result<(), Failure> {
     let anchor = query.anchor(def);
     if Document::of(&anchor).and_then(|it| it.is_redefined_by(anchor.id, source)).map_err(failures::edit)? {

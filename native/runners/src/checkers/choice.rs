@@ -169,8 +169,8 @@ fn rust(workspace: &Workspace, file: &Path) -> Choice {
     };
     let arguments = "check --workspace --all-targets --keep-going --message-format=short";
     let mut checker = Checker::new("cargo", manifest, workspace.program("cargo"), arguments);
-    // In the project's own folder, cargo could take the copy's results for the project's. In one that lasts, the
-    // dependencies are built only once.
+    // The copy gets a target folder of its own, or cargo could take its results for the project's. That folder is
+    // kept, so the dependencies are built only once.
     if let Ok(checker) = &mut checker {
         let configured = workspace.environment.get(&OsString::from("CARGO_TARGET_DIR"));
         let target = manifest.with_file_name("").join(configured.map_or("target".as_ref(), Path::new));

@@ -29,7 +29,7 @@ struct Running {
     output: Transcript,
     has_subtests: bool,
     has_failed_subtest: bool,
-    /// A subtest that failed without a word. If it panicked, Go tells that under the outermost test.
+    /// The subtests that failed with no message. If one panicked, Go reports that under the outermost test.
     silent: Vec<String>,
 }
 
@@ -178,7 +178,7 @@ impl Package {
         if running.is_empty() && self.has_failure {
             return;
         }
-        // Of several parallel tests, the one that has the last words is blamed.
+        // Of several parallel tests, the one whose output has the crash's trace is blamed.
         let last =
             running.iter().max_by_key(|(name, it)| (it.output.text().contains("goroutine "), name.len()));
         let (test, declared) = last.map_or((Test::named(name), None), |(name, _)| self.test(name));

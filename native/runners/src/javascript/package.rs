@@ -71,7 +71,7 @@ pub fn installed(file: &str, folder: &Path) -> Option<PathBuf> {
 
 pub struct Package {
     pub folder: PathBuf,
-    /// The best attested first.
+    /// In order of evidence: a test script, a config, a dependency, any other script.
     pub runners: Vec<Runner>,
     /// The names of its scripts that run tests: `test`, or without that the likes of `test:unit`.
     pub test_scripts: Vec<String>,

@@ -1,4 +1,4 @@
-// Keeps the session's variables honest when a file changes.
+// Updates the session's variables when a file changes, or says which of them may be out of date.
 //
 // A name from an `import` statement is imported again. Any other variable cannot be made again, so the answer
 // names it. A variable counts as made from the files that its evaluation loaded, and from those behind the

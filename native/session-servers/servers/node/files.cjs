@@ -10,7 +10,7 @@ function label(workspace, path) {
   return relative(workspace, path).replaceAll(sep, "/");
 }
 
-/** Whether the session loads it again. A package or an addon may not bear that. @param {string} workspace @param {string} path */
+/** Whether the session loads it again. That could break a package or an addon. @param {string} workspace @param {string} path */
 function isOwn(workspace, path) {
   const name = label(workspace, path);
   return !isAbsolute(name) && !/^\.\.\/|(^|\/)node_modules\/|\.node$/.test(name);

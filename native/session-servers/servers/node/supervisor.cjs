@@ -54,7 +54,7 @@ class Supervisor {
     readLines(channel, (line) => this.#onMessage(JSON.parse(line)));
     this.#collect(stdout);
     this.#collect(stderr);
-    // Its last words may still be in the pipes.
+    // Its last output may still be in the pipes.
     this.#worker.on("exit", (code, signal) => setTimeout(() => this.#onExit(code, signal), 50));
   }
 

@@ -1,4 +1,16 @@
-"""Brings one live module from one version of its source to the next, running as little as it can."""
+"""Brings one live module from one version of its source to the next, running as little as it can.
+
+First every existing function gets its new body, which runs nothing. Then a top-level statement runs again if it
+has changed, or if it reads a name whose value has just changed:
+
+    RATE = 0.3                # edited, so it runs
+    LIMIT = RATE * 100        # reads RATE, so it runs
+    connection = connect()    # does not run, and keeps its state
+    def tax(price): ...       # only its body was edited, so the same function object gets the new code
+
+A function or class that is defined again is merged into the old object where Python allows it, so that those who
+hold the old one get the new behaviour.
+"""
 
 from __future__ import annotations
 import __future__

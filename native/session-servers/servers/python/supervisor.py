@@ -115,7 +115,7 @@ class Supervisor:
 
     def await_exit(self) -> None:
         status = self.process.wait()
-        time.sleep(0.05)  # Its last words may still be in the pipe.
+        time.sleep(0.05)  # Its last output may still be in the pipe.
         self.events.put((self.on_worker_exit, status))
 
     def on_hub_line(self, line: bytes) -> None:

@@ -15,7 +15,7 @@ impl Journal {
         if self.state.in_flight.is_empty() {
             return Ok(());
         }
-        self.unseen(Self::settle_in_flight)
+        self.while_readers_wait(Self::settle_in_flight)
     }
 
     fn settle_in_flight(&mut self) -> Result<()> {

@@ -26,11 +26,11 @@ impl Journal {
 
     /// Takes the steps, and returns the id of the edit that they make, unless they undo others.
     pub(super) fn transact(&mut self, intent: Intent, steps: Vec<Step>) -> Result<Option<String>> {
-        self.unseen(|journal| journal.take_all(intent, steps))
+        self.while_readers_wait(|journal| journal.take_all(intent, steps))
     }
 
-    /// Runs `write` while readers wait.
-    pub(super) fn unseen<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+    /// Holds the lock that readers take, so that none sees a half-made edit.
+    pub(super) fn while_readers_wait<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         let shared = self.surroundings.written.clone();
         let mut written = shared.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = write(self);

@@ -61,7 +61,10 @@ impl Journal {
         Ok(())
     }
 
-    /// The bytes of `later` without the change that `step` made. `None` if what was done since meets that.
+    /// The bytes of `later` without the change that `step` made. `None` if a later change touches those lines.
+    ///
+    /// It is a three-way merge whose base is the step's result. If the step made `a b c` into `A b c`, with a line for
+    /// each letter, and the file is now `A b C`, the result is `a b C`.
     fn reverted(&self, step: &Step, later: &Content) -> Result<Option<Vec<u8>>> {
         let [Some(from), Some(to), Some(later)] =
             [self.store.get(&step.from)?, self.store.get(&step.to)?, self.store.get(later)?]

@@ -43,8 +43,10 @@ impl Document {
         self.splice(start..start + exact.len(), &lines.collect::<Vec<_>>().join(newline))
     }
 
-    /// A line that is added within a body, and would fall outside it, was written as an answer shows the
-    /// symbol, or from the start of the line that it follows.
+    /// The indentation to put before the later lines of `new`, if they would otherwise fall outside the symbol's body.
+    ///
+    /// The caller has then counted their indentation from somewhere else: from the symbol's first line, which gives
+    /// `outer`, or from the line that is replaced, which gives `own`.
     fn missing_margin(&self, symbol: usize, start: usize, new: &str) -> &str {
         let outer = self.indent_at(symbol);
         let own = self.indent_at(start);

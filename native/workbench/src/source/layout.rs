@@ -1,4 +1,14 @@
 //! Makes text from a caller look as if it had been typed in its file.
+//!
+//! The caller's margin is taken off, each of its levels of indentation becomes one of the file's, and the indentation
+//! of the new place is put in front. For a method in a file that indents by four, with `·` for a space:
+//!
+//! ```text
+//! def total(self):        ····def total(self):
+//! ··return 1          →   ········return 1
+//! ```
+//!
+//! A line that begins inside a string stays as it is, because indenting it would change the string's value.
 
 use super::languages::Rules;
 use super::lexer;

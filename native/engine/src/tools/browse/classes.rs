@@ -205,7 +205,7 @@ view!(GetClassHierarchy, "get_class_hierarchy", "A class's superclasses and subc
     while let Some((def, depth)) = waiting.pop().filter(|_| subclasses.len() < MAX_SUBCLASSES) {
         if seen.insert(def) {
             subclasses.extend((depth > 0).then(|| Subclass { class: Class::of(query, def), depth }));
-            waiting.extend(query.subtypes(def).into_iter().rev().map(|heir| (heir, depth + 1)));
+            waiting.extend(query.subtypes(def).into_iter().rev().map(|subclass| (subclass, depth + 1)));
         }
     }
     let superclasses = query.ancestors(class).into_iter().map(|def| Class::of(query, def)).collect();

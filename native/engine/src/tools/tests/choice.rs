@@ -45,7 +45,8 @@ struct Reach {
     what: String,
 }
 
-pub(in crate::tools) enum Meaning {
+/// What a `target` argument names.
+pub(in crate::tools) enum TestTarget {
     Tests(Selection),
     CodeUnderTest(DefRef),
 }
@@ -60,9 +61,9 @@ pub(in crate::tools) fn selection(query: &mut Query, def: DefRef) -> Selection {
 
 pub(super) async fn of_target(context: Context<'_>, target: String) -> Result<Choice, Failure> {
     let root = context.root.to_owned();
-    let choose = move |query: &mut Query| match meaning_of(query, &root, &target)? {
-        Meaning::Tests(selection) => Ok(ControlFlow::Break(selection)),
-        Meaning::CodeUnderTest(def) => Ok(ControlFlow::Continue(reach_of_symbol(query, def, &target))),
+    let choose = move |query: &mut Query| match resolve_target(query, &root, &target)? {
+        TestTarget::Tests(selection) => Ok(ControlFlow::Break(selection)),
+        TestTarget::CodeUnderTest(def) => Ok(ControlFlow::Continue(reach_of_symbol(query, def, &target))),
     };
     match context.query(choose).await? {
         ControlFlow::Break(selection) => Ok(Choice::exactly(selection)),
@@ -100,7 +101,11 @@ fn path_and_test(root: &Path, target: &str) -> Option<(PathBuf, Option<String>)>
     readings.find_map(|(path, test)| Some((root.join(path).canonicalize().ok()?, test)))
 }
 
-pub(in crate::tools) fn meaning_of(query: &mut Query, root: &Path, target: &str) -> Result<Meaning, Failure> {
+pub(in crate::tools) fn resolve_target(
+    query: &mut Query,
+    root: &Path,
+    target: &str,
+) -> Result<TestTarget, Failure> {
     if let Some((place, test)) = path_and_test(root, target) {
         let outside = || Failure::invalid_argument("target", "it lies outside the workspace");
         let inside =
@@ -111,7 +116,7 @@ pub(in crate::tools) fn meaning_of(query: &mut Query, root: &Path, target: &str)
                 .locate(&path)
                 .is_ok_and(|file| query.anchor(file).path == path && !query.has_tests(file));
         if !is_code_under_test {
-            return Ok(Meaning::Tests(Selection { path, tests: Vec::from_iter(test) }));
+            return Ok(TestTarget::Tests(Selection { path, tests: Vec::from_iter(test) }));
         }
     }
     // A case of a parametrised test is printed as `test[case]`, but a path may be `app/[id]/page.ts`.
@@ -120,9 +125,9 @@ pub(in crate::tools) fn meaning_of(query: &mut Query, root: &Path, target: &str)
         _ => failures::locate_in_place(query, target)?,
     };
     if query.is_test(def) {
-        return Ok(Meaning::Tests(selection(query, def)));
+        return Ok(TestTarget::Tests(selection(query, def)));
     }
-    Ok(Meaning::CodeUnderTest(def))
+    Ok(TestTarget::CodeUnderTest(def))
 }
 
 fn reach_of_symbol(query: &mut Query, def: DefRef, target: &str) -> Reach {

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::choice::Choice;
-pub(super) use self::choice::{Meaning, meaning_of, selection};
+pub(super) use self::choice::{TestTarget, resolve_target, selection};
 use super::{Context, Run, debugging};
 
 const DEFAULT_TIMEOUT_MS: u64 = 600_000;
