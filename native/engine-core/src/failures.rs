@@ -117,7 +117,7 @@ pub fn edit(error: patchbay_workbench::Error) -> Failure {
         }
         Error::Overtaken { edit, .. } => (
             ErrorCode::Conflict,
-            format!("nothing was changed; reverse {edit} by hand, then end it with keep_edit"),
+            format!("nothing was changed; reverse {edit} by hand, and let it go with keep_edit"),
         ),
         Error::Exists(_) => (ErrorCode::Conflict, "choose another name".into()),
         Error::Forbidden(..) | Error::Encoding(..) => (ErrorCode::Denied, "nothing was changed".into()),
