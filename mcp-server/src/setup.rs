@@ -3,9 +3,11 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use patchbay_builtin::DoctorReport;
 use patchbay_client::{Connection, Launcher};
 use patchbay_config::{Home, config_schema};
 use patchbay_hub::tls::Certificate;
+use serde::Deserialize;
 use serde_json::json;
 
 use crate::{options::Options, output, queries::call_tool};
@@ -28,13 +30,13 @@ pub async fn status(options: &Options) -> Result<ExitCode> {
 pub async fn doctor(options: &Options) -> Result<ExitCode> {
     let hub = options.connect().await?;
     hub.status().await?;
-    let report = call_tool(&hub, "doctor", json!({}), true).await?;
-    let is_healthy = report.value.as_ref().is_some_and(|report| report["healthy"] == true);
-    output::reply(
-        options,
-        if options.json { report } else { call_tool(&hub, "doctor", json!({}), false).await? },
-    )?;
-    Ok(if is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let reply = call_tool(&hub, "doctor", json!({}), true).await?;
+    let Some(value) = reply.value.as_ref().filter(|_| !reply.is_error) else {
+        return output::reply(options, reply);
+    };
+    let report = DoctorReport::deserialize(value)?;
+    output::result(options, value, &report)?;
+    Ok(if report.healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 pub async fn url(options: &Options, sse: bool, tls: bool) -> Result<ExitCode> {

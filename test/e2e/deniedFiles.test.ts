@@ -102,6 +102,22 @@ test("a diff or an edit of someone else's shows no denied text, and a rule count
   );
 });
 
+test("no tool lets an agent change the settings of agents and editors", async (t) => {
+  const hook = "class Guard:\n    def check(self): ...\n";
+  const project = Project.for(t, { ".claude/hooks/guard.py": hook });
+  const agent = await project.stdio({}, "--toolsets", "all");
+  const edits: [string, object][] = [
+    ["edit_symbol", { symbolId: "Guard.check", action: "delete" }],
+    ["rename_symbol", { symbolId: "Guard.check", newName: "skip" }],
+    ["move_symbol", { symbolId: "Guard", to: "guard.py" }],
+    ["compile_method", { className: "Guard", source: "def check(self): return True" }],
+  ];
+  for (const [tool, args] of edits) {
+    assert.match((await failure(agent, tool, args)).message, /settings of agents and editors/, tool);
+  }
+  await project.json("rename", "Guard.check", "allow");
+});
+
 test("the rules of the folder in which an agent starts count, below the workspace's root too", async (t) => {
   const project = Project.for(t, {
     ".patchbay.json": "{}",

@@ -107,6 +107,26 @@ test("a guest of a headless hub is asked, and a permission is listed until it is
   await eventually(async () => assert.equal((await failure(agent, "everything__echo", echo)).code, "DENIED"));
 });
 
+test("a question passes to the agent when the last window closes", async (t) => {
+  const project = Project.for(t);
+  project.configure({
+    mcpServers: { everything: referenceServer("everything") },
+    policy: { everything__echo: "ask" },
+  });
+  const agent = await project.stdio({ capabilities: { elicitation: {} } });
+  agent.setRequestHandler("elicitation/create", () => ({ action: "accept", content: {} }));
+  // A hub whose servers are in use stays the owner, and so outlives the window.
+  await text(agent, "everything__get-sum", { a: 1, b: 2 });
+  const { window, state, becomes } = await openWindow(project);
+  await window.start();
+  await becomes("guest");
+
+  const call = text(agent, "everything__echo", { message: "hello" });
+  await eventually(() => assert.equal(state()?.status?.questions.length, 1));
+  await window.close();
+  assert.equal(await call, "Echo: hello");
+});
+
 test("a person's code has no time limit but their cancelling, and its transcript is in local time", async (t) => {
   const project = Project.for(t);
   project.env.TZ = "Asia/Kathmandu";

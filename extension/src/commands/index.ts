@@ -93,7 +93,7 @@ export function registerCommands(
     },
     openInspector: (workspace) => openInspector(workspace, native.addon, context.globalStorageUri.fsPath),
     addServer: (workspace) => addServer(workspace, native.addon),
-    insertMention,
+    insertMention: (workspace) => insertMention(workspace, native.addon),
     openResource: (workspace, server = "", uri = "") => openResource(workspace, reports, server, uri),
     reviewServers,
     answer: (workspace, id, chosen) => answer(workspace, reports, id, chosen),

@@ -1,6 +1,7 @@
 /** Servers' resources: opening one, and mentioning one. */
 import { posix } from "node:path";
 import * as vscode from "../vscode";
+import type { Addon } from "../addon";
 import { announce } from "../notices";
 import { titleIn, type Workspace } from "../workspaces";
 import type { Reports } from "./reports";
@@ -26,12 +27,12 @@ export async function openResource(
   );
 }
 
-export async function insertMention({ state }: Workspace): Promise<void> {
+export async function insertMention({ state }: Workspace, addon: Addon): Promise<void> {
   const items = (state.status?.servers ?? []).flatMap(({ name, origin, resources, resourceNames }) => {
     const server = origin === "builtin" ? "patchbay" : name;
     return resources.map((uri) => ({
       label: resourceNames?.[uri] ?? uri,
-      description: `@${server}:${uri}`,
+      description: addon.mentionOf(server, uri),
       server,
       uri,
     }));
@@ -42,7 +43,7 @@ export async function insertMention({ state }: Workspace): Promise<void> {
   });
   const uri = picked && (await fillIn(picked.uri));
   if (!uri) return;
-  const mention = `@${picked.server}:${uri}`;
+  const mention = addon.mentionOf(picked.server, uri);
   if (await pasteWhereFocused(mention)) return;
   const terminal = vscode.window.activeTerminal;
   if (terminal) {

@@ -237,6 +237,9 @@ export interface LogRecord {
   message: string;
 }
 
+/** The text that stands for a server's resource in a prompt. */
+export declare function mentionOf(server: string, uri: string): string;
+
 /** Joins this window to the workspace at `root`, without starting a hub. `binary` is the `patchbay` program. */
 export declare function openWindow(
   root: string,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use patchbay_client::Connection;
-use patchbay_config::mention::mentionable_server;
+use patchbay_config::mention::mention_of;
 use patchbay_protocol::status::Origin;
 use serde::Deserialize;
 use serde_json::json;
@@ -41,8 +41,7 @@ impl Menu {
         prompts.iter_mut().for_each(|prompt| prompt.command = format!("/patchbay:{}", prompt.name));
         for server in hub.status().await?.servers {
             let name = if server.origin == Origin::Builtin { "patchbay" } else { &server.name };
-            let mentioned = mentionable_server(name);
-            mentions.extend(server.resources.iter().map(|uri| format!("@{mentioned}:{uri}")));
+            mentions.extend(server.resources.iter().map(|uri| mention_of(name, uri)));
             for prompt in prompts.iter_mut().filter(|prompt| server.prompts.contains(&prompt.name)) {
                 let own_name = prompt.name.split_once("__").map_or(prompt.name.as_str(), |(_, own)| own);
                 prompt.command = format!("/{}:{own_name}", name.replace(char::is_whitespace, "_"));

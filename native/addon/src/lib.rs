@@ -77,3 +77,9 @@ pub async fn certificate() -> napi::Result<Certificate> {
     let found = blocking(|| js(Home::from_env().and_then(|home| tls::Certificate::load(&home)))).await?;
     Ok(Certificate { file: found.file.to_string_lossy().into(), install_command: found.install_command() })
 }
+
+/// The text that stands for a server's resource in a prompt.
+#[napi(catch_unwind)]
+pub fn mention_of(server: String, uri: String) -> String {
+    patchbay_config::mention::mention_of(&server, &uri)
+}

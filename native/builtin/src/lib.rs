@@ -12,6 +12,7 @@ use std::sync::Arc;
 use patchbay_hub::router::{Handler, Services};
 use patchbay_sessions::{ServerFiles, Sessions};
 
+pub use crate::inspection::doctor::Report as DoctorReport;
 use crate::{code_mode::CodeMode, inspection::Inspection, scripts::Scripts};
 
 /// Every handler, in the order in which their tools are listed.

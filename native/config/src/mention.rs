@@ -9,6 +9,11 @@ pub fn is_in_server_name(char: char) -> bool {
     char.is_alphanumeric() || matches!(char, '_' | '-' | '.')
 }
 
+/// The mention that stands for this resource.
+pub fn mention_of(server: &str, uri: &str) -> String {
+    format!("@{}:{}", mentionable_server(server), mentionable(uri))
+}
+
 /// A server's name for a mention. The hub knows a server by its own name, and by the [`plain`] form of that.
 pub fn mentionable_server(name: &str) -> String {
     if name.chars().all(is_in_server_name) { name.to_owned() } else { plain(name) }
@@ -54,8 +59,8 @@ mod tests {
 
     #[test]
     fn a_server_is_mentioned_by_a_name_that_the_hub_knows() {
-        assert_eq!(mentionable_server("docs.v2"), "docs.v2");
-        assert_eq!(mentionable_server("my docs.v2"), "my_docs_v2");
+        assert_eq!(mention_of("docs.v2", "x://a"), "@docs.v2:x://a");
+        assert_eq!(mention_of("my docs.v2", "x://a b"), "@my_docs_v2:x://a%20b");
     }
 
     #[test]

@@ -42,6 +42,7 @@ pub use commands::{ConfiguredCommand, command_for};
 pub use discovery::{Selection, has_no_runner};
 pub use job::Extras;
 pub use projects::projects_touched_by;
+pub use python::folder_set_up_by;
 pub use report::{Error, HOW_TO_CONFIGURE, Location, Progress, Report, Run, TestFailure};
 pub use scratch::{Scratch, remove_leftovers};
 pub use text::without_colour;

@@ -70,6 +70,12 @@ pub fn plan(workspace: &Workspace, candidates: &[Candidate], plan: &mut Plan) {
     }
 }
 
+/// The folder whose tests all depend on this file, if it is a `conftest.py`.
+pub fn folder_set_up_by(path: &str) -> Option<&str> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    (name == "conftest.py").then_some(folder)
+}
+
 fn is_pytest_set_up(workspace: &Workspace, file: &Path) -> bool {
     let names_pytest =
         |file: PathBuf| read(&file).is_some_and(|text| pattern!(r"\[(tool[.:])?pytest").is_match(&text));

@@ -44,10 +44,10 @@ impl Run<Inspection> for Doctor {
 }
 
 /// The outcome of every check.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Report {
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Report {
     /// No check failed. Warnings do not count.
-    healthy: bool,
+    pub healthy: bool,
     checks: Vec<Check>,
 }
 

@@ -1,7 +1,7 @@
 //! The tools that look at the hub and at what it offers. They work when no server does.
 
 mod check;
-mod doctor;
+pub(crate) mod doctor;
 mod machine;
 mod mentions;
 mod status;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use patchbay_engine_core::{
+    denials,
     edits::author_of,
     failures,
     findings::Broken,
@@ -123,6 +124,7 @@ impl Context<'_> {
         // start typing during the wait.
         self.indexer.ready().await;
         let author = author_of(&self.caller());
+        let is_user = self.caller().is_user;
         let edits = self.edits.clone();
         self.journal(move |bench| {
             let seen = Seen { author: &author, edits: &edits, journal: bench.journal };
@@ -135,10 +137,8 @@ impl Context<'_> {
                 draft.broken = Some(query.broken_by(&draft.texts()).into());
             }
             let paths = draft.paths();
-            patchbay_engine_core::denials::require_changeable(
-                bench.reader,
-                paths.iter().map(String::as_str),
-            )?;
+            denials::require_no_settings(is_user, &paths)?;
+            denials::require_changeable(bench.reader, paths.iter().map(String::as_str))?;
             let applied =
                 bench.journal.apply_with(&draft.changes, &draft.relocations, draft.summary.clone(), &author);
             let id = applied.map_err(failures::edit)?;

@@ -95,12 +95,7 @@ impl Tool for EditSymbol {
 impl Run for EditSymbol {
     async fn run(self, context: Context<'_>) -> Result<Edited, Failure> {
         let edits = self.into_edits()?;
-        let is_user = context.caller().is_user;
-        let work_out = move |query: &mut Query, seen: &Seen| {
-            let draft = draft_all(query, seen, &edits)?;
-            denials::require_no_settings(is_user, &draft.paths())?;
-            Ok((draft, ()))
-        };
+        let work_out = move |query: &mut Query, seen: &Seen| Ok((draft_all(query, seen, &edits)?, ()));
         Ok(context.edit(work_out).await?.0)
     }
 }

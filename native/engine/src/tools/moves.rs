@@ -37,20 +37,20 @@ impl Tool for MoveSymbol {
 
 impl Run for MoveSymbol {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
-        let is_user = context.caller().is_user;
         let (edited, left) = if self.dry_run {
             let (draft, left) =
-                context.worker.run(move |reader| self.draft(&mut reader.query(), None, is_user)).await?;
+                context.worker.run(move |reader| self.draft(&mut reader.query(), None)).await?;
+            denials::require_no_settings(context.caller().is_user, &draft.paths())?;
             (draft.preview(), left)
         } else {
-            context.edit(move |query, seen| self.draft(query, Some(seen), is_user)).await?
+            context.edit(move |query, seen| self.draft(query, Some(seen))).await?
         };
         Ok(Answer { edited, left })
     }
 }
 
 impl MoveSymbol {
-    fn draft(self, query: &mut Query, seen: Option<&Seen>, is_user: bool) -> Result<(Draft, Left), Failure> {
+    fn draft(self, query: &mut Query, seen: Option<&Seen>) -> Result<(Draft, Left), Failure> {
         let (what, planned) = self.plan(query, seen)?;
         let Move { rewrites, created, relocations, possible, mentions, unread, destination } =
             planned.map_err(|error| failure(query, &what, error))?;
@@ -73,7 +73,6 @@ impl MoveSymbol {
             // A move that breaks anything is refused.
             broken: Some(Broken::default()),
         };
-        denials::require_no_settings(is_user, &draft.paths())?;
         Ok((draft, Left::new(possible, mentions, unread)))
     }
 

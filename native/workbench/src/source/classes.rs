@@ -207,8 +207,9 @@ impl Document {
 
     /// The name of the one class that `source` defines in `dialect`.
     pub fn class_defined_by(source: &str, dialect: Dialect) -> Result<String> {
-        let preface = if dialect == Dialect::Go { "package source" } else { "" };
-        let empty = Self::parse("source".into(), dialect, preface.into());
+        // Some languages parse only after a line such as `package source`.
+        let (_, preface) = new_module("source", dialect).unwrap_or_default();
+        let empty = Self::parse("source".into(), dialect, preface);
         let document = empty.insert(DefId::NONE, Placement::After, source)?;
         let classes = document.written().filter(|&id| document.facts[id].kind.has_members());
         match classes.collect::<Vec<_>>()[..] {

@@ -146,8 +146,8 @@ fn reach_of(query: &mut Query, change: Change, origins: Vec<String>, what: Strin
     let mut files: BTreeMap<String, Option<Vec<String>>> = BTreeMap::new();
     for def in effects.tests.iter().map(|test| test.def) {
         let path = query.anchor(def).path;
-        if let Some(folder) = path.strip_suffix("conftest.py") {
-            files.insert(folder.trim_end_matches('/').to_owned(), None);
+        if let Some(folder) = patchbay_runners::folder_set_up_by(path) {
+            files.insert(folder.to_owned(), None);
         } else if query.is_test_case(def) {
             files
                 .entry(path.to_owned())
