@@ -365,6 +365,11 @@ impl Facts {
         self.nodes_by_name.of(interned).iter().filter_map(|&id| Some((id, self.expr(id).spelling()?.1)))
     }
 
+    /// The same, for a name that the file may not mention.
+    pub fn spellings_of(&self, name: Name) -> impl Iterator<Item = (NodeId, Role)> {
+        self.interned(name).into_iter().flat_map(|interned| self.spellings(interned))
+    }
+
     /// The definitions of `interned`, in any scope.
     pub fn named(&self, interned: InternedName) -> &[DefId] {
         self.defs_by_name.of(interned)
@@ -424,6 +429,11 @@ impl Facts {
     /// The definition around `def`; `NONE` at the top level.
     pub fn owner(&self, def: DefId) -> DefId {
         self[self[def].scope].owner
+    }
+
+    /// `def`, and each definition around it. The file itself is left out.
+    pub fn defs_outward(&self, def: DefId) -> impl Iterator<Item = DefId> {
+        std::iter::successors(def.some(), |&id| self.owner(id).some())
     }
 
     /// The path of the namespace whose body `scope` is.

@@ -43,6 +43,21 @@ pub fn without_extension(path: &str) -> &str {
     path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(path, |(rest, _)| rest)
 }
 
+/// A file's path without its extension, or its folder if the file stands for that, as `index.ts` does.
+pub fn module(path: &str) -> &str {
+    if stands_for_folder(path) { parent(path) } else { without_extension(path) }
+}
+
+pub fn stands_for_folder(path: &str) -> bool {
+    matches!(stem(path), "index" | "__init__" | "mod")
+}
+
+/// The range of sorted paths that lie under `folder`, which must not be the root.
+pub fn range_under(folder: &str) -> std::ops::Range<String> {
+    // `0` is the character after `/`.
+    format!("{folder}/")..format!("{folder}0")
+}
+
 /// `folder`, then each folder above it up to the root.
 pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))

@@ -46,6 +46,16 @@ impl Sources {
         Some(node.with(object))
     }
 
+    /// `a.b` of the call `a.b.c()`.
+    pub fn called_on(&self, call: NodeRef) -> Option<NodeRef> {
+        self.qualifier(self.callee(call)?)
+    }
+
+    /// `call` and what it is chained on: `a.b().c()`, then `a.b()`, then `a`.
+    pub fn call_chain(&self, call: NodeRef) -> impl Iterator<Item = NodeRef> {
+        std::iter::successors(Some(call), |&link| self.called_on(link))
+    }
+
     /// The arguments of a call, or the entries or items of a literal.
     pub fn operands(&self, node: NodeRef) -> Vec<NodeRef> {
         match self.expr(node) {
@@ -88,9 +98,7 @@ impl Sources {
 
     /// Every call of something with this name in the file.
     pub fn calls_named<'s>(&'s self, file: FileId, name: &str) -> impl Iterator<Item = NodeRef> + use<'s> {
-        let facts = self.facts(file);
-        let spellings = facts.interned(Name::new(name)).into_iter().flat_map(|name| facts.spellings(name));
-        spellings.filter_map(move |(id, _)| self.call_of(file.node(id)))
+        self.facts(file).spellings_of(Name::new(name)).filter_map(move |(id, _)| self.call_of(file.node(id)))
     }
 
     /// The call in which `node` is what is called.

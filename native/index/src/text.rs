@@ -90,3 +90,12 @@ pub(crate) fn last_word(text: &str) -> &str {
 pub(crate) fn first_word(text: &str) -> &str {
     &text[..text.find(|letter| !is_word_character(letter)).unwrap_or(text.len())]
 }
+
+/// Whether `name` is one of `names`, which white space separates.
+pub(crate) fn is_among(names: &str, name: &str) -> bool {
+    names.split_ascii_whitespace().any(|known| known == name)
+}
+
+pub(crate) fn is_identifier(text: &str) -> bool {
+    text.chars().all(is_word_character) && text.starts_with(|first: char| !first.is_numeric())
+}

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::dependencies::cycles;
 use super::{Query, Scope, Symbol};
 use crate::paths;
 use crate::sources::{DefRef, FileId};
@@ -55,9 +56,7 @@ impl<'a> Query<'a> {
     /// Modules are the folders `depth` levels below the one that holds all of `scope`.
     pub fn architecture(&mut self, depth: usize, scope: &Scope, include_external: bool) -> Architecture {
         let module_of = self.modules(depth, scope);
-        let families: BTreeSet<_> =
-            module_of.keys().map(|&file| self.sources.language(file).family()).collect();
-        let graphs: Vec<_> = families.into_iter().map(|family| self.graph(family)).collect();
+        let graphs = self.graphs_of(module_of.keys().copied());
         let mut modules: BTreeMap<&str, Module> = BTreeMap::new();
         for (&file, &id) in &module_of {
             let module = modules.entry(id).or_insert_with(|| Module {
@@ -82,7 +81,8 @@ impl<'a> Query<'a> {
                 importers.entry(symbol).or_default().insert(edge.from.file);
             }
         }
-        let cycles = cycles(&weights);
+        let cycles = cycles(weights.keys().copied()).into_iter();
+        let cycles = cycles.map(|cycle| cycle.into_iter().map(str::to_owned).collect()).collect();
         for (file, library) in graphs.iter().flat_map(|graph| &graph.external).filter(|_| include_external) {
             if let Some(&from) = module_of
                 .get(file)
@@ -138,18 +138,4 @@ impl<'a> Query<'a> {
         };
         files.iter().map(|&file| (file, module(file))).collect()
     }
-}
-
-/// The strongly connected components with more than one module.
-fn cycles(weights: &BTreeMap<(&str, &str), usize>) -> Vec<Vec<String>> {
-    let mut graph = petgraph::graphmap::DiGraphMap::<&str, ()>::new();
-    graph.extend(weights.keys().copied());
-    let mut cycles: Vec<Vec<String>> = petgraph::algo::kosaraju_scc(&graph)
-        .into_iter()
-        .filter(|group| group.len() > 1)
-        .map(|group| group.into_iter().map(str::to_owned).collect())
-        .collect();
-    cycles.iter_mut().for_each(|cycle| cycle.sort());
-    cycles.sort();
-    cycles
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use patchbay_facts::{DefId, Dialect, Flags, Kind};
+use patchbay_facts::{DefId, Dialect, Flags, Kind, ScopeKind};
 
 use super::{EditorPosition, Query, ReferenceKind, Use, Uses};
 use crate::sources::DefRef;
@@ -91,6 +91,27 @@ impl<'a> Query<'a> {
     /// Whether it is a type that can have methods.
     pub fn is_class(&self, def: DefRef) -> bool {
         self.sources.def(def).kind.has_members()
+    }
+
+    /// Whether it is declared in the body of a type or an object.
+    pub(super) fn is_member(&self, def: DefRef) -> bool {
+        self.sources.facts(def.file)[self.sources.def(def).scope].kind == ScopeKind::Members
+    }
+
+    /// How many parameters a function declares.
+    pub(super) fn arity(&self, function: DefRef) -> usize {
+        self.sources.facts(function.file).defs_in(self.sources.def(function).parameters).len()
+    }
+
+    /// Whether the member's class, or a class that inherits the member, extends a library's class.
+    pub(super) fn is_mixed_into_library(&mut self, member: DefRef) -> bool {
+        let class = self.class_of(member).into_iter().collect();
+        self.descendants(class).into_iter().any(|class| self.resolver.extends_library(class))
+    }
+
+    /// Whether the member may override a library's, and overrides none of the workspace's.
+    pub(super) fn overrides_only_library(&mut self, member: DefRef) -> bool {
+        self.resolver.may_override_library(member) && self.resolver.bases_of(member).is_empty()
     }
 
     /// Whether a member belongs to its class, and not to an instance.

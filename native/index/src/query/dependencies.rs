@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use patchbay_facts::{DefId, Expr, Facts, Flags, Kind, Language, Namespaces, NodeId, Role, ScopeId};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::{DiGraphMap, NodeTrait};
 
 use super::Query;
 use crate::paths;
@@ -90,7 +92,22 @@ fn import_path(facts: &Facts, mut node: NodeId) -> Option<&str> {
     Some(facts.text(path))
 }
 
+/// The groups of two or more nodes that all reach each other, sorted.
+pub(super) fn cycles<N: NodeTrait>(edges: impl Iterator<Item = (N, N)>) -> Vec<Vec<N>> {
+    let mut groups = kosaraju_scc(&DiGraphMap::<N, ()>::from_edges(edges));
+    groups.retain(|group| group.len() > 1);
+    groups.iter_mut().for_each(|group| group.sort_unstable());
+    groups.sort();
+    groups
+}
+
 impl Query<'_> {
+    /// The graph of each family of languages that these files are in.
+    pub(super) fn graphs_of(&mut self, files: impl Iterator<Item = FileId>) -> Vec<Rc<Graph>> {
+        let families: BTreeSet<_> = files.map(|file| self.sources.language(file).family()).collect();
+        families.into_iter().map(|family| self.graph(family)).collect()
+    }
+
     pub(super) fn graph(&mut self, language: Language) -> Rc<Graph> {
         let family = language.family();
         if let Some(graph) = self.cache.graphs.get(&family) {

@@ -123,7 +123,7 @@ impl<'a> Query<'a> {
     /// The name after those of the definitions around it.
     pub fn qualified_name(&self, def: DefRef) -> String {
         let facts = self.sources.facts(def.file);
-        let outward = std::iter::successors(def.id.some(), |&id| facts.owner(id).some());
+        let outward = facts.defs_outward(def.id);
         let mut parts: Vec<_> =
             outward.map(|id| name_of(facts, id)).filter(|name| !name.is_empty()).collect();
         parts.reverse();
@@ -133,8 +133,7 @@ impl<'a> Query<'a> {
     /// The path without its extension, or the folder where that is what gets imported.
     pub(super) fn module_id(&self, file: FileId) -> &'a str {
         let path = self.sources.path(file);
-        let is_folder =
-            self.rules(file).modules_are_folders || matches!(paths::stem(path), "index" | "__init__" | "mod");
+        let is_folder = self.rules(file).modules_are_folders || paths::stands_for_folder(path);
         Some(paths::parent(path))
             .filter(|folder| is_folder && !folder.is_empty())
             .unwrap_or(paths::without_extension(path))

@@ -321,9 +321,7 @@ impl<'a> Query<'a> {
         let mut found = Vec::new();
         for file in sources.files_naming(language, name) {
             let facts = sources.facts(file);
-            for (id, role) in
-                facts.interned(Name::new(name)).into_iter().flat_map(|interned| facts.spellings(interned))
-            {
+            for (id, role) in facts.spellings_of(Name::new(name)) {
                 let resolution = self.resolver.resolve(file.node(id));
                 let is_import = matches!(role, Role::Import | Role::Reexport);
                 let is_lost = match facts.expr(id) {

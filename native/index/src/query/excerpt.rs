@@ -119,6 +119,11 @@ impl<'a> Query<'a> {
         (line.starts_with(['@', '#', '[']) && !self.is_hidden(def.file)).then_some(line)
     }
 
+    pub(super) fn whole_text(&self, def: DefRef) -> &'a str {
+        let it = self.sources.def(def);
+        self.sources.text(def.file).slice(it.start, it.end)
+    }
+
     /// The whole definition, with its overload signatures and without the comment above it.
     pub fn source(&self, def: DefRef) -> SourceLines<'a> {
         let facts = self.sources.facts(def.file);

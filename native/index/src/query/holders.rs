@@ -46,12 +46,7 @@ impl Query<'_> {
     fn runs_at_import(&self, def: DefRef) -> bool {
         matches!(self.sources.def(def).kind, Kind::Variable | Kind::Constant)
             && self.rules(def.file).initializers_run_at_import
-            && self.code_of(def).contains('(')
-    }
-
-    fn code_of(&self, def: DefRef) -> &str {
-        let it = self.sources.def(def);
-        self.sources.text(def.file).as_str().get(it.start as usize..it.end as usize).unwrap_or_default()
+            && self.whole_text(def).contains('(')
     }
 
     /// As in `globals()[name]`.
@@ -72,7 +67,7 @@ impl Query<'_> {
         let starts: Rc<[String]> = self.known(question).unwrap_or_else(|| {
             let family = [self.ancestors(class), vec![class]].concat();
             let texts =
-                family.iter().filter(|class| class.file.is_workspace()).map(|&class| self.code_of(class));
+                family.iter().filter(|class| class.file.is_workspace()).map(|&class| self.whole_text(class));
             let picks =
                 texts.flat_map(|text| openings.iter().flat_map(|opening| text.split(opening).skip(1)));
             self.once(question, || picks.filter_map(computed_start).map(str::to_owned).collect())

@@ -239,9 +239,7 @@ impl Query<'_> {
                 && (it.kind.is_callable() || matches!(it.kind, Kind::Field | Kind::Class))
         };
         // Of namesakes, the outermost is meant.
-        let depth = |def: &DefRef| {
-            std::iter::successors(def.id.some(), |&id| sources.facts(def.file).owner(id).some()).count()
-        };
+        let depth = |def: &DefRef| sources.facts(def.file).defs_outward(def.id).count();
         let inside: Vec<_> = sources.named_in(outer.file, Name::new(name)).filter(is_inside).collect();
         let outermost = inside.iter().map(depth).min()?;
         one_of(

@@ -8,13 +8,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use patchbay_facts::{Expr, ScopeId};
-use petgraph::algo::kosaraju_scc;
-use petgraph::graphmap::DiGraphMap;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::dependencies::Edge;
+use super::dependencies::{Edge, cycles};
 use super::{Query, Scope};
 use crate::paths;
 use crate::resolve::Target;
@@ -67,8 +65,7 @@ impl Query<'_> {
     pub fn import_map(&mut self, include_tests: bool) -> ImportMap {
         let sources = self.sources;
         let all: Vec<_> = self.files_in(&Scope::default()).collect();
-        let families: BTreeSet<_> = all.iter().map(|&file| sources.language(file).family()).collect();
-        let graphs: Vec<_> = families.into_iter().map(|family| self.graph(family)).collect();
+        let graphs = self.graphs_of(all.iter().copied());
         let files: Vec<_> =
             all.into_iter().filter(|&file| include_tests || !self.is_test_file(file)).collect();
 
@@ -100,7 +97,8 @@ impl Query<'_> {
         }
         let imports: Vec<_> = imports.into_values().collect();
         let dependencies = between_siblings(&nodes, &imports);
-        ImportMap { cycles: cycles(&dependencies), nodes, imports, dependencies }
+        let cycles = cycles(dependencies.iter().map(|it| (it.from, it.to)));
+        ImportMap { cycles, nodes, imports, dependencies }
     }
 
     /// The files of a Go or Java package use each other without an import, so the graph of imports has
@@ -181,12 +179,4 @@ fn between_siblings(nodes: &[MapNode], imports: &[MapImport]) -> Vec<MapDependen
         weights.into_iter().map(|((from, to), weight)| MapDependency { from, to, weight }).collect();
     dependencies.sort_by_key(|dependency| Reverse(dependency.weight));
     dependencies
-}
-
-fn cycles(dependencies: &[MapDependency]) -> Vec<Vec<usize>> {
-    let graph = DiGraphMap::<usize, ()>::from_edges(dependencies.iter().map(|it| (it.from, it.to)));
-    let mut cycles: Vec<_> = kosaraju_scc(&graph).into_iter().filter(|group| group.len() > 1).collect();
-    cycles.iter_mut().for_each(|cycle| cycle.sort_unstable());
-    cycles.sort();
-    cycles
 }

@@ -71,11 +71,11 @@ impl Query<'_> {
         let sources = self.sources;
         let language = sources.language(def.file);
         let name = sources.facts(def.file).text(sources.def(def).name);
-        let is_member = |it: DefRef| sources.facts(it.file)[sources.def(it).scope].kind == ScopeKind::Members;
+
         let is_any_member = || {
             let standard = crate::preludes::standard_library(language).into_iter();
             let standard = standard.flat_map(|file| sources.named_in(file, Name::new(name)));
-            standard.chain(sources.named(language, name)).any(is_member)
+            standard.chain(sources.named(language, name)).any(|it| self.is_member(it))
         };
         self.has_duck_typing(def)
             && sources.def(def).kind != Kind::Module

@@ -35,9 +35,7 @@ pub(super) struct Cache {
 impl<'a> Query<'a> {
     /// The places in `file` that spell `name`.
     pub(super) fn sites_in(&self, file: FileId, name: Name) -> impl Iterator<Item = NodeRef> + use<'a> {
-        let facts = self.sources.facts(file);
-        let spellings = facts.interned(name).into_iter().flat_map(|interned| facts.spellings(interned));
-        spellings.map(move |(id, _)| file.node(id))
+        self.sources.facts(file).spellings_of(name).map(move |(id, _)| file.node(id))
     }
 
     /// Calls `visit` with each place in the workspace that spells `name` and may concern `search`, until that

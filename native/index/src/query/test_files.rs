@@ -30,7 +30,7 @@ impl Query<'_> {
 
     pub fn is_test(&self, def: DefRef) -> bool {
         let facts = self.sources.facts(def.file);
-        let mut outward = std::iter::successors(def.id.some(), |&id| facts.owner(id).some());
+        let mut outward = facts.defs_outward(def.id);
         // Elsewhere a name alone marks a test, which holds only in a test file.
         let is_marked =
             self.rules(def.file).tests_are_marked && outward.any(|id| facts[id].flags.has(Flags::TEST));

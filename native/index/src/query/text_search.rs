@@ -1,7 +1,5 @@
 //! Searches the text of every file that is not ignored, with ripgrep's matcher.
 
-use std::borrow::Cow;
-
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{SearcherBuilder, Sink, SinkMatch};
@@ -89,14 +87,6 @@ pub struct TextMatch {
 }
 
 impl<'a> Query<'a> {
-    fn text_at(&self, path: &str) -> Option<Cow<'a, str>> {
-        let sources = self.sources;
-        match sources.id(path) {
-            Some(file) => Some(sources.text(file).as_str().into()),
-            None => sources.text_files.get(path)?.text(self.root),
-        }
-    }
-
     /// Source comes first, then other files, tests, and what is generated. Also gives the files that were withheld.
     pub fn search_text(&self, pattern: &TextPattern, scope: &Scope) -> (Vec<MatchingFile<'a>>, Vec<String>) {
         let sources = self.sources;

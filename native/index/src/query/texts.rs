@@ -1,5 +1,7 @@
 //! Any file of the workspace as text, for code that edits it.
 
+use std::borrow::Cow;
+
 use super::Query;
 use crate::paths;
 use crate::workspace::{Texts, is_in_foreign_folder};
@@ -17,7 +19,16 @@ pub enum FileText {
     Absent,
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
+    /// The text of any file that is searched, whether or not it is source.
+    pub(super) fn text_at(&self, path: &str) -> Option<Cow<'a, str>> {
+        let sources = self.sources;
+        match sources.id(path) {
+            Some(file) => Some(sources.text(file).as_str().into()),
+            None => sources.text_files.get(path)?.text(self.root),
+        }
+    }
+
     /// The path from the workspace's root that a caller means.
     pub fn path_from_root(&self, written: &str) -> String {
         self.normal_path(written.trim())

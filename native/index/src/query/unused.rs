@@ -1,6 +1,6 @@
 //! Whether a symbol is dead. When in doubt it is not: a wrong "unused" gets live code deleted.
 
-use patchbay_facts::{Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId, ScopeKind};
+use patchbay_facts::{Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
 
 use super::dependencies::{Edge, Graph};
 use super::references::{ReferenceKind, Use, Uses};
@@ -170,7 +170,7 @@ impl Query<'_> {
         {
             return true;
         }
-        if self.sources.facts(def.file)[it.scope].kind != ScopeKind::Members {
+        if !self.is_member(def) {
             return self.is_offered(def);
         }
         // A definition outside its class does not say whether it is private, as the last declaration does.
@@ -190,7 +190,7 @@ impl Query<'_> {
     /// As in `declare module "vue" { … }`, which has no name of its own and is read by that library.
     fn extends_library_module(&self, def: DefRef) -> bool {
         let facts = self.sources.facts(def.file);
-        let mut outward = std::iter::successors(def.id.some(), |&id| facts.owner(id).some());
+        let mut outward = facts.defs_outward(def.id);
         outward.any(|id| facts[id].kind == Kind::Module && facts[id].namespaces == Namespaces::NONE)
     }
 

@@ -279,12 +279,11 @@ impl Resolver<'_> {
             ) else {
                 return Ty::UNKNOWN;
             };
-            let ty = if it.flags.has(Flags::REST) {
+            return if it.flags.has(Flags::REST) {
                 self.type_of_def(wanted, signature.env, false)
             } else {
                 self.argument_type_at(&signature, wanted, index)
             };
-            return ty;
         }
         (self.rules(parameter.file).types.unannotated_parameter)(self, parameter, default)
     }

@@ -125,11 +125,7 @@ impl Resolver<'_> {
     pub(super) fn supertypes(&mut self, ty: Ty) -> Tys {
         let mut found = Tys::new();
         if let Type::Instance(def, env) = self.kind(ty) {
-            let merged = self
-                .merged_scopes(def)
-                .into_iter()
-                .map(|(file, scope)| file.def(self.facts(file)[scope].owner));
-            for part in std::iter::once(def).chain(merged.collect::<Vec<_>>()) {
+            for part in std::iter::once(def).chain(self.merged_parts(def)) {
                 let it = self.def(part);
                 let underlying = (it.kind == Kind::Struct).then_some(it.ty).and_then(|ty| ty.some());
                 for node in
@@ -220,11 +216,7 @@ impl Resolver<'_> {
 
     /// What `new f()` makes of a plain JavaScript function.
     pub(super) fn constructed_by(&mut self, function: DefRef) -> Ty {
-        let owners = self
-            .merged_scopes(function)
-            .into_iter()
-            .map(|(file, scope)| file.def(self.facts(file)[scope].owner));
-        let members = owners.into_iter().find(|&owner| self.def(owner).kind == Kind::Impl);
+        let members = self.merged_parts(function).into_iter().find(|&part| self.def(part).kind == Kind::Impl);
         members.map_or(Ty::UNKNOWN, |block| self.instance(block, Env::EMPTY))
     }
 
@@ -232,6 +224,12 @@ impl Resolver<'_> {
     pub(super) fn merged_scopes(&mut self, def: DefRef) -> MergedScopes {
         let merged_scopes = self.rules(def.file).members.merged_scopes;
         merged_scopes.map(|merged_scopes| merged_scopes(self, def)).unwrap_or_default()
+    }
+
+    /// The definitions whose bodies those are.
+    pub(super) fn merged_parts(&mut self, def: DefRef) -> Vec<DefRef> {
+        let scopes = self.merged_scopes(def).into_iter();
+        scopes.map(|(file, scope)| file.def(self.facts(file)[scope].owner)).collect()
     }
 
     /// Each declaration of a merged type has type parameters of its own, which stand for the same arguments.

@@ -35,7 +35,7 @@ impl Resolver<'_> {
         let mut users = Vec::new();
         for file in sources.files_naming(sources.language(mixin.file), text) {
             let facts = sources.facts(file);
-            for (node, role) in facts.interned(name).into_iter().flat_map(|name| facts.spellings(name)) {
+            for (node, role) in facts.spellings_of(name) {
                 if role == Role::Extends && self.resolution(file.node(node)).defs().any(|def| def == mixin) {
                     let user =
                         facts.def_ids().find(|&id| facts.nodes_in(facts[id].supertypes).any(|it| it == node));

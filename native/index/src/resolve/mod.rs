@@ -86,12 +86,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn expr(&self, node: NodeRef) -> Expr {
-        self.facts(node.file).expr(node.id)
+        self.sources.expr(node)
     }
 
     /// The expression that takes `node` as an operand.
     fn parent(&self, node: NodeRef) -> NodeRef {
-        node.with(self.facts(node.file)[node.id].up)
+        self.sources.parent(node)
     }
 
     fn nodes(

@@ -155,11 +155,9 @@ impl Resolver<'_> {
     pub(crate) fn blocks_of(&mut self, class: DefRef) -> Vec<DefRef> {
         self.begin(class.file);
         let instance = self.instance(class, Env::EMPTY);
-        let merged = self
-            .merged_scopes(class)
-            .into_iter()
-            .map(|(file, scope)| file.def(self.facts(file)[scope].owner));
-        merged.collect::<Vec<_>>().into_iter().chain(self.impls_of(instance).iter().copied()).collect()
+        let mut blocks = self.merged_parts(class);
+        blocks.extend(self.impls_of(instance).iter());
+        blocks
     }
 
     /// The type that `member` belongs to, even if it is declared in a block outside it.

@@ -189,8 +189,13 @@ impl Resolver<'_> {
         let ty = self.record_type(node);
         let Type::Instance(def, env) = self.kind(ty) else { return ty };
         let env = self.infer_from_fields(node, def, env);
-        let class = if self.def(def).kind == Kind::Variant { self.sources.owner(def) } else { def };
+        let class = self.struct_or_enum(def);
         self.instance(class, env)
+    }
+
+    /// The type that a literal of this struct or variant has. For a variant, that is its enum.
+    pub(super) fn struct_or_enum(&self, def: DefRef) -> DefRef {
+        if self.def(def).kind == Kind::Variant { self.sources.owner(def) } else { def }
     }
 
     /// The struct or variant whose fields a record literal sets.
@@ -219,7 +224,7 @@ impl Resolver<'_> {
             let value = self.value(value);
             return self.opaque_result(&[value, named]);
         };
-        let class = if self.def(def).kind == Kind::Variant { self.sources.owner(def) } else { def };
+        let class = self.struct_or_enum(def);
         if self.type_parameters(class).is_empty() {
             return named;
         }

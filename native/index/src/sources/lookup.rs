@@ -121,13 +121,12 @@ impl Sources {
     pub fn defining_among(&self, files: &[FileId], name: &str) -> Vec<FileId> {
         let posted = self.postings.of(words::definition_of(Name::new(name)));
         let are_many = files.len() > posted.len() + self.recent_files().len();
+        let wanted = Wanted::new(name);
         if are_many && files[0].is_workspace() {
-            let wanted = Wanted::new(name);
             let mut all = self.gather(None, Some(posted), |file| self.may_name(file, &wanted));
             all.retain(|file| files.binary_search(file).is_ok());
             return all;
         }
-        let wanted = Wanted::new(name);
         let may_define = |&file: &FileId| match self.file(file).slot {
             Some(slot) => posted.binary_search(&slot).is_ok(),
             None => self.may_name(file, &wanted),

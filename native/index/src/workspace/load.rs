@@ -280,7 +280,6 @@ fn syntax_error(manifest: &str, text: &str) -> Option<String> {
 fn is_minified(path: &str, text: &str) -> bool {
     let lines = || memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
     // A file with one long constant among its lines is still code.
-    let is_script =
-        Dialect::from_extension(path.rsplit('.').next().unwrap_or_default()) == Some(Dialect::JavaScript);
+    let is_script = paths::dialect(path) == Some(Dialect::JavaScript);
     is_script && (path.contains(".min.") || text.len() > 2000 && text.len() / lines() > MINIFIED_LINE_LENGTH)
 }

@@ -29,6 +29,11 @@ fn stamp_of(place: &Path) -> Stamp {
     place.symlink_metadata().map_or(Stamp::UNKNOWN, |metadata| Stamp::of(&metadata))
 }
 
+/// The same for a file of ignore rules. If that is a link, its target counts.
+fn stamp_of_rules(place: &Path) -> Stamp {
+    Stamp::of_file(place).unwrap_or(Stamp::UNKNOWN)
+}
+
 impl Workspace {
     /// Does nothing if the store's listing is up to date.
     pub(super) fn save_listing(&self) {
@@ -58,7 +63,7 @@ impl Workspace {
                 .push((folder, if cfg!(unix) { trusted(stamp_of(&place)) } else { Stamp::DOUBTED }));
         }
         let describe = |file: PathBuf| {
-            let stamp = trusted(Stamp::of_file(&file).unwrap_or(Stamp::UNKNOWN));
+            let stamp = trusted(stamp_of_rules(&file));
             file.into_os_string().into_string().map_or((String::new(), Stamp::DOUBTED), |path| (path, stamp))
         };
         contents.rule_files = rule_files.into_iter().map(describe).collect();
@@ -111,9 +116,7 @@ impl State {
         let (started, now) = (Instant::now(), SystemTime::now());
         let Some(Listing { contents, postings }) = self.snapshot.store.listing(&self.root) else { return };
         let Contents { rows, folders, rule_files, repositories, markers, to_scan } = contents;
-        let is_same = |(path, stamp): &(String, Stamp)| {
-            Stamp::of_file(path.as_ref()).unwrap_or(Stamp::UNKNOWN) == *stamp
-        };
+        let is_same = |(path, stamp): &(String, Stamp)| stamp_of_rules(path.as_ref()) == *stamp;
         let known_rules: BTreeSet<&Path> = rule_files.iter().map(|(path, _)| path.as_ref()).collect();
         let has_same_rules = rule_files.iter().all(is_same)
             && self.outer_ignore_files.paths().iter().all(|path| known_rules.contains(path.as_path()));

@@ -219,9 +219,11 @@ impl State {
 
     /// The files that were found in `folder` and below it.
     fn known_under(&self, folder: &str) -> impl Iterator<Item = &String> {
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let later = self.on_disk.range(prefix.clone()..).map(|(path, _)| path);
-        later.take_while(move |path| path.starts_with(&prefix))
+        let under = match folder {
+            "" => self.on_disk.range::<String, _>(..),
+            _ => self.on_disk.range(paths::range_under(folder)),
+        };
+        under.map(|(path, _)| path)
     }
 
     /// Forgets the files that are in a pack, so that they are read again.
@@ -334,11 +336,10 @@ impl State {
 }
 
 /// Removes `target` and all that is under it.
-fn remove_within(paths: &mut BTreeSet<String>, target: &str) {
+fn remove_within(known: &mut BTreeSet<String>, target: &str) {
     if target.is_empty() {
-        return paths.clear();
+        return known.clear();
     }
-    paths.remove(target);
-    // `0` is the character after `/`.
-    paths.extract_if(format!("{target}/")..format!("{target}0"), |_| true).for_each(drop);
+    known.remove(target);
+    known.extract_if(paths::range_under(target), |_| true).for_each(drop);
 }

@@ -223,17 +223,13 @@ impl Query<'_> {
                     Some(name) => format!("`{name}`"),
                     None => "this value".to_owned(),
                 };
-                let verb =
-                    if omission.kind == FindingKind::MissingMethod { "does not implement" } else { "lacks" };
-                let whose = if omission.required_by.is_empty() {
-                    String::new()
-                } else {
-                    format!(" as `{}` requires", omission.required_by)
+                let (verb, link) = match omission.kind {
+                    FindingKind::MissingMethod => ("does not implement", " as"),
+                    _ => ("lacks", ", which"),
                 };
-                let whose = if omission.kind == FindingKind::MissingMethod {
-                    whose
-                } else {
-                    whose.replacen(" as ", ", which ", 1)
+                let whose = match omission.required_by.as_str() {
+                    "" => String::new(),
+                    requirer => format!("{link} `{requirer}` requires"),
                 };
                 format!("{subject} {verb} `{}`{whose}", names.join("`, `"))
             }

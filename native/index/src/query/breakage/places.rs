@@ -1,6 +1,6 @@
 //! The places that a check looks at.
 
-use patchbay_facts::{DefId, Expr, ScopeId};
+use patchbay_facts::{Expr, ScopeId};
 use rustc_hash::FxHashSet;
 
 use crate::query::Query;
@@ -86,16 +86,10 @@ impl<'a> Query<'a> {
         self.sources.text(def.file).slice(it.start, it.header_end)
     }
 
-    pub(super) fn whole_text(&self, def: DefRef) -> &'a str {
-        let it = self.sources.def(def);
-        self.sources.text(def.file).slice(it.start, it.end)
-    }
-
     /// The definitions around `scope`, innermost first.
     pub(super) fn owners_of(&self, file: FileId, scope: ScopeId) -> Vec<DefRef> {
         let facts = self.sources.facts(file);
-        let outward = std::iter::successors(facts[scope].owner.some(), |&id| facts.owner(id).some());
-        outward.map(|id: DefId| file.def(id)).collect()
+        facts.defs_outward(facts[scope].owner).map(|id| file.def(id)).collect()
     }
 
     /// Whether one of these scopes has a star import that leads, at any remove, to names that are not known.

@@ -23,9 +23,7 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
         let Some(path) = query.constant_text(sources.argument(call, 0, "")) else { continue };
         let router = query.receiving_router(call, routing);
         // `get(list).post(add)`.
-        for link in std::iter::successors(sources.argument(call, 1, ""), |&link| {
-            sources.qualifier(sources.callee(link)?)
-        }) {
+        for link in sources.argument(call, 1, "").into_iter().flat_map(|it| sources.call_chain(it)) {
             let method = method_named(sources.callee_name(link));
             let handler = sources
                 .argument(link, 0, "")

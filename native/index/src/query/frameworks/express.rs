@@ -60,8 +60,7 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
 }
 
 fn is_on_group(query: &Query, call: NodeRef, routing: &Routing) -> bool {
-    let receiver = |&call: &NodeRef| query.sources.qualifier(query.sources.callee(call)?);
-    std::iter::successors(Some(call), receiver).any(|it| routing.groups.contains(&it))
+    query.sources.call_chain(call).any(|it| routing.groups.contains(&it))
 }
 
 /// Nobody awaits the declaration of a route.

@@ -45,12 +45,6 @@ const ACTIONS: [(&str, &str, &str); 7] = [
     ("destroy", "DELETE", "/{id}"),
 ];
 
-/// A call, and those that it is chained on.
-fn chain(query: &Query, call: NodeRef) -> Vec<NodeRef> {
-    let sources = query.sources;
-    std::iter::successors(Some(call), |&link| sources.qualifier(sources.callee(link)?)).collect()
-}
-
 fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
     let sources = query.sources;
     let files: Vec<_> = files
@@ -62,7 +56,7 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
         &files,
         &["get", "post", "put", "patch", "delete", "options", "any", "match", "resource", "apiResource"],
     ) {
-        if chain(query, call).last().is_none_or(|&root| sources.last_name(root) != "Route") {
+        if sources.call_chain(call).last().is_none_or(|root| sources.last_name(root) != "Route") {
             continue;
         }
         let verb = sources.callee_name(call);
@@ -74,7 +68,7 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
             continue;
         };
         let (prefix, controller) = groups_around(query, call);
-        if verb.ends_with("esource") {
+        if matches!(verb, "resource" | "apiResource") {
             let controller = class_at(query, action);
             resource_routes(query, &prefix, &path, controller, call.file, routing);
         } else if let Some(handler) = handler(query, action, controller) {
@@ -95,7 +89,7 @@ fn groups_around(query: &mut Query, call: NodeRef) -> (String, Option<DefRef>) {
     let mut prefix = if sources.path(call.file).ends_with("routes/api.php") { "/api" } else { "" }.to_owned();
     let mut controller = None;
     for group in query.calls_around(call).into_iter().chain([call]) {
-        for link in chain(query, group) {
+        for link in sources.call_chain(group) {
             let first = sources.argument(link, 0, "");
             let written = match sources.callee_name(link) {
                 "prefix" => first,

@@ -20,7 +20,7 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
         query.naming_any(files, &MAPPINGS).iter().flat_map(|file| MAPPINGS.map(|mapping| (file, mapping)))
     {
         let facts = sources.facts(file);
-        for (id, _) in facts.interned(Name::new(mapping)).into_iter().flat_map(|name| facts.spellings(name)) {
+        for (id, _) in facts.spellings_of(Name::new(mapping)) {
             // An annotation is a tuple of its type and its arguments, or in Kotlin a call.
             let annotation = sources.parent(file.node(id));
             let Some(def) = query.decorated_at(file, facts[id].pos).filter(|_| annotation.id.is_some())

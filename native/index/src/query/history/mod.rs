@@ -162,7 +162,7 @@ impl Walk<'_> {
         });
         // Of two copies, the nearer one is taken.
         let likely = |it: &FileChange| {
-            let shared = it.path.split('/').zip(self.path.split('/')).take_while(|(a, b)| a == b).count();
+            let shared = paths::shared_length(&it.path, &self.path);
             (
                 it.path != self.path,
                 paths::stem(&it.path) != paths::stem(&self.path),

@@ -80,7 +80,7 @@ pub(super) fn overload_name(facts: &Facts, id: DefId, text: &str) -> String {
 }
 
 pub(super) fn full_name(facts: &Facts, id: DefId) -> String {
-    let owners = std::iter::successors(id.some(), |&id| facts.owner(id).some());
+    let owners = facts.defs_outward(id);
     let mut names: Vec<_> =
         owners.map(|id| facts.text(facts[id].name)).filter(|name| !name.is_empty()).collect();
     names.reverse();

@@ -21,7 +21,7 @@ use patchbay_facts::{Def, Language};
 use super::rename::Family;
 use super::{Package, Query};
 use crate::sources::{DefRef, FileId};
-use crate::text::is_word_character;
+use crate::text::{is_among, is_word_character};
 
 pub(super) fn rules(language: Language) -> &'static Rules {
     match language {
@@ -199,14 +199,9 @@ fn leading_parts(path: &str, separator: &str, count: usize) -> String {
     path.split(separator).take(count).collect::<Vec<_>>().join(separator)
 }
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
-}
-
 /// Overloads can have one name, if no call could mean both.
 fn differ_in_arity(query: &Query, a: DefRef, b: DefRef) -> bool {
-    let arity = |def: DefRef| query.sources.facts(def.file).defs_in(query.sources.def(def).parameters).len();
-    query.sources.def(a).kind.is_callable() && arity(a) != arity(b)
+    query.sources.def(a).kind.is_callable() && query.arity(a) != query.arity(b)
 }
 
 /// Whether `def` has a name such as `operator+`, which is used without being written.

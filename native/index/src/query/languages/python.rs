@@ -71,7 +71,7 @@ pub(super) static RULES: Rules = Rules {
         packages_are_namespaces: false,
         is_serialized: |_, _| false,
         may_serve_library: |query, member, family| {
-            query.is_given_or_overrides(member, family) || is_mixed_into_library(query, member)
+            query.is_given_or_overrides(member, family) || query.is_mixed_into_library(member)
         },
     },
 };
@@ -106,17 +106,11 @@ fn is_registered_by_base(query: &mut Query, class: DefRef) -> bool {
         || query.ancestors(class).into_iter().any(|base| keeps_subclasses(query, base))
 }
 
-/// A mixin's members meet a library's class in the classes that extend both.
-fn is_mixed_into_library(query: &mut Query, member: DefRef) -> bool {
-    let class = query.class_of(member).into_iter().collect();
-    query.descendants(class).into_iter().any(|class| query.resolver.extends_library(class))
-}
-
 fn is_member_used_from_outside(query: &mut Query, member: DefRef) -> bool {
     let it = query.sources.def(member);
     if it.flags.has(Flags::PRIVATE) {
         // One underscore hides nothing from a base class.
-        return !query.name(member).starts_with("__") && is_mixed_into_library(query, member);
+        return !query.name(member).starts_with("__") && query.is_mixed_into_library(member);
     }
     let owner = query.owner(member);
     let is_decorated = query.sources.text_before_name(owner).starts_with('@');
@@ -125,7 +119,7 @@ fn is_member_used_from_outside(query: &mut Query, member: DefRef) -> bool {
     query.is_member(owner) && query.resolver.may_override_library(owner)
         || is_declared_field && is_decorated
         || query.is_member_offered(member)
-        || is_mixed_into_library(query, member)
+        || query.is_mixed_into_library(member)
 }
 
 fn side_effect(

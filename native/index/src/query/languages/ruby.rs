@@ -102,7 +102,7 @@ fn is_member_used_from_outside(query: &mut Query, member: DefRef) -> bool {
         || !flags.has(Flags::PRIVATE)
             && is_in_mixin
             && query.sources.def(member).kind == Kind::Method
-            && (is_mixed_into_library(query, member) || is_mixed_in_at_run_time(query, member))
+            && (query.is_mixed_into_library(member) || is_mixed_in_at_run_time(query, member))
 }
 
 /// What Rails and Devise let a model or a controller override.
@@ -124,11 +124,6 @@ fn may_reopen_library(query: &Query, class: DefRef) -> bool {
     let is_named_after =
         |name: &str| sources.path(class.file).split(['/', '.']).any(|it| it == snake_case(name));
     !query.qualified_name(class).split('.').any(is_named_after)
-}
-
-fn is_mixed_into_library(query: &mut Query, member: DefRef) -> bool {
-    let module = query.class_of(member).into_iter().collect();
-    query.descendants(module).into_iter().any(|class| query.resolver.extends_library(class))
 }
 
 /// Whether a method's module is an argument of `Cart.prepend(…)` or the like, which no hierarchy shows.

@@ -42,7 +42,7 @@ pub(super) static RULES: Rules = Rules {
     picks_of_members: &[],
     initializers_run_at_import: false,
     is_used_unseen: |query, member| {
-        query.sources.def(member).kind == Kind::Method && implements_library_trait(query, member)
+        query.sources.def(member).kind == Kind::Method && query.overrides_only_library(member)
     },
     is_member_used_from_outside: |query, member| query.is_member_offered(member),
     may_be_discovered: |_, _| false,
@@ -64,7 +64,7 @@ pub(super) static RULES: Rules = Rules {
         twins: Twins::InSameScope,
         structural_typing: StructuralTyping::None,
         reason_against: |query, def| {
-            implements_library_trait(query, def).then_some("a library's trait gives it its name")
+            query.overrides_only_library(def).then_some("a library's trait gives it its name")
         },
         side_effect: |_, _, _, _| None,
         can_coexist: |_, _, _| false,
@@ -74,10 +74,6 @@ pub(super) static RULES: Rules = Rules {
         may_serve_library: |_, _, _| false,
     },
 };
-
-fn implements_library_trait(query: &mut Query, member: DefRef) -> bool {
-    query.resolver.may_override_library(member) && query.resolver.bases_of(member).is_empty()
-}
 
 /// A field of a type that derives serde's traits.
 fn is_serialized(query: &Query, field: DefRef) -> bool {

@@ -111,7 +111,7 @@ impl<'a> Query<'a> {
         let facts = self.sources.facts(file);
         let name = Name::new(word);
         let declarations = self.sources.named_in(file, name).map(|def| (facts[def.id].pos, None));
-        let uses = facts.interned(name).into_iter().flat_map(|interned| facts.spellings(interned));
+        let uses = facts.spellings_of(name);
         let uses = uses.filter(|(_, role)| *role != Role::Implicit).map(|(id, _)| (facts[id].pos, Some(id)));
         let mut identifiers: Identifiers = declarations.chain(uses).collect();
         identifiers.sort_unstable();

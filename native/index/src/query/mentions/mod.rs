@@ -8,7 +8,7 @@ mod in_code;
 mod occurrences;
 mod spellings;
 
-use std::{borrow::Cow, ops::Range};
+use std::ops::Range;
 
 use patchbay_facts::{Flags, Kind, Language, ScopeKind};
 use rustc_hash::FxHashSet;
@@ -199,12 +199,7 @@ impl<'a> Query<'a> {
         let mut lines = Vec::new();
         for group in mentions.chunk_by(|a, b| a.path == b.path) {
             let path = group[0].path;
-            let text = match self.sources.id(path) {
-                Some(file) => Cow::Borrowed(self.sources.text(file).as_str()),
-                None => {
-                    self.sources.text_files.get(path).and_then(|it| it.text(self.root)).unwrap_or_default()
-                }
-            };
+            let text = self.text_at(path).unwrap_or_default();
             let mut location =
                 Location { file_id: path.to_owned(), start_line: 1, start_column: 1, end_line: None };
             let mut counted = 0;

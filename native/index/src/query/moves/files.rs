@@ -21,6 +21,11 @@ const CACHES: [&str; 4] = ["__pycache__", ".DS_Store", ".pytest_cache", ".mypy_c
 pub(super) struct Paths(pub Vec<(String, String)>);
 
 impl Paths {
+    /// What the caller asked to move. The others go with it.
+    pub fn source(&self) -> &str {
+        &self.0[0].0
+    }
+
     /// Where a file or folder will be, if it moves.
     pub fn moved(&self, path: &str) -> Option<String> {
         let (from, to) = self.0.iter().find(|(from, _)| paths::is_within(path, from))?;

@@ -38,6 +38,11 @@ pub(super) fn position(text: &str, items: &[Range<usize>], name: &str) -> Option
     items.iter().position(|item| text[item.clone()].rsplit(char::is_whitespace).next() == Some(name))
 }
 
+/// The item that binds `path` as `name`. It has no `as` if `name` is the last part of the path.
+pub(super) fn aliased(path: &str, name: &str) -> String {
+    if path.rsplit("::").next() == Some(name) { path.to_owned() } else { format!("{path} as {name}") }
+}
+
 /// The text without one of at least two items.
 pub(super) fn without(text: &str, items: &[Range<usize>], index: usize) -> String {
     let item = &items[index];

@@ -29,9 +29,7 @@ impl<'a> Query<'a> {
     }
 
     pub(super) fn nodes_spelling(&self, file: FileId, name: &str) -> Vec<NodeRef> {
-        let facts = self.sources.facts(file);
-        let nodes = facts.interned(Name::new(name)).into_iter().flat_map(|name| facts.spellings(name));
-        nodes.map(|(id, _)| file.node(id)).collect()
+        self.sites_in(file, Name::new(name)).collect()
     }
 
     /// Each import of a module in the file, with the text that names the module.
@@ -85,9 +83,7 @@ impl<'a> Query<'a> {
 
     /// Whether a new top-level binding of `name` would mean the same everywhere in the file, and hide nothing.
     pub(super) fn is_free(&self, file: FileId, name: &str) -> bool {
-        let facts = self.sources.facts(file);
-        let is_member = |def: DefRef| facts[facts[def.id].scope].kind == ScopeKind::Members;
-        self.sources.named_in(file, Name::new(name)).all(is_member)
+        self.sources.named_in(file, Name::new(name)).all(|def| self.is_member(def))
             && self.top_level_uses(file, name).is_empty()
     }
 

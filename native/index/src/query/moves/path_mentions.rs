@@ -28,12 +28,9 @@ impl FileMove<'_, '_, '_> {
     /// Those that lead out of the `moved` files, and those that lead to them.
     pub fn path_mentions(&self, moved: &[String]) -> (Vec<Leftover>, Vec<Leftover>) {
         let sources = self.query.sources;
-        let stem = paths::stem(&self.paths.0[0].0);
-        let finder = memchr::memmem::Finder::new(if stem.is_empty() {
-            paths::file_name(&self.paths.0[0].0)
-        } else {
-            stem
-        });
+        let stem = paths::stem(self.paths.source());
+        let name = if stem.is_empty() { paths::file_name(self.paths.source()) } else { stem };
+        let finder = memchr::memmem::Finder::new(name);
         let code = sources.ids().map(|file| (sources.path(file), Cow::Borrowed(sources.text(file).as_str())));
         let others = sources
             .text_files
@@ -96,8 +93,9 @@ impl FileMove<'_, '_, '_> {
             return true;
         }
         // A manifest names what a build makes of the file: `dist/esm/a/b.js`, of `src/a/b.ts`.
-        let built = self.paths.0[0]
-            .0
+        let built = self
+            .paths
+            .source()
             .strip_prefix(&paths::join(paths::parent(path), "src"))
             .map(paths::without_extension);
         if paths::file_name(path) == "package.json"

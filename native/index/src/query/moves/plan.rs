@@ -61,9 +61,3 @@ impl<'a> Plan<'a> {
         (texts, doubts)
     }
 }
-
-impl Query<'_> {
-    pub(super) fn leftover(&self, file: FileId, pos: u32, reason: &'static str) -> Leftover {
-        Leftover { location: self.location(file, pos), text: self.use_text(file, pos, false), reason }
-    }
-}

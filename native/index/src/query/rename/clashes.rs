@@ -97,9 +97,7 @@ impl Query<'_> {
         };
         for file in sources.parsed(sources.files_naming(draft.language, name)) {
             let facts = sources.facts(file);
-            for (id, role) in
-                facts.interned(Name::new(name)).into_iter().flat_map(|interned| facts.spellings(interned))
-            {
+            for (id, role) in facts.spellings_of(Name::new(name)) {
                 let pos = facts[id].pos;
                 let resolution = self.resolver.resolve(file.node(id));
                 if role == Role::Implicit || !resolution.has_defs() || resolution.undecided {

@@ -61,15 +61,13 @@ impl Query<'_> {
                     && sources.def(*def).scope == it.scope
                     && sources.def(*def).namespaces.intersects(it.namespaces)
             };
-            match it.kind {
-                _ if family.sites.contains_key(&place(other)) => {}
-                Kind::Import if family.defs.iter().any(is_beside) => {
-                    _ = doubts.insert(place(other), ALTERNATIVE)
-                }
-                _ => {}
+            if family.sites.contains_key(&place(other)) {
+                continue;
             }
-            let is_apart = !family.sites.contains_key(&place(other)) && self.is_member(other);
-            if is_apart && members.iter().any(|&def| self.may_stand_in(def, other)) {
+            if it.kind == Kind::Import && family.defs.iter().any(is_beside) {
+                doubts.insert(place(other), ALTERNATIVE);
+            }
+            if self.is_member(other) && members.iter().any(|&def| self.may_stand_in(def, other)) {
                 doubts.entry(place(other)).or_insert(SAME_SHAPE);
             }
         }
@@ -82,11 +80,7 @@ impl Query<'_> {
         doubts
             .extend(members.iter().filter(|&&def| self.is_serialized(def)).map(|&def| (place(def), STORED)));
         let [likely, mentions] = self.mentioned(def, family, &doubts);
-        let describe = |((file, pos), reason)| Leftover {
-            location: self.location(file, pos),
-            text: self.use_text(file, pos, false),
-            reason,
-        };
+        let describe = |((file, pos), reason)| self.leftover(file, pos, reason);
         let mut doubts: Vec<_> = doubts.into_iter().collect();
         doubts.sort_by_key(|&(_, reason)| reason);
         // Code comes before strings, which are many and seldom matter.

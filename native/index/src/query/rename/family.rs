@@ -44,10 +44,6 @@ struct Spelling {
 }
 
 impl<'a> Query<'a> {
-    pub(in crate::query) fn is_member(&self, def: DefRef) -> bool {
-        self.sources.facts(def.file)[self.sources.def(def).scope].kind == ScopeKind::Members
-    }
-
     /// Where `name` is written as a whole word at `pos`, or just inside the quote there.
     pub(in crate::query) fn spelled_at(&self, file: FileId, pos: u32, name: &str) -> Option<u32> {
         let rest = self.sources.text(file).as_str().get(pos as usize..)?;
@@ -121,7 +117,7 @@ impl<'a> Query<'a> {
         let has_shorthand = rules(language).rename.has_shorthand;
         for file in sources.parsed(sources.files_naming(language, name)) {
             let facts = sources.facts(file);
-            let uses = facts.interned(hash).into_iter().flat_map(|interned| facts.spellings(interned));
+            let uses = facts.spellings_of(hash);
             let uses = uses.filter(|(_, role)| *role != Role::Implicit).map(|(id, role)| {
                 let side = match facts.expr(id) {
                     _ if matches!(role, Role::Import | Role::Reexport) => Sides::Whole,

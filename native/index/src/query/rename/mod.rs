@@ -84,6 +84,10 @@ struct Move {
 }
 
 impl Query<'_> {
+    pub(super) fn leftover(&self, file: FileId, pos: u32, reason: &'static str) -> Leftover {
+        Leftover { location: self.location(file, pos), text: self.use_text(file, pos, false), reason }
+    }
+
     pub fn rename(&mut self, def: DefRef, new_name: &str) -> Result<Rename, RenameError> {
         let draft = self.draft_rename(def, new_name)?;
         let renamed = self.sources.changed(|snapshot| {

@@ -218,12 +218,12 @@ impl Ranking<'_, '_, '_> {
         let sources = self.query.sources;
         let mut by_name: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
         for file in sources.ids().filter(|_| !self.clues.frames.is_empty() || !self.clues.dotted.is_empty()) {
-            by_name.entry(paths::file_name(module_of(sources.path(file)))).or_default().push(file);
+            by_name.entry(paths::file_name(paths::module(sources.path(file)))).or_default().push(file);
         }
         // Those that share the longest ending with it. A report's paths are of another machine.
         let files_at = |written: &str| {
             let shared = |file: &FileId| {
-                module_of(sources.path(*file))
+                paths::module(sources.path(*file))
                     .rsplit('/')
                     .zip(written.rsplit('/'))
                     .take_while(|(a, b)| a == b)
@@ -237,7 +237,7 @@ impl Ranking<'_, '_, '_> {
         for Frame { path, line, function, depth } in
             std::mem::take(&mut self.clues.frames).into_iter().take(4 * MAX_LOOKUPS)
         {
-            let (files, shared) = files_at(module_of(&path.replace('\\', "/")));
+            let (files, shared) = files_at(paths::module(&path.replace('\\', "/")));
             // Another project's `utils.py` is not this one's.
             let is_foreign = |file: FileId| {
                 shared == 1
@@ -335,7 +335,7 @@ impl Ranking<'_, '_, '_> {
         let (it, name, path) = (sources.def(def), query.name(def), sources.path(def.file));
         let owner = sources.owner(def);
         let owner_name = if owner.id.is_some() { query.name(owner) } else { "" };
-        let module = paths::file_name(module_of(path));
+        let module = paths::file_name(paths::module(path));
         let score = self.scores.get(def);
         let namesakes = f32::from(self.namesakes.get(name).copied().unwrap_or(1));
         let named = |name: &str| {
@@ -430,13 +430,5 @@ impl Ranking<'_, '_, '_> {
             .map(|(&(term, _, word), &worth)| (term, worth, word));
         reasons.extend(self.query.shared_words(def, worth));
         reasons.join("; ")
-    }
-}
-
-/// A path without its extension, and without the name that stands for its folder.
-fn module_of(path: &str) -> &str {
-    match paths::stem(path) {
-        "__init__" | "index" | "mod" => paths::parent(path),
-        _ => paths::without_extension(path),
     }
 }

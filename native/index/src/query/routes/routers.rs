@@ -185,7 +185,7 @@ impl Query<'_> {
 
     /// The router that a method is called on.
     pub(in crate::query) fn receiving_router(&mut self, call: NodeRef, routing: &Routing) -> Option<Router> {
-        self.router_at(self.sources.qualifier(self.sources.callee(call)?)?, routing)
+        self.router_at(self.sources.called_on(call)?, routing)
     }
 
     fn is_own_value(&mut self, node: NodeRef) -> bool {

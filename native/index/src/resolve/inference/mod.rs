@@ -316,7 +316,7 @@ impl Resolver<'_> {
 
     /// The type arguments of a struct literal, from the values of its fields.
     pub(super) fn infer_from_fields(&mut self, record: NodeRef, def: DefRef, env: Env) -> Env {
-        let class = if self.def(def).kind == Kind::Variant { self.sources.owner(def) } else { def };
+        let class = self.struct_or_enum(def);
         let Expr::Record { entries, .. } = self.expr(record) else { return env };
         if env != Env::EMPTY || self.type_parameters(class).is_empty() {
             return env;

@@ -2,13 +2,14 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use inotify::{EventMask, Inotify, WatchMask, Watches};
 use rustc_hash::FxHashMap;
 
 use super::Changes;
+use crate::lock::locked;
 
 /// The magic numbers of file systems that others change without a word to this kernel: NFS, 9P (WSL's
 /// `/mnt/c`), CIFS, SMB2, FUSE (sshfs, virtiofs), VirtualBox's shared folders, Ceph and Lustre.
@@ -46,12 +47,9 @@ impl Watcher {
         let events =
             WatchMask::MODIFY | WatchMask::ATTRIB | WatchMask::CREATE | WatchMask::DELETE | WatchMask::MOVE;
         match watches.clone().add(folder, events | WatchMask::ONLYDIR) {
-            Ok(watch) => drop(
-                self.folders
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .insert(watch.get_watch_descriptor_id(), folder.to_owned()),
-            ),
+            Ok(watch) => {
+                drop(locked(&self.folders).insert(watch.get_watch_descriptor_id(), folder.to_owned()))
+            }
             Err(error) if error.kind() == ErrorKind::StorageFull => {
                 self.misses_changes.store(true, Ordering::Relaxed)
             }
@@ -63,8 +61,8 @@ impl Watcher {
     pub fn drain(&self) -> Changes {
         let mut changes = Changes::default();
         let Some((queue, _)) = &self.queue else { return changes };
-        let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queue = locked(queue);
+        let mut folders = locked(&self.folders);
         let mut buffer = [0; 4096];
         while let Ok(events) = queue.read_events(&mut buffer) {
             for event in events {

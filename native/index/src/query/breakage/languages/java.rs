@@ -2,7 +2,7 @@
 
 use patchbay_facts::{Expr, Flags, Kind, Namespaces, Role, ScopeId};
 
-use super::{Lack, Past, Rules, Unbound, is_among};
+use super::{Lack, Past, Rules, Unbound, is_abstract, is_among};
 use crate::query::Query;
 use crate::query::breakage::FindingKind;
 use crate::query::breakage::arguments::Signatures;
@@ -208,10 +208,6 @@ fn signatures(query: &mut Query, call: NodeRef, callee: &Callee) -> Option<Signa
         callee,
         lineages.iter().all(Lineage::is_all_own) && !may_be_imported && !is_implied,
     ))
-}
-
-fn is_abstract(query: &Query, def: DefRef) -> bool {
-    has_word(query.sources.text_before_name(def), "abstract")
 }
 
 /// Whether a class among these extends a library's, which may implement anything.

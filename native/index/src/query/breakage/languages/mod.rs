@@ -17,6 +17,7 @@ use super::places::Site;
 use crate::query::Query;
 use crate::resolve::{Absence, Callee, Overload};
 use crate::sources::{DefRef, FileId, NodeRef};
+use crate::text::{has_word, is_among};
 
 pub(super) fn rules(language: Language) -> Option<&'static Rules> {
     match language {
@@ -117,8 +118,8 @@ impl Rules {
     }
 }
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split_whitespace().any(|known| known == name)
+fn is_abstract(query: &Query, def: DefRef) -> bool {
+    has_word(query.sources.text_before_name(def), "abstract")
 }
 
 impl<'a> Query<'a> {
@@ -165,11 +166,6 @@ impl<'a> Query<'a> {
                     && !self.resolver.resolve(site).is_declared()
             })
         })
-    }
-
-    /// How many parameters a function declares.
-    fn arity(&self, function: DefRef) -> usize {
-        self.sources.facts(function.file).defs_in(self.sources.def(function).parameters).len()
     }
 
     fn written_bases(&self, def: DefRef) -> Vec<NodeRef> {

@@ -60,8 +60,7 @@ pub(super) static RULES: Rules = Rules {
     lacks_member,
     other_absence: |_, _| None,
     may_be_inherited: |query, def| {
-        let is_of_library_trait =
-            query.resolver.may_override_library(def) && query.resolver.bases_of(def).is_empty();
+        let is_of_library_trait = query.overrides_only_library(def);
         query.is_member(def) && (is_of_library_trait || is_among(PROVIDED, query.name(def)))
     },
     is_hidden: Some(is_hidden),
@@ -130,9 +129,8 @@ fn is_undefined(query: &mut Query, &Unbound { node, name, past }: &Unbound) -> b
         .passage_at(PassageKind::Import, query.sources.facts(node.file)[node.id].pos)
         .is_some();
     match past {
-        Past::Own { .. } => true,
         Past::New => !is_in_import && !has_item_macro(query, node.file) && query.is_importable(node, name),
-        Past::Imported | Past::Sound => true,
+        Past::Own { .. } | Past::Imported | Past::Sound => true,
     }
 }
 

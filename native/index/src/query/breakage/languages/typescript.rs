@@ -306,7 +306,7 @@ fn signatures(query: &mut Query, call: NodeRef, callee: &Callee) -> Option<Signa
 
 /// Whether what is called is found by names alone, and not through a type that was inferred.
 pub(super) fn is_named_outright(query: &mut Query, call: NodeRef) -> bool {
-    let Some(object) = query.sources.callee(call).and_then(|callee| query.sources.qualifier(callee)) else {
+    let Some(object) = query.sources.called_on(call) else {
         return true;
     };
     match query.resolver.holder_at(object) {

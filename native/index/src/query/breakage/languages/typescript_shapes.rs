@@ -2,8 +2,8 @@
 
 use patchbay_facts::{Expr, Flags, Kind, Name, Role};
 
-use super::is_among;
 use super::typescript::{OF_OBJECT, is_named_outright, is_typed};
+use super::{is_abstract, is_among};
 use crate::query::Query;
 use crate::query::breakage::FindingKind;
 use crate::query::breakage::faults::Omission;
@@ -93,10 +93,6 @@ pub(super) fn missing_properties(query: &mut Query, literal: NodeRef) -> Option<
 
 fn is_inherited_by_all(name: &str) -> bool {
     is_among("constructor toString toLocaleString valueOf hasOwnProperty", name)
-}
-
-fn is_abstract(query: &Query, def: DefRef) -> bool {
-    has_word(query.sources.text_before_name(def), "abstract")
 }
 
 /// Whether each class among these has its superclass in sight, and no interface that merges with it.

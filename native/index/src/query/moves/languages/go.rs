@@ -11,6 +11,7 @@ use crate::query::moves::lists::next_line;
 use crate::query::moves::symbol::SymbolMove;
 use crate::query::moves::{MoveError, Result};
 use crate::sources::FileId;
+use crate::text::is_among;
 use crate::workspace::Texts;
 
 pub(super) const RULES: Rules = Rules {
@@ -29,8 +30,7 @@ const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js lin
     windows 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm test";
 
 fn end_of_package_clause(text: &str) -> usize {
-    let start = if text.starts_with("package ") { Some(0) } else { text.find("\npackage ").map(|at| at + 1) };
-    start.map_or(0, |start| next_line(text, start))
+    same_package::package_clause(text).map_or(0, |start| next_line(text, start))
 }
 
 fn build_line(text: &str) -> Option<&str> {
@@ -40,7 +40,7 @@ fn build_line(text: &str) -> Option<&str> {
 /// The endings of a file's name that decide which builds have it.
 fn suffixes(path: &str) -> Vec<&str> {
     let parts: Vec<_> = paths::stem(path).split('_').skip(1).collect();
-    parts.into_iter().rev().take_while(|part| PLATFORMS.split_whitespace().any(|it| it == *part)).collect()
+    parts.into_iter().rev().take_while(|part| is_among(PLATFORMS, part)).collect()
 }
 
 fn require_same_builds(from: &str, to: &str) -> Result<()> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use patchbay_facts::{Expr, Flags, Kind, Language, ScopeId, ScopeKind};
 
+use super::same_package::package_clause;
 use super::{Rules, USUAL, empty_unless_there, same_package};
 use crate::paths;
 use crate::query::Query;
@@ -13,7 +14,7 @@ use crate::query::moves::lists::next_line;
 use crate::query::moves::symbol::SymbolMove;
 use crate::query::moves::{MoveError, Result};
 use crate::sources::{DefRef, FileId};
-use crate::text::is_word_character;
+use crate::text::{is_identifier, is_word_character};
 use crate::workspace::Texts;
 
 pub(super) const RULES: Rules = Rules {
@@ -35,10 +36,6 @@ pub(super) const RULES: Rules = Rules {
 };
 
 const SCANNED: &str = "a framework may look for it, or for its resources, only in certain packages";
-
-fn package_clause(text: &str) -> Option<usize> {
-    if text.starts_with("package ") { Some(0) } else { text.find("\npackage ").map(|at| at + 1) }
-}
 
 /// For a class that shares its file with the one that the file is named after.
 fn prepare_destination(query: &mut Query, from: FileId, to: &str) -> Result<Texts> {
@@ -90,11 +87,9 @@ fn new_package(this: &FileMove, file: FileId) -> Result<String> {
         own_root.into_iter().chain(sources.ids_in(Language::Java).filter_map(root_of).map(str::to_owned));
     let root = roots.find(|root| paths::is_within(folder, root));
     let package = root.map(|root| folder[root.len()..].trim_start_matches('/').replace('/', "."));
-    let is_name = |part: &str| {
-        part.chars().all(is_word_character) && part.starts_with(|first: char| !first.is_numeric())
-    };
+
     let is_valid = |package: &String| {
-        package.split('.').all(is_name) || package.is_empty() && sources.package(file).is_empty()
+        package.split('.').all(is_identifier) || package.is_empty() && sources.package(file).is_empty()
     };
     package.filter(is_valid).ok_or_else(|| {
         MoveError::BadDestination(format!("`{folder}` is no package's folder below a root of Java sources"))

@@ -5,6 +5,11 @@ use patchbay_facts::Kind;
 use crate::query::moves::Result;
 use crate::query::moves::symbol::SymbolMove;
 
+/// Where the `package` clause of a Go or Java file starts.
+pub(super) fn package_clause(text: &str) -> Option<usize> {
+    if text.starts_with("package ") { Some(0) } else { text.find("\npackage ").map(|at| at + 1) }
+}
+
 pub(super) fn carry_imports(this: &mut SymbolMove) -> Result<()> {
     let sources = this.query.sources;
     for need in this.needs() {

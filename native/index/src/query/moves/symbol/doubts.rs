@@ -71,11 +71,7 @@ impl SymbolMove<'_, '_> {
     /// The name in text that was not changed, where the old module is named near it.
     pub(super) fn mentions(&mut self, def: DefRef) -> Vec<Leftover> {
         let sources = self.query.sources;
-        let path = sources.path(self.from);
-        let module = match paths::stem(path) {
-            "index" | "__init__" | "mod" => paths::file_name(paths::parent(path)),
-            stem => stem,
-        };
+        let module = paths::file_name(paths::module(sources.path(self.from)));
         let mut found = self.query.mentions(def, &Uses::default());
         found.retain(|it| !self.plan.changes(it.path, it.offset as usize));
         let names_module =

@@ -29,7 +29,7 @@ impl Resolver<'_> {
         let mut found = Vec::new();
         for file in sources.files_naming(LANGUAGE, text) {
             let facts = sources.facts(file);
-            for (id, _) in facts.interned(name).into_iter().flat_map(|name| facts.spellings(name)) {
+            for (id, _) in facts.spellings_of(name) {
                 let is_inside = file == definition.file && extent.contains(&facts[id].pos);
                 // `#ifdef` and `#undef` expand nothing.
                 let is_test = matches!(facts.expr(id), Expr::Name { namespaces: Namespaces::MACRO, .. });

@@ -140,7 +140,7 @@ impl Resolver<'_> {
     /// It resolves nothing, and so cannot lead back to the name that is being resolved.
     fn last_part_around(&self, def: DefRef) -> Option<&str> {
         let facts = self.facts(def.file);
-        let mut owners = std::iter::successors(facts.owner(def.id).some(), |&id| facts.owner(id).some());
+        let mut owners = facts.defs_outward(facts.owner(def.id));
         let names_path = |&id: &DefId| {
             facts[id].kind == Kind::Impl || facts[id].kind == Kind::Class && facts[id].name.is_some()
         };

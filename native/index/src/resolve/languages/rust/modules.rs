@@ -80,7 +80,7 @@ fn declared_file(sources: &Sources, declaration: DefRef) -> Option<FileId> {
     let facts = sources.facts(declaration.file);
     let Expr::Module(specifier) = facts.expr(facts[declaration.id].value) else { return None };
     let mut relative = facts.text(specifier).to_owned();
-    let inline = std::iter::successors(facts.owner(declaration.id).some(), |&id| facts.owner(id).some());
+    let inline = facts.defs_outward(facts.owner(declaration.id));
     inline
         .filter(|&id| facts[id].kind == Kind::Module)
         .for_each(|id| relative = format!("{}/{relative}", facts.text(facts[id].name)));

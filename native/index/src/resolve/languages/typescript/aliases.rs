@@ -64,7 +64,7 @@ fn read_aliases(sources: &Sources, folder: &str) -> Rc<Aliases> {
 fn configured_aliases(sources: &Sources, file: FileId) -> Vec<(String, String)> {
     let facts = sources.facts(file);
     let mut aliases = Vec::new();
-    for (id, role) in facts.interned(Name::of("alias")).into_iter().flat_map(|name| facts.spellings(name)) {
+    for (id, role) in facts.spellings_of(Name::of("alias")) {
         let (Expr::Key { value, .. }, Role::Write) = (facts.expr(id), role) else { continue };
         for entry in sources.operands(file.node(value)) {
             let (alias, target) = match sources.expr(entry) {

@@ -103,20 +103,13 @@ pub(super) fn mend(this: &mut FileMove) -> Result<()> {
 
 /// The path that a `from` names, whether or not anything is there.
 fn path_after_from(this: &mut FileMove, node: NodeRef) -> Option<String> {
-    let written = this.query.word(node);
-    let name = written.trim_start_matches('.');
-    match (written.len() - name.len()).checked_sub(1) {
-        Some(ups) => Some(paths::join(
-            this.query.sources.folder(node.file),
-            &("../".repeat(ups) + &name.replace('.', "/")),
-        )),
-        None => path_at(this.query, node),
-    }
+    modules::relative_path(this.query.sources.folder(node.file), this.query.word(node))
+        .or_else(|| path_at(this.query, node))
 }
 
 fn mend_from_import(this: &mut FileMove, renaming: &Renaming, node: NodeRef) {
     let (file, pos, written) = (node.file, this.query.pos(node), this.query.word(node));
-    let statement = this.query.import_at(file, pos).and_then(|(_, text)| Statement::parse(text));
+    let statement = Statement::at(this.query, file, pos);
     let (Some(statement), Some(module)) =
         (statement.filter(|it| it.module.is_some()), path_after_from(this, node))
     else {
@@ -142,12 +135,8 @@ fn mend_from_import(this: &mut FileMove, renaming: &Renaming, node: NodeRef) {
         if member.is_none_or(|member| path_at(this.query, member).as_ref() != Some(&renaming.old)) {
             continue;
         }
-        let name = paths::file_name(&renaming.new);
-        let alias = if local == name { String::new() } else { format!(" as {local}") };
-        let new = match specifier(&renaming.new_root, paths::parent(&renaming.new)) {
-            package if package.is_empty() => format!("import {name}{alias}"),
-            package => format!("from {package} import {name}{alias}"),
-        };
+        let package = specifier(&renaming.new_root, paths::parent(&renaming.new));
+        let new = modules::import_of_module(&package, paths::file_name(&renaming.new), local);
         let draft = this.plan.draft(file);
         draft.remove_import(pos, local);
         draft.add_import_after(pos, new);
@@ -195,8 +184,7 @@ fn mend_plain_imports(this: &mut FileMove, renaming: &Renaming, file: FileId) {
     for node in this.query.nodes_spelling(file, old.rsplit('.').next().unwrap_or_default()) {
         let is_in_full = match sources.expr(node) {
             Expr::Name { .. } => this.query.binding_of(node).map(|it| sources.def(it)).is_some_and(|it| {
-                let statement =
-                    this.query.import_at(file, it.pos).and_then(|(_, text)| Statement::parse(text));
+                let statement = Statement::at(this.query, file, it.pos);
                 it.kind == Kind::Import
                     && statement.is_some_and(|it| {
                         it.module.is_none() && it.item_of(&old).is_some_and(|item| !item.contains(' '))

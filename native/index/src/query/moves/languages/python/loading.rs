@@ -11,7 +11,7 @@ use crate::sources::{DefRef, FileId, NodeRef};
 /// The outermost function in whose body `pos` is.
 pub(super) fn function_around(query: &Query, file: FileId, pos: u32) -> Option<DefRef> {
     let facts = query.sources.facts(file);
-    let around = std::iter::successors(query.enclosing(file, pos).id.some(), |&id| facts.owner(id).some());
+    let around = facts.defs_outward(query.enclosing(file, pos).id);
     let holds = |id: &patchbay_facts::DefId| {
         let it = &facts[*id];
         it.body.is_some()

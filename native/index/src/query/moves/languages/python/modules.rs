@@ -4,9 +4,10 @@ use patchbay_facts::Language;
 
 use crate::paths;
 use crate::query::Query;
+use crate::query::moves::lists::aliased;
 use crate::query::moves::{MoveError, Result};
 use crate::sources::FileId;
-use crate::text::is_word_character;
+use crate::text::{is_among, is_identifier};
 use crate::workspace::Texts;
 
 const STANDARD_MODULES: &str = "\
@@ -113,14 +114,12 @@ pub(super) fn specifier(root: &str, module: &str, folder: &str, wants_relative: 
 
 pub(super) fn require_importable(query: &mut Query, old: &str, new: &str) -> Result<()> {
     let name = dotted(&root_after_move(query, old, new), module_path(new));
-    let is_name = |part: &str| {
-        part.chars().all(is_word_character) && part.starts_with(|first: char| !first.is_numeric())
-    };
-    if !name.split('.').all(is_name) {
+
+    if !name.split('.').all(is_identifier) {
         return Err(MoveError::BadDestination(format!("Python cannot import `{name}`")));
     }
     let sources = query.sources;
-    if sources.id(new).is_none() && STANDARD_MODULES.split(' ').any(|it| it == name) {
+    if sources.id(new).is_none() && is_among(STANDARD_MODULES, &name) {
         return Err(MoveError::BadDestination(format!("`{name}` is a module of the standard library")));
     }
     let twin = [format!("{}.py", module_path(new)), format!("{}/__init__.py", module_path(new))];
@@ -138,4 +137,17 @@ pub(super) fn missing_packages(query: &Query, path: &str) -> Texts {
         return Texts::new();
     }
     folders[..new].iter().map(|folder| (paths::join(folder, "__init__.py"), Some(String::new()))).collect()
+}
+
+/// The statement that imports the module `name` as `local`. `package` is empty for a top-level module.
+pub(super) fn import_of_module(package: &str, name: &str, local: &str) -> String {
+    let item = aliased(name, local);
+    if package.is_empty() { format!("import {item}") } else { format!("from {package} import {item}") }
+}
+
+/// The [`module_path`] that a specifier such as `..a.b` names from `folder`. `None` if it is not relative.
+pub(super) fn relative_path(folder: &str, specifier: &str) -> Option<String> {
+    let name = specifier.trim_start_matches('.');
+    let ups = (specifier.len() - name.len()).checked_sub(1)?;
+    Some(paths::join(folder, &("../".repeat(ups) + &name.replace('.', "/"))))
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use crate::query::Query;
 use crate::query::moves::lists::{self, line_start, next_line};
+use crate::sources::FileId;
 
 pub(super) struct Statement<'t> {
     text: &'t str,
@@ -12,6 +14,11 @@ pub(super) struct Statement<'t> {
 }
 
 impl<'t> Statement<'t> {
+    /// The import at `pos` of a file.
+    pub fn at(query: &Query<'t>, file: FileId, pos: u32) -> Option<Self> {
+        Self::parse(query.import_at(file, pos)?.1)
+    }
+
     pub fn parse(text: &'t str) -> Option<Self> {
         let is_keyword = |&(at, _): &(usize, &str)| {
             (at == 0 || text[..at].ends_with([' ', '\t', '\n']))

@@ -44,8 +44,8 @@ pub(super) fn mend(this: &mut FileMove) -> Result<()> {
         match this.query.resolver.rust_declaration(file) {
             Some(declaration) if !this.files.contains(&declaration.file) => tops.push((file, declaration)),
             // Its manifest names a crate's root, or Cargo finds it by its place.
-            None if sources.id(&this.paths.0[0].0) == Some(file)
-                || paths::file_name(&this.paths.0[0].0) == "src" =>
+            None if sources.id(this.paths.source()) == Some(file)
+                || paths::file_name(this.paths.source()) == "src" =>
             {
                 return Err(MoveError::Immovable(
                     "it is or holds the root of a crate, or no `mod` declares it".into(),
@@ -56,14 +56,9 @@ pub(super) fn mend(this: &mut FileMove) -> Result<()> {
     }
     let (file, declaration) = match tops[..] {
         [] => return Ok(()),
-        [(file, _)]
-            if paths::stem(sources.path(file)) != "mod" && sources.id(&this.paths.0[0].0).is_none() =>
-        {
-            return Err(MoveError::Immovable(
-                "the file beside this folder is its module; move that, and the folder goes along".into(),
-            ));
+        [only] if paths::stem(sources.path(only.0)) == "mod" || sources.id(this.paths.source()).is_some() => {
+            only
         }
-        [only] => only,
         _ => {
             return Err(MoveError::Immovable(
                 "the file beside this folder is its module; move that, and the folder goes along".into(),
@@ -71,7 +66,7 @@ pub(super) fn mend(this: &mut FileMove) -> Result<()> {
         }
     };
     if this.query.nodes_of(file).any(|node| matches!(sources.expr(node), Expr::Module(_)))
-        && paths::stem(&this.paths.0[0].0) == "mod"
+        && paths::stem(this.paths.source()) == "mod"
     {
         return Err(MoveError::Immovable("it has modules of its own; move its folder".into()));
     }

@@ -6,7 +6,7 @@ use super::leaves::{Leaf, leaves_below};
 use super::statements::opening;
 use super::tree::{ModulePath, add_declaration};
 use crate::query::Query;
-use crate::query::moves::lists::line_start;
+use crate::query::moves::lists::{aliased, line_start};
 use crate::query::moves::names::Origin;
 use crate::query::moves::symbol::{Need, SymbolMove};
 use crate::query::moves::{MoveError, Result};
@@ -129,10 +129,6 @@ fn conditions_of_item(this: &SymbolMove) -> String {
         .collect()
 }
 
-fn aliased(path: String, name: &str) -> String {
-    if path.rsplit(':').next() == Some(name) { path } else { format!("{path} as {name}") }
-}
-
 /// An import of the old file, as any file of the crate can write it.
 fn copy_of(this: &mut SymbolMove, binding: DefRef) -> String {
     let it = this.query.sources.def(binding);
@@ -141,7 +137,7 @@ fn copy_of(this: &mut SymbolMove, binding: DefRef) -> String {
         statement.lines().filter(|line| line.starts_with("#[cfg")).map(|line| format!("{line}\n")).collect();
     let path = this.query.in_full(binding.file.node(it.value));
     widen_way(this, binding.file.node(it.value));
-    format!("{attributes}use {};", aliased(path, this.query.name(binding)))
+    format!("{attributes}use {};", aliased(&path, this.query.name(binding)))
 }
 
 /// Makes the modules that a path of the old file goes through visible in the new one.

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use crate::query::Query;
 use crate::query::moves::lists;
+use crate::sources::FileId;
 
 /// `import type Default, { a, b as c } from "./specifier" with { … };`, in pieces.
 pub(super) struct Statement<'t> {
@@ -20,6 +22,11 @@ pub(super) struct Statement<'t> {
 }
 
 impl<'t> Statement<'t> {
+    /// The import at `pos` of a file.
+    pub fn at(query: &Query<'t>, file: FileId, pos: u32) -> Option<Self> {
+        Self::parse(query.import_at(file, pos)?.1)
+    }
+
     pub fn parse(text: &'t str) -> Option<Self> {
         let all = ["import type ", "export type ", "import", "export"];
         let keywords =

@@ -27,7 +27,7 @@ impl Mending<'_, '_, '_> {
             let is_relative =
                 sources.qualifier(node).is_some_and(|module| self.this.query.word(module).starts_with('.'));
             let module = modules::specifier(
-                &self.roots[1],
+                &self.new_root,
                 module_path(sources.path(to)),
                 sources.folder(file),
                 is_relative,
@@ -111,16 +111,9 @@ impl Mending<'_, '_, '_> {
             let is_relative = old_binding
                 .and_then(|it| self.this.query.import_at(file, sources.def(it).pos))
                 .is_some_and(|(_, it)| it.starts_with("from ."));
-            let alias = if local == last { String::new() } else { format!(" as {local}") };
-            let statement = match modules::specifier(
-                &self.roots[1],
-                paths::parent(module),
-                sources.folder(file),
-                is_relative,
-            ) {
-                package if package.is_empty() => format!("import {last}{alias}"),
-                package => format!("from {package} import {last}{alias}"),
-            };
+            let package =
+                modules::specifier(&self.new_root, paths::parent(module), sources.folder(file), is_relative);
+            let statement = modules::import_of_module(&package, last, &local);
             let inner = old_binding
                 .map(|it| sources.def(it))
                 .filter(|it| it.kind == Kind::Import && it.scope != ScopeId::TOP);
@@ -184,8 +177,8 @@ impl Mending<'_, '_, '_> {
     /// Settings and patches name it in strings, as `"shop.orders.total"`.
     pub(super) fn respell_strings(&mut self) {
         let sources = self.this.query.sources;
-        let [old, new] = [(0, self.this.from), (1, self.this.to)]
-            .map(|(root, file)| modules::dotted(&self.roots[root], module_path(sources.path(file))));
+        let old = modules::dotted(&self.old_root, module_path(sources.path(self.this.from)));
+        let new = modules::dotted(&self.new_root, module_path(sources.path(self.this.to)));
         for file in sources.files_with_keyword(Language::Python, self.this.name) {
             for (start, string) in files::dotted_strings(sources.text(file).as_str(), &old) {
                 let member =

@@ -38,7 +38,8 @@ struct Mending<'m, 'q, 'a> {
     this: &'m mut SymbolMove<'q, 'a>,
     deferred: Deferred,
     /// Where absolute imports of the old and of the new file start.
-    roots: [String; 2],
+    old_root: String,
+    new_root: String,
     /// The imports that only type checkers read, by file.
     for_types: BTreeSet<(FileId, String)>,
     /// What `old.name` becomes, by its file, the binding of `old`, and the file that it will be in.
@@ -56,11 +57,12 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
     }
     this.remove_imports_in_destination()?;
     this.require_globals_visible()?;
-    let roots = [modules::root_of(this.query, from), modules::root_after_move(this.query, from, to)];
+
     let mut mending = Mending {
         deferred: ORDER[this.attempt],
+        old_root: modules::root_of(this.query, from),
+        new_root: modules::root_after_move(this.query, from, to),
         this,
-        roots,
         for_types: BTreeSet::new(),
         requalified: BTreeMap::new(),
     };
@@ -94,8 +96,8 @@ pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
 impl Mending<'_, '_, '_> {
     fn root(&mut self, module: FileId) -> String {
         match module {
-            _ if module == self.this.from => self.roots[0].clone(),
-            _ if module == self.this.to => self.roots[1].clone(),
+            _ if module == self.this.from => self.old_root.clone(),
+            _ if module == self.this.to => self.new_root.clone(),
             _ => modules::root_of(self.this.query, self.this.query.sources.path(module)),
         }
     }

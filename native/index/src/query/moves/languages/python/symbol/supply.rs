@@ -89,7 +89,7 @@ impl Mending<'_, '_, '_> {
     fn doubt_patches(&mut self, name: &str) {
         let sources = self.this.query.sources;
         let full_name =
-            format!("{}.{name}", modules::dotted(&self.roots[0], module_path(sources.path(self.this.from))));
+            format!("{}.{name}", modules::dotted(&self.old_root, module_path(sources.path(self.this.from))));
         for file in sources.files_with_keyword(Language::Python, &full_name) {
             let text = sources.text(file).as_str();
             // `module.os.getcwd` patches `os`, for everyone. Only a test that reaches the moved code can be at fault.
@@ -129,11 +129,10 @@ impl Mending<'_, '_, '_> {
     /// What follows `from` in the old file, as the new file must write it.
     fn rebased(&mut self, written: &str) -> String {
         let sources = self.this.query.sources;
-        let name = written.trim_start_matches('.');
-        let Some(ups) = (written.len() - name.len()).checked_sub(1) else { return written.to_owned() };
-        let module =
-            paths::join(sources.folder(self.this.from), &("../".repeat(ups) + &name.replace('.', "/")));
-        modules::specifier(&self.roots[0], &module, sources.folder(self.this.to), true)
+        let Some(module) = modules::relative_path(sources.folder(self.this.from), written) else {
+            return written.to_owned();
+        };
+        modules::specifier(&self.old_root, &module, sources.folder(self.this.to), true)
     }
 
     pub(super) fn supply_from_stars(&mut self) {

@@ -30,7 +30,7 @@ pub(super) fn retarget_importers(this: &mut SymbolMove, exported: &str) -> Resul
             continue;
         };
         let local = this.query.name(binding);
-        let statement = this.query.import_at(file, pos).and_then(|(_, text)| Statement::parse(text));
+        let statement = Statement::at(this.query, file, pos);
         let statement = statement.ok_or_else(|| this.obstacle_at(node, "this import cannot be rewritten"))?;
         let is_export = sources.def(binding).scope == ScopeId::EXPORTS;
         if file == this.to && !is_export {

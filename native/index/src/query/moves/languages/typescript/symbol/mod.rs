@@ -5,19 +5,13 @@ mod supply;
 
 use patchbay_facts::{Expr, Kind, Language, PassageKind, ScopeId};
 
-use self::importers::doubt_mocks;
-use self::importers::pass_on_for_stars;
-use self::importers::retarget_importers;
-use self::importers::whole_uses;
-use self::supply::carry_file_settings;
-use self::supply::is_default_declaration;
-use self::supply::rebase_inner_specifiers;
-use self::supply::supply;
+use self::importers::{doubt_mocks, pass_on_for_stars, retarget_importers, whole_uses};
+use self::supply::{carry_file_settings, is_default_declaration, rebase_inner_specifiers, supply};
 use super::files::OTHER_PACKAGE;
 use super::runs_at_load;
 use super::specifiers::Model;
 use super::statements::{self, Statement};
-use crate::query::moves::lists::{line_start, next_line};
+use crate::query::moves::lists::{aliased, line_start, next_line};
 use crate::query::moves::symbol::SymbolMove;
 use crate::query::moves::{MoveError, Result};
 use crate::sources::{DefRef, FileId};
@@ -102,11 +96,7 @@ fn conventions<'a>(this: &mut SymbolMove<'_, 'a>, file: FileId) -> (String, Mode
         .filter(|&it| sources.language(it) == Language::TypeScript)
     {
         for (node, specifier) in this.query.specifiers_in(other) {
-            let Some(statement) = this
-                .query
-                .import_at(other, this.query.pos(node))
-                .and_then(|(_, text)| Statement::parse(text))
-            else {
+            let Some(statement) = Statement::at(this.query, other, this.query.pos(node)) else {
                 continue;
             };
             let style = style.get_or_insert_with(|| statement.style());
@@ -168,10 +158,6 @@ fn import(this: &mut SymbolMove, importer: FileId, target: FileId, item: &str, i
         &format!("{{ {item} }}"),
     );
     this.plan.draft(importer).add_import(statement);
-}
-
-fn aliased(name: &str, alias: &str) -> String {
-    if name == alias { name.to_owned() } else { format!("{name} as {alias}") }
 }
 
 /// Has `file` offer the moved symbol as `exported`.

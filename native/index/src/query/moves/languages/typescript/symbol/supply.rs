@@ -18,7 +18,7 @@ pub(super) fn supply(this: &mut SymbolMove, need: &Need) -> Result<()> {
     let sources = this.query.sources;
     let it = sources.def(need.binding);
     this.require_unassigned(&need.uses)?;
-    let statement = this.query.import_at(this.from, it.pos).and_then(|(_, text)| Statement::parse(text));
+    let statement = Statement::at(this.query, this.from, it.pos);
     let Some(statement) = statement.filter(|_| it.kind == Kind::Import) else {
         return supply_own(this, need);
     };
@@ -49,7 +49,7 @@ pub(super) fn supply(this: &mut SymbolMove, need: &Need) -> Result<()> {
 fn has_enough(this: &mut SymbolMove, name: &str, origin: &Origin, is_type: bool) -> Result<bool> {
     let Some(present) = this.binding_in_destination(name, origin)? else { return Ok(false) };
     let pos = this.query.sources.def(present).pos;
-    let statement = this.query.import_at(this.to, pos).and_then(|(_, text)| Statement::parse(text));
+    let statement = Statement::at(this.query, this.to, pos);
     let is_type_only = statement.is_some_and(|it| {
         it.keywords.ends_with("type") || it.clause_of(name).is_some_and(|it| it.starts_with("{ type "))
     });
@@ -187,10 +187,7 @@ pub(super) fn carry_file_settings(this: &mut SymbolMove) {
     let factory = sources.bound(this.from, ScopeId::TOP, Name::of("React")).next();
     if let Some(binding) = factory
         .filter(|_| has_markup(this) && !uses_automatic_jsx(this) && this.query.is_free(this.to, "React"))
-        && let Some(statement) = this
-            .query
-            .import_at(this.from, sources.def(binding).pos)
-            .and_then(|(_, text)| Statement::parse(text))
+        && let Some(statement) = Statement::at(this.query, this.from, sources.def(binding).pos)
         && let Some(clause) = statement.clause_of("React")
     {
         this.plan.draft(this.to).add_import(statement.like(
