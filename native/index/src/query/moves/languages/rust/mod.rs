@@ -5,6 +5,7 @@ mod leaves;
 mod statements;
 mod symbol;
 mod tree;
+mod visibility;
 
 use super::{Rules, USUAL, after_heading, is_c_comment};
 use crate::query::moves::draft::ImportSyntax;
