@@ -8,7 +8,9 @@
 //!    often one level below.
 
 mod clues;
+mod places;
 mod scores;
+mod signals;
 
 use std::collections::BTreeMap;
 
@@ -17,8 +19,9 @@ use patchbay_git::Git;
 use rustc_hash::FxHashMap;
 
 pub use self::clues::MAX_REPORT_BYTES;
-use self::clues::{Clues, Frame, runs_of_words};
+use self::clues::{Clues, runs_of_words};
 use self::scores::Scores;
+use self::signals::{Candidate, Signal};
 use super::words::Vocabulary;
 use super::{Query, Scope};
 use crate::paths;
@@ -35,83 +38,6 @@ const MAX_COMMITS: usize = 3;
 const MAX_QUOTED_BYTES: u32 = 8000;
 const FOLDERS_OF_COPIES: [&str; 8] =
     ["dist", "build", "vendor", "_vendor", "externals", "examples", "docs", "migrations"];
-
-/// Each has a value of about 0 to 1.
-#[derive(Clone, Copy, PartialEq)]
-enum Signal {
-    /// The words that the report shares with the definition, with its file, and with its path.
-    Words,
-    FileWords,
-    PathWords,
-    Size,
-    /// A long file shares words with every report.
-    FileSize,
-    IsClass,
-    IsData,
-    IsTest,
-    /// A stub, an example, or built or vendored code.
-    IsCopy,
-    InTitle,
-    Named,
-    /// As `Owner.name`.
-    NamedInFull,
-    OwnerNamed,
-    FileNamed,
-    ModuleInTitle,
-    /// 1 for the innermost frame of a traceback, and less for each one further out.
-    NearThrow,
-    AtLine,
-    Quoted,
-    Called,
-    Route,
-    /// A commit that the report names changed it.
-    InCommit,
-}
-
-impl Signal {
-    /// Fitted to real issues and their fixes, and rounded. docs/benchmarks.md has the method.
-    fn weight(self) -> f32 {
-        match self {
-            Self::Words => 1.0,
-            Self::FileWords | Self::Route | Self::InCommit => 0.5,
-            Self::NamedInFull => 0.4,
-            Self::Size => 0.35,
-            Self::NearThrow | Self::AtLine | Self::Quoted => 0.25,
-            Self::InTitle => 0.2,
-            Self::OwnerNamed | Self::FileNamed => 0.15,
-            Self::PathWords | Self::Called | Self::Named | Self::ModuleInTitle => 0.1,
-            Self::FileSize | Self::IsCopy => -0.25,
-            Self::IsData => -0.35,
-            Self::IsClass => -0.4,
-            Self::IsTest => -0.8,
-        }
-    }
-}
-
-#[derive(Default)]
-struct Candidate {
-    /// Those that are above 0.
-    signals: Vec<(Signal, f32)>,
-    caller: Option<DefRef>,
-}
-
-impl Candidate {
-    fn raise(&mut self, signal: Signal, value: f32) {
-        match self.signals.iter_mut().find(|(it, _)| *it == signal) {
-            Some((_, known)) => *known = known.max(value),
-            None if value > 0.0 => self.signals.push((signal, value)),
-            None => {}
-        }
-    }
-
-    fn has(&self, signal: Signal) -> bool {
-        self.signals.iter().any(|&(it, _)| it == signal)
-    }
-
-    fn score(&self) -> f32 {
-        self.signals.iter().map(|(signal, value)| value * signal.weight()).sum()
-    }
-}
 
 /// A definition that may be what is asked for.
 pub struct Relevant {
@@ -211,85 +137,6 @@ impl Ranking<'_, '_, '_> {
         }
         for &(def, _) in ranked.iter().take(count) {
             self.candidate(def);
-        }
-    }
-
-    fn follow_places(&mut self) {
-        let sources = self.query.sources;
-        let mut by_name: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
-        for file in sources.ids().filter(|_| !self.clues.frames.is_empty() || !self.clues.dotted.is_empty()) {
-            by_name.entry(paths::file_name(paths::module(sources.path(file)))).or_default().push(file);
-        }
-        // Those that share the longest ending with it. A report's paths are of another machine.
-        let files_at = |written: &str| {
-            let shared = |file: &FileId| {
-                paths::module(sources.path(*file))
-                    .rsplit('/')
-                    .zip(written.rsplit('/'))
-                    .take_while(|(a, b)| a == b)
-                    .count()
-            };
-            let mut files = by_name.get(paths::file_name(written)).cloned().unwrap_or_default();
-            let longest = files.iter().map(shared).max().unwrap_or(0);
-            files.retain(|file| shared(file) == longest);
-            (files, longest)
-        };
-        for Frame { path, line, function, depth } in
-            std::mem::take(&mut self.clues.frames).into_iter().take(4 * MAX_LOOKUPS)
-        {
-            let (files, shared) = files_at(paths::module(&path.replace('\\', "/")));
-            // Another project's `utils.py` is not this one's.
-            let is_foreign = |file: FileId| {
-                shared == 1
-                    && path.contains(['/', '\\'])
-                    && sources.folder(file).contains('/')
-                    && !path.starts_with("http")
-            };
-            for &file in files.iter().filter(|&&file| files.len() <= MAX_NAMESAKES && !is_foreign(file)) {
-                let certainty = 1.0 / files.len() as f32;
-                let known = self.named_files.entry(file).or_default();
-                *known = known.max(certainty);
-                // The report may be of another version, so a name counts for more than a line.
-                let at_line = line.map(|line| {
-                    self.query.enclosing(file, sources.text(file).line_start(line + 1).saturating_sub(2))
-                });
-                let named = function
-                    .into_iter()
-                    .flat_map(|name| sources.named_in(file, Name::new(name)))
-                    .filter(|&it| sources.def(it).kind.is_callable());
-                let distance = |def: &DefRef| {
-                    sources.text(file).line_of(sources.def(*def).pos).abs_diff(line.unwrap_or(0))
-                };
-                let named: Vec<_> = named.collect();
-                let def = at_line
-                    .filter(|it| named.contains(it) || function.is_none())
-                    .or(named.into_iter().min_by_key(distance));
-                match (def, depth) {
-                    (Some(def), Some(depth)) => {
-                        self.raise(def, Signal::NearThrow, certainty / (1 + depth) as f32);
-                    }
-                    (Some(def), None) if !path.contains("site-packages") => {
-                        self.raise(def, Signal::AtLine, certainty)
-                    }
-                    _ => {}
-                }
-            }
-        }
-        for dotted in self.clues.dotted.iter().take(4 * MAX_LOOKUPS) {
-            let path = dotted.replace('.', "/");
-            let modules = paths::ancestors(&path)
-                .take(3)
-                .map(files_at)
-                .find(|(files, shared)| *shared > 1 && files.len() == 1);
-            if let Some((files, _)) = modules {
-                self.named_files.entry(files[0]).or_insert(0.5);
-            }
-        }
-        for url in std::mem::take(&mut self.clues.urls).into_iter().take(5) {
-            let handlers = self.query.handlers_of_named_route(url);
-            handlers
-                .iter()
-                .for_each(|&handler| self.raise(handler, Signal::Route, 1.0 / handlers.len() as f32));
         }
     }
 
