@@ -3,7 +3,7 @@
 use patchbay_facts::{Expr, Role, ScopeKind};
 
 use super::Query;
-use super::references::spelled_path;
+use super::uses::spelled_path;
 use crate::sources::DefRef;
 
 pub struct Call {

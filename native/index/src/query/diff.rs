@@ -1,48 +1,33 @@
 //! What a diff does to symbols: which it changes, and which it removes from under their users.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use patchbay_facts::{DefId, Dialect, Expr, Flags, Kind, Language, Name, Role, ScopeKind};
 use patchbay_git::{Changes, Content, Wanted};
-use similar::{Algorithm, DiffTag};
 
-use super::{
-    Effects, Gap, GapReason, Query, QueryCache, Symbol, Use, comments,
-    effects::gap_of_other_file,
-    likeness::{ALIKE, SAME_NAME, likeness, words},
-    mentions::Subject,
-};
-use crate::{
-    derived::Region,
-    disk::MAX_FILE_SIZE,
-    file::File,
-    parallel, paths,
-    resolve::Memo,
-    sources::{DefRef, FileId, Sources},
-    workspace::is_in_foreign_folder,
-};
+use super::effects::gap_of_other_file;
+use super::likeness::{ALIKE, SAME_NAME, likeness, words};
+use super::line_diff::{Lines, diff_excerpt, differing_lines, lines_of, span_of};
+use super::mentions::Subject;
+use super::{Effects, Gap, GapReason, Query, QueryCache, Symbol, Use, comments};
+use crate::derived::Region;
+use crate::disk::MAX_FILE_SIZE;
+use crate::file::File;
+use crate::resolve::Memo;
+use crate::sources::{DefRef, FileId};
+use crate::workspace::is_in_foreign_folder;
+use crate::{parallel, paths};
 
 /// The earlier contents that a comparison needs.
 pub const SOURCE_CONTENTS: Wanted =
     Wanted { path: |path| dialect_of(path).is_some(), max_size: MAX_FILE_SIZE };
-
-/// Past this, more lines of a file count as changed than have.
-const DIFF_DEADLINE: Duration = Duration::from_secs(1);
 
 /// In a larger change, a rename shows as one symbol removed and one added.
 const MAX_PAIRS_COMPARED: usize = 100_000;
 const PARSED_AT_ONCE: usize = 32;
 /// So many changed functions come with so many of their changed lines.
 const MAX_EXCERPTS: usize = 200;
-const EXCERPT_LINES: usize = 10;
-
-/// Runs of lines, counted from 0.
-type Lines = Vec<Range<usize>>;
 
 /// A symbol that was deleted, renamed or moved to another file.
 pub struct Removed {
@@ -231,37 +216,44 @@ impl<'a> Query<'a> {
         for (old, new_owner) in gone {
             // A class speaks for its members.
             if !facts.is_symbol(earlier.owner(old).id) || new_owner.is_some() {
-                let is_held = before.holder_of(old, false).is_some();
-                let holder = new_owner.filter(|_| is_held);
-                let is_member = facts[facts[old.id].scope].kind == ScopeKind::Members;
-                let name = facts.text(facts[old.id].name);
-                // The uses of an override now lead to what it overrode.
-                let source = earlier.text(old_file).slice(facts[old.id].start, facts[old.id].end);
-                let calls_base =
-                    ["super().", "super.", "base."].iter().any(|it| source.contains(&format!("{it}{name}(")));
-                let is_inherited = is_member
-                    && (calls_base
-                        || new_owner.is_some_and(|it| {
-                            self.is_class(it) && self.resolver.members_of_instance(it, name).has_defs()
-                        }));
-                let dangling = if is_inherited {
-                    Vec::new()
-                } else {
-                    self.dangling(earlier.language(old_file), name, is_member, earlier.folder(old_file))
-                };
-                effects.removed.push(Removed {
-                    symbol: before.symbol(old),
-                    dangling,
-                    successor: None,
-                    source: source.to_owned(),
-                    subject: before.subject(old),
-                    holder,
-                    may_be_used_unnamed: is_member
-                        && (is_inherited
-                            || before.is_used_by_its_kind(old)
-                            || holder.is_some_and(|it| self.is_given_to_library(it))),
-                });
+                effects.removed.push(self.removed(&mut before, old, new_owner));
             }
+        }
+    }
+
+    /// `old` is a symbol of `before` that is gone, and `new_owner` what is left of its owner.
+    fn removed(&mut self, before: &mut Query, old: DefRef, new_owner: Option<DefRef>) -> Removed {
+        let earlier = before.sources;
+        let (it, facts) = (earlier.def(old), earlier.facts(old.file));
+        let is_held = before.holder_of(old, false).is_some();
+        let holder = new_owner.filter(|_| is_held);
+        let is_member = facts[it.scope].kind == ScopeKind::Members;
+        let name = facts.text(it.name);
+        let source = earlier.text(old.file).slice(it.start, it.end);
+        // The uses of an override now lead to what it overrode.
+        let calls_base =
+            ["super().", "super.", "base."].iter().any(|it| source.contains(&format!("{it}{name}(")));
+        let is_inherited = is_member
+            && (calls_base
+                || new_owner.is_some_and(|it| {
+                    self.is_class(it) && self.resolver.members_of_instance(it, name).has_defs()
+                }));
+        let dangling = if is_inherited {
+            Vec::new()
+        } else {
+            self.dangling(earlier.language(old.file), name, is_member, earlier.folder(old.file))
+        };
+        Removed {
+            symbol: before.symbol(old),
+            dangling,
+            successor: None,
+            source: source.to_owned(),
+            subject: before.subject(old),
+            holder,
+            may_be_used_unnamed: is_member
+                && (is_inherited
+                    || before.is_used_by_its_kind(old)
+                    || holder.is_some_and(|it| self.is_given_to_library(it))),
         }
     }
 
@@ -285,11 +277,6 @@ impl<'a> Query<'a> {
             Kind::Method => it.flags.has(Flags::SIGNATURE),
             _ => false,
         }
-    }
-
-    /// The definition that a use is in.
-    pub fn container(&self, found: &Use) -> DefRef {
-        self.enclosing(found.node.file, found.pos)
     }
 
     /// The innermost symbols that hold these lines. Code outside all of them is the file's.
@@ -350,29 +337,6 @@ impl<'a> Query<'a> {
     }
 }
 
-/// A definition's lines, counted from 0.
-fn span_of(sources: &Sources, def: DefRef) -> Range<usize> {
-    let (it, text) = (sources.def(def), sources.text(def.file));
-    text.line_of(it.start) as usize - 1..text.line_of(it.end.saturating_sub(1).max(it.start)) as usize
-}
-
-fn diff_excerpt(old: &[&str], new: &[&str]) -> Vec<String> {
-    let deadline = Some(Instant::now() + DIFF_DEADLINE / 50);
-    let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline);
-    let mut lines = steps.iter().filter(|step| step.tag() != DiffTag::Equal).flat_map(|step| {
-        let went = old[step.old_range()].iter().map(|line| ('-', line));
-        went.chain(new[step.new_range()].iter().map(|line| ('+', line)))
-    });
-    let mut excerpt: Vec<_> = lines
-        .by_ref()
-        .take(EXCERPT_LINES)
-        .map(|(mark, line)| format!("{mark} {:.160}", line.trim()))
-        .collect();
-    let more = lines.count();
-    excerpt.extend((more > 0).then(|| format!("and {more} more")));
-    excerpt
-}
-
 fn dialect_of(path: &str) -> Option<Dialect> {
     paths::dialect(path).filter(|_| !paths::holds_secrets(path))
 }
@@ -382,29 +346,4 @@ fn parse(path: &str, content: &Content) -> Option<File> {
     let dialect = dialect_of(path).filter(|_| bytes.len() as u64 <= MAX_FILE_SIZE)?;
     let text = patchbay_text::decode_source(path, bytes.clone())?;
     Some(File::parsed(path.to_owned(), dialect, text))
-}
-
-/// A line, and whether it is a comment: putting `/*` and `*/` around code changes the lines between them too.
-type Line<'a> = (&'a str, bool);
-
-/// Git may convert line ends, so they do not count.
-pub(super) fn lines_of(sources: &Sources, file: FileId) -> Vec<Line<'_>> {
-    let mut lines = Vec::new();
-    let mut start = 0;
-    for line in sources.text(file).as_str().split_inclusive('\n') {
-        let code = line.trim_end_matches(['\r', '\n']);
-        lines.push((code, comments::regions(sources, file).of_line(start, code) == Region::Comment));
-        start += line.len();
-    }
-    lines
-}
-
-/// The lines that only `old` has, and those that only `new` has.
-pub(super) fn differing_lines(old: &[Line], new: &[Line]) -> (Lines, Lines) {
-    let deadline = Instant::now() + DIFF_DEADLINE;
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
-        .iter()
-        .filter(|operation| operation.tag() != DiffTag::Equal)
-        .map(|operation| (operation.old_range(), operation.new_range()))
-        .unzip()
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use patchbay_facts::{DefId, Flags, Kind, Name};
 
 use super::Query;
-use super::references::{ReferenceKind, Use, Uses};
+use super::uses::{ReferenceKind, Use, Uses};
 use crate::sources::DefRef;
 
 /// How many symbols are followed to their callers, whatever the bounds.

@@ -13,7 +13,7 @@ use scip::types::{Index, Occurrence, PositionEncoding, SymbolRole};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Query;
-use super::references::{Use, Uses};
+use super::uses::{Use, Uses};
 use crate::sources::{DefRef, FileId};
 use crate::text::{Text, is_word_character};
 

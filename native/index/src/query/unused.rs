@@ -3,7 +3,7 @@
 use patchbay_facts::{Expr, Flags, Kind, Namespaces, NodeId, Role, ScopeId};
 
 use super::dependencies::{Edge, Graph};
-use super::references::{ReferenceKind, Use, Uses};
+use super::uses::{ReferenceKind, Use, Uses};
 use super::{Query, Visibility};
 use crate::sources::{DefRef, FileId, NodeRef};
 

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::languages;
 use crate::paths;
 use crate::query::Query;
-use crate::query::references::spelled_path;
+use crate::query::uses::spelled_path;
 use crate::sources::{DefRef, FileId};
 
 /// One file in both states. Its path differs if it was moved.

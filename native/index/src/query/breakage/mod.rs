@@ -17,6 +17,7 @@ mod causes;
 mod changes;
 mod faults;
 mod languages;
+mod leads;
 mod places;
 mod suspects;
 mod twins;

@@ -12,7 +12,7 @@ use super::faults::Fault;
 use super::languages::{Past, Rules};
 use super::places::Site;
 use crate::query::Query;
-use crate::query::references::spelled_path;
+use crate::query::uses::spelled_path;
 use crate::resolve::Holder;
 use crate::sources::{DefRef, FileId, NodeRef};
 
