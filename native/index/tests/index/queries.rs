@@ -242,6 +242,16 @@ fn calls_list_the_unresolved_too_and_leave_libraries_out() {
 }
 
 #[test]
+fn a_frame_with_the_largest_line_number_is_still_followed() {
+    let folder = Folder::with([("cart.py", "def other(): ...\ndef total(): ...\n")]);
+    let mut workspace = folder.open();
+    let mut query = workspace.query();
+    let report = format!("Traceback:\n  File \"cart.py\", line {}, in total\n", u32::MAX);
+    let best = query.relevant(&report, &Scope::default(), 1)[0].def;
+    assert_eq!(query.qualified_name(best), "total");
+}
+
+#[test]
 fn a_question_matches_names_docs_paths_and_synonyms() {
     let folder = Folder::with([
         (
