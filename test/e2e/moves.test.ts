@@ -296,7 +296,7 @@ test("a Rust module gets another parent, or another name", async (t) => {
     "src/main.rs": CRATE["src/main.rs"].replaceAll("cart", "basket"),
     "src/view.rs": CRATE["src/view.rs"].replace("cart", "basket"),
   });
-  await refuses("src/cart.rs", "src/none/cart.rs", /no module of the same crate/);
+  await refuses("src/cart.rs", "src/none/cart.rs", /not a module of the same crate/);
 });
 
 test("a Go function or method moves within its package, with its imports", async (t) => {

@@ -1,4 +1,11 @@
 //! What a change can reach: callers by distance, overrides, and the tests among them.
+//!
+//! The walk is breadth first, from each symbol to the definitions that use it. Callers are listed up to a depth. Beyond
+//! that, the walk goes on only to find tests, and within a budget. A step that rests on a possible use makes all that
+//! follows it possible too, and a second such step ends that path.
+//!
+//! Say `total` changes, `checkout` calls it, and `test_checkout` calls `checkout`. At depth 1, `checkout` is the one
+//! caller, and `test_checkout` is a test at distance 2.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 

@@ -230,7 +230,7 @@ impl<'a> Query<'a> {
         (self.rules(def.file).unlisted_uses)(self, def).or_else(|| {
             let limit = MAX_INHERITANCE_DEPTH;
             let is_cut = self.resolver.has_namesake_in_long_chain(def);
-            is_cut.then(|| format!("not all ancestors of its namesakes could be followed (at most {limit} levels are), so an override may be missing"))
+            is_cut.then(|| format!("an override may be missing: a class with a member of this name has bases that were not followed (at most {limit} levels are)"))
         })
     }
 }

@@ -19,7 +19,7 @@ use crate::text::{Text, is_word_character};
 
 const FILE_NAME: &str = "index.scip";
 
-struct Occurs {
+struct Site {
     line: u32,
     start: u32,
     symbol: u32,
@@ -30,7 +30,7 @@ struct Document {
     path: String,
     /// How many of the indexer's column units a character takes.
     width: fn(char) -> usize,
-    occurrences: Vec<Occurs>,
+    occurrences: Vec<Site>,
     /// Of the text that was indexed. Most indexers leave that out.
     text_hash: Option<u64>,
 }
@@ -68,7 +68,7 @@ fn read(bytes: &[u8]) -> Result<Vec<Document>, protobuf::Error> {
         };
         let next = ids.len() as u32;
         let defines = it.symbol_roles & SymbolRole::Definition as i32 != 0;
-        (start < end && !it.symbol.starts_with("local ")).then(|| Occurs {
+        (start < end && !it.symbol.starts_with("local ")).then(|| Site {
             line: line as u32,
             start: start as u32,
             symbol: *ids.entry(it.symbol).or_insert(next),
@@ -89,14 +89,14 @@ fn read(bytes: &[u8]) -> Result<Vec<Document>, protobuf::Error> {
 }
 
 impl Document {
-    fn offset(&self, text: &Text, occurs: &Occurs) -> u32 {
-        text.offset(occurs.line.saturating_add(1), occurs.start, self.width)
+    fn offset(&self, text: &Text, site: &Site) -> u32 {
+        text.offset(site.line.saturating_add(1), site.start, self.width)
     }
 
     /// An index from CI can be newer than a file and still describe another version of it.
     fn lines_up_with(&self, text: &Text) -> bool {
-        self.occurrences.iter().all(|occurs| {
-            let offset = self.offset(text, occurs) as usize;
+        self.occurrences.iter().all(|site| {
+            let offset = self.offset(text, site) as usize;
             let (before, after) = text.as_str().split_at(offset);
             after.starts_with(|letter: char| !letter.is_whitespace())
                 && !(before.ends_with(is_word_character) && after.starts_with(is_word_character))
@@ -177,8 +177,8 @@ impl Query<'_> {
         let mut found = Vec::new();
         for (&file, &index) in fresh.iter() {
             let document = &loaded.documents[index];
-            for occurs in document.occurrences.iter().filter(|it| it.symbol == symbol && !it.defines) {
-                let offset = document.offset(self.sources.text(file), occurs);
+            for site in document.occurrences.iter().filter(|it| it.symbol == symbol && !it.defines) {
+                let offset = document.offset(self.sources.text(file), site);
                 // In another version of the file, something else may stand there.
                 let is_credible = document.text_hash.is_some()
                     || self.spelled_at(file, offset, self.name(def)).is_some()
@@ -196,8 +196,8 @@ impl Query<'_> {
             let text = self.sources.text(it.node.file);
             let line = text.line_of(it.pos);
             verified(it.node.file).is_some_and(|document| {
-                let mut on_line = document.occurrences.iter().filter(|occurs| occurs.line + 1 == line);
-                on_line.any(|occurs| document.offset(text, occurs) == it.pos)
+                let mut on_line = document.occurrences.iter().filter(|site| site.line + 1 == line);
+                on_line.any(|site| document.offset(text, site) == it.pos)
             })
         };
         let confirmed: FxHashSet<_> = found.iter().map(Use::place).collect();

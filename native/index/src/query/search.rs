@@ -169,15 +169,15 @@ impl Query<'_> {
         // Scattered letters are a last resort.
         let close = found.partition_point(|((closeness, ..), _)| *closeness < Closeness::Fuzzy);
         found.truncate(if close > 0 { close } else { MAX_FUZZY });
-        // A slip of the keys is likelier than scattered letters.
-        let mut slips = if close == 0 { self.slips_for(written) } else { Vec::new() };
-        let near: BTreeSet<_> = slips.iter().map(|&def| self.name(def)).collect();
-        slips.retain(|&def| {
+        // A typo is likelier than scattered letters.
+        let mut typos = if close == 0 { self.meant_by_typo(written) } else { Vec::new() };
+        let near: BTreeSet<_> = typos.iter().map(|&def| self.name(def)).collect();
+        typos.retain(|&def| {
             let is_in_scope = filter.scope.contains(self.sources.path(def.file));
             is_in_scope && self.is_of_kinds(def, filter) && is_qualified(def)
         });
-        slips.extend(found.into_iter().map(|(_, def)| def).filter(|&def| !near.contains(self.name(def))));
-        slips
+        typos.extend(found.into_iter().map(|(_, def)| def).filter(|&def| !near.contains(self.name(def))));
+        typos
     }
 
     fn prominence(&self, def: DefRef) -> u8 {
@@ -189,8 +189,8 @@ impl Query<'_> {
         }
     }
 
-    /// The symbols with the few names that `name` may be a slip for, closest first.
-    fn slips_for(&self, name: &str) -> Vec<DefRef> {
+    /// The symbols with the few names that `name` may be a typo for, closest first.
+    fn meant_by_typo(&self, name: &str) -> Vec<DefRef> {
         let wanted = plain(name);
         let slack = 1 + name.len() / 6;
         let judge = |other: &str| {
@@ -205,7 +205,7 @@ impl Query<'_> {
     }
 
     pub(super) fn near_symbols(&self, name: &str) -> Vec<DefRef> {
-        let near = self.slips_for(name);
+        let near = self.meant_by_typo(name);
         if near.is_empty() {
             self.ranked(name, &Filter::default()).into_iter().take(3).collect()
         } else {

@@ -179,7 +179,7 @@ impl Resolver<'_> {
     fn bindings_so_far(&mut self, call: NodeRef, signature: &Signature, reach: Reach) -> Bindings {
         let mut inference = self.infer_from_arguments(call, signature, reach);
         let result = self.plain_result_if_written(signature);
-        if self.can_teach(result, &inference) {
+        if self.has_unsolved_parameter(result, &inference) {
             // As in `pipe(map(x => …))`: the place of the call says what its callback gets.
             let expected = self.context(call);
             if !matches!(expected, Ty::TOP | Ty::UNKNOWN) {

@@ -17,7 +17,7 @@ use crate::lock::locked;
 
 /// A smaller text cannot nest deeply enough to overflow a parser's stack.
 const RISKY_SIZE: usize = 48 << 10;
-/// Once may be the process being killed for another reason.
+/// One unfinished parse may only mean that the process was killed.
 const CRASHES_TO_SET_ASIDE: u64 = 2;
 /// A crash may have had another cause after all, such as a lack of memory.
 const FORGET_CRASHES_AFTER: Duration = Duration::from_secs(24 * 60 * 60);

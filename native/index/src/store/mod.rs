@@ -247,7 +247,10 @@ impl Store {
     }
 
     fn warn_of(&self, error: &io::Error) {
-        tracing::warn!("cannot write the cache in {}, and does without: {error}", self.root.display());
+        tracing::warn!(
+            "cannot write the cache in {}, so Patchbay works without it: {error}",
+            self.root.display()
+        );
     }
 
     fn create_pack(&self) -> io::Result<OpenPack> {

@@ -202,7 +202,7 @@ impl Query<'_> {
             Fault::MissingModule => format!("there is no module `{name}`"),
             Fault::MissingMember(absence) => match &absence.holder {
                 Holder::Module(file, scope) if !scope.is_some() => {
-                    format!("{} does not give `{name}`", self.sources.path(*file))
+                    format!("{} does not provide `{name}`", self.sources.path(*file))
                 }
                 Holder::Module(..) => format!("the module has no `{name}`"),
                 Holder::Package(_) => format!("the package has no `{name}`"),

@@ -76,8 +76,8 @@ impl Changes {
             let old = old.get(name).map_or(&[][..], Vec::as_slice);
             let new = new.get(name).map_or(&[][..], Vec::as_slice);
             let only_in = |these: &[(String, DefRef)], others: &[(String, DefRef)]| -> Vec<DefRef> {
-                let is_alone = |face: &String| others.iter().all(|(other, _)| other != face);
-                these.iter().filter(|(face, _)| is_alone(face)).map(|&(_, def)| def).collect()
+                let is_alone = |contract: &String| others.iter().all(|(other, _)| other != contract);
+                these.iter().filter(|(contract, _)| is_alone(contract)).map(|&(_, def)| def).collect()
             };
             let mut gone = only_in(old, new);
             let come = only_in(new, old);
@@ -167,14 +167,14 @@ fn declarations(query: &Query, file: Option<FileId>) -> Declarations {
         let says_nothing = it.kind == Kind::Impl && !it.supertypes.is_some();
         if it.name.is_some() && !is_local && !says_nothing {
             let def = file.def(id);
-            all.entry(query.qualified_name(def)).or_default().push((face(query, def), def));
+            all.entry(query.qualified_name(def)).or_default().push((contract(query, def), def));
         }
     }
     all
 }
 
 /// All of a declaration that its users can depend on, without white space.
-fn face(query: &Query, def: DefRef) -> String {
+fn contract(query: &Query, def: DefRef) -> String {
     let facts = query.sources.facts(def.file);
     let it = query.sources.def(def);
     let flags = it.flags.difference(Flags::GENERATOR);

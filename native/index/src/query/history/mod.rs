@@ -186,7 +186,7 @@ impl Walk<'_> {
             };
             let Some(old) = old else { continue };
             let next = self.version(&path, after.as_ref())?;
-            if let Some((found, likeness)) = old.forerunner(&self.name, &now.text, next.as_deref())
+            if let Some((found, likeness)) = old.predecessor(&self.name, &now.text, next.as_deref())
                 && best.as_ref().is_none_or(|(_, best)| likeness > *best)
             {
                 best = Some((

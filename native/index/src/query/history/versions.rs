@@ -131,7 +131,7 @@ impl Version {
     }
 
     /// The definition that became `name` with `text`, among those that the next version of this file has lost.
-    pub fn forerunner(&self, name: &str, text: &str, next: Option<&Self>) -> Option<(&Definition, f32)> {
+    pub fn predecessor(&self, name: &str, text: &str, next: Option<&Self>) -> Option<(&Definition, f32)> {
         let last = |name: &str| name.rsplit('.').next().map(str::to_owned);
         let kept: FxHashSet<_> = next.iter().flat_map(|next| &next.definitions).map(|it| &it.name).collect();
         let lost = self.definitions.iter().filter(|it| !kept.contains(&it.name));

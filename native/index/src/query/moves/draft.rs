@@ -1,4 +1,8 @@
 //! The changes to one file, each at its place in the text as it was.
+//!
+//! Nothing is applied until the end, so offsets from the file's facts stay valid. Imports are kept as whole statements,
+//! since several changes may meet in one: to take `a` out of `import { a, b } from "./x"` and to add `c` from the same
+//! file gives one statement, `import { b, c } from "./x"`.
 
 use std::ops::Range;
 

@@ -13,7 +13,8 @@ use crate::workspace::Texts;
 
 const MAX_FILES: usize = 5000;
 const IGNORED: &str = "git ignores this, so it stays where it is";
-const UNMENDED: &str = "imports of and in a file of this language are not mended";
+const UNMENDED: &str =
+    "Patchbay does not mend imports in this language; check those in this file, and those of it";
 /// Tools make these again.
 const CACHES: [&str; 4] = ["__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache"];
 
@@ -226,7 +227,7 @@ impl Query<'_> {
             }
             if self.holds_secrets(path) && !self.holds_secrets(&new) {
                 return Err(MoveError::BadDestination(format!(
-                    "`{path}` may hold secrets, and its name is what keeps it unread"
+                    "`{path}` may hold secrets, and under the new name Patchbay would read it"
                 )));
             }
             let uncovered =

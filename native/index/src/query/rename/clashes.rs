@@ -91,9 +91,9 @@ impl Query<'_> {
             }
         }
         let is_new = |this: &Self, file: FileId, pos: u32| {
-            let Some(moves) = draft.moves.get(&file) else { return false };
+            let Some(replacements) = draft.replacements.get(&file) else { return false };
             this.spelled_at(file, pos, name)
-                .is_some_and(|pos| moves.binary_search_by_key(&pos, |it| it.to).is_ok())
+                .is_some_and(|pos| replacements.binary_search_by_key(&pos, |it| it.to).is_ok())
         };
         for file in sources.parsed(sources.files_naming(draft.language, name)) {
             let facts = sources.facts(file);

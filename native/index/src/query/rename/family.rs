@@ -1,8 +1,15 @@
 //! Everything that must change its name together with a symbol, and where that name is written.
+//!
+//! Every place that spells the name is resolved once. The family then grows from the symbol until nothing is added: by
+//! the members that it overrides or that override it, by its other declarations, and by whatever else one of its places
+//! means too.
+//!
+//! Say `Circle.area` is renamed. It overrides `Shape.area`, which `Square.area` overrides too, so all three change, with
+//! their calls.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use patchbay_facts::{Expr, Flags, Kind, Language, Name, Role, ScopeId, ScopeKind};
+use patchbay_facts::{Expr, Flags, Kind, Language, Name, NodeId, Role, ScopeId, ScopeKind};
 use rustc_hash::FxHashMap;
 
 use super::names::is_name_part;
@@ -41,6 +48,12 @@ struct Spelling {
     means: Vec<DefRef>,
     /// It means just one of them, and which is not known.
     is_undecided: bool,
+}
+
+/// How to learn what a spelling means.
+enum Meaning {
+    Resolve(NodeId),
+    Declares(Option<DefRef>),
 }
 
 impl<'a> Query<'a> {
@@ -124,18 +137,18 @@ impl<'a> Query<'a> {
                     Expr::Name { .. } => Sides::Value,
                     _ => Sides::Key,
                 };
-                (facts[id].pos, side, Ok(id))
+                (facts[id].pos, side, Meaning::Resolve(id))
             });
             let declarations = sources.named_in(file, hash).map(|def| {
                 let it = sources.def(def);
                 let means = match it.kind {
-                    Kind::Import => Ok(it.value),
+                    Kind::Import => Meaning::Resolve(it.value),
                     // A block of methods, or a Java constructor, spells the name of its type.
                     _ if it.flags.has(Flags::CONSTRUCTOR) => {
-                        Err(Some(self.resolver.owner_class(def).unwrap_or(sources.owner(def))))
+                        Meaning::Declares(Some(self.resolver.owner_class(def).unwrap_or(sources.owner(def))))
                     }
-                    Kind::Impl => Err(None),
-                    _ => Err(Some(sources.primary(def))),
+                    Kind::Impl => Meaning::Declares(None),
+                    _ => Meaning::Declares(Some(sources.primary(def))),
                 };
                 let side = match it.kind {
                     Kind::Import | Kind::Impl => Sides::Whole,
@@ -147,12 +160,12 @@ impl<'a> Query<'a> {
             for (pos, side, means) in uses.chain(declarations.collect::<Vec<_>>()) {
                 let Some(pos) = self.spelled_at(file, pos, name) else { continue };
                 let (means, is_undecided) = match means {
-                    Ok(node) => {
+                    Meaning::Resolve(node) => {
                         let resolution = self.resolver.resolve(file.node(node));
                         let defs = resolution.defs().chain(self.resolver.parameter_named_by(file.node(node)));
                         (defs.map(|def| sources.primary(def)).collect(), resolution.undecided)
                     }
-                    Err(declared) => (Vec::from_iter(declared), false),
+                    Meaning::Declares(declared) => (Vec::from_iter(declared), false),
                 };
                 let side = if has_shorthand && !self.is_parameter_property(file, pos, hash) {
                     side

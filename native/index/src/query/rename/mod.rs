@@ -70,13 +70,13 @@ struct Draft {
     language: Language,
     new_name: String,
     /// For each file, where each replaced name was and where its successor is.
-    moves: BTreeMap<FileId, Vec<Move>>,
+    replacements: BTreeMap<FileId, Vec<Replacement>>,
     /// How many syntax errors each changed file had.
     errors: BTreeMap<FileId, usize>,
 }
 
 #[derive(Clone, Copy)]
-struct Move {
+struct Replacement {
     from: u32,
     to: u32,
     /// How far the text after it has shifted.
@@ -101,7 +101,7 @@ impl Query<'_> {
         match Query::apart(&renamed, |query| query.check_renamed(&draft)) {
             Ok(()) => Ok(draft.rename),
             Err((file, pos, problem)) => Err(RenameError::Clash {
-                location: self.location(file, origin(draft.moves.get(&file), pos)),
+                location: self.location(file, origin(draft.replacements.get(&file), pos)),
                 problem,
             }),
         }
@@ -109,8 +109,8 @@ impl Query<'_> {
 }
 
 /// Where the text that is at `pos` after a rename is before it.
-fn origin(moves: Option<&Vec<Move>>, pos: u32) -> u32 {
-    match moves.and_then(|moves| moves.iter().rfind(|it| it.to <= pos)) {
+fn origin(replacements: Option<&Vec<Replacement>>, pos: u32) -> u32 {
+    match replacements.and_then(|replacements| replacements.iter().rfind(|it| it.to <= pos)) {
         Some(last) if last.to == pos => last.from,
         Some(last) => (i64::from(pos) - last.shift).max(0) as u32,
         None => pos,
@@ -160,18 +160,19 @@ impl Query<'_> {
         let occurrences = family.sites.len();
         let rename =
             Rename { rewrites: Vec::new(), occurrences, possible, mentions, unread: self.unread_for(def) };
-        let mut draft = Draft { rename, language, new_name, moves: BTreeMap::new(), errors: BTreeMap::new() };
+        let mut draft =
+            Draft { rename, language, new_name, replacements: BTreeMap::new(), errors: BTreeMap::new() };
         let sites: Vec<_> = family.sites.iter().map(|(&(file, pos), &sides)| (file, pos, sides)).collect();
         for sites in sites.chunk_by(|a, b| a.0 == b.0) {
             let file = sites[0].0;
-            let (new, moves) = self.respell(file, sites, old, &draft.new_name);
+            let (new, replacements) = self.respell(file, sites, old, &draft.new_name);
             draft.rename.rewrites.push(Rewrite {
                 path: self.sources.path(file).to_owned(),
                 old: self.sources.text(file).as_str().to_owned(),
                 new,
                 moved_to: self.new_path(file, &family, &draft.new_name),
             });
-            draft.moves.insert(file, moves);
+            draft.replacements.insert(file, replacements);
             draft.errors.insert(file, self.sources.facts(file).errors.len());
         }
         Ok(draft)
@@ -183,7 +184,7 @@ impl Query<'_> {
             return Some(reason);
         }
         if !def.id.is_some() || it.kind == Kind::Module && it.value.is_some() {
-            return Some("it is a file, and imports of files are not rewritten");
+            return Some("it is a file; move_symbol renames a file and mends its imports");
         }
         if it.flags.has(Flags::CONSTRUCTOR) {
             return Some("it is a constructor; rename its class");
@@ -197,10 +198,10 @@ impl Query<'_> {
         sites: &[(FileId, u32, Sides)],
         old: &str,
         new: &str,
-    ) -> (String, Vec<Move>) {
+    ) -> (String, Vec<Replacement>) {
         let text = self.sources.text(file).as_str();
         let mut result = String::with_capacity(text.len());
-        let mut moves = Vec::new();
+        let mut replacements = Vec::new();
         let mut copied = 0;
         for &(_, pos, sides) in sites {
             let before = &text[copied..pos as usize];
@@ -215,9 +216,9 @@ impl Query<'_> {
             result.extend([new, &behind]);
             copied = pos as usize + if let Sides::Abbreviated(length) = sides { length } else { old.len() };
             copied += usize::from(matches!(shorthand, Some((_, Shorthand::Colon))));
-            moves.push(Move { from: pos, to, shift: result.len() as i64 - copied as i64 });
+            replacements.push(Replacement { from: pos, to, shift: result.len() as i64 - copied as i64 });
         }
-        (result + &text[copied..], moves)
+        (result + &text[copied..], replacements)
     }
 
     /// Java and PHP want a top-level type in a file of its name.

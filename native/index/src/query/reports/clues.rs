@@ -6,7 +6,6 @@ use crate::derived::Term;
 use crate::query::words::{Vocabulary, identifiers, split_identifier, whole_term};
 use crate::text::is_word_character;
 
-/// The rest of a longer report is output of some program, which the start has samples of.
 /// Of a longer report, the start and the end are read.
 pub const MAX_REPORT_BYTES: usize = 64 << 10;
 const TITLE_WEIGHT: f32 = 3.0;

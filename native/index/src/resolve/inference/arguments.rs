@@ -101,7 +101,7 @@ impl Resolver<'_> {
             }
         }
         let pattern = self.argument_type_at(signature, parameter, index);
-        if !self.can_teach(pattern, inference) {
+        if !self.has_unsolved_parameter(pattern, inference) {
             return;
         }
         if let Expr::Record { ty, entries } = self.expr(argument)
@@ -133,7 +133,7 @@ impl Resolver<'_> {
                 Expr::Key { name, .. } => {
                     let key = self.text_type(self.facts(entry.file).text(name));
                     if let Some(wanted) = self.declared_property(pattern, key, inference.language)
-                        && self.can_teach(wanted, inference)
+                        && self.has_unsolved_parameter(wanted, inference)
                     {
                         let given = self.value(entry);
                         self.infer(wanted, given, inference);

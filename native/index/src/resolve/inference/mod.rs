@@ -67,7 +67,7 @@ impl Inference {
 impl Resolver<'_> {
     /// Learns from `actual` what the type parameters in `pattern` stand for.
     pub(super) fn infer(&mut self, pattern: Ty, actual: Ty, inference: &mut Inference) {
-        if matches!(actual, Ty::NOTHING | Ty::NEVER) || !self.can_teach(pattern, inference) {
+        if matches!(actual, Ty::NOTHING | Ty::NEVER) || !self.has_unsolved_parameter(pattern, inference) {
             return;
         }
         if actual == Ty::UNKNOWN {
@@ -87,7 +87,7 @@ impl Resolver<'_> {
     }
 
     /// Whether `pattern` mentions a parameter that is still to be solved.
-    pub(super) fn can_teach(&mut self, pattern: Ty, inference: &Inference) -> bool {
+    pub(super) fn has_unsolved_parameter(&mut self, pattern: Ty, inference: &Inference) -> bool {
         match self.kind(pattern) {
             Type::Parameter(parameter) => inference.is_unsolved(parameter),
             _ if inference.wanted.is_none() => self.is_generic(pattern),
@@ -266,7 +266,7 @@ impl Resolver<'_> {
             if is_predicate { this.proven_type(signature) } else { this.plain_result(signature) }
         };
         let result = result_of(self, &wanted);
-        if self.can_teach(result, inference) {
+        if self.has_unsolved_parameter(result, inference) {
             let given = result_of(self, &given);
             match self.kind(result) {
                 // Unlike a `null` among the arguments, a function's lack of a result is all there is to know.
@@ -288,7 +288,9 @@ impl Resolver<'_> {
                 is_rest(self, parameter) && !rest.first().is_some_and(|&first| is_rest(self, first));
             let taken = if takes_all { rest } else { &rest[..rest.len().min(1)] };
             // A parameter without an annotation gets its type from the pattern.
-            if !self.can_teach(pattern, inference) || taken.iter().any(|&it| !self.def(it).ty.is_some()) {
+            if !self.has_unsolved_parameter(pattern, inference)
+                || taken.iter().any(|&it| !self.def(it).ty.is_some())
+            {
                 continue;
             }
             let types: Tys = taken.iter().map(|&it| self.type_of_def(it, given.env, false)).collect();
@@ -330,7 +332,7 @@ impl Resolver<'_> {
                 fields.filter(|&field| self.sources.def(field).namespaces.intersects(Namespaces::FIELD))
             {
                 let declared = self.declared_type(field);
-                if self.can_teach(declared, &inference) {
+                if self.has_unsolved_parameter(declared, &inference) {
                     let value = self.value(entry);
                     self.infer(declared, value, &mut inference);
                 }

@@ -30,18 +30,19 @@ impl Resolver<'_> {
                 matches!(this.kind(actual), Type::Instance(def, _) if this.def(def).node.is_some());
             let properties = this.properties(if is_literal { actual } else { pattern }, language);
             for property in properties.iter().take(MAX_MEMBERS) {
-                if !this.can_teach(pattern, inference) {
+                if !this.has_unsolved_parameter(pattern, inference) {
                     return;
                 }
                 if let Some(wanted) = this.declared_property(pattern, property.key, language)
-                    && this.can_teach(wanted, inference)
+                    && this.has_unsolved_parameter(wanted, inference)
                     && let Some(given) = this.declared_property(actual, property.key, language)
                 {
                     this.infer(wanted, given, inference);
                 }
             }
-            if let Some(entry) =
-                this.entry_of(pattern, language).filter(|&entry| this.can_teach(entry, inference))
+            if let Some(entry) = this
+                .entry_of(pattern, language)
+                .filter(|&entry| this.has_unsolved_parameter(entry, inference))
             {
                 let given = this.any_property(actual, language);
                 this.infer(entry, given, inference);
@@ -93,7 +94,7 @@ impl Resolver<'_> {
         let given_keys = self.keyof(actual, inference.language);
         self.infer(keys, given_keys, inference);
         let value = self.operand(def.file.node(mapped.value), env);
-        if self.can_teach(value, inference) {
+        if self.has_unsolved_parameter(value, inference) {
             let given = self.any_property(actual, inference.language);
             self.infer(value, given, inference);
         }

@@ -51,7 +51,7 @@ fn require_same_builds(from: &str, to: &str) -> Result<()> {
     }
     if suffixes(from) != suffixes(to) || !to.ends_with(".go") {
         return Err(MoveError::BadDestination(
-            "by its name, that file is in other builds than the old one".into(),
+            "that file's name puts it in other builds than the old file; keep the same suffix, such as `_test.go` or `_linux.go`".into(),
         ));
     }
     Ok(())

@@ -92,7 +92,9 @@ fn new_package(this: &FileMove, file: FileId) -> Result<String> {
         package.split('.').all(is_identifier) || package.is_empty() && sources.package(file).is_empty()
     };
     package.filter(is_valid).ok_or_else(|| {
-        MoveError::BadDestination(format!("`{folder}` is no package's folder below a root of Java sources"))
+        MoveError::BadDestination(format!(
+            "`{folder}` is not a package's folder below a root of Java sources"
+        ))
     })
 }
 

@@ -63,7 +63,7 @@ impl Query<'_> {
             )));
         }
         if !rules.extensions.iter().any(|it| from.ends_with(it)) {
-            return Err(MoveError::Immovable("only the whole of such a file can move".into()));
+            return Err(MoveError::Immovable("a file of this type can move only as a whole".into()));
         }
         if sources.id(&to).is_none() && !matches!(self.file_text(&to), FileText::Absent) {
             return Err(MoveError::BadDestination(format!(

@@ -47,7 +47,7 @@ impl SymbolMove<'_, '_> {
             return Err(self.query.obstacle(
                 self.to,
                 pos,
-                format!("this needs `{}` before what that needs is defined", self.name),
+                format!("this uses `{}` before the definitions that it depends on", self.name),
             ));
         }
         self.place = Some(place);

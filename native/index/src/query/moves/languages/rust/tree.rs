@@ -65,7 +65,7 @@ impl<'a> Query<'a> {
         match parent.filter(|&it| self.resolver.rust_crate_root(it) == root) {
             Some(parent) => Ok((parent, name)),
             None => Err(MoveError::BadDestination(format!(
-                "`{folder}` is no module of the same crate; a move stays within its crate"
+                "`{folder}` is not a module of the same crate; a move stays within its crate"
             ))),
         }
     }

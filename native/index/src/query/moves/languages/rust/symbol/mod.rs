@@ -24,7 +24,7 @@ pub(super) fn prepare_destination(query: &mut Query, from: FileId, to: &str) -> 
         return if is_same {
             Ok(Texts::new())
         } else {
-            Err(MoveError::BadDestination("that file is no module of the same crate".into()))
+            Err(MoveError::BadDestination("that file is not a module of the same crate".into()))
         };
     }
     let (parent, name) = query.parent_module(from, to)?;

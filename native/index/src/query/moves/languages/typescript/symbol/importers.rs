@@ -12,7 +12,7 @@ use crate::sources::NodeRef;
 use crate::text::is_word_character;
 use patchbay_facts::{Expr, Flags, Language, Name, Role, ScopeId};
 
-const MOCKED: &str = "this mocks the old file, and so no longer what has left it";
+const MOCKED: &str = "this mocks the old file, so the moved code is no longer mocked";
 
 /// Points each import of `exported` from the old file at the new one. Returns whether there was any.
 pub(super) fn retarget_importers(this: &mut SymbolMove, exported: &str) -> Result<bool> {

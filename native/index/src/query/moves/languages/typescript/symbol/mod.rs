@@ -16,7 +16,7 @@ use crate::query::moves::symbol::SymbolMove;
 use crate::query::moves::{MoveError, Result};
 use crate::sources::{DefRef, FileId};
 
-const WHOLE: &str = "the old file is used as a whole here, and no longer has it";
+const WHOLE: &str = "this uses the old file as a whole, which no longer has the moved code";
 
 pub(super) fn mend(this: &mut SymbolMove) -> Result<()> {
     let sources = this.query.sources;

@@ -64,7 +64,7 @@ fn supply_own(this: &mut SymbolMove, need: &Need) -> Result<()> {
         return Err(this.query.obstacle(
             this.from,
             sources.def(need.binding).pos,
-            "the moved code needs this, which is no ES import",
+            "the moved code needs this, and it is not an ES import",
         ));
     }
     let is_type = are_types(this, &defs);
