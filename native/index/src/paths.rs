@@ -58,6 +58,11 @@ pub fn range_under(folder: &str) -> std::ops::Range<String> {
     format!("{folder}/")..format!("{folder}0")
 }
 
+/// `a/b/c`, then `b/c`, then `c`.
+pub(crate) fn endings(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.split_once('/')?.1))
+}
+
 /// `folder`, then each folder above it up to the root.
 pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))

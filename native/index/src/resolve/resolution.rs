@@ -58,6 +58,16 @@ impl Resolution {
         })
     }
 
+    /// Keeps only the definitions that pass the test. Targets of any other sort go.
+    pub fn keep_defs(&mut self, mut test: impl FnMut(DefRef) -> bool) {
+        self.targets.retain(|target| matches!(*target, Target::Def { def, .. } if test(def)));
+    }
+
+    /// Removes the definitions that pass the test. Targets of any other sort stay.
+    pub fn drop_defs(&mut self, mut test: impl FnMut(DefRef) -> bool) {
+        self.targets.retain(|target| !matches!(*target, Target::Def { def, .. } if test(def)));
+    }
+
     pub fn has_defs(&self) -> bool {
         self.defs().next().is_some()
     }

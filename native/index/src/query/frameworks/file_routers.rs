@@ -68,7 +68,7 @@ pub(super) static OTHERS: Framework = Framework {
 /// The part of `path` below the first folder of this name.
 fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
     let inside = |path: &'p str| path.strip_prefix(folder)?.strip_prefix('/');
-    inside(path).or_else(|| path.match_indices('/').find_map(|(slash, _)| inside(&path[slash + 1..])))
+    paths::endings(path).find_map(inside)
 }
 
 fn next_path(path: &str) -> Option<&str> {

@@ -14,7 +14,7 @@ use crate::preludes::DJANGO;
 use crate::resolve::members::MemberQuery;
 use crate::resolve::types::Env;
 use crate::resolve::values::FieldAccess;
-use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
+use crate::resolve::{Ident, Resolution, Resolver, Ty, Type};
 use crate::sources::{DefRef, FileId, NodeRef};
 
 pub(super) static FRAMEWORK: Framework = Framework {
@@ -293,7 +293,7 @@ impl Resolver<'_> {
             matches!(sources.expr(def.file.node(sources.def(def).value)), Expr::Call { .. })
                 && !sources.def(def).body.is_some()
         };
-        fields.targets.retain(|target| matches!(*target, Target::Def { def, .. } if is_field(def)));
+        fields.keep_defs(is_field);
         Some(fields)
     }
 }

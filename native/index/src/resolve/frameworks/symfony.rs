@@ -45,7 +45,9 @@ impl Resolver<'_> {
     /// A repository names its entity in `parent::__construct($registry, Post::class)`.
     fn repository_member(&mut self, ty: Ty, wanted: MemberQuery) -> Option<Resolution> {
         let class = self.class_of(ty).filter(|it| it.file.is_workspace())?;
-        self.extends_library_class(ty, &["ServiceEntityRepository"]).then_some(())?;
+        if !self.extends_library_class(ty, &["ServiceEntityRepository"]) {
+            return None;
+        }
         let sources = self.sources;
         let entity =
             sources.calls_named(class.file, "__construct").find_map(|call| sources.argument(call, 1, ""))?;

@@ -30,9 +30,7 @@ impl Resolver<'_> {
             return found;
         }
         let mut macros = self.in_c_namespace("", NameUse { namespaces: Namespaces::MACRO, ..used });
-        macros
-            .targets
-            .retain(|it| matches!(it, Target::Def { def, .. } if !self.def(*def).parameters.is_some()));
+        macros.keep_defs(|def| !self.def(def).parameters.is_some());
         if macros.is_empty() || macros.undecided { found } else { macros }
     }
 

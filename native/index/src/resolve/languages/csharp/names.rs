@@ -55,7 +55,7 @@ impl Resolver<'_> {
         let is_own_type = |def: DefRef| {
             def.file == used.node.file && self.def(def).scope == scope && self.def(def).kind.has_members()
         };
-        declared.targets.retain(|it| !matches!(*it, Target::Def { def, .. } if is_own_type(def)));
+        declared.drop_defs(is_own_type);
         let mut paths = self.namespaces_at(used.node.file, scope).into_iter();
         let mut found = declared.or_else(|| self.in_csharp_namespace(paths.next().unwrap_or_default(), used));
         found = found.or_else(|| self.through_usings(used, scope));
@@ -142,7 +142,7 @@ impl Resolver<'_> {
         if found.targets.len() > 1 && found.defs().all(|def| !self.def(def).kind.is_callable()) {
             let mut defs = found.defs().collect();
             self.keep_nearest(&mut defs, used.node.file);
-            found.targets.retain(|it| matches!(it, Target::Def { def, .. } if defs.contains(def)));
+            found.keep_defs(|def| defs.contains(&def));
         }
         let is_global_alias =
             |def: &DefRef| self.def(*def).kind == Kind::Import && self.def(*def).scope == ScopeId::EXPORTS;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use patchbay_facts::{Kind, Language, Namespaces, ScopeId};
 
 use crate::paths::{self, ancestors, join};
-use crate::resolve::{Ident, Resolution, Resolver, Target, Type};
+use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
 use crate::sources::FileId;
 
 /// Each module's path and folder, the longest path first.
@@ -82,11 +82,7 @@ impl Resolver<'_> {
         folders.extend(ancestors(here).map(|folder| join(&join(folder, "vendor"), path)));
         if modules.is_empty() && !is_standard {
             // With no `go.mod`, the workspace is some part of the import path.
-            folders.extend(
-                std::iter::once(path)
-                    .chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]))
-                    .map(str::to_owned),
-            );
+            folders.extend(paths::endings(path).map(str::to_owned));
         }
         match folders.iter().find_map(|folder| self.importable_go_file(folder)) {
             Some(file) => {
@@ -110,10 +106,12 @@ impl Resolver<'_> {
         }
         let facts = self.facts(file);
         let imports = facts.bound_in(ScopeId::TOP).iter().filter(|&&id| facts[id].kind == Kind::Import);
-        let named = imports.map(|&id| self.value(file.node(facts[id].value))).collect::<Vec<_>>().into_iter().find(|&ty| {
-            matches!(self.kind(ty), Type::Package(it) if self.package_files(it).first().is_some_and(|&first| self.go_package_name(first) == name.text))
-        });
-        named.map(Target::Other).into_iter().collect()
+        let values: Vec<_> = imports.map(|&id| self.value(file.node(facts[id].value))).collect();
+        let has_name = |&ty: &Ty| {
+            let Type::Package(package) = self.kind(ty) else { return false };
+            self.package_files(package).first().is_some_and(|&first| self.go_package_name(first) == name.text)
+        };
+        values.into_iter().find(has_name).map(Target::Other).into_iter().collect()
     }
 }
 

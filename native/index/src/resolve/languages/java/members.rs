@@ -17,9 +17,7 @@ impl Resolver<'_> {
     ) -> Resolution {
         // A variable hides a type of the same name.
         if declared.defs().any(|def| self.def(def).namespaces == Namespaces::VALUE) {
-            declared.targets.retain(
-                |it| !matches!(it, Target::Def { def, .. } if self.def(*def).namespaces == Namespaces::TYPE),
-            );
+            declared.drop_defs(|def| self.def(def).namespaces == Namespaces::TYPE);
         }
         declared.or_else(|| self.implicit_member(used, scope))
     }

@@ -41,9 +41,7 @@ impl Resolver<'_> {
         if extensions.is_empty() && !found.is_declared() && role == Role::Call {
             // `result.verify()` may call a variable of the type `Result.() -> Unit`.
             let mut held = self.lookup_from(NameUse { namespaces: Namespaces::VALUE, ..used });
-            held.targets.retain(
-                |it| matches!(*it, Target::Def { def, .. } if self.holds_function_with_receiver(def)),
-            );
+            held.keep_defs(|def| self.holds_function_with_receiver(def));
             if !held.is_empty() {
                 return Resolution { undecided: true, ..held };
             }
@@ -92,9 +90,7 @@ impl Resolver<'_> {
         if !wanted.on_instance {
             return of_companions.or_else(|| found);
         }
-        of_companions.targets.retain(
-            |it| !matches!(*it, Target::Def { def, .. } if found.defs().any(|own| self.hides(own, def))),
-        );
+        of_companions.drop_defs(|def| found.defs().any(|own| self.hides(own, def)));
         found.add(of_companions);
         found
     }
@@ -129,7 +125,7 @@ impl Resolver<'_> {
             ty,
             MemberQuery { name: Ident::new(name), namespaces: Namespaces::METHOD, ..wanted },
         );
-        found.targets.retain(|it| matches!(*it, Target::Def { def, .. } if self.defs(def.file, self.def(def).parameters).len() == parameter_count));
+        found.keep_defs(|def| self.defs(def.file, self.def(def).parameters).len() == parameter_count);
         found
     }
 

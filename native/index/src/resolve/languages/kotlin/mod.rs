@@ -1,4 +1,4 @@
-//! Kotlin. It shares Java's packages and standard classes, and has Java's rules where it differs in nothing.
+//! Kotlin. It shares Java's packages and standard classes, and uses Java's rules except where it differs.
 
 mod from_java;
 mod members;

@@ -136,7 +136,7 @@ impl Resolver<'_> {
             });
             self.keep_nearest(&mut twins, from);
             if !twins.contains(&def) {
-                found.targets.retain(|it| !matches!(*it, Target::Def { def: other, .. } if other == def));
+                found.drop_defs(|other| other == def);
             }
         }
     }
@@ -217,9 +217,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn drop_extensions(&self, found: &mut Resolution) {
-        found
-            .targets
-            .retain(|it| !matches!(*it, Target::Def { def, .. } if self.receiver_parameter(def).is_some()));
+        found.drop_defs(|def| self.receiver_parameter(def).is_some());
     }
 
     /// A call needs a function that takes as many arguments, or a variable that holds something to call.

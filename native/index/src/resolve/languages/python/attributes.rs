@@ -9,7 +9,7 @@ use crate::resolve::members::MemberQuery;
 use crate::resolve::names::NameUse;
 use crate::resolve::types::Env;
 use crate::resolve::values::FieldAccess;
-use crate::resolve::{Ident, Resolution, Resolver, Target, Ty, Type};
+use crate::resolve::{Ident, Resolution, Resolver, Ty, Type};
 use crate::sources::{DefRef, NodeRef};
 
 impl Resolver<'_> {
@@ -138,7 +138,9 @@ impl Resolver<'_> {
             && self.parameter_for(&self.parameters(&signature), key, 0).is_none()
         {
             let mut fields = self.member(instance, name, Namespaces::ALL, Language::Python);
-            fields.targets.retain(|it| matches!(it, Target::Def { def, .. } if self.def(*def).kind == Kind::Field && !self.def(*def).flags.has(Flags::ASSIGNED)));
+            fields.keep_defs(|def| {
+                self.def(def).kind == Kind::Field && !self.def(def).flags.has(Flags::ASSIGNED)
+            });
             return fields;
         }
         Resolution::default()

@@ -18,7 +18,8 @@ use crate::resolve::{Ident, Resolution, Resolver, Target};
 use crate::sources::{DefRef, FileId, NodeRef};
 
 const MANY_NAMESAKES: usize = 16;
-const UNTOLD: Option<Name> = Some(Name::of(""));
+/// The key of constants whose surrounding path is not known without resolving it.
+const UNKNOWN_PLACE: Option<Name> = Some(Name::of(""));
 
 #[derive(Default)]
 pub(in crate::resolve::languages) struct Cache {
@@ -35,13 +36,13 @@ impl Constants {
     }
 
     fn is_any_nested(&self) -> bool {
-        self.0.keys().any(|&around| around.is_some() && around != UNTOLD)
+        self.0.keys().any(|&around| around.is_some() && around != UNKNOWN_PLACE)
     }
 
     fn maybe_in(&self, path: &str) -> Vec<DefRef> {
         let around = path.rsplit('.').next().filter(|it| !it.is_empty()).map(Name::new);
         let mut found: Vec<_> =
-            [around, UNTOLD].iter().filter_map(|it| self.0.get(it)).flatten().copied().collect();
+            [around, UNKNOWN_PLACE].iter().filter_map(|it| self.0.get(it)).flatten().copied().collect();
         found.sort_unstable();
         found
     }
@@ -212,8 +213,9 @@ impl Resolver<'_> {
 
     /// A constant of the workspace may be in reach through a library's class that the workspace has opened.
     pub(super) fn ruby_undeclared_name(&mut self, used: NameUse) -> Target {
-        let is_librarys = used.namespaces == Namespaces::TYPE && self.constants_named(used.name).is_empty();
-        if is_librarys { self.library_global(used, false) } else { Target::Unknown }
+        let is_from_library =
+            used.namespaces == Namespaces::TYPE && self.constants_named(used.name).is_empty();
+        if is_from_library { self.library_global(used, false) } else { Target::Unknown }
     }
 
     /// `Outer::Name`.

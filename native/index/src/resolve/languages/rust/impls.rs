@@ -108,7 +108,9 @@ impl Resolver<'_> {
             }
             other => matches!(other, Type::Library { .. }),
         };
-        is_trait.then_some(())?;
+        if !is_trait {
+            return None;
+        }
         [true, false].into_iter().find_map(|by_receiver| {
             let ty = match self.arguments(call).first() {
                 Some(&first) if by_receiver => self.value(first),

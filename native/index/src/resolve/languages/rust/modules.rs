@@ -43,8 +43,8 @@ impl Crates {
                 crates.libraries.entry(name.replace('-', "_")).or_default().extend(root);
             }
         }
+        crates.has_manifest = !manifests.is_empty();
         for (_, manifest) in &manifests {
-            crates.has_manifest = true;
             let targets =
                 manifest.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
             let sections =

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use oxc_resolver::ResolveOptions;
-use patchbay_facts::{DefId, Flags};
 
 use crate::paths::{ancestors, join};
 use crate::resolve::modules::module_target;
@@ -38,7 +37,7 @@ impl Resolver<'_> {
     /// What importing an installed package gives: its file, or the block in which that declares the package.
     pub(super) fn installed_target(&mut self, from: FileId, specifier: &str) -> Option<Target> {
         let file = self.installed_module(from, specifier)?;
-        let is_script = file.is_dependency() && self.facts(file)[DefId::NONE].flags.has(Flags::GLOBAL);
+        let is_script = file.is_dependency() && self.is_script(file);
         let block = if is_script { self.ambient_blocks(from, specifier).first().copied() } else { None };
         Some(block.map_or(module_target(file), Target::plain))
     }
@@ -71,7 +70,8 @@ impl Resolver<'_> {
         self.memo.languages.typescript.installed.get_or_insert_with(create).clone()
     }
 
-    /// Has an install or an upgrade noticed. Returns whether any package could be installed for `from`.
+    /// Notes the folders that an install or an upgrade would change.
+    /// Returns whether any package could be installed for `from`.
     fn note_install_folders(&self, from: FileId, specifier: &str) -> bool {
         let sources = self.sources;
         let is_package =

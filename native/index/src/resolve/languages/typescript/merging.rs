@@ -53,11 +53,7 @@ impl Resolver<'_> {
         let Some(entry) = self.installed_module(from, name) else { return Vec::new() };
         let files = self.referenced_files(entry);
         let blocks = files.iter().flat_map(|&file| self.sources.bound(file, ScopeId::TOP, Name::new(name)));
-        blocks
-            .filter(|&def| {
-                self.is_ambient_module(def) && self.facts(def.file)[DefId::NONE].flags.has(Flags::GLOBAL)
-            })
-            .collect()
+        blocks.filter(|&def| self.is_ambient_module(def) && self.is_script(def.file)).collect()
     }
 
     /// Inside `declare module "name"`, all that the module has is in scope.
@@ -72,21 +68,12 @@ impl Resolver<'_> {
         if !declared.is_empty() || !self.is_ambient_module(block) || self.def(block).body != scope {
             return declared;
         }
-        let Target::Def { def: module, .. } =
-            self.import_by_folder(file, self.ident_of(block).text, Self::node_import)
-        else {
+        let Some((module, found)) = self.in_declared_module(block, used.name, used.namespaces) else {
             return declared;
         };
-        let found = self.module_member(
-            module.file,
-            self.def(module).body,
-            used.name,
-            used.namespaces,
-            &mut Default::default(),
-        );
         // What the module only passes on with `export *` does not hide the file's own names.
         let is_own_name = self.sources.bound(file, ScopeId::TOP, used.name.name).next().is_some();
-        if found.defs().any(|def| def.file == module.file || !is_own_name) { found } else { declared }
+        if found.defs().any(|def| def.file == module || !is_own_name) { found } else { declared }
     }
 
     /// The interfaces in other files that add to `def`: the workspace's, and those that its own file refers to.
@@ -128,20 +115,22 @@ impl Resolver<'_> {
         if !self.is_ambient_module(block) {
             return false;
         }
-        let Target::Def { def: module, .. } =
-            self.import_by_folder(block.file, self.ident_of(block).text, Self::node_import)
-        else {
-            return false;
-        };
-        let name = self.ident_of(interface);
-        let exported = self.module_member(
-            module.file,
-            self.def(module).body,
-            name,
-            Namespaces::TYPE,
-            &mut Default::default(),
-        );
-        exported.defs().any(|def| self.sources.primary(def) == self.sources.primary(target))
+        let exported = self.in_declared_module(block, self.ident_of(interface), Namespaces::TYPE);
+        let is_target = |def| self.sources.primary(def) == self.sources.primary(target);
+        exported.is_some_and(|(_, found)| found.defs().any(is_target))
+    }
+
+    /// The file of the module that a `declare module "name"` block is about, and what that exports as `name`.
+    fn in_declared_module(
+        &mut self,
+        block: DefRef,
+        name: Ident,
+        namespaces: Namespaces,
+    ) -> Option<(FileId, Resolution)> {
+        let imported = self.import_by_folder(block.file, self.ident_of(block).text, Self::node_import);
+        let Target::Def { def: module, .. } = imported else { return None };
+        let body = self.def(module).body;
+        Some((module.file, self.module_member(module.file, body, name, namespaces, &mut Default::default())))
     }
 
     /// The names of the namespaces around `def`, if every file can see the outermost.

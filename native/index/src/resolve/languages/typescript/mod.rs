@@ -131,6 +131,6 @@ pub(super) struct Cache {
     installed: Option<Rc<oxc_resolver::Resolver>>,
     /// The interfaces that `declare module` and `declare global` blocks hold, by their names.
     ambient_interfaces: FxHashMap<Name, Vec<DefRef>>,
-    /// The scopes whose names every file sees.
+    /// The definitions that every file sees, by their names.
     globals: FxHashMap<Name, Rc<[DefRef]>>,
 }

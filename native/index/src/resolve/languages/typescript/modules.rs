@@ -85,9 +85,7 @@ impl Resolver<'_> {
             let inside = path.strip_prefix(project.out_dir.as_deref()?)?.strip_prefix('/')?;
             self.script_at(&join(project.root_dir.as_deref()?, inside))
         });
-        let target = target.trim_start_matches("./");
-        let tails =
-            std::iter::once(target).chain(target.match_indices('/').map(|(slash, _)| &target[slash + 1..]));
+        let tails = paths::endings(target.trim_start_matches("./"));
         let in_sources =
             || tails.take(3).find_map(|tail| self.script_at(&join(&join(&package.folder, "src"), tail)));
         configured.or_else(in_sources).or_else(|| self.script_at(&path))
@@ -207,15 +205,19 @@ impl Resolver<'_> {
         self.script_at(&join(&join(root, "src"), &inside)).or_else(|| self.script_at(&join(root, &inside)))
     }
 
+    /// Whether the file is not a module, so that what it declares is global.
+    pub(super) fn is_script(&self, file: FileId) -> bool {
+        self.facts(file)[DefId::NONE].flags.has(Flags::GLOBAL)
+    }
+
     fn ambient_module(&self, specifier: &str) -> Option<Target> {
         let mut declared = self.sources.named(Language::TypeScript, specifier);
         // In a module, the same syntax only adds to a library.
-        let is_script = |file| self.facts(file)[DefId::NONE].flags.has(Flags::GLOBAL);
         declared
             .find(|&def| {
                 self.def(def).kind == Kind::Module
                     && self.def(def).namespaces == Namespaces::NONE
-                    && is_script(def.file)
+                    && self.is_script(def.file)
             })
             .map(Target::plain)
     }
