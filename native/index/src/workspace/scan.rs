@@ -67,9 +67,13 @@ impl Class {
     }
 }
 
+/// A folder that holds one of these is a virtual environment or a cache, and is left out.
+const MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+
 /// The folder whose contents depend on the file at `path`, if that decides what is indexed.
 pub fn ruled_by(path: &str) -> Option<&str> {
-    matches!(paths::file_name(path), ".gitignore" | ".ignore" | "pyvenv.cfg").then(|| paths::parent(path))
+    let name = paths::file_name(path);
+    (matches!(name, ".gitignore" | ".ignore") || MARKERS.contains(&name)).then(|| paths::parent(path))
 }
 
 pub fn relative(root: &Path, path: &Path) -> Option<String> {
@@ -262,8 +266,7 @@ fn marker_in(folder: &Path, depth: usize) -> Option<&'static str> {
     if depth > MARKER_DEPTH {
         return None;
     }
-    let marker =
-        ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].into_iter().find(|name| folder.join(name).exists());
+    let marker = MARKERS.into_iter().find(|name| folder.join(name).exists());
     marker.or_else(|| (depth > 1 && patchbay_git::is_linked_worktree(folder)).then_some(".git"))
 }
 

@@ -89,6 +89,10 @@ fn ignore_files_decide_and_folder_names_do_not() {
     folder.write(".gitignore", "build/\n");
     await_watcher();
     assert!(!is_indexed(&mut workspace, "build/a.py") && is_indexed(&mut workspace, "vendor/a.py"));
+
+    folder.write("deploy/CACHEDIR.TAG", "");
+    await_watcher();
+    assert!(!is_indexed(&mut workspace, "deploy/a.py"));
 }
 
 #[cfg(unix)]
