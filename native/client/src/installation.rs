@@ -23,8 +23,7 @@ pub const COMPILER_FOLDER: &str = "typescript";
 /// A hub of an earlier version may still run, and starts its children from its own folder.
 const VERSIONS_KEPT: usize = 3;
 /// What Patchbay keeps in its home folder, beside `bin`.
-const OWN: [&str; 12] = [
-    "agents",
+const OWN: [&str; 11] = [
     "cache",
     "clients",
     "config.json",
@@ -75,6 +74,7 @@ pub fn purge(home: &Home) -> Result<Vec<PathBuf>> {
     }
     let _ = fs::remove_file(stable_binary(home));
     let _ = fs::remove_dir(home.path().join("bin"));
+    crate::liveness::remove_folder(home);
     // PATCHBAY_HOME may name a folder that holds other things too.
     let is_dedicated = home.path().ends_with(".patchbay");
     for path in

@@ -47,6 +47,14 @@ pub fn sweep(home: &Home) {
     }
 }
 
+/// Its name is a common one, so it goes only if it holds nothing but the empty files that proxies make.
+pub(crate) fn remove_folder(home: &Home) {
+    let is_lock = |file: &PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
+    if entries(&folder(home)).all(|file| is_lock(&file)) {
+        let _ = fs::remove_dir_all(folder(home));
+    }
+}
+
 fn folder(home: &Home) -> PathBuf {
     home.path().join("agents")
 }

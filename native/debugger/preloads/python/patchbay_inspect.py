@@ -142,7 +142,9 @@ def trace_line(frame: FrameType, event: str, _argument: object) -> Any:
 def note_other_tracer() -> None:
     if sys.gettrace() is not trace_call:
         for watch in WATCHES:
-            emit(watch, "note", text="another tracer, such as coverage, took over: some values may be missing")
+            emit(
+                watch, "note", text="another tracer, such as coverage, took over: some values may be missing"
+            )
 
 
 def watch_code(codes: list[CodeType]) -> None:

@@ -33,12 +33,10 @@ impl Run for RenameSymbol {
     async fn run(self, context: Context<'_>) -> Result<Answer, Failure> {
         let (edited, left) = match self.dry_run {
             true => {
-                context
-                    .worker
-                    .run(|reader| {
-                        self.draft(&mut reader.query(), None).map(|(draft, left)| (draft.preview(), left))
-                    })
-                    .await?
+                let (draft, left) =
+                    context.worker.run(|reader| self.draft(&mut reader.query(), None)).await?;
+                denials::require_no_settings(context.caller().is_user, &draft.paths())?;
+                (draft.preview(), left)
             }
             false => context.edit(|query, seen| self.draft(query, Some(seen))).await?,
         };

@@ -13,8 +13,7 @@ use crate::workspace::Texts;
 
 const MAX_FILES: usize = 5000;
 const IGNORED: &str = "git ignores this, so it stays where it is";
-const UNMENDED: &str =
-    "Patchbay does not mend imports in this language; check those in this file, and those of it";
+const UNMENDED: &str = "Patchbay does not mend imports in this language; check this file's imports, and the files that import it";
 /// Tools make these again.
 const CACHES: [&str; 4] = ["__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache"];
 

@@ -184,7 +184,7 @@ impl Query<'_> {
             return Some(reason);
         }
         if !def.id.is_some() || it.kind == Kind::Module && it.value.is_some() {
-            return Some("it is a file; move_symbol renames a file and mends its imports");
+            return Some("it is a file; use move_symbol, or move it and change its imports yourself");
         }
         if it.flags.has(Flags::CONSTRUCTOR) {
             return Some("it is a constructor; rename its class");

@@ -47,7 +47,7 @@ impl SymbolMove<'_, '_> {
             return Err(self.query.obstacle(
                 self.to,
                 pos,
-                format!("this uses `{}` before the definitions that it depends on", self.name),
+                format!("`{0}` is used here, above a definition that `{0}` needs", self.name),
             ));
         }
         self.place = Some(place);
