@@ -90,19 +90,27 @@
     return typeof value === "object" && !(value instanceof Error) ? serialize(value) : String(value);
   }
 
-  function call(server, tool, args = {}) {
-    // Made now, so that its stack has the script's line.
-    const error = new Error();
-    return new Promise((resolve, reject) => {
-      const json = serializeArguments(args);
-      const request = `{"call":{"id":${++lastId},"server":${serialize(server)},"tool":${serialize(tool)}`;
-      send(`${request},"arguments":${json}}}`);
-      waiting.set(lastId, (reply) =>
-        reply.error
-          ? reject(Object.assign(error, { name: "ToolError" }, reply.error))
-          : resolve(valueOf(reply)),
-      );
-    });
+  function toolNamed(server, tool) {
+    const names = `"server":${serialize(server)},"tool":${serialize(tool)}`;
+    return (args = {}) => {
+      // Made now, so that its stack has the script's line.
+      const error = new Error();
+      return new Promise((resolve, reject) => {
+        const json = serializeArguments(args);
+        send(`{"call":{"id":${++lastId},${names},"arguments":${json}}}`);
+        waiting.set(lastId, (reply) =>
+          reply.error
+            ? reject(Object.assign(error, { name: "ToolError" }, reply.error))
+            : resolve(valueOf(reply)),
+        );
+      });
+    };
+  }
+
+  /** Makes each name's value once, since a loop asks for the same tool again and again. */
+  function remembering(make) {
+    const made = new Map();
+    return (name) => made.get(name) ?? made.set(name, make(name)).get(name);
   }
 
   /** Has every name. The language asks an object what it is by two of them, and is not given a tool then. */
@@ -124,7 +132,7 @@
     send(serialize({ thrown: { ...thrown, stack: String(stack ?? "") } }));
   }
 
-  const mcp = anyName((server) => anyName((tool) => (args) => call(server, tool, args)));
+  const mcp = anyName(remembering((server) => anyName(remembering((tool) => toolNamed(server, tool)))));
   const print = (...values) => tell({ print: `${values.map(show).join(" ")}\n`.toWellFormed() });
   const printers = ["log", "info", "warn", "error", "debug", "dir", "table"].map((name) => [name, print]);
   globalThis.mcp = mcp;

@@ -5,14 +5,14 @@ use std::{
     io::{self, BufRead, BufReader, Read, Write},
     path::Path,
     process::{Command, Stdio},
-    sync::mpsc::{self, Receiver, Sender},
+    sync::mpsc::{self, Sender},
     thread,
 };
 
 use patchbay_tool::{ErrorCode, execution::Runtime};
 use serde_json::json;
 
-use super::{Event, Job, PRELUDE, Progress, next_event, progress::MAX_MESSAGE_BYTES};
+use super::{Event, Events, Job, PRELUDE, Progress, next_event, progress::MAX_MESSAGE_BYTES};
 
 const RUNNER: &str = include_str!("../../js/host.js");
 
@@ -21,8 +21,7 @@ pub(super) fn run(
     program: &Path,
     job: Job,
     progress: &mut Progress,
-    events: &Receiver<Event>,
-    sender: &Sender<Event>,
+    events: &mut Events,
 ) -> io::Result<()> {
     let flags: &[_] = match runtime {
         Runtime::Deno => &["eval", "--quiet", "--no-lock"],
@@ -49,7 +48,7 @@ pub(super) fn run(
     thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(format!("{line}\n").as_bytes())));
     let _ =
         input.send(json!({"mark": mark, "prelude": PRELUDE, "javascript": job.javascript, "args": job.args}));
-    let sender = sender.clone();
+    let sender = events.add_source();
     thread::spawn(move || read_output(output, &mark, &sender));
 
     while !progress.is_over() {

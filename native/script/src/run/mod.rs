@@ -1,13 +1,12 @@
 //! A worker: runs one script at a time, each in fresh state and within limits.
 
+mod events;
 mod host;
 mod progress;
 mod sandbox;
 
 use std::{
     io,
-    sync::mpsc::{self, Receiver, Sender},
-    thread,
     time::{Duration, Instant},
 };
 
@@ -17,13 +16,19 @@ use patchbay_tool::{
 };
 use serde_json::Value;
 
-use self::{progress::Progress, sandbox::Sandbox};
-use crate::{compile::compile, scan::scan, script::Script, stdio::Message};
+use self::{
+    events::{Event, Events},
+    progress::Progress,
+    sandbox::Sandbox,
+};
+use crate::{compile::compile, scan::scan, script::Script};
 
 const PRELUDE: &str = include_str!("../../js/prelude.js");
 /// The hub is often woken on this core, and would wait there while the next sandbox is made.
 /// Much longer, and the next script would have to wait for its sandbox.
 const ANSWER_HEAD_START: Duration = Duration::from_micros(400);
+/// Any length will do, since an idle worker only waits again.
+const IDLE_WAIT: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy)]
 struct Job<'a> {
@@ -32,27 +37,21 @@ struct Job<'a> {
     args: &'a str,
 }
 
-enum Event {
-    FromHub(Message),
-    HubGone,
-    /// A message from a script in a host runtime.
-    Told(String),
-    Printed(String),
-    RuntimeGone,
-}
-
 pub fn serve() -> io::Result<()> {
-    let (sender, events) = mpsc::channel();
-    let from_hub = sender.clone();
-    thread::spawn(move || {
-        let messages = io::stdin().lines().map_while(Result::ok).filter_map(|line| Message::parse(&line));
-        messages.map(Event::FromHub).chain([Event::HubGone]).try_for_each(|event| from_hub.send(event).ok())
-    });
+    let mut events = Events::new()?;
     // Each sandbox is made before its script arrives, and taken down after the answer has left.
     let mut sandbox = Sandbox::new(0)?;
     let mut runs = 0;
-    let mut early = None;
-    while let Some(Event::FromHub(message)) = early.take().or_else(|| events.recv().ok()) {
+    let mut pending = None;
+    loop {
+        let message = match pending.take() {
+            Some(Event::FromHub(message)) => message,
+            Some(Event::HubGone) => return Ok(()),
+            _ => {
+                pending = events.next(Instant::now() + IDLE_WAIT)?;
+                continue;
+            }
+        };
         if message.calls("scan") {
             message.answer(|ScanRequest { code }| Ok(scan(&code)))?;
             continue;
@@ -60,22 +59,16 @@ pub fn serve() -> io::Result<()> {
         let before = runs;
         message.answer(|request| {
             runs += 1;
-            run(&request, &sandbox, &events, &sender)
+            run(&request, &sandbox, &mut events)
         })?;
         if runs > before {
-            early = events.recv_timeout(ANSWER_HEAD_START).ok();
+            pending = events.next(Instant::now() + ANSWER_HEAD_START)?;
             sandbox = Sandbox::new(runs)?;
         }
     }
-    Ok(())
 }
 
-fn run(
-    request: &RunRequest,
-    sandbox: &Sandbox,
-    events: &Receiver<Event>,
-    sender: &Sender<Event>,
-) -> io::Result<Evaluation> {
+fn run(request: &RunRequest, sandbox: &Sandbox, events: &mut Events) -> io::Result<Evaluation> {
     let prepared = Script::new(&request.code, request.runtime.is_host())
         .and_then(|script| Ok((compile(&script)?, script)));
     let (compiled, script) = match prepared {
@@ -92,7 +85,7 @@ fn run(
         Some(program) => {
             let mut progress = Progress::new(0);
             progress.begin(timeout);
-            host::run(request.runtime, program, job, &mut progress, events, sender)?;
+            host::run(request.runtime, program, job, &mut progress, events)?;
             progress
         }
         None => sandbox.run(job, timeout, events)?,
@@ -100,10 +93,10 @@ fn run(
     Ok(progress.finish(|stack| compiled.trace(&script, stack)))
 }
 
-/// The next event, or `None` at the deadline. Fails once the hub has gone.
-fn next_event(events: &Receiver<Event>, deadline: Instant) -> io::Result<Option<Event>> {
-    match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-        Ok(Event::HubGone) => Err(io::ErrorKind::BrokenPipe.into()),
-        event => Ok(event.ok()),
+/// The next event for a script that runs, or `None` at the deadline. Fails once the hub has gone.
+fn next_event(events: &mut Events, deadline: Instant) -> io::Result<Option<Event>> {
+    match events.next(deadline)? {
+        Some(Event::HubGone) => Err(io::ErrorKind::BrokenPipe.into()),
+        event => Ok(event),
     }
 }

@@ -4,14 +4,13 @@ use std::{
     cell::RefCell,
     io,
     rc::Rc,
-    sync::mpsc::Receiver,
     time::{Duration, Instant},
 };
 
 use patchbay_tool::ErrorCode;
 use rquickjs::{Context, Ctx, Function, Object, Persistent, Runtime, context::EvalOptions};
 
-use super::{Event, Job, PRELUDE, Progress, next_event};
+use super::{Event, Events, Job, PRELUDE, Progress, next_event};
 use crate::compile::FILE_NAME;
 
 const TIMERS: &str = include_str!("../../js/timers.js");
@@ -52,7 +51,7 @@ impl Sandbox {
         Ok(Self { prelude, fire_timer, context, progress })
     }
 
-    pub(super) fn run(&self, job: Job, timeout: Duration, events: &Receiver<Event>) -> io::Result<Progress> {
+    pub(super) fn run(&self, job: Job, timeout: Duration, events: &mut Events) -> io::Result<Progress> {
         self.progress.borrow_mut().begin(timeout);
         self.enter(|js| {
             let source = job.javascript.to_owned();
