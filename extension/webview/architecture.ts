@@ -2,7 +2,7 @@
 import { button, html } from "./dom";
 import { Explorer, type View, ZOOM_STEP } from "./explorer";
 import { mark } from "./marks";
-import type { HostMessage, PageMessage } from "./messages";
+import type { HostMessage, PageMessage } from "../src/commands/architectureMessages";
 import { Search } from "./search";
 import { Tree } from "./tree";
 

@@ -2,7 +2,7 @@
 import type { Direction } from "./arrows";
 import { button, count, html } from "./dom";
 import { mark, marksOf } from "./marks";
-import type { Hotspot } from "./messages";
+import type { Hotspot } from "../src/commands/architectureMessages";
 import { MAX_CHILDREN } from "./simplify";
 import {
   heaviestFirst,

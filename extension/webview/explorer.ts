@@ -5,7 +5,7 @@ import { Diagram } from "./diagram";
 import { html } from "./dom";
 import type { Point } from "./geometry";
 import { type Layout, layOut } from "./layout";
-import type { Hotspot } from "./messages";
+import type { Hotspot } from "../src/commands/architectureMessages";
 import { lineage, type Module, type Tree } from "./tree";
 
 /** Modules are named by their paths, so that a view also fits a newer map. */

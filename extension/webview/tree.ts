@@ -1,6 +1,6 @@
 /** The engine's map, with its positions in lists turned into links. */
 import type { get_import_map } from "../src/generated/tools";
-import type { Hotspot } from "./messages";
+import type { Hotspot } from "../src/commands/architectureMessages";
 
 /** A folder or a file. */
 export interface Module {

@@ -1,7 +1,7 @@
 /** Show Architecture: the panel around `webview/architecture.ts`, which draws the map. */
 import { join } from "node:path";
 import * as vscode from "../vscode";
-import type { HostMessage, PageMessage } from "../../webview/messages";
+import type { HostMessage, PageMessage } from "./architectureMessages";
 import type { get_architecture, get_import_map } from "../generated/tools";
 import { asProse } from "../notices";
 import { uriOf } from "../paths";

@@ -1,4 +1,5 @@
-import type { get_architecture, get_import_map } from "../src/generated/tools";
+/** What the architecture panel and its page, in `extension/webview`, say to each other. */
+import type { get_architecture, get_import_map } from "../generated/tools";
 
 export type Hotspot = get_architecture.Hotspot;
 
