@@ -320,6 +320,37 @@ test("a test that only has a new neighbour has not changed", async (t) => {
   );
 });
 
+test("overload signatures and a setter belong to their symbol, in its text and in its history", async (t) => {
+  const script = (type: string) =>
+    `export function pad(a: ${type}): string;\nexport function pad(a: unknown) {\n  return String(a);\n}\n`;
+  const python = (type: string, value: number) => `class Cart:
+    @overload
+    def add(self, a: ${type}) -> None: ...
+    def add(self, a): pass
+
+    @property
+    def size(self): return 0
+
+    @size.setter
+    def size(self, a): print(${value})
+`;
+  const repository = Repository.for(t, { "a.ts": script("string"), "b.py": python("str", 1) });
+  if (!repository) return;
+  repository.commit();
+  repository.commit({ "a.ts": script("number"), "b.py": python("int", 1) });
+  repository.commit({ "b.py": python("int", 2) });
+  const agent = await repository.project.stdio();
+  const read = async (symbolId: string) =>
+    (await value(agent, "get_symbol", { symbolId, history: 9 })).symbol;
+
+  for (const id of ["pad", "Cart.add", "Cart.size"]) {
+    const changes = (await read(id)).history.map((it: any) => it.change);
+    assert.deepEqual(changes, ["changed", "added"], id);
+  }
+  assert.match((await read("pad")).overloads.join(), /^[^,]*pad\(a: number\): string;?$/);
+  assert.deepEqual((await read("Cart.add")).overloads, ["def add(self, a: int) -> None"]);
+});
+
 test("history follows plain files and branches across a rename, and counts overloads apart", async (t) => {
   const notes = "one two three four five six seven\n";
   const overloads = (n: number) =>

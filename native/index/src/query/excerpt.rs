@@ -1,10 +1,11 @@
 //! Pieces of source text: a definition, its documentation, the line of a use.
 
-use patchbay_facts::DefId;
+use patchbay_facts::{DefId, Flags};
 
 use super::Query;
 use crate::sources::{DefRef, FileId};
 
+const MAX_OVERLOADS: usize = 20;
 const MAX_USE_TEXT: usize = 160;
 /// How far a call is followed past its first line.
 const MAX_CALL_BYTES: u32 = 1200;
@@ -124,7 +125,23 @@ impl<'a> Query<'a> {
         self.sources.text(def.file).slice(it.start, it.end)
     }
 
-    /// The whole definition, with its overload signatures and without the comment above it.
+    /// A function's other signatures, which its [`source`](Self::source) does not show.
+    pub fn overloads_of(&self, def: DefRef) -> Vec<String> {
+        let it = self.sources.def(def);
+        if !it.kind.is_callable() {
+            return Vec::new();
+        }
+        let facts = self.sources.facts(def.file);
+        // In the workspace, an overload with a body is a symbol of its own, which can be asked for.
+        let is_listed = |id: DefId| {
+            let is_own_signature = facts[id].primary == def.id && facts[id].flags.has(Flags::SIGNATURE);
+            id != def.id && facts[id].kind.is_callable() && (def.file.is_dependency() || is_own_signature)
+        };
+        let others = facts.bound(it.scope, it.name).iter().copied().filter(|&id| is_listed(id));
+        others.take(MAX_OVERLOADS).map(|id| self.signature(def.file.def(id))).collect()
+    }
+
+    /// The whole definition, with a setter that follows its getter, and without the comment above it.
     pub fn source(&self, def: DefRef) -> SourceLines<'a> {
         let facts = self.sources.facts(def.file);
         let it = self.sources.def(def);

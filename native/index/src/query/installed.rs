@@ -8,7 +8,6 @@ use crate::words::words_in;
 
 /// How many names and imports are followed from a use to its module.
 const MAX_PATH_LENGTH: usize = 32;
-const MAX_OVERLOADS: usize = 20;
 
 /// An installed package.
 pub struct Package {
@@ -128,18 +127,6 @@ impl Query<'_> {
         let mut ranked: Vec<_> = best.into_values().collect();
         ranked.sort_unstable();
         ranked.into_iter().map(|(.., file)| file).collect()
-    }
-
-    /// The other signatures of a dependency's overloaded function, which has no body to read instead.
-    pub fn overloads_of(&self, def: DefRef) -> Vec<String> {
-        let it = self.sources.def(def);
-        if !def.file.is_dependency() || !it.kind.is_callable() {
-            return Vec::new();
-        }
-        let namesakes =
-            self.sources.facts(def.file).bound(it.scope, it.name).iter().map(|&id| def.file.def(id));
-        let others = namesakes.filter(|&other| other != def && self.sources.def(other).kind.is_callable());
-        others.take(MAX_OVERLOADS).map(|other| self.signature(other)).collect()
     }
 
     /// The package that holds `def`, if that is a dependency's.

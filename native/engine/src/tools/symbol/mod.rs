@@ -68,7 +68,7 @@ struct Detail {
     /// The installed dependency that it is part of.
     #[serde(skip_serializing_if = "Option::is_none")]
     package: Option<Package>,
-    /// The other signatures of a dependency's function.
+    /// A function's other signatures.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     overloads: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

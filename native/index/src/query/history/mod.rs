@@ -22,7 +22,7 @@ use serde::Serialize;
 
 pub use self::hotspots::{Hotspot, Hotspots};
 pub(super) use self::versions::ParsedVersions;
-use self::versions::{Version, decode, full_name, whole_lines};
+use self::versions::{Version, decode, full_name, lines_of};
 use super::Query;
 use crate::disk::MAX_FILE_SIZE;
 use crate::paths;
@@ -213,11 +213,7 @@ impl Query<'_> {
     ) -> patchbay_git::Result<History> {
         let sources = self.sources;
         let (facts, text) = (sources.facts(def.file), sources.text(def.file).as_str());
-        let lines = if def.id.is_some() {
-            whole_lines(text, facts[def.id].start, facts[def.id].end)
-        } else {
-            0..text.len()
-        };
+        let lines = if def.id.is_some() { lines_of(facts, def.id, text) } else { 0..text.len() };
         let plain = |text: &str| Rc::from(text.replace("\r\n", "\n"));
         let current = Sighting::at(text, lines);
         let current = Sighting { text: plain(&current.text), surrounded: plain(&current.surrounded) };

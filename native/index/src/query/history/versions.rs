@@ -58,8 +58,27 @@ pub(super) fn decode(path: &str, bytes: Vec<u8>) -> Option<String> {
     patchbay_text::decode_source(path, bytes).map(|text| text.replace("\r\n", "\n"))
 }
 
+/// The lines of a definition, with its overload signatures, and with a setter that follows its getter.
+pub(super) fn lines_of(facts: &Facts, id: DefId, text: &str) -> Range<usize> {
+    let def = &facts[id];
+    let mut extent = def.start..def.end;
+    for &other in facts.bound(def.scope, def.name) {
+        let other = &facts[other];
+        if other.primary != id || other.kind != def.kind {
+            continue;
+        }
+        let is_overload = other.kind.is_callable() && other.flags.has(Flags::SIGNATURE);
+        let gap = text.get(extent.end as usize..other.start as usize);
+        let is_accessor = other.body.is_some() && gap.is_some_and(|gap| gap.trim_start().is_empty());
+        if is_overload || is_accessor {
+            extent = extent.start.min(other.start)..extent.end.max(other.end);
+        }
+    }
+    whole_lines(text, extent.start, extent.end)
+}
+
 /// In minified code a line is the whole file, so a line's end that is far away is not looked for.
-pub(super) fn whole_lines(text: &str, start: u32, end: u32) -> Range<usize> {
+fn whole_lines(text: &str, start: u32, end: u32) -> Range<usize> {
     let [start, last, end] = [start, end.saturating_sub(1).max(start), end]
         .map(|offset| text.floor_char_boundary(offset as usize));
     let from = text.floor_char_boundary(start.saturating_sub(NEAR));
@@ -95,7 +114,7 @@ impl Version {
         let definition = |id: DefId| Definition {
             name: full_name(&facts, id),
             overload_name: overload_name(&facts, id, &text),
-            lines: whole_lines(&text, facts[id].start, facts[id].end),
+            lines: lines_of(&facts, id, &text),
             has_members: facts[id].kind.has_members()
                 || facts[id].kind == Kind::Module
                 || facts[id].flags.has(Flags::ASSIGNED),
