@@ -116,7 +116,7 @@ function importRow({ from, to, line }: Import, selected: Module, actions: Detail
     .map(({ name }) => name)
     .join(" → ");
   const tooltip = `${from.path}:${line} imports ${to.path}`;
-  return row(() => actions.openCode(from.path, line), [label], `line ${line}`, tooltip);
+  return row(() => actions.openCode(from.path, line), [label], `imported at line ${line}`, tooltip);
 }
 
 function hotspotRow({ symbol, commits, authors }: Hotspot, actions: DetailActions): Element {

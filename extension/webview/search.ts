@@ -68,7 +68,8 @@ export class Search {
       return option;
     });
     this.list.replaceChildren(...options);
-    if (options.length === 0) this.list.append(html("div", { class: "row note" }, "Nothing has that name."));
+    if (options.length === 0)
+      this.list.append(html("div", { class: "row note" }, "No folder or source file has that name."));
     this.input.setAttribute("aria-activedescendant", `result-${this.active}`);
     this.showList(this.input.value.trim() !== "");
   }

@@ -50,6 +50,7 @@ pub enum Command {
         url: Option<String>,
     },
     /// List the uses of a symbol
+    #[command(alias = "refs")]
     References(References),
     /// Show what a change to a symbol, or a git diff, affects
     Impact(Impact),

@@ -99,7 +99,9 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Tools { server } => queries::tools(options, server).await,
         Command::Call { tool, arguments } => queries::call(options, &tool, &arguments).await,
         Command::Search(arguments) => queries::ask(options, "search_symbols", arguments).await,
-        Command::Grep(arguments) => queries::ask(options, "search_text", arguments).await,
+        Command::Grep(arguments) => {
+            queries::ask(options, "search_text", arguments.with_paths_as_scope()).await
+        }
         Command::History(arguments) => queries::ask(options, "get_symbol", arguments).await,
         Command::Routes { url } => queries::routes(options, url).await,
         Command::References(arguments) => queries::ask(options, "find_references", arguments).await,

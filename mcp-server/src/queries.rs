@@ -1,6 +1,6 @@
 //! Commands that call a tool and print its result.
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -68,7 +68,10 @@ pub fn arguments_in(words: &[String], schema: &Value) -> Result<Value> {
 }
 
 pub async fn routes(options: &Options, url: Option<String>) -> Result<ExitCode> {
-    ask(options, "search_symbols", json!({"query": url.as_deref().unwrap_or("/"), "limit": 1000})).await
+    let url = url.unwrap_or_default();
+    // Without its slash, a URL would be looked for as a name.
+    let query = if url.starts_with('/') || url.contains([' ', ':']) { url } else { format!("/{url}") };
+    ask(options, "search_symbols", json!({"query": query, "limit": 1000})).await
 }
 
 pub async fn cache(options: &Options, action: Cache) -> Result<ExitCode> {
@@ -85,10 +88,29 @@ pub async fn ask(options: &Options, tool: &str, flags: impl Serialize) -> Result
 }
 
 pub async fn reply_of(options: &Options, tool: &str, flags: impl Serialize) -> Result<ToolReply> {
+    let mut arguments = given(flags);
+    lead_paths_from_root(&mut arguments, options.workspace()?.root());
     match options.connect().await {
-        Ok(hub) => call_tool(&hub, tool, given(flags), options.json).await,
-        Err(error) => ask_without_hub(options, tool, |_| Ok(given(flags)), error).await,
+        Ok(hub) => call_tool(&hub, tool, arguments, options.json).await,
+        Err(error) => ask_without_hub(options, tool, |_| Ok(arguments), error).await,
     }
+}
+
+/// Tools take paths from the workspace's root. One that leads nowhere from there may be from the working folder.
+fn lead_paths_from_root(arguments: &mut Value, root: &Path) {
+    let Ok(here) = patchbay_files::canonicalize(".") else { return };
+    let Ok(below_root) = here.strip_prefix(root) else { return };
+    let lead = |value: &mut Value| {
+        let Value::String(id) = value else { return };
+        let path = id.split(['#', ':']).next().unwrap_or_default();
+        if (path == "." || !root.join(path).exists()) && here.join(path).exists() {
+            *id = below_root.join(&id).to_string_lossy().into();
+        }
+    };
+    // A bare word is a symbol's name, even if a folder has it too.
+    let is_path = |id: &&mut Value| id.as_str().is_some_and(|id| id.contains(['.', '/', '\\']));
+    arguments.get_mut("symbolId").filter(is_path).into_iter().for_each(lead);
+    arguments.get_mut("scope").and_then(Value::as_array_mut).into_iter().flatten().for_each(lead);
 }
 
 /// Fails with `unreached`, which says why there is no hub, unless a sandbox is the cause and the tool only reads.

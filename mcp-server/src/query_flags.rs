@@ -149,6 +149,9 @@ pub struct Check {
 pub struct Grep {
     /// Plain text, unless --regex is given
     pattern: String,
+    /// Look only in these files and folders, as with --scope
+    #[serde(skip)]
+    paths: Vec<String>,
     /// Read the pattern as a regular expression
     #[arg(long, short = 'E')]
     regex: bool,
@@ -161,6 +164,13 @@ pub struct Grep {
     #[command(flatten)]
     #[serde(flatten)]
     listing: Listing,
+}
+
+impl Grep {
+    pub fn with_paths_as_scope(mut self) -> Self {
+        self.listing.scope.scope.append(&mut self.paths);
+        self
+    }
 }
 
 #[derive(Args, Serialize)]

@@ -257,6 +257,24 @@ test("a stable id never names two symbols", async (t) => {
   for (const { stableId, location } of longer) assert.deepEqual((await symbol(stableId)).location, location);
 });
 
+test("the tests to run come likeliest first, and those of a distant caller's class are only possible", async (t) => {
+  const project = Project.for(t, {
+    "app.py":
+      "def rate(): ...\ndef tax(): rate()\ndef total(): tax()\n" +
+      "class Bill:\n    def __init__(self): total()\n",
+    "test_a_far.py": "from app import Bill\ndef test_class(): print(Bill)\n",
+    "test_b_near.py": "from app import total\ndef test_total(): total()\n",
+  });
+  const { tests } = await project.json("impact", "rate");
+  assert.deepEqual(
+    tests.map((it: any) => [it.fileId, it.distance, it.possible]),
+    [
+      ["test_b_near.py", 3, false],
+      ["test_a_far.py", 5, true],
+    ],
+  );
+});
+
 test("deleting an overload hands its id to no other", async (t) => {
   const overloads = ["int", "long", "String"].map((type) => `  void add(${type} x) {}\n`).join("");
   const agent = await Project.for(t, {

@@ -110,6 +110,7 @@ test("doctor names a broken config with its line, and the rest works", async (t)
 test("doctor names what is missing around it, each with its fix", async (t) => {
   const project = Project.for(t);
   project.write({ ".git/HEAD": "", ".venv/pyvenv.cfg": "", "../home/.cursor/mcp.json": "{}" });
+  project.write({ "web/package.json": '{"dependencies": {"zod": "4"}}' });
   // The login shell would add the system's folders to the PATH.
   project.env.SHELL = join(project.home, "no-shell");
   await project.json("call", "edit_symbol", "symbolId=tax", "action=delete");
@@ -124,4 +125,5 @@ test("doctor names what is missing around it, each with its fix", async (t) => {
   );
   assert.match(stdout, /warning git: git is not on the PATH/);
   assert.match(stdout, /warning python: .*\.venv has no interpreter/);
+  assert.match(stdout, /warning packages: .*web has no node_modules/);
 });

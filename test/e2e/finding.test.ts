@@ -320,6 +320,23 @@ test("a test that only has a new neighbour has not changed", async (t) => {
   );
 });
 
+test("the history of a line is that of the function it is in, from any folder of a shell", async (t) => {
+  const repository = Repository.for(t, {
+    "shop/tax.py": "def rate(): ...\ndef tax():\n    return rate()\n",
+    "other/tax.py": "rate = 1\n",
+  });
+  if (!repository) return;
+  repository.commit();
+  const { project } = repository;
+  const inShop = async (...args: string[]) =>
+    (await project.run(args, { cwd: join(project.root, "shop") })).stdout;
+
+  assert.match(await inShop("history", "tax.py:3"), /^shop\/tax.py:2 function tax/);
+  assert.match(await inShop("history", "tax.py:3:1"), /^shop\/tax.py:2 function tax/);
+  assert.match(await inShop("history", "tax.py:3:13"), /^shop\/tax.py:1 function rate/);
+  assert.match(await inShop("grep", "rate", "."), /^2 lines in 1 file/);
+});
+
 test("overload signatures and a setter belong to their symbol, in its text and in its history", async (t) => {
   const script = (type: string) =>
     `export function pad(a: ${type}): string;\nexport function pad(a: unknown) {\n  return String(a);\n}\n`;

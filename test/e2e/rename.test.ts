@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { text, value } from "../support/agents";
 import { editing, renames } from "../support/editing";
+import { Project } from "../support/project";
 
 test("a TypeScript function, through imports, exports and shorthand", async (t) => {
   const { answer, refuses, agent, read } = await renames(t, "a.ts#tax", "duty", {
@@ -175,6 +176,18 @@ test("a Rust constant that a format string takes its width from", (t) =>
   renames(t, "WIDTH", "WIDE", {
     "src/lib.rs": 'const «WIDTH»: usize = 4;\nfn f(a: u8) { format!("{«WIDTH»} {a:>«WIDTH»$}"); }',
   }).then(() => undefined));
+
+test("a field's name in a query is to be checked first, however often other files have it", async (t) => {
+  const project = Project.for(t, {
+    "shop/models.py":
+      "from django.db import models\nclass Order(models.Model):\n    number = models.IntegerField()\n" +
+      "Order.objects.filter(number__gt=1)\n# The number of an order.\n",
+    "recorded.txt": "number\n".repeat(1200),
+  });
+  const { stdout } = await project.run(["rename", "--dry-run", "Order.number", "code"]);
+  assert.match(stdout, /as in a query:\nshop\/models.py\n +4 Order.objects.filter\(number__gt=1\)/);
+  assert.match(stdout, /and 1185 more[^]*5 # The number of an order/);
+});
 
 test("one of Java's overloads, and a class with its constructors and its file", async (t) => {
   const { agent, project, read } = await renames(t, "Bag.java:3", "cost", {

@@ -135,7 +135,7 @@ test("the architecture map", async (t) => {
 
   await t.test("leads to the line of an import, to a hotspot and to a file", async () => {
     await details.locator("summary .mark").first().click();
-    await press("total.ts → rate.ts line 3");
+    await press("total.ts → rate.ts imported at line 3");
     await sees("Ln 3, Col 1", STATUS_BAR);
     await sees("total.ts", ".tab.active");
     await photograph("architecture-beside");

@@ -1,4 +1,4 @@
-//! Checks of what Patchbay needs from the machine around it: agents, git and Python.
+//! Checks of what Patchbay needs from the machine around it: agents, git, Python and installed packages.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ pub(super) async fn examine(workspace: &Workspace) -> Vec<Check> {
     let root = workspace.root();
     let environment = environment::of_user().await;
     let profile = environment::profile_problem().await.map(|problem| Check::problem("profile", Verdict::Warning, problem, "Have your profile run `exec` or `exit` only in a terminal, as with `[ -t 1 ] &&`. Then run `patchbay stop`, or restart the editor."));
-    [profile, agents(workspace), git(root, &environment), python(root, &environment)]
+    [profile, agents(workspace), git(root, &environment), python(root, &environment), node_packages(root)]
         .into_iter()
         .flatten()
         .collect()
@@ -46,6 +46,19 @@ fn git(root: &Path, environment: &Environment) -> Option<Check> {
     (root.join(".git").exists() && programs("git", environment, root).is_empty()).then(|| {
         Check::problem("git", Verdict::Warning, detail, "Install git, or add it to the PATH in your profile.")
     })
+}
+
+/// Of the projects at the root and one folder below it. Without a library's types, what passes through it is untyped.
+fn node_packages(root: &Path) -> Option<Check> {
+    let is_installed = |folder: &Path| folder.join("node_modules").is_dir();
+    let has_dependencies = |folder: &Path| {
+        std::fs::read_to_string(folder.join("package.json")).is_ok_and(|it| it.contains("\"dependencies\""))
+    };
+    let mut folders = [root.to_owned()].into_iter().chain(entries(root));
+    let folder = folders.find(|folder| has_dependencies(folder) && !folder.ancestors().any(is_installed))?;
+    let detail =
+        format!("{} has no node_modules, so more uses are possible and fewer are proven", folder.display());
+    Some(Check::problem("packages", Verdict::Warning, detail, "Install that project's packages."))
 }
 
 /// Only where the workspace looks like a Python project. The interpreter is not run: it may be the repository's.

@@ -36,16 +36,30 @@ pub(super) struct Left {
     mentions_total: usize,
     #[serde(flatten)]
     unread: Unread,
+    /// For the text: each reason's first few lines, and how many it has. So no reason crowds out another.
+    #[serde(skip)]
+    samples: Vec<(Vec<Leftover>, usize)>,
 }
 
 impl Left {
     pub fn new(mut possible: Vec<Leftover>, mut mentions: Vec<Leftover>, unread: Vec<Skipped>) -> Self {
         let possible_total = possible.len();
         let mentions_total = mentions.len();
+        let groups =
+            [&possible, &mentions].into_iter().flat_map(|list| list.chunk_by(|a, b| a.reason == b.reason));
+        let samples = groups.map(sample_of).collect();
         possible.truncate(MAX_LEFTOVERS);
         mentions.truncate(MAX_LEFTOVERS);
-        Self { possible, possible_total, mentions, mentions_total, unread: Unread::new(unread) }
+        Self { possible, possible_total, mentions, mentions_total, unread: Unread::new(unread), samples }
     }
+}
+
+/// One line of recorded data may have the name hundreds of times, so lines are counted.
+fn sample_of(group: &[Leftover]) -> (Vec<Leftover>, usize) {
+    let lines = group.chunk_by(|a, b| {
+        a.location.file_id == b.location.file_id && a.location.start_line == b.location.start_line
+    });
+    (lines.clone().take(SHOWN).map(|line| line[0].clone()).collect(), lines.count())
 }
 
 pub(super) fn changes(Rewrite { path, old, new, moved_to }: Rewrite) -> Vec<Change> {
@@ -61,18 +75,15 @@ pub(super) fn changes(Rewrite { path, old, new, moved_to }: Rewrite) -> Vec<Chan
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.edited.fmt(f)?;
-        for group in [&self.left.possible, &self.left.mentions]
-            .into_iter()
-            .flat_map(|list| list.chunk_by(|a, b| a.reason == b.reason))
-        {
+        for (group, total) in &self.left.samples {
             let mut files = ByFile::default();
             write!(f, "\ncheck these; {}:", group[0].reason)?;
-            for Leftover { location, text, .. } in group.iter().take(SHOWN) {
+            for Leftover { location, text, .. } in group {
                 files.row(f, &location.file_id)?;
                 write!(f, "{} {text}", location.start_line)?;
             }
-            if group.len() > SHOWN {
-                write!(f, "\nand {} more; grep for the old name", group.len() - SHOWN)?;
+            if *total > SHOWN {
+                write!(f, "\nand {} more; grep for the old name", total - SHOWN)?;
             }
         }
         self.left.unread.fmt(f)

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::{Context, Run};
 
 const MAX_QUERY_LENGTH: usize = 300;
+const NOT_A_NAME: &str = "this looks for names; query_ast_context takes a question in plain words";
 const NO_ROUTE: &str = "no known route matches; one that is built in code, or in an unknown framework, is not seen. The query `/` lists all that are";
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -88,7 +89,11 @@ impl SearchSymbols {
         let symbols = found[page.range.clone()].iter().map(|&def| query.symbol_with_routes(def)).collect();
         let claims_unused = self.unused == Some(true) && !found.is_empty();
         let unread = claims_unused.then(|| Unread::new(query.unread())).filter(|unread| !unread.is_empty());
-        let note = (found.is_empty() && self.query.as_deref().is_some_and(is_url)).then_some(NO_ROUTE);
+        let note = match self.query.as_deref().filter(|_| found.is_empty()) {
+            Some(asked) if is_url(asked) => Some(NO_ROUTE),
+            Some(asked) if asked.trim().contains(' ') => Some(NOT_A_NAME),
+            _ => None,
+        };
         Ok(match unread {
             Some(_) => {
                 Answer { symbols: Vec::new(), total: 0, unconfirmed: symbols, note, unread, withheld, page }

@@ -2,14 +2,21 @@
 //!
 //! The tests are all that a change can affect only if there are no gaps.
 
-use std::{collections::BTreeSet, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use patchbay_facts::{Flags, Kind};
 use patchbay_git::Changes;
+use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Bounds, Impact, Mention, Query, Removed, Uses, impact::Followed};
+use super::{
+    Bounds, Impact, Mention, Query, Removed, Uses,
+    impact::{Followed, MAX_DISTANT_POSSIBLE},
+};
 use crate::{derived::Region, paths, sources::DefRef};
 
 pub enum Change<'a> {
@@ -22,14 +29,14 @@ pub enum Change<'a> {
 pub struct Effects<'a> {
     pub changed: Vec<DefRef>,
     /// For a diff, how they changed, where that is known.
-    pub alterations: rustc_hash::FxHashMap<DefRef, super::Alteration>,
+    pub alterations: FxHashMap<DefRef, super::Alteration>,
     pub removed: Vec<Removed>,
     /// Types that gained a member which their literals, implementations or `match`es must now cover.
     pub extended: Vec<DefRef>,
     /// Changed files that hold no indexed code.
     pub other_files: Vec<String>,
     pub impact: Impact,
-    /// The changed tests, and the tests and their helpers that reach the change, at any distance.
+    /// The changed tests, and the tests and their helpers that reach the change, at any distance. The likeliest first.
     pub tests: Vec<ReachedTest>,
     /// Of the changed and the removed symbols, where a program may act on them.
     pub mentions: Vec<Mention<'a>>,
@@ -41,6 +48,8 @@ pub struct ReachedTest {
     pub def: DefRef,
     pub distance: u32,
     pub possible: bool,
+    /// It only spells the name of a distant caller, and that name is a common word such as `get`.
+    is_far_fetched: bool,
 }
 
 /// A place past which the effect of a change is not known.
@@ -99,7 +108,7 @@ impl fmt::Display for Gap {
             GapReason::NotCode | GapReason::Prose => write!(f, "{file} is not indexed code"),
             GapReason::Deleted => write!(f, "{file} was deleted"),
             GapReason::NoEarlierText => write!(f, "the earlier text of {file} could not be read"),
-            GapReason::Mentioned => write!(f, "{file} has the name {symbol}"),
+            GapReason::Mentioned => write!(f, "{file} has the name of {symbol}"),
             GapReason::EntryPoint => write!(f, "a framework or a command may reach {symbol}"),
             GapReason::Unnamed => write!(f, "{symbol} may be used without being named"),
             GapReason::Unresolved => write!(f, "the callers of {symbol} are uncertain"),
@@ -136,18 +145,20 @@ impl<'a> Query<'a> {
         let broken: Vec<_> =
             dangling.map(|found| self.container(found)).collect::<BTreeSet<_>>().into_iter().collect();
         // What reaches the change without naming it is looked for apart, since it is no caller.
-        let mut indirect = broken.clone();
-        indirect.extend(effects.removed.iter().filter_map(|removed| removed.holder));
-        for &Followed { def, has_users, .. } in &effects.impact.followed {
-            indirect.extend(self.holder_of(def, has_users));
+        let holders = effects.removed.iter().filter_map(|removed| removed.holder);
+        let mut indirect: BTreeMap<_, _> =
+            broken.iter().copied().chain(holders).map(|def| (def, 0)).collect();
+        // These come nearest first.
+        for &Followed { def, distance, has_users } in &effects.impact.followed {
+            if let Some(holder) = self.holder_of(def, has_users) {
+                indirect.entry(holder).or_insert(distance);
+            }
         }
-        indirect.sort_unstable();
-        indirect.dedup();
         let indirect_impact = self.walk(&indirect, Bounds { depth: 1, ..bounds }, true);
 
         let mut findings = Findings { tests: Vec::new(), gaps: effects.gaps.drain(..).collect() };
         for &def in effects.changed.iter().chain(&broken).filter(|&&def| self.is_test(def)) {
-            findings.tests.push(ReachedTest { def, distance: 0, possible: false });
+            findings.tests.push(ReachedTest { def, distance: 0, possible: false, is_far_fetched: false });
         }
         self.examine_walk(&effects.impact, 0, &mut findings);
         self.examine_walk(&indirect_impact, 1, &mut findings);
@@ -165,10 +176,20 @@ impl<'a> Query<'a> {
         if !effects.removed.is_empty() || effects.changed.iter().any(|&def| !self.subject(def).is_local()) {
             gaps.extend(self.unread().iter().map(|unread| Gap::in_file(&unread.file_id, GapReason::Unread)));
         }
-        tests.sort_by_key(|test| (test.distance, test.possible));
+        self.sort_likeliest_first(&mut tests, &effects.changed);
         let mut seen = BTreeSet::new();
         tests.retain(|test| seen.insert(test.def));
         Effects { tests, gaps: gaps.into_iter().collect(), ..effects }
+    }
+
+    /// A possible step counts as one step more. A test in another language mostly has the URL for a mock of the server.
+    fn sort_likeliest_first(&self, tests: &mut [ReachedTest], changed: &[DefRef]) {
+        let family = |def: DefRef| self.sources.language(def.file).family();
+        let changed: FxHashSet<_> = changed.iter().copied().map(family).collect();
+        tests.sort_by_key(|test| {
+            let is_foreign = !changed.contains(&family(test.def));
+            (test.is_far_fetched, is_foreign, test.distance + u32::from(test.possible), test.possible)
+        });
     }
 
     /// Whether a program may read the document: code names it, its folder or its type, or tests are run from
@@ -196,8 +217,13 @@ impl<'a> Query<'a> {
     /// The walk began at the distance `start` from the change.
     fn examine_walk(&mut self, impact: &Impact, start: u32, findings: &mut Findings) {
         for test in &impact.tests {
-            let distance = start + test.distance;
-            findings.tests.push(ReachedTest { def: test.def, distance, possible: test.possible });
+            findings.tests.push(ReachedTest {
+                def: test.def,
+                distance: start + test.offset + test.distance,
+                // To use the class or module around a caller is not surely to run that caller.
+                possible: test.possible || test.offset > 0,
+                is_far_fetched: false,
+            });
         }
         if impact.cut_short {
             findings.gaps.insert(Gap::in_file("", GapReason::CutShort));
@@ -303,11 +329,18 @@ impl<'a> Query<'a> {
         findings: &mut Findings,
     ) {
         let mut places = BTreeSet::new();
+        let files = mentions.chunk_by(|a, b| a.path == b.path).count();
+        let is_far_fetched = distance > 0 && files > MAX_DISTANT_POSSIBLE;
         for mention in mentions.iter().filter(|mention| mention.may_be_use()) {
             if mention.region == Region::DocTest {
                 places.insert((GapReason::DocTest, mention.path));
             } else if let Some(def) = self.test_around(mention) {
-                findings.tests.push(ReachedTest { def, distance: distance.max(1), possible: true });
+                findings.tests.push(ReachedTest {
+                    def,
+                    distance: distance.max(1),
+                    possible: true,
+                    is_far_fetched,
+                });
             } else {
                 places.extend([(GapReason::Mentioned, mention.path), (GapReason::EntryPoint, home)]);
             }

@@ -7,7 +7,7 @@
 //! Say `total` changes, `checkout` calls it, and `test_checkout` calls `checkout`. At depth 1, `checkout` is the one
 //! caller, and `test_checkout` is a test at distance 2.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use patchbay_facts::{DefId, Flags, Kind, Name};
 
@@ -24,7 +24,7 @@ const FILES_PER_DISTANT_SYMBOL: usize = 10;
 /// How many symbols are followed, beyond the depth, in a workspace that has no test file.
 const MAX_FOLLOWED_WITHOUT_TESTS: usize = 50;
 /// Past the first step, a name with more unresolved uses than this says nothing about one symbol.
-const MAX_DISTANT_POSSIBLE: usize = 12;
+pub(super) const MAX_DISTANT_POSSIBLE: usize = 12;
 
 /// How far a change is followed.
 #[derive(Clone, Copy)]
@@ -45,7 +45,10 @@ impl Bounds {
 /// A definition that uses a changed one, or uses one that does.
 pub struct Affected {
     pub def: DefRef,
+    /// From the symbol at which the walk began.
     pub distance: u32,
+    /// How far that symbol is from the change itself.
+    pub(super) offset: u32,
     /// Some step on the way to it is only a possible use.
     pub possible: bool,
     /// What it uses, one step nearer to the change.
@@ -78,6 +81,21 @@ pub(super) struct Followed {
     pub has_users: bool,
 }
 
+/// The symbols that wait to be followed, each with its distance and offset.
+#[derive(Default)]
+struct Queue {
+    /// By the sum of those two, and then in the order in which they came.
+    steps: BTreeMap<(u32, usize), (DefRef, u32, u32)>,
+    pushed: usize,
+}
+
+impl Queue {
+    fn push(&mut self, def: DefRef, distance: u32, offset: u32) {
+        self.steps.insert((offset + distance, self.pushed), (def, distance, offset));
+        self.pushed += 1;
+    }
+}
+
 /// The definitions that use one symbol, each with its uses and whether all of those are only possible.
 struct Users {
     by_def: BTreeMap<DefRef, (Vec<Use>, bool)>,
@@ -87,18 +105,19 @@ struct Users {
 
 impl Query<'_> {
     pub fn impact(&mut self, changed: &[DefRef], bounds: Bounds) -> Impact {
-        self.walk(changed, bounds, false)
+        self.walk(&changed.iter().map(|&def| (def, 0)).collect(), bounds, false)
     }
 
+    /// `starts` has each symbol's own distance from the change, so that what is nearest to that is followed first.
     /// With `follows_holders`, it also goes from each symbol to its [holder](super::holders).
     pub(super) fn walk(
         &mut self,
-        changed: &[DefRef],
+        starts: &BTreeMap<DefRef, u32>,
         Bounds { depth, mut beyond }: Bounds,
         follows_holders: bool,
     ) -> Impact {
         let mut impact = Impact::default();
-        for &def in changed.iter().filter(|def| def.id != DefId::NONE) {
+        for &def in starts.keys().filter(|def| def.id != DefId::NONE) {
             impact.bases.extend(self.resolver.bases_of(def));
             impact.overrides.extend(self.resolver.overrides_of(def));
             let subtypes: Vec<_> = self
@@ -111,14 +130,14 @@ impl Query<'_> {
             impact.overrides.extend(subtypes.into_iter().filter(|subtype| subtype.id.is_some()));
         }
         let has_tests = self.has_any_tests();
-        let changed: BTreeSet<DefRef> = changed.iter().copied().collect();
         let mut reached: BTreeMap<DefRef, Affected> = BTreeMap::new();
-        let mut waiting: VecDeque<_> = changed.iter().map(|&def| (def, 0)).collect();
+        let mut waiting = Queue::default();
+        starts.iter().for_each(|(&def, &offset)| waiting.push(def, 0, offset));
         let mut searched_names = BTreeSet::new();
         let mut files_left =
             [MAX_FILES_SEARCHED, (beyond * FILES_PER_DISTANT_SYMBOL).max(MAX_FILES_SEARCHED / 10)];
         for _ in 0..MAX_FOLLOWED {
-            let Some(&(through, distance)) = waiting.front() else { break };
+            let Some(&(through, distance, offset)) = waiting.steps.values().next() else { break };
             if distance >= depth {
                 let Some(left) = beyond.checked_sub(1) else { break };
                 beyond = left;
@@ -130,9 +149,13 @@ impl Query<'_> {
             if searched_names.insert(self.name(through)) {
                 *files_left = files_left.saturating_sub(self.count_files_naming(through));
             }
-            waiting.pop_front();
+            waiting.steps.pop_first();
             let done = impact.followed.len();
-            self.sources.task.report("following callers", done, (done + 1 + waiting.len()).min(MAX_FOLLOWED));
+            self.sources.task.report(
+                "following callers",
+                done,
+                (done + 1 + waiting.steps.len()).min(MAX_FOLLOWED),
+            );
             let is_guess = distance > 0 && reached[&through].possible;
             let mut users = self.users_of(through, distance);
             if users.is_partial {
@@ -150,7 +173,7 @@ impl Query<'_> {
             }
             for (def, (uses, only_possible)) in users.by_def {
                 // A changed symbol is also a caller, if it uses another directly.
-                if def == through || distance > 0 && changed.contains(&def) {
+                if def == through || distance > 0 && starts.contains_key(&def) {
                     continue;
                 }
                 let possible = is_guess || only_possible;
@@ -161,8 +184,9 @@ impl Query<'_> {
                     }
                     continue;
                 }
-                reached.insert(def, Affected { def, distance: distance + 1, possible, through, uses });
-                if changed.contains(&def) || self.is_test_case(def) {
+                reached
+                    .insert(def, Affected { def, distance: distance + 1, offset, possible, through, uses });
+                if starts.contains_key(&def) || self.is_test_case(def) {
                     continue;
                 }
                 if !has_tests && distance + 1 >= depth && reached.len() > MAX_FOLLOWED_WITHOUT_TESTS {
@@ -171,11 +195,11 @@ impl Query<'_> {
                     // A guess that rests on a guess is not followed further.
                     impact.uncertain.push((def, distance + 1));
                 } else {
-                    waiting.push_back((def, distance + 1));
+                    waiting.push(def, distance + 1, offset);
                 }
             }
         }
-        impact.cut_short = !waiting.is_empty();
+        impact.cut_short = !waiting.steps.is_empty();
         for mut affected in reached.into_values() {
             affected.uses.sort_by_key(Use::place);
             affected.uses.dedup_by_key(|found| found.place());

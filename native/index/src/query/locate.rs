@@ -74,7 +74,10 @@ impl Query<'_> {
         }
         if let Some((rest, last)) = split_number(id) {
             return match split_number(rest) {
-                Some((path, line)) => self.at_column(self.find_file(path)?, line, last),
+                Some((path, line)) => {
+                    let file = self.find_file(path)?;
+                    self.at_column(file, line, last).unwrap_or_else(|| self.on_line(file, line))
+                }
                 None => self.on_line(self.find_file(rest)?, last),
             };
         }
@@ -98,12 +101,15 @@ impl Query<'_> {
         }
     }
 
-    /// The same, but `path:line` is the definition that the line is in, and never one that it uses.
+    /// The same, but a place that is not on a name is the definition that it is in, and never one that its line uses.
     pub fn locate_in_place(&mut self, id: &str) -> Located {
-        match split_number(id.trim()).filter(|(path, _)| split_number(path).is_none()) {
-            Some((path, line)) => self.around_line(self.find_file(path)?, line),
-            None => self.locate(id),
-        }
+        let Some((rest, last)) = split_number(id.trim()) else { return self.locate(id) };
+        let Some((path, line)) = split_number(rest) else {
+            return self.around_line(self.find_file(rest)?, last);
+        };
+        let file = self.find_file(path)?;
+        let def = self.at_column(file, line, last).unwrap_or_else(|| self.around_line(file, line))?;
+        self.unless_hidden(def.file).map(|_| def)
     }
 
     /// The file that the path in a `path:line` stands for.
@@ -252,7 +258,8 @@ impl Query<'_> {
         .ok()
     }
 
-    fn at_column(&mut self, file: FileId, line: u32, column: u32) -> Located {
+    /// `None` if no name is there.
+    fn at_column(&mut self, file: FileId, line: u32, column: u32) -> Option<Located> {
         let facts = self.sources.facts(file);
         let text = self.sources.text(file);
         let offset = text.offset(line, column.saturating_sub(1), |_| 1);
@@ -270,15 +277,15 @@ impl Query<'_> {
         });
         let used: Vec<_> = used.collect();
         match declared.map(|id| file.def(facts[id].primary)) {
-            Some(def) if used.is_empty() || facts.is_symbol(def.id) => Ok(def),
-            _ if used.is_empty() => self.on_line(file, line),
+            Some(def) if used.is_empty() || facts.is_symbol(def.id) => Some(Ok(def)),
+            _ if used.is_empty() => None,
             declared => {
                 let first = used
                     .iter()
                     .min_by_key(|node| matches!(facts.expr(node.id), Expr::Key { .. }))
                     .copied()
                     .unwrap_or(used[0]);
-                self.targets_of(first).or_else(|error| declared.ok_or(error))
+                Some(self.targets_of(first).or_else(|error| declared.ok_or(error)))
             }
         }
     }

@@ -86,6 +86,19 @@ fn django_includes_modules_and_routers() {
 }
 
 #[test]
+fn a_set_of_views_has_its_own_and_its_inherited_actions() {
+    let urls = "from rest_framework.decorators import action\n\
+                class Base:\n    @action(detail=True)\n    def download(self): ...\n\
+                class Other:\n    @action(detail=True)\n    def unrelated(self): ...\n\
+                class Files(Base):\n    @action(detail=False, url_path='by-name')\n    def find(self): ...\n\
+                router = Router()\nrouter.register('files', Files)\n";
+    assert_eq!(
+        routes(&[("urls.py", urls)]),
+        ["/files/* Files", "/files/by-name Files.find", "/files/{pk}/download Base.download"]
+    );
+}
+
+#[test]
 fn express_mounts_routers_of_other_files() {
     let books = "import express from 'express';\nconst router = express.Router();\nfunction read() {}\nfunction add() {}\n\
                  router.get('/:id', read);\nrouter.route('/new').post(add);\nexport default router;\n";

@@ -3,11 +3,9 @@
 mod render;
 mod risk;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
+use indexmap::IndexMap;
 use patchbay_engine_core::{failures, page::Page};
 use patchbay_index::{
     DefRef, Query,
@@ -266,10 +264,11 @@ impl AnalyzeImpact {
     }
 }
 
+/// The files keep the order of their first tests, which come likeliest first.
 fn test_files(query: &Query, reached: &[ReachedTest]) -> Vec<TestFile> {
-    let mut files: BTreeMap<String, TestFile> = BTreeMap::new();
+    let mut files: IndexMap<String, TestFile> = IndexMap::new();
     let mut run_whole = BTreeSet::new();
-    for &ReachedTest { def, distance, possible } in reached {
+    for &ReachedTest { def, distance, possible, .. } in reached {
         let symbol = query.symbol(def);
         let file_id = symbol.location.file_id;
         // What a `setUp` prepares reaches tests that never name it.
@@ -290,6 +289,5 @@ fn test_files(query: &Query, reached: &[ReachedTest]) -> Vec<TestFile> {
     }
     let mut files: Vec<_> = files.into_values().collect();
     files.iter_mut().filter(|file| run_whole.contains(&file.file_id)).for_each(|file| file.tests.clear());
-    files.sort_by_key(|file| (file.possible, file.distance));
     files
 }

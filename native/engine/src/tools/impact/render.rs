@@ -1,6 +1,6 @@
 //! How the impact of a change reads.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use patchbay_engine_core::render::{ByFile, Heading, Word, joined};
 use patchbay_index::query::{Gap, GapReason, Reference, Symbol};
@@ -126,7 +126,10 @@ fn write_gaps(f: &mut fmt::Formatter<'_>, gaps: &[Gap]) -> fmt::Result {
         GapReason::Mentioned => gap.distance == 0,
         _ => false,
     };
-    let untold: Vec<_> = gaps.iter().filter(|gap| !is_told(gap)).collect();
+    // One example for each symbol and reason is enough.
+    let mut seen = BTreeSet::new();
+    let mut is_new = |gap: &Gap| gap.symbol.clone().is_none_or(|symbol| seen.insert((gap.reason, symbol)));
+    let untold: Vec<_> = gaps.iter().filter(|gap| !is_told(gap) && is_new(gap)).collect();
     if !untold.is_empty() {
         write!(f, "\nnot followed: {}", joined(untold.iter().take(GAPS_SHOWN), "; "))?;
     }

@@ -6,7 +6,7 @@ use super::Framework;
 use crate::paths;
 use crate::query::Query;
 use crate::query::routes::routers::{Declaration, Router, Routing};
-use crate::sources::{FileId, NodeRef};
+use crate::sources::{DefRef, FileId, NodeRef};
 
 pub(super) static FRAMEWORK: Framework = Framework {
     loads: &["{settings,*_settings,urls,wsgi,asgi,apps}.py", "{settings,management/commands}/**/*.py"],
@@ -46,11 +46,18 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
         let router = query.receiving_router(call, routing);
         let name = query.constant_text(sources.argument(call, 2, "basename")).map(|name| name + "-");
         routers.push((router, call.file));
-        let path = format!("{}/*", path.trim_end_matches('/'));
+        let prefix = path.trim_end_matches('/');
+        for (action, path) in actions_of(query, views) {
+            routing.declarations.push(Declaration {
+                router,
+                served_by: Some(views),
+                ..Declaration::new(None, &format!("{prefix}/{path}"), action, call.file)
+            });
+        }
         routing.declarations.push(Declaration {
             router,
             name,
-            ..Declaration::new(None, &path, views, call.file)
+            ..Declaration::new(None, &format!("{prefix}/*"), views, call.file)
         });
     }
     // `[path(…), *router.urls]`.
@@ -73,6 +80,29 @@ fn routes(query: &mut Query, files: &[FileId], routing: &mut Routing) {
             routing.mount(router, Some(Router::Held(file.def(DefId::NONE))), "");
         }
     }
+}
+
+/// The methods that `@action` adds to a set of views or to a class that it extends, each with its path under the set's.
+fn actions_of(query: &mut Query, views: DefRef) -> Vec<(DefRef, String)> {
+    let sources = query.sources;
+    let classes = [vec![views], query.ancestors(views)].concat();
+    let mut files: Vec<_> =
+        classes.iter().map(|class| class.file).filter(|file| file.is_workspace()).collect();
+    files.sort_unstable();
+    files.dedup();
+    let mut actions = Vec::new();
+    for call in query.calls_in(&files, &["action"]) {
+        let Some(method) = query.decorated_by(call).filter(|&it| classes.contains(&sources.owner(it))) else {
+            continue;
+        };
+        let path = query.constant_text(sources.keyed(call, "url_path"));
+        let path = path.unwrap_or_else(|| query.name(method).to_owned());
+        let start = sources.def(method).start;
+        let decorators = sources.text(method.file).slice(start, sources.def(method).pos).replace(' ', "");
+        actions
+            .push((method, if decorators.contains("detail=True") { format!("{{pk}}/{path}") } else { path }));
+    }
+    actions
 }
 
 /// `include` takes a module's name, a module, a list, `router.urls`, or a tuple that starts with one of those.

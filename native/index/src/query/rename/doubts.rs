@@ -10,6 +10,7 @@ use crate::query::languages::{StructuralTyping, rules};
 use crate::query::{Mention, MentionedLine, Query, Use};
 use crate::resolve::Target;
 use crate::sources::DefRef;
+use crate::text::is_word_character;
 
 const UNKNOWN_RECEIVER: &str = "the receiver's type is unknown";
 const DERIVED: &str = "this name is derived from the old one";
@@ -18,6 +19,7 @@ const SAME_SHAPE: &str = "a type of the same shape may be used in its place";
 const LIBRARY: &str = "a library may call it by its old name";
 const CONVENTION: &str = "a framework may find it, or its file, route, view or table, by the old name";
 const KEY: &str = "a string may be used as its key";
+const KEYWORD: &str = "a library may take this keyword for its name, as in a query";
 const ALTERNATIVE: &str = "this binds the same name in the same scope";
 const FIXTURE: &str = "a framework fills this parameter by the function's name";
 const STORED: &str = "its name may be a key in serialized data";
@@ -181,6 +183,17 @@ impl Query<'_> {
         (is_quoted && has_members).then_some(KEY)
     }
 
+    /// As in `filter(name=…)` or `filter(author__name__gt=…)`.
+    fn is_in_keyword(&self, mention: &Mention) -> bool {
+        let Some(file) = self.sources.id(mention.path) else { return false };
+        let (before, rest) = self.sources.text(file).as_str().split_at(mention.offset as usize);
+        let start = before.trim_end_matches(is_word_character).len() as u32;
+        rest.trim_start_matches(is_word_character).starts_with('=')
+            && self
+                .uses_in(file, start..start + 1)
+                .any(|it| matches!(self.sources.expr(it), Expr::Key { .. }))
+    }
+
     /// The mentions that are likely to be uses, and the others.
     fn mentioned(
         &mut self,
@@ -198,6 +211,9 @@ impl Query<'_> {
         {
             match self.doubt_about(mention, family, has_members) {
                 Some(reason) => likely.push(Leftover { location, text, reason }),
+                None if has_members && self.is_in_keyword(mention) => {
+                    others.push(Leftover { location, text, reason: KEYWORD })
+                }
                 None if self.is_indexed(mention.path) => {
                     others.push(Leftover { location, text, reason: MENTION })
                 }
@@ -205,7 +221,7 @@ impl Query<'_> {
             }
         }
         likely.sort_by_key(|leftover| leftover.reason == KEY);
-        others.sort_by_key(|leftover| leftover.reason == MENTION);
+        others.sort_by_key(|leftover| (leftover.reason != KEYWORD, leftover.reason == MENTION));
         [likely, others]
     }
 }

@@ -24,6 +24,7 @@ pub(super) struct Route {
     name: Option<String>,
     /// For a function that is written in place, the symbol around it.
     handler: DefRef,
+    served_by: Option<DefRef>,
     declared_in: FileId,
 }
 

@@ -27,7 +27,11 @@ impl Query<'_> {
         } else {
             def
         };
-        let leads_here = |route: &Route| route.handler == def || route.handler == class;
+        // A request for one action of a class runs its hooks, such as `get_queryset`, but not its other actions.
+        let is_action = routes.iter().any(|route| route.handler == def && route.served_by.is_some());
+        let leads_here = |route: &Route| {
+            route.handler == def || route.handler == class || !is_action && route.served_by == Some(class)
+        };
         if !routes.iter().any(leads_here) {
             return Vec::new();
         }

@@ -36,12 +36,14 @@ pub(in crate::query) struct Declaration {
     pub path: String,
     pub name: Option<String>,
     pub handler: DefRef,
+    /// The class whose other methods the framework may call too, if the handler is one action of it.
+    pub served_by: Option<DefRef>,
     pub file: FileId,
 }
 
 impl Declaration {
     pub fn new(method: Option<&'static str>, path: &str, handler: DefRef, file: FileId) -> Self {
-        Self { router: None, method, path: path.to_owned(), name: None, handler, file }
+        Self { router: None, method, path: path.to_owned(), name: None, handler, served_by: None, file }
     }
 }
 
@@ -84,7 +86,7 @@ impl Query<'_> {
     pub(super) fn complete_routes(&mut self, routing: Routing) -> Vec<Route> {
         let mut prefixes = FxHashMap::default();
         let mut routes = Vec::new();
-        for Declaration { router, method, path, name, handler, file } in &routing.declarations {
+        for Declaration { router, method, path, name, handler, served_by, file } in &routing.declarations {
             for prefix in self.prefixes(*router, &routing, &mut prefixes) {
                 let path = join(&prefix, path);
                 routes.push(Route {
@@ -93,6 +95,7 @@ impl Query<'_> {
                     path,
                     name: name.clone(),
                     handler: *handler,
+                    served_by: *served_by,
                     declared_in: *file,
                 });
             }

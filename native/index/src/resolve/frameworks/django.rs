@@ -190,9 +190,11 @@ impl Resolver<'_> {
 
     /// The default manager, and the accessors that other models' relations add.
     fn model_member(&mut self, ty: Ty, wanted: MemberQuery, found: &Resolution) -> Option<Resolution> {
-        let is_manager = matches!(wanted.name.text, "objects" | "_default_manager" | "_base_manager");
         let accessors = self.reverse_accessors();
         let fields = accessors.get(&wanted.name.name);
+        // A library's base model may bring more managers, such as `all_objects`.
+        let is_manager = matches!(wanted.name.text, "objects" | "_default_manager" | "_base_manager")
+            || fields.is_none() && wanted.name.text.ends_with("_objects");
         if !is_manager && fields.is_none() || !self.is_model(ty) {
             return None;
         }

@@ -1,5 +1,6 @@
 //! What frameworks do to types, which no declaration says. Each is a module, and is asked only where it is used.
 
+mod angular;
 mod django;
 mod laravel;
 mod lombok;
@@ -22,10 +23,11 @@ use super::{Resolution, Resolver, Ty, Type};
 use crate::libraries::Libraries;
 use crate::sources::{DefRef, FileId, NodeRef};
 
-static FRAMEWORKS: [&Framework; 8] = [
+static FRAMEWORKS: [&Framework; 9] = [
     &django::FRAMEWORK,
     &sqlalchemy::FRAMEWORK,
     &pytest::FRAMEWORK,
+    &angular::FRAMEWORK,
     &nuxt::FRAMEWORK,
     &lombok::FRAMEWORK,
     &rails::FRAMEWORK,
