@@ -18,6 +18,7 @@ mod services;
 mod sessions;
 mod setup;
 mod terminal;
+mod typed_paths;
 
 use std::{io, process::ExitCode};
 

@@ -1,6 +1,6 @@
 //! Commands that call a tool and print its result.
 
-use std::{path::Path, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -10,7 +10,7 @@ use patchbay_tool::TOOLSET_KEY;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{options::Options, output, query_flags::Cache};
+use crate::{options::Options, output, query_flags::Cache, typed_paths};
 
 pub async fn tools(options: &Options, server: Option<String>) -> Result<ExitCode> {
     let tools = match server {
@@ -89,28 +89,11 @@ pub async fn ask(options: &Options, tool: &str, flags: impl Serialize) -> Result
 
 pub async fn reply_of(options: &Options, tool: &str, flags: impl Serialize) -> Result<ToolReply> {
     let mut arguments = given(flags);
-    lead_paths_from_root(&mut arguments, options.workspace()?.root());
+    typed_paths::lead_from_root(&mut arguments, options.workspace()?.root());
     match options.connect().await {
         Ok(hub) => call_tool(&hub, tool, arguments, options.json).await,
         Err(error) => ask_without_hub(options, tool, |_| Ok(arguments), error).await,
     }
-}
-
-/// Tools take paths from the workspace's root. One that leads nowhere from there may be from the working folder.
-fn lead_paths_from_root(arguments: &mut Value, root: &Path) {
-    let Ok(here) = patchbay_files::canonicalize(".") else { return };
-    let Ok(below_root) = here.strip_prefix(root) else { return };
-    let lead = |value: &mut Value| {
-        let Value::String(id) = value else { return };
-        let path = id.split(['#', ':']).next().unwrap_or_default();
-        if (path == "." || !root.join(path).exists()) && here.join(path).exists() {
-            *id = below_root.join(&id).to_string_lossy().into();
-        }
-    };
-    // A bare word is a symbol's name, even if a folder has it too.
-    let is_path = |id: &&mut Value| id.as_str().is_some_and(|id| id.contains(['.', '/', '\\']));
-    arguments.get_mut("symbolId").filter(is_path).into_iter().for_each(lead);
-    arguments.get_mut("scope").and_then(Value::as_array_mut).into_iter().flatten().for_each(lead);
 }
 
 /// Fails with `unreached`, which says why there is no hub, unless a sandbox is the cause and the tool only reads.

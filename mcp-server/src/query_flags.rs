@@ -124,7 +124,7 @@ pub struct Move {
     /// A top-level symbol such as src/util.ts#parse, a file or a folder
     #[arg(value_name = "WHAT")]
     symbol_id: String,
-    /// The file that gets the symbol, or the new path, from the workspace's root
+    /// The file that gets the symbol, or the new path. It starts from the same folder as WHAT
     to: String,
     /// Show the changes, and make none
     #[arg(long)]

@@ -275,6 +275,28 @@ test("the tests to run come likeliest first, and those of a distant caller's cla
   );
 });
 
+test("a request that fits an action may also be meant for another set of views", async (t) => {
+  const project = Project.for(t, {
+    "urls.py": `from rest_framework.decorators import action
+class Shares:
+    def retrieve(self): ...
+class Files:
+    @action(detail=True)
+    def download(self): ...
+    @action(detail=True)
+    def preview(self): ...
+router = Router()
+router.register("files/shares", Shares)
+router.register("files", Files)
+`,
+    "test_api.py": 'def test_it(client): client.get("/files/shares/download/")\n',
+  });
+  const nearest = async (id: string) => (await project.json("impact", id)).tests[0]?.distance;
+  assert.equal(await nearest("Shares.retrieve"), 1);
+  assert.equal(await nearest("Files.download"), 1);
+  assert.notEqual(await nearest("Files.preview"), 1);
+});
+
 test("deleting an overload hands its id to no other", async (t) => {
   const overloads = ["int", "long", "String"].map((type) => `  void add(${type} x) {}\n`).join("");
   const agent = await Project.for(t, {

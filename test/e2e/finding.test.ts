@@ -322,8 +322,10 @@ test("a test that only has a new neighbour has not changed", async (t) => {
 
 test("the history of a line is that of the function it is in, from any folder of a shell", async (t) => {
   const repository = Repository.for(t, {
-    "shop/tax.py": "def rate(): ...\ndef tax():\n    return rate()\n",
+    "shop/tax.py": "def rate(): ...\ndef tax():\n    return rate()\nrate()\n",
     "other/tax.py": "rate = 1\n",
+    "shop/util.py": "def f(): ...\n",
+    "util.py": "def f(): ...\n",
   });
   if (!repository) return;
   repository.commit();
@@ -334,7 +336,12 @@ test("the history of a line is that of the function it is in, from any folder of
   assert.match(await inShop("history", "tax.py:3"), /^shop\/tax.py:2 function tax/);
   assert.match(await inShop("history", "tax.py:3:1"), /^shop\/tax.py:2 function tax/);
   assert.match(await inShop("history", "tax.py:3:13"), /^shop\/tax.py:1 function rate/);
-  assert.match(await inShop("grep", "rate", "."), /^2 lines in 1 file/);
+  assert.match(await inShop("grep", "rate", "."), /^3 lines in 1 file/);
+  assert.match(await inShop("grep", "rate", ".."), /^4 lines in 2 files/);
+  assert.match(await inShop("history", "tax.py:4"), /^shop\/tax.py:1 module/);
+  assert.match(await inShop("references", "./util.py#f"), /^shop\/util.py:1/);
+  assert.match(await inShop("references", "../util.py#f"), /^util.py:1/);
+  assert.match(await inShop("move", "--dry-run", "tax.py", "levy.py"), /to shop\/levy.py/);
 });
 
 test("overload signatures and a setter belong to their symbol, in its text and in its history", async (t) => {

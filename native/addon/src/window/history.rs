@@ -104,7 +104,7 @@ fn without_line_numbers(numbered: &str) -> String {
 
 async fn symbol(hub: &Connection, arguments: Value) -> Result<Value> {
     let found = get_symbol(hub, arguments).await?["symbol"].take();
-    if found.is_null() {
+    if found.is_null() || found["kind"] == "module" {
         Err(Error::from_reason(
             "No symbol was found there. Put the cursor in a function or class, or on its name.",
         ))

@@ -6,6 +6,7 @@ use patchbay_agents::{Clients, Places};
 use patchbay_client::installation::stable_binary;
 use patchbay_config::{Workspace, environment, home::entries};
 use patchbay_process::{Environment, Python, programs};
+use serde_json::Value;
 
 use super::check::{Check, Verdict};
 
@@ -52,7 +53,9 @@ fn git(root: &Path, environment: &Environment) -> Option<Check> {
 fn node_packages(root: &Path) -> Option<Check> {
     let is_installed = |folder: &Path| folder.join("node_modules").is_dir();
     let has_dependencies = |folder: &Path| {
-        std::fs::read_to_string(folder.join("package.json")).is_ok_and(|it| it.contains("\"dependencies\""))
+        let text = std::fs::read_to_string(folder.join("package.json")).unwrap_or_default();
+        let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        manifest["dependencies"].as_object().is_some_and(|listed| !listed.is_empty())
     };
     let mut folders = [root.to_owned()].into_iter().chain(entries(root));
     let folder = folders.find(|folder| has_dependencies(folder) && !folder.ancestors().any(is_installed))?;

@@ -149,7 +149,7 @@ impl<'a> Query<'a> {
         let mut indirect: BTreeMap<_, _> =
             broken.iter().copied().chain(holders).map(|def| (def, 0)).collect();
         // These come nearest first.
-        for &Followed { def, distance, has_users } in &effects.impact.followed {
+        for &Followed { def, distance, has_users, .. } in &effects.impact.followed {
             if let Some(holder) = self.holder_of(def, has_users) {
                 indirect.entry(holder).or_insert(distance);
             }
@@ -235,7 +235,7 @@ impl<'a> Query<'a> {
         for &(def, distance) in &impact.uncertain {
             findings.gaps.insert(self.gap_at(def, start + distance, GapReason::Unresolved));
         }
-        for &Followed { def, distance, has_users } in &impact.followed {
+        for &Followed { def, distance, offset, has_users } in &impact.followed {
             let distance = start + distance;
             if self.is_test(def) {
                 continue;
@@ -251,7 +251,9 @@ impl<'a> Query<'a> {
             if distance > 0 && (def.id.is_some() || !has_users) {
                 let mentions = self.mentions(def, &Uses::default());
                 let home = self.sources.path(def.file);
+                let known = findings.tests.len();
                 self.examine_mentions(&mentions, &self.shown_name(def), home, distance + 1, findings);
+                findings.tests[known..].iter_mut().for_each(|test| test.distance += offset);
             }
         }
     }

@@ -78,6 +78,8 @@ pub struct Impact {
 pub(super) struct Followed {
     pub def: DefRef,
     pub distance: u32,
+    /// As in [`Affected`].
+    pub offset: u32,
     pub has_users: bool,
 }
 
@@ -162,7 +164,7 @@ impl Query<'_> {
                 impact.uncertain.push((through, distance));
             }
             let has_users = users.is_partial || users.by_def.keys().any(|&user| user != through);
-            impact.followed.push(Followed { def: through, distance, has_users });
+            impact.followed.push(Followed { def: through, distance, offset, has_users });
             // Tests may build a URL in ways that are not seen, so those that are seen do not count as its users.
             for request in self.requests_to(through) {
                 let test = self.enclosing(request.node.file, request.pos);

@@ -112,6 +112,16 @@ impl Query<'_> {
         self.unless_hidden(def.file).map(|_| def)
     }
 
+    /// As [`Self::locate_in_place`], but a line outside any definition is its file.
+    pub fn locate_holder(&mut self, id: &str) -> Located {
+        let place =
+            split_number(id.trim()).map(|(rest, _)| split_number(rest).map_or(rest, |(path, _)| path));
+        match (self.locate_in_place(id), place) {
+            (Err(LocateError::NoSymbol { near }), Some(path)) if near.is_empty() => self.locate_file(path),
+            (found, _) => found,
+        }
+    }
+
     /// The file that the path in a `path:line` stands for.
     pub fn locate_file(&self, path: &str) -> Located {
         Ok(self.find_file(path)?.def(DefId::NONE))

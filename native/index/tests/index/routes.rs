@@ -88,7 +88,7 @@ fn django_includes_modules_and_routers() {
 #[test]
 fn a_set_of_views_has_its_own_and_its_inherited_actions() {
     let urls = "from rest_framework.decorators import action\n\
-                class Base:\n    @action(detail=True)\n    def download(self): ...\n\
+                class Base:\n    @action(detail=True)\n    def download(self): ...\n    @action(detail=True)\n    def find(self): ...\n\
                 class Other:\n    @action(detail=True)\n    def unrelated(self): ...\n\
                 class Files(Base):\n    @action(detail=False, url_path='by-name')\n    def find(self): ...\n\
                 router = Router()\nrouter.register('files', Files)\n";

@@ -140,7 +140,7 @@ pub struct Answer {
     overridden: Vec<Symbol>,
     overridden_total: usize,
     modules: Vec<String>,
-    /// Those that reach the change at any distance, nearest first.
+    /// Those that reach the change at any distance, likeliest first.
     tests: Vec<TestFile>,
     #[serde(flatten)]
     mentions: Mentions,

@@ -186,7 +186,7 @@ impl GetSymbol {
         let revision = self.revision.as_deref().map(str::trim);
         let Some(range) = Range::parse(reader.query, root, id).transpose()? else {
             // Whoever asks for a line's history means the code that it is in, and not what it calls.
-            let in_place = asked.and_then(|_| reader.query.locate_in_place(id).ok());
+            let in_place = asked.and_then(|_| reader.query.locate_holder(id).ok());
             let def = in_place.map_or_else(|| failures::locate_anywhere(reader.query, id), Ok)?;
             if asked.is_some() && reader.query.package_of(def).is_some() {
                 return Err(Failure::invalid_argument(

@@ -95,6 +95,12 @@ fn actions_of(query: &mut Query, views: DefRef) -> Vec<(DefRef, String)> {
         let Some(method) = query.decorated_by(call).filter(|&it| classes.contains(&sources.owner(it))) else {
             continue;
         };
+        let mut members = classes.iter().flat_map(|&class| sources.members(class));
+        let is_overridden =
+            members.find(|&it| query.name(it) == query.name(method)).is_some_and(|it| it != method);
+        if is_overridden {
+            continue;
+        }
         let path = query.constant_text(sources.keyed(call, "url_path"));
         let path = path.unwrap_or_else(|| query.name(method).to_owned());
         let start = sources.def(method).start;

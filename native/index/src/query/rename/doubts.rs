@@ -1,8 +1,9 @@
 //! What a rename cannot decide: code that may depend on the name, and words that may refer to it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use patchbay_facts::{Expr, Flags, Kind};
+use rustc_hash::FxHashSet;
 
 use super::Leftover;
 use super::family::{Family, Place};
@@ -188,10 +189,11 @@ impl Query<'_> {
         let Some(file) = self.sources.id(mention.path) else { return false };
         let (before, rest) = self.sources.text(file).as_str().split_at(mention.offset as usize);
         let start = before.trim_end_matches(is_word_character).len() as u32;
-        rest.trim_start_matches(is_word_character).starts_with('=')
-            && self
-                .uses_in(file, start..start + 1)
-                .any(|it| matches!(self.sources.expr(it), Expr::Key { .. }))
+        let keys: Rc<FxHashSet<u32>> = self.once(("keys", file), || {
+            let nodes = self.sources.facts(file).nodes.iter();
+            Rc::new(nodes.filter(|node| matches!(node.expr, Expr::Key { .. })).map(|node| node.pos).collect())
+        });
+        rest.trim_start_matches(is_word_character).starts_with('=') && keys.contains(&start)
     }
 
     /// The mentions that are likely to be uses, and the others.

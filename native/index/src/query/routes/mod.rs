@@ -45,9 +45,12 @@ pub fn is_url(query: &str) -> bool {
 
 /// The indexes of the routes that match best.
 fn best_routes(routes: &[Route], method: Option<&str>, url: &[Segment]) -> Vec<usize> {
-    let takes_method = |route: &Route| route.method.is_none() || method.is_none() || route.method == method;
+    best_among(routes, url, |route| route.method.is_none() || method.is_none() || route.method == method)
+}
+
+fn best_among(routes: &[Route], url: &[Segment], is_eligible: impl Fn(&Route) -> bool) -> Vec<usize> {
     let scores: Vec<_> =
-        routes.iter().map(|route| compare(&route.segments, url).filter(|_| takes_method(route))).collect();
+        routes.iter().map(|route| compare(&route.segments, url).filter(|_| is_eligible(route))).collect();
     let best = scores.iter().flatten().max().copied();
     (0..routes.len()).filter(|&index| best.is_some() && scores[index] == best).collect()
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::patterns::{Segment, method_named, path_of, segments};
-use super::{Route, best_routes};
+use super::{Route, best_among, best_routes};
 use crate::query::{Query, Use};
 use crate::sources::{DefRef, FileId};
 use crate::text::last_word;
@@ -64,7 +64,7 @@ fn requests_in(file: FileId, text: &str, routes: &[Route]) -> Vec<Request> {
         };
         let called = text[..at].trim_end_matches(['f', 'r']).trim_end().strip_suffix('(').map(last_word);
         let found = match url_in(string, after) {
-            Some(url) => best_routes(routes, called.and_then(method_named), &url),
+            Some(url) => routes_of_url(routes, called.and_then(method_named), &url),
             None if called.is_some_and(|it| it.starts_with("reverse") || it == "url_for") => {
                 routes_named(routes, string)
             }
@@ -73,6 +73,16 @@ fn requests_in(file: FileId, text: &str, routes: &[Route]) -> Vec<Request> {
         requests.extend(found.into_iter().map(|route| Request { file, pos: at as u32, route }));
     }
     requests
+}
+
+/// `/files/shares/download` fits the action `files/{pk}/download` best, but may be meant for `files/shares/*`.
+fn routes_of_url(routes: &[Route], method: Option<&str>, url: &[Segment]) -> Vec<usize> {
+    let mut found = best_routes(routes, method, url);
+    if let Some(class) = found.iter().find_map(|&index| routes[index].served_by) {
+        let others = best_among(routes, url, |route| route.served_by.is_none());
+        found.extend(others.into_iter().filter(|&index| routes[index].handler != class));
+    }
+    found
 }
 
 /// The segments of a string that is a URL. It may begin with a base that code fills in, or have a value added `after` it.

@@ -192,9 +192,9 @@ impl Resolver<'_> {
     fn model_member(&mut self, ty: Ty, wanted: MemberQuery, found: &Resolution) -> Option<Resolution> {
         let accessors = self.reverse_accessors();
         let fields = accessors.get(&wanted.name.name);
-        // A library's base model may bring more managers, such as `all_objects`.
+        // A library's base model may bring more managers, such as `all_objects`. Those are read from the class.
         let is_manager = matches!(wanted.name.text, "objects" | "_default_manager" | "_base_manager")
-            || fields.is_none() && wanted.name.text.ends_with("_objects");
+            || fields.is_none() && !wanted.on_instance && wanted.name.text.ends_with("_objects");
         if !is_manager && fields.is_none() || !self.is_model(ty) {
             return None;
         }
