@@ -130,6 +130,14 @@ impl Lowering<'_> {
             T::TSTypePredicate(it) => self.annotation(it.type_annotation.as_deref()),
             T::TSIndexedAccessType(it) => {
                 let operands = [self.ty(&it.object_type), self.ty(&it.index_type)];
+                // `Cart["total"]` names a member, as `cart["total"]` does.
+                if let T::TSLiteralType(key) = &it.index_type
+                    && let TSLiteral::StringLiteral(name) = &key.literal
+                {
+                    let value = self.b.node(Expr::Unknown);
+                    let object = self.b.typed(value, operands[0]);
+                    self.b.member(object, &name.value, name.span.start + 1, Namespaces::VALUE, Role::Type);
+                }
                 self.b.computed(TypeOperator::IndexedAccess, &operands, it.span.start)
             }
             T::TSTypeQuery(it) => {
