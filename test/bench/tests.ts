@@ -12,7 +12,7 @@ type Counts = [passed: number, failed: number, skipped: number];
 
 const HOUR_MS = 3_600_000;
 
-/** The counts in the summary of unittest, Django, go test -v, cargo, pytest, vitest, jest or mocha. */
+/** The counts in the summary of unittest, Django, go test -v, cargo, node --test, pytest, vitest, jest or mocha. */
 function countsIn(output: string): Counts {
   const sum = (pattern: RegExp, text = output) =>
     [...text.matchAll(pattern)].reduce((total, [, count]) => total + Number(count), 0);
@@ -30,6 +30,8 @@ function countsIn(output: string): Counts {
     const unbuilt = output.match(/^FAIL.*\[build failed\]$/gm)?.length ?? 0;
     return [count("PASS"), count("FAIL") + unbuilt, count("SKIP")];
   }
+  const ofNode = (word: string) => sum(new RegExp(`^[ℹ#] ${word} (\\d+)$`, "gm"));
+  if (ofNode("tests") > 0) return [ofNode("pass"), ofNode("fail"), ofNode("(?:skipped|todo)")];
   const summary =
     /^(test result:|\s*Tests:? +\d|\s*\d+ (passing|failing|pending)|=* ?\d+ (passed|failed)).*/gm;
   const lines = output.match(summary)?.join("\n") ?? "";

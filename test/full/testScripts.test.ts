@@ -163,6 +163,18 @@ test("pytest gets the variables of `make test`, or is not run", async (t) => {
   assert.deepEqual(opened.log(), []);
 });
 
+test("a recipe's PYTHONPATH holds, beside the reporter and `inspect`", async (t) => {
+  const opened = await open(t, {
+    Makefile: "test:\n\tPYTHONPATH=lib pytest\n",
+    "lib/rates.py": "def rate():\n    value = 1\n    return value\n",
+    "tests/test_a.py": "from rates import rate\ndef test_a():\n    assert rate() == 1\n",
+  });
+  if (!opened) return;
+  assert.equal((await opened.run()).passed, 1);
+  const inspected = await opened.run({ inspect: ["lib/rates.py:3"] });
+  assert.deepEqual([inspected.passed, inspected.inspections?.[0]?.hitsTotal], [1, 1]);
+});
+
 test("`affected` runs the project of a change that it cannot follow", async (t) => {
   const before = {
     "README.md": "A shop.\n",

@@ -9,6 +9,17 @@ use std::{
 
 use patchbay_process::Environment;
 
+/// Sets a variable. One that may carry a reporter or a debugger keeps what it has, and `value` takes precedence.
+pub(crate) fn set_or_add(environment: &mut Environment, name: &str, value: &str) {
+    if matches!(name, "NODE_OPTIONS" | "RUBYOPT") {
+        return append_options(environment, name, value);
+    }
+    let earlier = environment.insert(name.into(), value.into());
+    if let Some(earlier) = earlier.filter(|_| matches!(name, "PYTHONPATH" | "RUBYLIB")) {
+        append_folder(environment, name, &earlier.to_string_lossy());
+    }
+}
+
 /// For a variable that holds options, separated by spaces.
 pub fn append_options(environment: &mut Environment, name: &str, options: &str) {
     let value = environment.entry(name.into()).or_default();

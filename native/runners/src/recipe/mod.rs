@@ -13,6 +13,7 @@ use regex::Regex;
 use crate::{
     job::{Job, Plan, Workspace, relative},
     text::pattern,
+    variables::set_or_add,
 };
 
 type Variables = BTreeMap<String, String>;
@@ -54,7 +55,7 @@ fn follow(workspace: &Workspace, job: &mut Job) -> Result<(), String> {
     // The values may be secret.
     job.words.splice(..0, variables.keys().map(|name| format!("{name}=…")));
     for (name, value) in variables {
-        job.set(&name, &value);
+        set_or_add(&mut job.environment, &name, &value);
     }
     Ok(())
 }
