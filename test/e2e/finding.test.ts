@@ -344,6 +344,20 @@ test("the history of a line is that of the function it is in, from any folder of
   assert.match(await inShop("move", "--dry-run", "tax.py", "levy.py"), /to shop\/levy.py/);
 });
 
+test("a moved function comes from the file that had its text, and not from a like one that went too", async (t) => {
+  const serve = (runtime: string) =>
+    `def serve(a, b, c, d, e, f, g, h, i, j, k, l):\n    return ${runtime}.read(a)\n`;
+  const repository = Repository.for(t, { "old/bun.py": serve("bun"), "deno/serve.py": serve("deno") });
+  if (!repository) return;
+  repository.commit();
+  repository.git(["rm", "--quiet", "old/bun.py", "deno/serve.py"]);
+  repository.commit({ "bun/serve.py": serve("bun") });
+  assert.match(
+    (await repository.project.run(["history", "bun/serve.py#serve"])).stdout,
+    /moved from old\/bun.py/,
+  );
+});
+
 test("overload signatures and a setter belong to their symbol, in its text and in its history", async (t) => {
   const script = (type: string) =>
     `export function pad(a: ${type}): string;\nexport function pad(a: unknown) {\n  return String(a);\n}\n`;

@@ -24,6 +24,7 @@ pub use self::hotspots::{Hotspot, Hotspots};
 pub(super) use self::versions::ParsedVersions;
 use self::versions::{Version, decode, full_name, lines_of};
 use super::Query;
+use super::likeness::SAME_NAME;
 use crate::disk::MAX_FILE_SIZE;
 use crate::paths;
 use crate::sources::DefRef;
@@ -172,11 +173,13 @@ impl Walk<'_> {
         };
         files.sort_by_key(likely);
         let own_name = self.name.rsplit('.').next().unwrap_or_default().to_owned();
-        let mut best = None;
+        let mut best: Option<((String, String, Sighting), f32)> = None;
         for FileChange { path, before, after } in files.into_iter().take(MAX_SOURCES) {
             let Some(text) = self.read(&path, &before[0])? else { continue };
             // A definition that is renamed and moved at once is found only if its old file went too.
-            if path != self.path && after.is_some() && !text.contains(&own_name) {
+            // And under another name, it cannot be more alike than a close namesake.
+            let has_namesake = best.as_ref().is_some_and(|(_, likeness)| *likeness > 1.0);
+            if (has_namesake || path != self.path && after.is_some()) && !text.contains(&own_name) {
                 continue;
             }
             let old = if self.name.is_empty() {
@@ -193,7 +196,8 @@ impl Walk<'_> {
                     (path, found.name.clone(), Sighting::at(&old.text, found.lines.clone())),
                     likeness,
                 ));
-                if likeness > 1.2 {
+                // Anything less may be a sibling's copy, with the real origin still to come.
+                if likeness >= 1.0 + SAME_NAME || old.text_of(found) == &*now.text {
                     break;
                 }
             }
