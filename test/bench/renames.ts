@@ -32,7 +32,7 @@ async function renameIn(project: Project, compiler: string[]): Promise<Row[]> {
   const complaint = judgeWith(project, compiler);
   const [agent, before] = [await project.stdio(), snapshot(project.root)];
   const random = seeded(SEED);
-  const draw = async (kinds: string[], count: number) => {
+  const candidates = async (kinds: string[]): Promise<any[]> => {
     const { symbols } = await value(agent, "search_symbols", { kinds, limit: 10_000 });
     // A constructor, an entry point and a Go field that embeds a type have no name of their own to change.
     const hasOwnName = ({ name, qualifiedName, kind, signature, location }: any) =>
@@ -40,13 +40,15 @@ async function renameIn(project: Project, compiler: string[]): Promise<Row[]> {
       /^\w+$/.test(name) &&
       !/^(constructor|init|main|_)$/.test(name) &&
       !(kind === "field" && location.fileId.endsWith(".go") && /^[*\w.]+$/.test(signature));
-    const named = symbols.filter(hasOwnName);
+    return symbols.filter(hasOwnName);
+  };
+  const draw = async (kinds: string[], count: number) => {
+    const named = await candidates(kinds);
     return Array.from({ length: count }, () => named.splice(Math.floor(random() * named.length), 1)[0]);
   };
   const [methods, fields] = [Math.round(COUNT * 0.4), Math.round(COUNT * 0.2)];
   const others = ["class", "interface", "enum", "type", "function", "constant", "variable", "macro"];
-  const hasMethods =
-    (await value(agent, "search_symbols", { kinds: ["method"], limit: methods })).symbols.length >= methods;
+  const hasMethods = (await candidates(["method"])).length >= methods;
   const chosen = [
     ...(await draw([hasMethods ? "method" : "function"], methods)),
     ...(await draw(["field"], fields)),

@@ -114,6 +114,17 @@ test("a rename flags a macro that may put the old name together", async (t) => {
   assert.match(answer, /put together here[^]*2 .*header##bits/);
 });
 
+test("a rename flags a macro that only some builds define", async (t) => {
+  const project = Project.for(t, {
+    "compat.h":
+      "#ifndef COMPAT_H\n#define COMPAT_H\n#define LIMIT 1\n#ifdef _WIN32\n#define send(s) win32_send(s)\n#endif\n#endif\n",
+    "main.c": '#include "compat.h"\nint main(void) { return send(LIMIT); }\n',
+  });
+  const doubts = async (name: string) => (await project.json("rename", "--dry-run", name, "other")).possible;
+  assert.match((await doubts("send"))[0].reason, /only some builds define it/);
+  assert.deepEqual(await doubts("LIMIT"), []);
+});
+
 test("a C++ class takes its constructors and its destructor along", async (t) => {
   await renames(t, "cart.h:2", "Basket", {
     "cart.h": "class «Cart»;\nclass «Cart» {\n  «Cart»(int size);\n  ~«Cart»();\n};\n",

@@ -67,6 +67,7 @@ pub(super) static RULES: Rules = Rules {
         is_seen_in_package: |_| true,
         packages_are_namespaces: true,
         is_serialized: |_, _| false,
+        may_hide_library_name,
         may_serve_library: |query, member, family| query.is_given_or_overrides(member, family),
     },
 };
@@ -141,6 +142,28 @@ fn may_be_discovered(query: &Query, def: DefRef) -> bool {
     let (body, rest) = sources.text(def.file).as_str().split_at(it.end as usize);
     let has_declarator = it.kind.has_members() && body.ends_with('}') && !rest.trim_start().starts_with(';');
     may_configure_library || has_declarator || is_specialization
+}
+
+/// As `#define send win32_send` under `#ifdef _WIN32`, with no other definition under `#else`.
+fn may_hide_library_name(query: &Query, def: DefRef) -> bool {
+    let sources = query.sources;
+    let it = sources.def(def);
+    if it.kind != Kind::Macro || sources.facts(def.file).bound(it.scope, it.name).len() > 1 {
+        return false;
+    }
+    let before = &sources.text(def.file).as_str()[..it.pos as usize];
+    let directives: Vec<Vec<&str>> = before
+        .lines()
+        .filter_map(|line| Some(line.trim_start().strip_prefix('#')?.split_whitespace().collect()))
+        .collect();
+    let count = |start: &str| {
+        directives.iter().filter(|it| it.first().is_some_and(|it| it.starts_with(start))).count()
+    };
+    let has_include_guard = match &directives[..] {
+        [first, second, ..] => first.first() == Some(&"ifndef") && first.get(1) == second.get(1),
+        _ => false,
+    };
+    count("if") > count("endif") + usize::from(has_include_guard)
 }
 
 fn can_coexist(query: &Query, a: DefRef, b: DefRef) -> bool {

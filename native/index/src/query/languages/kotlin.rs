@@ -26,6 +26,7 @@ pub(super) static RULES: Rules = Rules {
         },
         is_seen_in_package: |def| def.kind != Kind::Import && !def.flags.has(Flags::PRIVATE),
         is_serialized,
+        may_hide_library_name: |_, _| false,
         ..java::RULES.rename
     },
     ..java::RULES

@@ -141,6 +141,8 @@ pub(super) struct RenameRules {
     pub packages_are_namespaces: bool,
     /// Whether the name of a field or variant is a key in stored data.
     pub is_serialized: fn(&Query, DefRef) -> bool,
+    /// Whether only some builds have the definition, so that in the others its uses may mean a library's name.
+    pub may_hide_library_name: fn(&Query, DefRef) -> bool,
     /// Whether a library may use the member by its old name.
     pub may_serve_library: fn(&mut Query, DefRef, &Family) -> bool,
 }

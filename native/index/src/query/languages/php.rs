@@ -78,6 +78,7 @@ pub(super) static RULES: Rules = Rules {
         is_seen_in_package: |def| def.kind != Kind::Import,
         packages_are_namespaces: true,
         is_serialized: |query, def| query.sources.def(def).flags.has(Flags::DECORATED),
+        may_hide_library_name: |_, _| false,
         may_serve_library: |query, member, family| query.is_given_or_overrides(member, family),
     },
 };

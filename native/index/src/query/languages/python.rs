@@ -70,6 +70,7 @@ pub(super) static RULES: Rules = Rules {
         is_seen_in_package: |_| false,
         packages_are_namespaces: false,
         is_serialized: |_, _| false,
+        may_hide_library_name: |_, _| false,
         may_serve_library: |query, member, family| {
             query.is_given_or_overrides(member, family) || query.is_mixed_into_library(member)
         },

@@ -71,6 +71,7 @@ pub(super) static RULES: Rules = Rules {
         is_seen_in_package: |_| false,
         packages_are_namespaces: false,
         is_serialized,
+        may_hide_library_name: |_, _| false,
         may_serve_library: |_, _, _| false,
     },
 };

@@ -18,6 +18,7 @@ const DERIVED: &str = "this name is derived from the old one";
 const COMPUTED: &str = "the old name may be put together here";
 const SAME_SHAPE: &str = "a type of the same shape may be used in its place";
 const LIBRARY: &str = "a library may call it by its old name";
+const CONDITIONAL: &str = "only some builds define it, and in the others the old name may be a library's";
 const CONVENTION: &str = "a framework may find it, or its file, route, view or table, by the old name";
 const KEY: &str = "a string may be used as its key";
 const KEYWORD: &str = "a library may take this keyword for its name, as in a query";
@@ -76,6 +77,9 @@ impl Query<'_> {
         }
         if let Some(&def) = members.iter().find(|&&def| self.may_serve_library(def, family)) {
             doubts.insert(place(def), LIBRARY);
+        }
+        if (self.rules(def.file).rename.may_hide_library_name)(self, def) {
+            doubts.insert(place(def), CONDITIONAL);
         }
         if let Some(&def) = family.defs.iter().find(|&&def| self.is_named_for_framework(def)) {
             doubts.insert(place(def), CONVENTION);
