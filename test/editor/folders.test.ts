@@ -21,7 +21,7 @@ test("a window with the folders Billing and Shipping", async (t) => {
   };
   repository.commit();
   commit("Raise the rate", "function levy(amount) {\n  return amount * 0.2;\n}\n");
-  commit("Call it a sales tax", "function salesTax(amount) {\n  return amount * 0.2;\n}\n");
+  commit("Call it a sales tax", "function salesTax(amount) {\n  return amount * 0.2;\n}\nprocess.cwd();\n");
   const folders = [
     { name: "Billing", path: "link" },
     { name: "Shipping", path: "shipping/shop" },
@@ -67,9 +67,12 @@ test("a window with the folders Billing and Shipping", async (t) => {
       await page.locator(".monaco-diff-editor .view-line").filter({ hasText: rate }).first().waitFor();
     await photograph("history-change");
 
-    await opens("ship.js", 1);
+    await opens("tax.js", 4);
     await command("Show Symbol History");
     await sees(/No symbol was found there/, NOTICES);
+    await opens("ship.js", 1);
+    await command("Show Symbol History");
+    await sees(/not in a git repository/, NOTICES);
     await photograph("history-failed");
     await command("Clear All Notifications", "Notifications");
   });
